@@ -1,0 +1,116 @@
+"""The flat arrays behind a corpus."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Steps(NamedTuple):
+    """The sentences that hold a token. Only these take a step in a topic chain."""
+
+    token_offsets: np.ndarray  # (steps + 1,) into the words
+    document_offsets: np.ndarray  # (documents + 1,) into the steps
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    """Read-only arrays. Item i of a level spans `offsets[i]:offsets[i + 1]` of the level below."""
+
+    words: np.ndarray  # (tokens,) uint32 positions in the vocabulary
+    adjacent: np.ndarray  # (tokens,) whether it directly followed the token before
+    sentence_offsets: np.ndarray  # (sentences + 1,) into the words
+    paragraph_offsets: np.ndarray  # (paragraphs + 1,) into the sentences
+    document_offsets: np.ndarray  # (documents + 1,) into the paragraphs
+    spans: np.ndarray  # (sentences, 2) characters of the source text; -1 if there is none
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            getattr(self, field.name).setflags(write=False)
+
+    @cached_property
+    def document_sentence_offsets(self) -> np.ndarray:
+        return self.paragraph_offsets[self.document_offsets]
+
+    @cached_property
+    def document_token_offsets(self) -> np.ndarray:
+        return self.sentence_offsets[self.document_sentence_offsets]
+
+    @cached_property
+    def sentence_steps(self) -> Steps:
+        lengths = np.diff(self.sentence_offsets)
+        steps_before = offsets_of(lengths > 0)
+        return Steps(offsets_of(lengths[lengths > 0]), steps_before[self.document_sentence_offsets])
+
+    def steps(self, unit: str) -> Steps:
+        """The chain's steps for a model whose topics belong to each "sentence" or "word"."""
+        if unit == "sentence":
+            return self.sentence_steps
+        return Steps(np.arange(len(self.words) + 1), self.document_token_offsets)
+
+    def recode(self, new_ids: np.ndarray) -> "Tokens":
+        """Rename each word by `new_ids`, dropping those that map to -1."""
+        words = new_ids[self.words]
+        kept = words >= 0
+        follows_kept = np.roll(kept, 1)
+        return replace(
+            self,
+            words=words[kept].astype(np.uint32),
+            adjacent=(self.adjacent & follows_kept)[kept],
+            sentence_offsets=offsets_of(kept)[self.sentence_offsets],
+        )
+
+    def take(self, documents: np.ndarray) -> "Tokens":
+        paragraphs, document_offsets = _members(self.document_offsets, documents)
+        sentences, paragraph_offsets = _members(self.paragraph_offsets, paragraphs)
+        tokens, sentence_offsets = _members(self.sentence_offsets, sentences)
+        return Tokens(
+            self.words[tokens],
+            self.adjacent[tokens],
+            sentence_offsets,
+            paragraph_offsets,
+            document_offsets,
+            self.spans[sentences],
+        )
+
+    @classmethod
+    def without_text(
+        cls, words: np.ndarray, sentence_lengths: np.ndarray, sentences_per_document: np.ndarray
+    ) -> "Tokens":
+        """Tokens with no source text: each document is one paragraph."""
+        sentence_offsets = offsets_of(sentence_lengths)
+        return cls(
+            words.astype(np.uint32),
+            ~first_members(sentence_offsets),
+            sentence_offsets,
+            offsets_of(sentences_per_document),
+            np.arange(len(sentences_per_document) + 1),
+            np.full((len(sentence_lengths), 2), -1),
+        )
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def owners(offsets: np.ndarray) -> np.ndarray:
+    """For each member, the position of the item that holds it."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def first_members(offsets: np.ndarray) -> np.ndarray:
+    """For each member, whether it opens its item."""
+    is_first = np.zeros(offsets[-1] + 1, bool)
+    is_first[offsets] = True
+    return is_first[:-1]
+
+
+def _members(offsets: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the chosen items' members, and the offsets of those items among them."""
+    lengths = offsets[chosen + 1] - offsets[chosen]
+    new_offsets = offsets_of(lengths)
+    shift = np.repeat(offsets[chosen] - new_offsets[:-1], lengths)
+    return np.arange(new_offsets[-1]) + shift, new_offsets
