@@ -61,7 +61,9 @@ class Corpus:
             raise InputError(f"preprocess must be a tz.Preprocess(...), not {preprocess!r}.")
         encoded, emptied_by = drop_filtered(encode_texts(sources, preprocess), preprocess)
         if emptied_by:
-            raise InputError(f"No word is left: {emptied_by} removed the last. Change that setting.")
+            raise InputError(
+                f"No word is left: {emptied_by} removed the last. Change that setting."
+            )
         if not encoded[1]:
             raise InputError("The corpus is empty: every text is blank. Check the text's source.")
         with_words = np.count_nonzero(np.diff(encoded[0].document_token_offsets))

@@ -71,7 +71,9 @@ def _read_folder(folder: Path, encoding: str) -> pd.DataFrame:
             "For a table, give the path of the file itself."
         )
     if others:
-        warnings.warn(f"Skipped files that are not .txt or .md: {listing(sorted(others))}.", stacklevel=3)
+        warnings.warn(
+            f"Skipped files that are not .txt or .md: {listing(sorted(others))}.", stacklevel=3
+        )
     names = [name for name in names if name not in others]
     return pd.DataFrame({"id": names, "text": [_decode(folder / name, encoding) for name in names]})
 
@@ -192,7 +194,10 @@ def _check_texts(texts: pd.Series, path: Path) -> None:
 
 def _check_ids(ids: pd.Series, path: Path) -> None:
     missing = ids.isna() | ids.map(lambda id: id == "" or isinstance(id, list | dict))
-    for problem, wrong in (("has no id", missing), ("repeats an id", ids.map(repr).duplicated(False))):
+    for problem, wrong in (
+        ("has no id", missing),
+        ("repeats an id", ids.map(repr).duplicated(False)),
+    ):
         if wrong.any():
             raise InputError(
                 f"Column {ids.name!r} of {path.name} {problem} in rows "

@@ -1,0 +1,40 @@
+"""What the benchmarks share: the reference preprocessing, and the command line."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+import topiczoo as tz
+
+REFERENCE = tz.Preprocess(token_pattern="[a-z]{2,}", stop_words=ENGLISH_STOP_WORDS, min_df=5)
+MODELS = (tz.SBTM, tz.HTMM, tz.LDA)
+
+
+def corpora_folder(description: str | None) -> Path:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("corpora", type=Path, help="the folder of ap.jsonl.gz and the others")
+    return parser.parse_args().corpora
+
+
+def load(folder: Path, name: str) -> tz.Corpus:
+    """A corpus under the reference preprocessing, without its empty documents."""
+    if name == "sotu":
+        return tz.datasets.state_of_the_union(REFERENCE)
+    corpus = tz.read_corpus(folder / f"{name}.jsonl.gz", preprocess=REFERENCE)
+    return corpus.take(np.flatnonzero(~corpus.is_empty))
+
+
+def hold_out_every_tenth(corpus: tz.Corpus) -> tuple[tz.Corpus, tz.Corpus]:
+    held_out = np.arange(len(corpus)) % 10 == 0
+    return corpus.take(np.flatnonzero(~held_out)), corpus.take(np.flatnonzero(held_out))
+
+
+def finish(rows: list[dict[str, object]]) -> None:
+    """Print the table, and exit with 1 if a row's target was not met."""
+    table = pd.DataFrame(rows)
+    print(table.to_string(index=False))
+    sys.exit(int("met" in table and not table["met"].all()))

@@ -1,0 +1,201 @@
+"""The likelihood of documents that a fit has not seen."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..corpus.alignment import Aligned, align
+from ..corpus.checks import InputError, check_choice, check_positive, check_seed, listing
+from ..corpus.corpus import Corpus, check_corpus, id_index
+from ..inference.predict.predictor import ESTIMATORS, RUNS, Document, Predictor, map_documents
+from ..inference.result import Fit, check_fit
+from ..inference.workers import progress_bar
+from ..models.base import Model, check_model
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class HeldOut:
+    """A held-out score.
+
+    Attributes:
+        perplexity: exp(-sum of log-likelihoods / scored tokens).
+        mcse: The estimator's Monte Carlo standard error on the perplexity. It leaves out the
+            differences between chains and between test sets.
+        log_likelihood: By id, the mean over chains. A document with no known word has 0.
+        num_tokens: The tokens scored.
+        num_unknown: The tokens left out because the fit's vocabulary lacks them.
+        ensemble_perplexity: From each document's likelihood, not its log, averaged over chains.
+        chain_perplexities: Each chain's own.
+    """
+
+    perplexity: float
+    mcse: float
+    log_likelihood: pd.Series
+    num_tokens: int
+    num_unknown: int
+    ensemble_perplexity: float
+    chain_perplexities: tuple[float, ...]
+
+    def __repr__(self) -> str:
+        return (
+            f"<HeldOut: perplexity {self.perplexity:.1f} (Monte Carlo error {self.mcse:.2g}) "
+            f"on {self.num_tokens:,} tokens, {self.num_unknown:,} more unknown>"
+        )
+
+
+def heldout(
+    fit: Fit,
+    test: Corpus | Iterable[str | None],
+    *,
+    seed: int = 0,
+    estimator: str = "auto",
+    effort: float = 1.0,
+    workers: int | None = None,
+    progress: bool = False,
+) -> HeldOut:
+    """Score new documents, each with its own mixture and transitions integrated out.
+
+    Args:
+        estimator: "auto" is a particle filter for sentence models and annealed importance sampling
+            for LDA. "prior" draws topics blindly, as the SBTM study did, and is badly biased.
+        effort: Multiplies the estimator's work. If more effort lowers the perplexity by several
+            times `mcse`, the smaller effort was too little.
+    """
+    check_fit(fit)
+    documents = align(test, fit.vocabulary, fit.preprocess)
+    return score_aligned(fit, documents, seed, estimator, effort, workers, progress)
+
+
+def score_aligned(
+    fit: Fit,
+    documents: Aligned,
+    seed: int,
+    estimator: str,
+    effort: float,
+    workers: int | None,
+    progress: bool,
+) -> HeldOut:
+    num_tokens = len(documents.tokens.words)
+    if num_tokens == 0:
+        raise InputError("There is nothing to score: no test word is in the fit's vocabulary.")
+    chains = [(chain.topic_word, chain.priors) for chain in fit.chains]
+    runs = _run(fit.model, chains, documents, seed, estimator, effort, workers, progress)
+    by_chain = _log_mean_exp(runs)
+    perplexity = partial(_perplexity, num_tokens=num_tokens)
+    log_error = math.sqrt(_jackknife_variance(runs).sum()) / len(chains) / num_tokens
+    return HeldOut(
+        perplexity(by_chain.mean(1)),
+        perplexity(by_chain.mean(1)) * log_error,
+        _by_id(by_chain.mean(1), documents),
+        num_tokens,
+        documents.num_unknown,
+        perplexity(_log_mean_exp(by_chain)),
+        tuple(map(perplexity, by_chain.T)),
+    )
+
+
+def log_likelihood(
+    model: Model,
+    topic_word: Any,
+    corpus: Corpus,
+    *,
+    seed: int = 0,
+    estimator: str = "auto",
+    effort: float = 1.0,
+    workers: int | None = None,
+    progress: bool = False,
+) -> pd.Series:
+    """Each document's log-likelihood under anyone's topics, by the estimators of `heldout`.
+
+    Args:
+        model: With its priors fixed. `beta` has no part in the result, and may be left out.
+        topic_word: A row of probabilities for each topic. A DataFrame is matched to the corpus by
+            its column names, and an array's columns follow `corpus.vocabulary`. Words that a
+            DataFrame lacks are left out, and counted in the result's `attrs["num_unknown"]`.
+    """
+    check_model(model)
+    check_corpus(corpus)
+    if unfixed := [name for name in model.learned_priors if name != "beta"]:
+        raise InputError(
+            f"log_likelihood needs fixed priors, but {listing(unfixed)} is left to be learned. "
+            f"Give a value, as in {type(model).__name__}({model.num_topics}, {unfixed[0]}=0.1)."
+        )
+    vocabulary, probabilities = _checked_topics(topic_word, model.num_topics, corpus.vocabulary)
+    documents = align(corpus, vocabulary, None)
+    if not len(documents.tokens.words):
+        raise InputError("There is nothing to score: no word of the corpus is in topic_word.")
+    chains = [(probabilities, model.fixed_priors)]
+    runs = _run(model, chains, documents, seed, estimator, effort, workers, progress)
+    scores = _by_id(_log_mean_exp(runs)[:, 0], documents)
+    scores.attrs = {"num_tokens": len(documents.tokens.words), "num_unknown": documents.num_unknown}
+    return scores
+
+
+def _checked_topics(
+    topic_word: Any, num_topics: int, vocabulary: tuple[str, ...]
+) -> tuple[tuple[str, ...], np.ndarray]:
+    if isinstance(topic_word, pd.DataFrame) and not isinstance(topic_word.columns, pd.RangeIndex):
+        if topic_word.columns.has_duplicates:
+            raise InputError("topic_word has two columns for one word. Add them together.")
+        vocabulary = tuple(topic_word.columns)
+    try:
+        probabilities = np.asarray(topic_word, float)
+    except (TypeError, ValueError):
+        raise InputError("topic_word must be a table of numbers: topics by words.") from None
+    if probabilities.shape != (num_topics, len(vocabulary)):
+        raise InputError(
+            f"topic_word must have {num_topics} topics by {len(vocabulary):,} words, "
+            f"but its shape is {probabilities.shape}."
+        )
+    totals = probabilities.sum(1, keepdims=True)
+    if not (probabilities >= 0).all() or not np.allclose(totals, 1, rtol=0, atol=1e-3):
+        raise InputError("Each row of topic_word must hold probabilities that sum to 1.")
+    return vocabulary, probabilities / totals
+
+
+def _run(
+    model: Model,
+    chains: Sequence[tuple[np.ndarray, dict[str, np.ndarray]]],
+    documents: Aligned,
+    seed: int,
+    estimator: str,
+    effort: float,
+    workers: int | None,
+    progress: bool,
+) -> np.ndarray:
+    """Log-likelihoods of shape (documents, chains, runs)."""
+    check_seed(seed)
+    check_choice("estimator", estimator, ESTIMATORS)
+    check_positive("effort", effort)
+    predictors = [Predictor(model, *chain, seed, number) for number, chain in enumerate(chains)]
+
+    def score(document: Document) -> list[np.ndarray]:
+        return [predictor.log_likelihoods(document, estimator, effort) for predictor in predictors]
+
+    bar = progress_bar(len(documents.ids), f"Scoring {type(model).__name__}", "documents", progress)
+    return map_documents(score, documents.tokens, model.unit, workers, bar)
+
+
+def _log_mean_exp(values: np.ndarray) -> np.ndarray:
+    # Shifted by the largest, so that equal values, such as an empty document's zeros, stay exact.
+    top = np.nan_to_num(values.max(-1), neginf=0.0)
+    with np.errstate(divide="ignore"):
+        return top + np.log(np.exp(values - top[..., None]).mean(-1))
+
+
+def _jackknife_variance(runs: np.ndarray) -> np.ndarray:
+    without_one = [_log_mean_exp(np.delete(runs, run, axis=-1)) for run in range(RUNS)]
+    return (RUNS - 1) * np.var(without_one, axis=0)
+
+
+def _perplexity(log_likelihoods: np.ndarray, num_tokens: int) -> float:
+    return math.exp(-log_likelihoods.sum() / num_tokens)
+
+
+def _by_id(values: np.ndarray, documents: Aligned) -> pd.Series:
+    return pd.Series(values, id_index(documents.ids), name="log_likelihood")

@@ -1,0 +1,1 @@
+"""Fitting: collapsed Gibbs, NUTS, SVI and EM, all returning a `Fit`."""

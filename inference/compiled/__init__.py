@@ -1,0 +1,1 @@
+"""Vectors, random numbers and draws for the Numba kernels."""

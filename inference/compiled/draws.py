@@ -1,0 +1,54 @@
+"""Counter-based random numbers, and the draw of one topic."""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from .jit import inlined
+from .vectors import LANES, at_most, choose_lane, lane, load
+
+
+class Purpose(IntEnum):
+    """Keeps one seed's streams apart."""
+
+    START, SWEEP, PREDICT, DECLARED = range(4)
+
+
+def stream(seed: int, purpose: Purpose, *path: int) -> np.random.Generator:
+    """The random stream of one job, such as a chain's sweep, whatever ran before or beside it."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(purpose, *path)))
+
+
+def new_key(rng: np.random.Generator) -> np.uint64:
+    return rng.integers(2**64, dtype=np.uint64)
+
+
+@inlined
+def random_bits(key: np.uint64, counter: int) -> np.uint64:
+    """Output number `counter` of the SplitMix64 generator that starts at `key`."""
+    bits = key + np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def uniform(key: np.uint64, counter: int) -> float:
+    return np.int64(random_bits(key, counter) >> np.uint64(11)) * 2.0**-53
+
+
+@inlined
+def draw_topic(cumulative: np.ndarray, totals: Any, bits: np.uint64, num_topics: int) -> int:
+    """A topic in proportion to its weight: first a lane, then a vector within that lane.
+
+    `cumulative` holds the running lane-wise sums of the weights, and `totals` the last of them.
+    The two choices use separate random bits, so that they run side by side.
+    """
+    scale = np.float32(2.0**-24)
+    chosen = choose_lane(totals, np.float32(np.int32(bits >> np.uint64(40))) * scale)
+    threshold = totals * (np.float32(np.int32(bits & np.uint64(0xFFFFFF))) * scale)
+    passed = at_most(load(cumulative, 0), threshold)
+    for block in range(LANES, len(cumulative) - LANES, LANES):
+        passed = passed + at_most(load(cumulative, block), threshold)
+    return min(lane(passed, chosen) * LANES + chosen, num_topics - 1)

@@ -1,0 +1,1 @@
+"""The methods that run on JAX: NUTS, SVI and EM."""

@@ -1,0 +1,124 @@
+"""MAP expectation-maximisation for HTMM, on the shared forward pass.
+
+The mode is taken in softmax coordinates, where it is counts plus prior and is never on the edge of
+the simplex. That is the published update with `alpha + 1` and `beta + 1`.
+"""
+
+from dataclasses import replace
+
+import jax
+import numpy as np
+from scipy.special import digamma, gammaln
+
+from ...corpus.checks import InputError
+from ...corpus.corpus import Corpus
+from ...models.base import Model
+from ...models.distribution import TopicChain
+from ...models.documents import Documents
+from ...models.htmm import HTMM
+from ...models.parts import TOPIC_WORD
+from ...models.priors import CONCENTRATION_PRIORS, SMALLEST_PRIOR
+from ...models.simulation import jax_key
+from ...models.transitions import KeepOrRedraw
+from ..compiled.draws import Purpose, stream
+from ..estimate import ChainEstimate
+from ..gibbs.start import rough_topic_counts, starting_priors
+from ..methods import EM
+from ..workers import Tick, progress_bar
+from .summary import Sites, summarise
+
+# Topic paths drawn at the mode, to count which topic follows which.
+_PATHS = 20
+
+
+def run_em(
+    model: Model, corpus: Corpus, method: EM, seed: int, progress: bool
+) -> list[ChainEstimate]:
+    if type(model) is not HTMM:
+        raise InputError(
+            f"EM fits only HTMM, not {type(model).__name__}. Use 'gibbs', 'nuts' or 'svi'."
+        )
+    estimates = []
+    bar = progress_bar(method.chains * method.steps, "HTMM EM", "steps", progress)
+    with jax.enable_x64(True), bar:
+        data = jax.device_put(Documents.of(corpus.tokens, len(corpus.vocabulary)))
+        for chain in range(method.chains):
+            counts = rough_topic_counts(model, corpus, stream(seed, Purpose.START, chain))
+            sites, objective = _climb(model, method, data, counts, bar.update)
+            key = jax_key(seed, Purpose.DECLARED, chain)
+            estimate = summarise(model, corpus, data, [(sites, {})] * _PATHS, key)
+            # A point estimate is one draw.
+            traces = {name: trace.mean(0, keepdims=True) for name, trace in estimate.traces.items()}
+            estimates.append(replace(estimate, traces=traces, objective=objective))
+    return estimates
+
+
+def _climb(
+    model: HTMM, method: EM, data: Documents, word_counts: np.ndarray, tick: Tick
+) -> tuple[Sites, np.ndarray]:
+    priors = starting_priors(model)
+    theta = np.full((data.num_documents, model.num_topics), 1 / model.num_topics)
+    sites = priors | {TOPIC_WORD: _normalised(word_counts), "theta": theta}
+    layout = data.layouts[model.unit]
+    first_steps = int((layout.is_first & layout.is_real).sum())
+    later_steps = int(layout.is_real.sum()) - first_steps
+    objective = [-np.inf]
+    for _ in range(method.steps):
+        log_likelihood, word_counts, draws = jax.device_get(_expected_counts(sites, data))
+        log_prior = _log_prior(sites[TOPIC_WORD], sites["beta"]) + _log_prior(
+            sites["theta"], sites["alpha"]
+        )
+        objective.append(log_likelihood + log_prior)
+        if model.epsilon is None and later_steps:
+            share = (draws.sum() - first_steps) / later_steps
+            priors["epsilon"] = np.clip(share, SMALLEST_PRIOR, 1)
+        if model.alpha is None:
+            priors["alpha"] = _raise_evidence("alpha", priors["alpha"], draws)
+        if model.beta is None:
+            priors["beta"] = _raise_evidence("beta", priors["beta"], word_counts)
+        sites = priors | {
+            TOPIC_WORD: _normalised(word_counts + priors["beta"]),
+            "theta": _normalised(draws + priors["alpha"]),
+        }
+        tick()
+        if abs(objective[-1] - objective[-2]) < method.tolerance * len(data.words):
+            break
+    return sites, np.array(objective[1:])
+
+
+def _log_prior(simplexes: np.ndarray, concentration: np.ndarray) -> float:
+    """The rows' Dirichlet log density, in softmax coordinates."""
+    each = np.broadcast_to(concentration, simplexes.shape[1])
+    log_normaliser = gammaln(each.sum()) - gammaln(each).sum()
+    return (each * np.log(simplexes)).sum() + len(simplexes) * log_normaliser
+
+
+@jax.jit
+def _expected_counts(sites: Sites, data: Documents) -> tuple[jax.Array, jax.Array, jax.Array]:
+    """A probability times the log-likelihood's gradient in it is the expected count of its uses."""
+
+    def log_likelihood(topic_word: jax.Array, theta: jax.Array) -> jax.Array:
+        transition = KeepOrRedraw.shared(theta, sites["epsilon"])
+        return TopicChain(transition, topic_word, data.layouts[HTMM.unit]).log_prob(data.words)
+
+    topic_word, theta = sites[TOPIC_WORD], sites["theta"]
+    value, slopes = jax.value_and_grad(log_likelihood, (0, 1))(topic_word, theta)
+    return value, topic_word * slopes[0], theta * slopes[1]
+
+
+def _raise_evidence(name: str, value: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """A fixed-point step toward the mode of log(value), with the rows' simplexes summed out.
+
+    The joint mode of a concentration and its simplexes would be degenerate.
+    """
+    shape, rate = CONCENTRATION_PRIORS[name]
+    each = np.broadcast_to(value, counts.shape[1])
+    uses = each * (digamma(counts + each) - digamma(each)).sum(0)
+    exposure = (digamma(counts.sum(1) + each.sum()) - digamma(each.sum())).sum()
+    if value.ndim == 0:
+        uses, exposure = uses.sum(), exposure * len(each)
+    return np.asarray((shape + uses) / (rate + exposure))
+
+
+def _normalised(counts: np.ndarray) -> np.ndarray:
+    return counts / counts.sum(1, keepdims=True)

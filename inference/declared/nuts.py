@@ -1,0 +1,43 @@
+"""NUTS on a model's declaration."""
+
+import jax
+import numpyro
+from numpyro.infer import MCMC
+
+from ...corpus.corpus import Corpus
+from ...models.base import Model
+from ...models.documents import Documents
+from ...models.simulation import jax_key
+from ..compiled.draws import Purpose
+from ..estimate import ChainEstimate
+from ..methods import NUTS
+from .simplex import LOGITS, in_log_space
+from .summary import summarise
+
+
+def run_nuts(
+    model: Model, corpus: Corpus, method: NUTS, seed: int, progress: bool
+) -> list[ChainEstimate]:
+    sampler = numpyro.infer.NUTS(
+        in_log_space(model.declare),
+        target_accept_prob=method.target_accept,
+        max_tree_depth=method.max_tree_depth,
+    )
+    mcmc = MCMC(sampler, num_warmup=method.warmup, num_samples=method.draws, progress_bar=progress)
+    estimates = []
+    with jax.enable_x64(True):
+        data = jax.device_put(Documents.of(corpus.tokens, len(corpus.vocabulary)))
+        # A chain at a time, so that only one chain's draws are ever held.
+        for chain in range(method.chains):
+            run_key, summary_key = jax.random.split(jax_key(seed, Purpose.DECLARED, chain))
+            mcmc.run(run_key, data, extra_fields=("potential_energy",))
+            samples, extra = jax.device_get((mcmc.get_samples(), mcmc.get_extra_fields()))
+            draws = (
+                (
+                    {name: samples[name][draw] for name in samples if not name.endswith(LOGITS)},
+                    {"log_joint": -energy, "diverging": extra["diverging"][draw]},
+                )
+                for draw, energy in enumerate(extra["potential_energy"])
+            )
+            estimates.append(summarise(model, corpus, data, draws, summary_key))
+    return estimates

@@ -1,0 +1,1 @@
+"""Collapsed Gibbs samplers: one kernel a file, over shared counts and one runner."""

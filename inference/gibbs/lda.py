@@ -1,0 +1,114 @@
+"""The collapsed kernel of LDA."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...models.transitions import Independent
+from ..compiled.draws import draw_topic, random_bits, uniform
+from ..compiled.jit import inlined, kernel
+from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store, total, zeros
+from ..estimate import MeanTransitions
+from .counts import Counts, Text, prefetch_word
+from .state import Sampler, State
+
+
+class _Mixture(NamedTuple):
+    """The priors, and the counts of the document in hand."""
+
+    alpha: np.ndarray
+    beta: np.float32
+    beta_total: np.float32
+    tokens_per_topic: np.ndarray
+    weights: np.ndarray  # (alpha[k] + n[d,k]) / (V*beta + n[k]), of which a token changes two
+    cumulative: np.ndarray
+
+
+class LDASampler(Sampler):
+    def sweep(self, state: State, key: np.uint64) -> None:
+        alpha, beta = state.priors["alpha"], state.priors["beta"]
+        mixture = _Mixture(
+            in_lanes(alpha),
+            np.float32(beta),
+            np.float32(beta * len(state.counts.word_topic)),
+            lane_zeros(alpha.shape, np.int32),
+            lane_zeros(alpha.shape),
+            lane_zeros(alpha.shape),
+        )
+        _sweep(self.text, state.counts, state.topics, mixture, key)
+
+    def own_transitions(self, state: State) -> MeanTransitions:
+        return MeanTransitions(Independent(self.mean_theta(state)))
+
+
+@inlined
+def _count_token(counts: Counts, mixture: _Mixture, word: int, topic: int, change: int) -> None:
+    counts.word_topic[word, topic] += change
+    size, share = counts.tokens_per_topic[topic] + change, mixture.tokens_per_topic[topic] + change
+    counts.tokens_per_topic[topic], mixture.tokens_per_topic[topic] = size, share
+    smoothed = mixture.alpha[topic] + np.float32(share)
+    mixture.weights[topic] = smoothed / (mixture.beta_total + np.float32(size))
+
+
+@inlined
+def _weigh_topic(counts: Counts, mixture: _Mixture, word: int, topic: int) -> np.float32:
+    return (np.float32(counts.word_topic[word, topic]) + mixture.beta) * mixture.weights[topic]
+
+
+@inlined
+def _weigh_topics(counts: Counts, mixture: _Mixture, word: int) -> Any:
+    totals = zeros()
+    for block in range(0, len(mixture.weights), LANES):
+        smoothed = floats(load(counts.word_topic, (word, block))) + mixture.beta
+        totals = totals + smoothed * load(mixture.weights, block)
+        store(mixture.cumulative, block, totals)
+    return totals
+
+
+@inlined
+def _open_document(counts: Counts, mixture: _Mixture, topics: np.ndarray) -> None:
+    for block in range(0, len(mixture.weights), LANES):
+        store(mixture.tokens_per_topic, block, 0)
+    for token in range(len(topics)):
+        mixture.tokens_per_topic[topics[token]] += 1
+    for block in range(0, len(mixture.weights), LANES):
+        share = floats(load(mixture.tokens_per_topic, block)) + load(mixture.alpha, block)
+        size = floats(load(counts.tokens_per_topic, block)) + mixture.beta_total
+        store(mixture.weights, block, share / size)
+
+
+@kernel
+def _sweep(
+    text: Text, counts: Counts, topics: np.ndarray, mixture: _Mixture, key: np.uint64
+) -> None:
+    """One exact sweep, in which no token waits for the draw of the one before it.
+
+    A token's topics are weighed before the last token is counted back in. Counting it in changes
+    one topic's weight, by `gain`. So the true conditional is a mixture: that topic with weight
+    `gain`, or else a draw from the early weights. The processor then overlaps two tokens.
+    """
+    for position in range(len(text.document_offsets) - 1):
+        start, end = text.document_offsets[position], text.document_offsets[position + 1]
+        if start == end:
+            continue
+        _open_document(counts, mixture, topics[start:end])
+        last_word, last_topic = text.words[start], topics[start]
+        _count_token(counts, mixture, last_word, last_topic, -1)
+        for token in range(start, end):
+            prefetch_word(text, counts, token)
+            word, following = text.words[np.uint64(token)], np.uint64(token + 1)
+            totals = _weigh_topics(counts, mixture, word)
+            early = _weigh_topic(counts, mixture, word, last_topic)
+            _count_token(counts, mixture, last_word, last_topic, np.int64(token > start))
+            gain = _weigh_topic(counts, mixture, word, last_topic) - early
+            if gain < 0:  # needs alpha[k] > V*beta, so it is rare
+                totals, gain = _weigh_topics(counts, mixture, word), np.float32(0)
+            # Before the draw, so that these stores have landed when the next token reads them.
+            if token + 1 < end:
+                _count_token(counts, mixture, text.words[following], topics[following], -1)
+            bits = random_bits(key, 2 * token)
+            topic = draw_topic(mixture.cumulative, totals, bits, counts.num_topics)
+            repeats = uniform(key, 2 * token + 1) * (total(totals) + gain) < gain
+            last_word, last_topic = word, np.uint16(topic + repeats * (last_topic - topic))
+            topics[np.uint64(token)] = last_topic
+        _count_token(counts, mixture, last_word, last_topic, 1)

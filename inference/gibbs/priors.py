@@ -1,0 +1,223 @@
+"""Exact updates of the learned priors, and the collapsed log joint. Both read the same tallies."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...models.priors import CONCENTRATION_PRIORS, RATE_PRIORS, SMALLEST_PRIOR
+from ..compiled.draws import new_key, uniform
+from ..compiled.jit import inlined, kernel
+from ..compiled.special import log_rising
+from .counts import Counts
+from .state import Sampler, State, UrnDraws
+
+
+class _Terms(NamedTuple):
+    """For each group, the function of x: sum of weight * log(rising factorial(scale * x, count))."""
+
+    offsets: np.ndarray
+    scales: np.ndarray
+    counts: np.ndarray
+    weights: np.ndarray
+
+
+class _UrnTally(NamedTuple):
+    tables: np.ndarray  # (rows, topics) draws that came from the prior, not from an earlier draw
+    normalisers: _Terms  # for each row, as a function of its total concentration
+    log_numerator: float
+
+
+def update_priors(
+    sampler: Sampler, state: State, names: tuple[str, ...], rng: np.random.Generator
+) -> None:
+    """Redraw the named priors, leaving their posterior given the topics invariant."""
+    urns = sampler.urns(state)
+    for name in names:
+        if name == "beta":
+            value = _draw_beta(state, rng)
+        elif name == "epsilon":
+            value = rng.beta(*np.add(RATE_PRIORS[name], _redraws_and_keeps(sampler, state)))
+        else:
+            value = _draw_concentration(sampler, state, name, urns[name], rng)
+        state.priors[name] = np.asarray(np.maximum(value, SMALLEST_PRIOR))
+
+
+def log_joint(sampler: Sampler, state: State, learned: tuple[str, ...]) -> float:
+    """log p(words, topics, redraw flags, learned priors), with all the simplexes summed out."""
+    priors = state.priors
+    total = _log_terms(_word_terms(state.counts), priors["beta"].reshape(1))
+    for name, draws in sampler.urns(state).items():
+        tally = _tally_urns(sampler, state, priors[name], draws, np.uint64(0))
+        row_totals = np.atleast_2d(priors[name]).sum(1)
+        total += tally.log_numerator + _log_terms(tally.normalisers, row_totals)
+    if "epsilon" in priors:
+        total += _log_bernoulli(float(priors["epsilon"]), *_redraws_and_keeps(sampler, state))
+    return total + sum(_log_hyperprior(name, priors[name]) for name in learned)
+
+
+def _log_bernoulli(rate: float, successes: float, failures: float) -> float:
+    return successes * math.log(rate) + (failures * math.log1p(-rate) if failures else 0.0)
+
+
+def _log_hyperprior(name: str, value: np.ndarray) -> float:
+    if name in RATE_PRIORS:
+        a, b = RATE_PRIORS[name]
+        constant = math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
+        return constant + _log_bernoulli(float(value), a - 1, b - 1)
+    shape, rate = CONCENTRATION_PRIORS[name]
+    constant = shape * math.log(rate) - math.lgamma(shape)
+    return float(np.sum(constant + (shape - 1) * np.log(value) - rate * value))
+
+
+def _redraws_and_keeps(sampler: Sampler, state: State) -> tuple[int, int]:
+    drawn = int(np.count_nonzero(state.drawn))
+    return drawn - int(np.count_nonzero(sampler.is_first)), len(state.drawn) - drawn
+
+
+def _draw_beta(state: State, rng: np.random.Generator) -> float:
+    shape, rate = CONCENTRATION_PRIORS["beta"]
+    current, terms = state.priors["beta"].reshape(1), _word_terms(state.counts)
+    return _slice_sample(terms, np.array([shape]), rate, current, new_key(rng))[0]
+
+
+def _draw_concentration(
+    sampler: Sampler, state: State, name: str, draws: UrnDraws, rng: np.random.Generator
+) -> np.ndarray:
+    """Given table counts, a row's proportions are Dirichlet, and independent of its total."""
+    shape, rate = CONCENTRATION_PRIORS[name]
+    current = state.priors[name]
+    tally = _tally_urns(sampler, state, current, draws, new_key(rng))
+    shapes = shape + tally.tables
+    totals = np.atleast_2d(current).sum(1)
+    totals = _slice_sample(tally.normalisers, shapes.sum(1), rate, totals, new_key(rng))
+    weights = rng.standard_gamma(shapes)
+    return (weights * (totals / weights.sum(1))[:, None]).reshape(current.shape)
+
+
+def _word_terms(counts: Counts) -> _Terms:
+    """log p(words | topics) as a function of beta."""
+    cells = counts.word_topic.ravel()
+    histogram = _histogram(cells, np.zeros((cells.max() + 1, 4), np.int64)).sum(1)
+    values = np.flatnonzero(histogram)
+    sizes = counts.tokens_per_topic[: counts.num_topics]
+    return _Terms(
+        np.array([0, len(values) + len(sizes)]),
+        np.repeat([1, len(counts.word_topic)], [len(values), len(sizes)]),
+        np.concatenate([values, sizes]),
+        np.concatenate([histogram[values], np.full(len(sizes), -1)]),
+    )
+
+
+@kernel
+def _histogram(cells: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    # Most cells are 0. Four columns keep those increments from waiting on each other.
+    for start in range(0, len(cells), 4):
+        for column in range(4):
+            columns[np.uint32(cells[np.uint64(start + column)]), column] += 1
+    return columns
+
+
+def _tally_urns(
+    sampler: Sampler, state: State, prior: np.ndarray, draws: UrnDraws, key: np.uint64
+) -> _UrnTally:
+    rows, offsets = np.atleast_2d(prior), sampler.text.document_offsets
+    tables, seen = np.zeros((2, *rows.shape))
+    most_urns = min(len(state.topics), (len(offsets) - 1) * len(rows))
+    urns = np.empty((2, most_urns), np.int64)
+    scratch = (seen, np.zeros(len(rows), np.int64))
+    found, log_numerator = _seat(offsets, state.topics, draws, rows, key, tables, urns, scratch)
+    urn_rows, urn_sizes = urns[:, :found]
+    pairs, copies = np.unique(urn_rows << 32 | urn_sizes, return_counts=True)
+    row_offsets = np.searchsorted(pairs >> 32, np.arange(len(rows) + 1))
+    normalisers = _Terms(row_offsets, np.ones_like(pairs), pairs & 0xFFFFFFFF, -copies)
+    return _UrnTally(tables, normalisers, log_numerator)
+
+
+@kernel
+def _seat(
+    document_offsets: np.ndarray,
+    topics: np.ndarray,
+    draws: UrnDraws,
+    prior: np.ndarray,
+    key: np.uint64,
+    tables: np.ndarray,
+    urns: np.ndarray,
+    scratch: tuple,
+) -> tuple[int, float]:
+    """Replay each document's draws. Fills `tables`, and `urns` with each urn's row and size."""
+    seen, row_sizes = scratch
+    found, log_numerator, product = 0, 0.0, 1.0
+    for document in range(len(document_offsets) - 1):
+        start, end = document_offsets[document], document_offsets[document + 1]
+        opened = found
+        for step in range(start, end):
+            if not draws.counted[np.uint64(step)]:
+                continue
+            row = topics[np.uint64(step - 1)] if draws.by_previous else np.uint16(0)
+            cell = row, topics[np.uint64(step)]
+            mass = prior[cell] + seen[cell]
+            tables[cell] += uniform(key, step) * mass < prior[cell]
+            seen[cell] += 1
+            if row_sizes[row] == 0:
+                urns[0, found] = row
+                found += 1
+            row_sizes[row] += 1
+            product *= mass
+            if not 1e-280 < product < 1e280:
+                log_numerator, product = log_numerator + math.log(product), 1.0
+        for urn in range(opened, found):
+            used = urns[0, urn]
+            urns[1, urn], row_sizes[used] = row_sizes[used], 0
+            for topic in range(seen.shape[1]):
+                seen[used, topic] = 0
+    return found, log_numerator + math.log(product)
+
+
+@inlined
+def _log_group(terms: _Terms, group: int, x: float) -> float:
+    total = 0.0
+    for term in range(terms.offsets[group], terms.offsets[group + 1]):
+        total += terms.weights[term] * log_rising(terms.scales[term] * x, terms.counts[term])
+    return total
+
+
+@kernel
+def _log_terms(terms: _Terms, values: np.ndarray) -> float:
+    total = 0.0
+    for group in range(len(values)):
+        total += _log_group(terms, group, values[group])
+    return total
+
+
+@inlined
+def _log_density(terms: _Terms, group: int, shape: float, rate: float, log_x: float) -> float:
+    x = math.exp(log_x)
+    return shape * log_x - rate * x + _log_group(terms, group, x)
+
+
+@kernel
+def _slice_sample(
+    terms: _Terms, shapes: np.ndarray, rate: float, current: np.ndarray, key: np.uint64
+) -> np.ndarray:
+    """One slice step in log x for each group, under Gamma(shape, rate) times its terms."""
+    updated, counter = np.empty_like(current), 0
+    for group in range(len(current)):
+        shape, origin = shapes[group], math.log(current[group])
+        level = _log_density(terms, group, shape, rate, origin) + math.log1p(-uniform(key, counter))
+        left = origin - uniform(key, counter + 1)
+        right, counter = left + 1, counter + 2
+        while _log_density(terms, group, shape, rate, left) > level:
+            left -= 1
+        while _log_density(terms, group, shape, rate, right) > level:
+            right += 1
+        while True:
+            point, counter = left + (right - left) * uniform(key, counter), counter + 1
+            if _log_density(terms, group, shape, rate, point) >= level:
+                break
+            if point < origin:
+                left = point
+            else:
+                right = point
+        updated[group] = math.exp(point)
+    return updated

@@ -1,0 +1,75 @@
+"""Where a chain starts."""
+
+import numpy as np
+
+from ...corpus.corpus import Corpus
+from ...models.base import Model
+from ...models.priors import Priors, prior_shape
+from ..compiled.draws import new_key
+from ..compiled.jit import kernel
+from ..workers import Tick
+from .counts import Text
+from .lda import LDASampler
+from .state import State
+
+# Whole sentences hardly move once placed, so words find the topics first. A diffuse mixture and
+# sharp topics make words group by their company, not by their document.
+PILOT_SWEEPS = 50
+_PILOT_ALPHA, _PILOT_BETA = 0.5, 0.01
+
+
+def starting_priors(model: Model) -> Priors:
+    size = model.num_topics
+    values = {"alpha": 2 / size, "beta": 0.05, "gamma": 1 / size, "epsilon": 0.7}
+    learned = {
+        name: np.full(prior_shape(name, size), values[name]) for name in model.learned_priors
+    }
+    return learned | model.fixed_priors
+
+
+def starting_state(
+    model: Model, corpus: Corpus, text: Text, rng: np.random.Generator, tick: Tick
+) -> State:
+    """Random topics for words. A sentence takes the commonest topic of its words in a pilot LDA."""
+    num_topics, num_words = model.num_topics, len(corpus.vocabulary)
+    if model.unit == "word":
+        topics = rng.integers(num_topics, size=corpus.num_tokens, dtype=np.uint16)
+    else:
+        by_token = _pilot(model, corpus, rng, tick).topics
+        topics = _commonest(by_token, text.token_offsets, np.zeros(num_topics, np.int64))
+    return State.of(text, topics, num_topics, num_words, starting_priors(model))
+
+
+def rough_topic_counts(model: Model, corpus: Corpus, rng: np.random.Generator) -> np.ndarray:
+    """Smoothed topic by word counts from the pilot, to start an optimiser from."""
+    counts = _pilot(model, corpus, rng, lambda: None).counts
+    return counts.word_topic[:, : model.num_topics].T + 0.1
+
+
+def _pilot(model: Model, corpus: Corpus, rng: np.random.Generator, tick: Tick) -> State:
+    num_topics, num_words = model.num_topics, len(corpus.vocabulary)
+    sampler = LDASampler(Text.of(corpus.tokens, "word", num_words))
+    topics = rng.integers(num_topics, size=corpus.num_tokens, dtype=np.uint16)
+    # In short documents a smaller alpha is needed, or the prior would drown out the words.
+    mean_length = corpus.num_tokens / np.count_nonzero(~corpus.is_empty)
+    alpha = min(_PILOT_ALPHA, mean_length / (8 * num_topics))
+    priors = {"alpha": np.full(num_topics, alpha), "beta": np.array(_PILOT_BETA)}
+    state = State.of(sampler.text, topics, num_topics, num_words, priors)
+    for _ in range(PILOT_SWEEPS):
+        sampler.sweep(state, new_key(rng))
+        tick()
+    return state
+
+
+@kernel
+def _commonest(by_token: np.ndarray, token_offsets: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    topics = np.empty(len(token_offsets) - 1, np.uint16)
+    for step in range(len(topics)):
+        most = 0
+        for token in range(token_offsets[step], token_offsets[step + 1]):
+            votes[by_token[token]] += 1
+            if votes[by_token[token]] > most:
+                most, topics[step] = votes[by_token[token]], by_token[token]
+        for token in range(token_offsets[step], token_offsets[step + 1]):
+            votes[by_token[token]] = 0
+    return topics

@@ -1,0 +1,108 @@
+"""The settings of each way to fit a model."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from ..corpus.checks import InputError, check_choice, check_integer, check_positive, listing
+
+
+@dataclass(frozen=True)
+class Gibbs:
+    """Collapsed Gibbs sampling. Each chain runs `warmup + draws * thin` sweeps.
+
+    Attributes:
+        keep_assignments: Store every draw of the topics as `posterior["z"]`, by sentence or, for
+            LDA, by token. A sentence with no token has topic -1.
+    """
+
+    chains: int = 4
+    warmup: int = 300
+    draws: int = 100
+    thin: int = 2
+    keep_assignments: bool = False
+
+    def __post_init__(self) -> None:
+        _check_counts(self, "chains", "draws", "thin")
+        check_integer("warmup", self.warmup, least=0)
+
+
+@dataclass(frozen=True)
+class NUTS:
+    """The No-U-Turn sampler on the declaration, with topics summed out. For small corpora."""
+
+    chains: int = 4
+    warmup: int = 500
+    draws: int = 500
+    target_accept: float = 0.9
+    max_tree_depth: int = 10
+
+    def __post_init__(self) -> None:
+        _check_counts(self, "chains", "warmup", "draws", "max_tree_depth")
+        check_positive("target_accept", self.target_accept)
+        if self.target_accept >= 1:
+            raise InputError(f"target_accept must be below 1, not {self.target_accept!r}.")
+
+
+@dataclass(frozen=True)
+class SVI:
+    """Stochastic variational inference on the declaration, with topics summed out.
+
+    Attributes:
+        chains: Independent starts.
+        steps: Gradient steps, each on one minibatch.
+        batch_size: The most documents in a minibatch, or None for all of them.
+        draws: Draws from the fitted approximation, which give the posterior means.
+    """
+
+    chains: int = 1
+    steps: int = 1500
+    batch_size: int | None = 256
+    learning_rate: float = 0.1
+    draws: int = 50
+
+    def __post_init__(self) -> None:
+        _check_counts(self, "chains", "steps", "draws")
+        check_positive("learning_rate", self.learning_rate)
+        if self.batch_size is not None:
+            _check_counts(self, "batch_size")
+
+
+@dataclass(frozen=True)
+class EM:
+    """MAP expectation-maximisation, the published way to fit HTMM.
+
+    Attributes:
+        chains: Independent starts.
+        steps: The most iterations.
+        tolerance: Stop once an iteration moves the objective by less than this for each token.
+    """
+
+    chains: int = 1
+    steps: int = 200
+    tolerance: float = 1e-5
+
+    def __post_init__(self) -> None:
+        _check_counts(self, "chains", "steps")
+        check_positive("tolerance", self.tolerance)
+
+
+Method = Gibbs | NUTS | SVI | EM
+_METHODS: dict[str, type[Method]] = {"gibbs": Gibbs, "nuts": NUTS, "svi": SVI, "em": EM}
+
+
+def resolve_method(method: Method | str, options: dict[str, Any]) -> Method:
+    if not isinstance(method, Method):
+        name = method.lower() if isinstance(method, str) else method
+        check_choice("method", name, _METHODS)
+        method = _METHODS[name]()
+    known = [field.name for field in fields(method)]
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(
+            f"{type(method).__name__} has no option {listing(unknown)}. It takes {listing(known)}."
+        )
+    return replace(method, **options)
+
+
+def _check_counts(method: Method, *names: str) -> None:
+    for name in names:
+        check_integer(name, getattr(method, name))

@@ -1,0 +1,1 @@
+"""Scoring and filtering one document under fixed topics."""

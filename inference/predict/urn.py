@@ -1,0 +1,147 @@
+"""A model's topic process with one document's own parameters integrated out."""
+
+from functools import singledispatch
+from typing import NamedTuple
+
+import numpy as np
+
+from ...corpus.checks import InputError
+from ...models.base import Model
+from ...models.htmm import HTMM
+from ...models.lda import LDA
+from ...models.priors import Priors
+from ...models.sbtm import SBTM
+from ..compiled.draws import uniform
+from ..compiled.jit import inlined
+
+
+class Urn(NamedTuple):
+    """Each step keeps the last topic, or draws one from a row and adds that draw to the row.
+
+    The first step always draws, from row 0. With `by_previous`, a later step draws from row
+    1 + the last topic, and otherwise from row 0 again.
+    """
+
+    rows: np.ndarray  # (rows, topics) concentrations
+    row_totals: np.ndarray
+    redraw: float
+    by_previous: bool
+
+
+@singledispatch
+def urn_of(model: Model, priors: Priors) -> Urn:
+    raise InputError(f"{type(model).__name__} has no held-out estimator. Use LDA, HTMM or SBTM.")
+
+
+@urn_of.register
+def _(model: LDA | HTMM, priors: Priors) -> Urn:
+    rows = np.array(priors["alpha"], float, ndmin=2)
+    return Urn(rows, rows.sum(1), float(priors.get("epsilon", 1.0)), by_previous=False)
+
+
+@urn_of.register
+def _(model: SBTM, priors: Priors) -> Urn:
+    rows = np.vstack([priors["alpha"], priors["gamma"]])
+    return Urn(rows, rows.sum(1), 1.0, by_previous=True)
+
+
+class Particles(NamedTuple):
+    """Each particle's counts. A row gets a slot when first used, since a document uses few."""
+
+    previous: np.ndarray  # (particles,) the last topic, or -1
+    slots_used: np.ndarray  # (particles,)
+    slot_of_row: np.ndarray  # (particles, rows), or 0 for the slot that stays empty
+    counts: np.ndarray  # (particles, slots, topics)
+    totals: np.ndarray  # (particles, slots)
+    tokens: np.ndarray  # (particles, topics) the tokens that each topic has emitted
+
+    @classmethod
+    def allocate(cls, size: int, urn: Urn, steps: int) -> "Particles":
+        num_rows, num_topics = urn.rows.shape
+        slots = 1 + min(steps, num_rows)
+        shapes = [(), (), (num_rows,), (slots, num_topics), (slots,), (num_topics,)]
+        return cls(*(np.empty((size, *shape), np.int32) for shape in shapes))
+
+
+@inlined
+def _clear_slot(particles: Particles, particle: int, slot: int) -> None:
+    particles.totals[particle, slot] = 0
+    for topic in range(particles.counts.shape[2]):
+        particles.counts[particle, slot, topic] = 0
+    particles.slots_used[particle] = slot + 1
+
+
+@inlined
+def reset(particles: Particles, particle: int) -> None:
+    particles.previous[particle] = -1
+    _clear_slot(particles, particle, 0)
+    for row in range(particles.slot_of_row.shape[1]):
+        particles.slot_of_row[particle, row] = 0
+    for topic in range(particles.tokens.shape[1]):
+        particles.tokens[particle, topic] = 0
+
+
+@inlined
+def copy(particles: Particles, source: int, target: int) -> None:
+    particles.previous[target] = particles.previous[source]
+    particles.slots_used[target] = particles.slots_used[source]
+    for row in range(particles.slot_of_row.shape[1]):
+        particles.slot_of_row[target, row] = particles.slot_of_row[source, row]
+    for topic in range(particles.tokens.shape[1]):
+        particles.tokens[target, topic] = particles.tokens[source, topic]
+    for slot in range(particles.slots_used[source]):
+        particles.totals[target, slot] = particles.totals[source, slot]
+        for topic in range(particles.counts.shape[2]):
+            particles.counts[target, slot, topic] = particles.counts[source, slot, topic]
+
+
+@inlined
+def _next_draw(urn: Urn, particles: Particles, particle: int, emissions: np.ndarray) -> tuple:
+    """The row and slot of the next draw, the probability of one count there, and that of a keep."""
+    previous = particles.previous[particle]
+    row = previous + 1 if urn.by_previous else 0
+    slot = particles.slot_of_row[particle, row]
+    redraw = urn.redraw if previous >= 0 else 1.0
+    per_count = redraw / (urn.row_totals[row] + particles.totals[particle, slot])
+    return row, slot, per_count, (1 - redraw) * emissions[max(previous, 0)]
+
+
+@inlined
+def predict(urn: Urn, particles: Particles, particle: int, emissions: np.ndarray) -> float:
+    """The probability of the next step's words, given the particle's past."""
+    row, slot, per_count, kept = _next_draw(urn, particles, particle, emissions)
+    drawn = 0.0
+    for topic in range(len(emissions)):
+        drawn += (urn.rows[row, topic] + particles.counts[particle, slot, topic]) * emissions[topic]
+    return kept + per_count * drawn
+
+
+@inlined
+def advance(
+    urn: Urn,
+    particles: Particles,
+    particle: int,
+    emissions: np.ndarray,
+    mass: float,
+    key: np.uint64,
+    counter: int,
+) -> int:
+    """Draw the next step's topic given its words. `mass` is what `predict` gave for them."""
+    row, slot, per_count, kept = _next_draw(urn, particles, particle, emissions)
+    remaining = (uniform(key, counter) * mass - kept) / per_count
+    if remaining < 0:
+        return particles.previous[particle]
+    topic = 0
+    while topic < len(emissions) - 1:
+        count = urn.rows[row, topic] + particles.counts[particle, slot, topic]
+        remaining -= count * emissions[topic]
+        if remaining < 0:
+            break
+        topic += 1
+    if slot == 0:
+        slot = particles.slot_of_row[particle, row] = particles.slots_used[particle]
+        _clear_slot(particles, particle, slot)
+    particles.counts[particle, slot, topic] += 1
+    particles.totals[particle, slot] += 1
+    particles.previous[particle] = topic
+    return topic

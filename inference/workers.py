@@ -1,0 +1,50 @@
+"""Running jobs on threads, with a progress bar. The kernels release the GIL."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from typing import Any
+
+from ..corpus.checks import check_integer
+
+Tick = Callable[[], None]
+
+
+def progress_bar(total: int, label: str, unit: str, shown: bool) -> Any:
+    # The text bar works in terminals and in Jupyter alike, with no widget extension.
+    from tqdm import tqdm
+
+    return tqdm(total=total, desc=label, unit=f" {unit}", disable=not shown, mininterval=0.5)
+
+
+def run_jobs[Job, Result](
+    work: Callable[[Job, Tick], Result], jobs: Sequence[Job], workers: int | None, bar: Any
+) -> list[Result]:
+    """The results in the jobs' order. `work` calls its `tick` often: that is where it is stopped."""
+    stopped, lock = threading.Event(), threading.Lock()
+
+    def tick() -> None:
+        if stopped.is_set():
+            raise CancelledError
+        with lock:
+            bar.update()
+
+    with bar, ThreadPoolExecutor(count_workers(workers)) as pool:
+        try:
+            futures = [pool.submit(work, job, tick) for job in jobs]
+            for future in as_completed(futures):
+                future.result()
+        finally:
+            stopped.set()
+            pool.shutdown(cancel_futures=True)
+    return [future.result() for future in futures]
+
+
+def count_workers(workers: int | None) -> int:
+    if workers is not None:
+        check_integer("workers", workers)
+        return workers
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,1 @@
+"""NumPyro declarations and the parts they share."""

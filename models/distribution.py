@@ -1,0 +1,87 @@
+"""The distribution of a corpus's words with the topics summed out."""
+
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from numpyro.distributions import Distribution, constraints
+
+from . import forward
+from .documents import Layout
+from .transitions import Transition
+
+
+class TopicChain(Distribution):
+    """Words from a hidden Markov chain of topics. One event is all the words, as a flat array.
+
+    Args:
+        transition: How each document's topics follow one another.
+        topic_word: (topics, words), with rows that sum to 1.
+        layout: Which tokens share a topic, and which steps make a document.
+    """
+
+    pytree_data_fields = ("transition", "topic_word", "layout")
+
+    def __init__(self, transition: Transition, topic_word: Array, layout: Layout) -> None:
+        self.transition, self.topic_word, self.layout = jax.tree.map(
+            jnp.asarray, (transition, topic_word, layout)
+        )
+        super().__init__(event_shape=layout.token_step.shape)
+
+    @constraints.dependent_property(is_discrete=True, event_dim=1)
+    def support(self) -> Any:
+        last_word = self.topic_word.shape[-1] - 1
+        return constraints.independent(constraints.integer_interval(0, last_word), 1)
+
+    def log_emissions(self, words: Array) -> Array:
+        by_token = jnp.log(forward.floored(self.topic_word)).T[words]
+        return jax.ops.segment_sum(
+            by_token, self.layout.token_step, len(self.layout.is_first), indices_are_sorted=True
+        )
+
+    def document_log_prob(self, words: Array) -> Array:
+        """The log-likelihood of each document."""
+        return forward.log_likelihood(self.transition, self.log_emissions(words), self.layout)
+
+    def log_prob(self, value: Array, intermediates: Any = None) -> Array:
+        total = jnp.vectorize(
+            lambda words: self.document_log_prob(words).sum(), signature="(n)->()"
+        )
+        return total(value)
+
+    def marginals(self, words: Array) -> Array:
+        """The posterior of each step's topic: (steps, topics). Spare steps are all zero."""
+        return forward.marginals(self.transition, self.log_emissions(words), self.layout)
+
+    def sample_topics(self, key: Array, words: Array) -> Array:
+        """A joint draw of every step's topic, given the words."""
+        return forward.sample_topics(key, self.transition, self.log_emissions(words), self.layout)
+
+    def sample(self, key: Array, sample_shape: tuple[int, ...] = ()) -> Array:
+        return self.sample_with_intermediates(key, sample_shape)[0]
+
+    def sample_with_intermediates(
+        self, key: Array, sample_shape: tuple[int, ...] = ()
+    ) -> tuple[Array, list[Array]]:
+        """Words, and the topic of each step that produced them."""
+        draws = jax.vmap(self._generate)(jax.random.split(key, math.prod(sample_shape)))
+        words, topics = (draw.reshape(*sample_shape, -1) for draw in draws)
+        return words, [topics]
+
+    def _generate(self, key: Array) -> tuple[Array, Array]:
+        topic_key, word_key = jax.random.split(key)
+        num_topics, num_words = self.topic_word.shape
+        no_evidence = jnp.zeros((len(self.layout.is_first), num_topics), self.topic_word.dtype)
+        topics = forward.sample_topics(topic_key, self.transition, no_evidence, self.layout)
+        uniform = jax.random.uniform(word_key, self.event_shape)
+
+        # A topic at a time, so that no tokens by words array is ever formed.
+        def fill(topic: Array, words: Array) -> Array:
+            cumulative = jnp.cumsum(self.topic_word[topic])
+            drawn = jnp.searchsorted(cumulative, uniform * cumulative[-1], side="right")
+            drawn = jnp.minimum(drawn, num_words - 1).astype(words.dtype)
+            return jnp.where(topics[self.layout.token_step] == topic, drawn, words)
+
+        return lax.fori_loop(0, num_topics, fill, jnp.zeros(self.event_shape, jnp.int32)), topics

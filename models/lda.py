@@ -1,0 +1,40 @@
+"""Latent Dirichlet allocation."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from numpy.typing import ArrayLike
+
+from .base import Model
+from .transitions import Independent
+
+if TYPE_CHECKING:
+    from .documents import Documents
+
+
+@dataclass(frozen=True)
+class LDA(Model):
+    """Each word draws its topic from its document's mixture (Blei, Ng and Jordan 2003).
+
+    Attributes:
+        alpha: Concentration of each document's mixture: a number, or one for each topic.
+        beta: Concentration of each topic's words. A prior left as None is learned.
+    """
+
+    alpha: ArrayLike | None = None
+    beta: float | None = None
+
+    unit = "word"
+    prior_names = ("alpha", "beta")
+
+    def declare(self, data: "Documents") -> None:
+        import numpyro
+        from numpyro.distributions import Dirichlet
+
+        from . import parts
+
+        topic_word = parts.topics(self, data)
+        alpha = parts.prior(self, "alpha")
+        with parts.documents(data):
+            theta = numpyro.sample("theta", Dirichlet(alpha))
+        parts.words(self, data, Independent(theta), topic_word)

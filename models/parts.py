@@ -1,0 +1,47 @@
+"""The NumPyro statements that declarations share."""
+
+from typing import Any
+
+import jax.numpy as jnp
+import numpyro
+from jax import Array
+from numpyro.distributions import Beta, Dirichlet, Gamma
+
+from .base import Model
+from .distribution import TopicChain
+from .documents import Documents
+from .priors import CONCENTRATION_PRIORS, RATE_PRIORS, prior_shape
+from .transitions import Transition
+
+# The names by which generic code finds its way in any declaration.
+DOCUMENTS, TOPIC_WORD, WORDS = "documents", "topic_word", "words"
+
+
+def prior(model: Model, name: str) -> Array:
+    """The model's fixed value for a prior, or else a draw from its hyperprior."""
+    if name not in model.learned_priors:
+        return numpyro.deterministic(name, jnp.asarray(model.fixed_priors[name]))
+    is_rate = name in RATE_PRIORS
+    hyperprior = Beta(*RATE_PRIORS[name]) if is_rate else Gamma(*CONCENTRATION_PRIORS[name])
+    return numpyro.sample(name, hyperprior.expand(prior_shape(name, model.num_topics)).to_event())
+
+
+def topics(model: Model, data: Documents) -> Array:
+    """Each topic's distribution over words."""
+    concentration = jnp.full((model.num_topics, data.num_words), prior(model, "beta"))
+    return numpyro.sample(TOPIC_WORD, Dirichlet(concentration).to_event(1))
+
+
+def documents(data: Documents) -> Any:
+    """The plate of the sites that each document has for itself."""
+    return numpyro.plate(DOCUMENTS, data.num_documents)
+
+
+def words(model: Model, data: Documents, transition: Transition, topic_word: Array) -> Array:
+    """Observe the words, or simulate them."""
+    chain = TopicChain(transition, topic_word, data.layouts[model.unit])
+    return numpyro.sample(WORDS, chain, obs=data.words)
+
+
+def is_local(site: dict[str, Any]) -> bool:
+    return any(frame.name == DOCUMENTS for frame in site.get("cond_indep_stack", ()))

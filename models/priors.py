@@ -1,0 +1,55 @@
+"""The priors that a model may fix or learn, and the hyperpriors that every method shares."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..corpus.checks import InputError
+
+# The kernels' single-precision products are exact to rounding between these bounds.
+SMALLEST_PRIOR, LARGEST_PRIOR = 1e-9, 1e12
+
+Priors = dict[str, np.ndarray]
+
+
+class GammaPrior(NamedTuple):
+    shape: float
+    rate: float
+
+
+# Each entry of a learned concentration has its own, independent draw.
+CONCENTRATION_PRIORS = {
+    "alpha": GammaPrior(1.0, 1.0),
+    "beta": GammaPrior(1.0, 10.0),
+    "gamma": GammaPrior(1.0, 1.0),
+}
+RATE_PRIORS = {"epsilon": (1.0, 1.0)}  # Beta
+_TOPIC_AXES = {"alpha": 1, "beta": 0, "gamma": 2, "epsilon": 0}
+
+
+def prior_shape(name: str, num_topics: int) -> tuple[int, ...]:
+    return (num_topics,) * _TOPIC_AXES[name]
+
+
+def checked_prior(name: str, value: Any, num_topics: int) -> Any:
+    """A fixed prior as a float or as nested tuples, so that models hash and compare."""
+    shape = prior_shape(name, num_topics)
+    forms = f"a number or an array of shape {shape}" if shape else "one number"
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        array = np.asarray(None)
+    if array.dtype.kind not in "iuf" or array.shape not in ((), shape):
+        raise InputError(f"{name} must be {forms}, or None to learn it, not {value!r:.60}.")
+    if not (array > 0).all():
+        raise InputError(f"{name} must be positive, or None to learn it, not {array.min()}.")
+    largest = 1.0 if name in RATE_PRIORS else LARGEST_PRIOR
+    if array.min() < SMALLEST_PRIOR or array.max() > largest:
+        raise InputError(
+            f"{name} must lie between {SMALLEST_PRIOR:g} and {largest:g}, not {value!r:.60}."
+        )
+    return _frozen(array.astype(float).tolist())
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
