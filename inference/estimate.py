@@ -92,7 +92,8 @@ class Averager:
         """Add one draw. `document_tokens` may give expected counts, in place of drawn ones."""
         offsets, num_topics = self._document_offsets, self._model.num_topics
         tokens = count_by_document(offsets, topics, self._step_lengths, num_topics)
-        step_counts = _count_steps(offsets, topics, np.zeros((num_topics, num_topics)))
+        step_counts = np.zeros((num_topics, num_topics))
+        _count_steps(offsets, topics, step_counts)
         self._draws += 1
         self._sums["topic_word"] += topic_word
         self._sums["document_tokens"] += tokens if document_tokens is None else document_tokens
@@ -128,24 +129,23 @@ def count_by_document(
 ) -> np.ndarray:
     """The total weight of each document's steps in each topic."""
     counts = np.zeros((len(document_offsets) - 1, num_topics))
-    return _add_by_document(document_offsets, topics, weights, counts)
+    _add_by_document(document_offsets, topics, weights, counts)
+    return counts
 
 
 @kernel
 def _add_by_document(
     document_offsets: np.ndarray, topics: np.ndarray, weights: np.ndarray, counts: np.ndarray
-) -> np.ndarray:
+) -> None:
     for document in range(len(counts)):
         for step in range(document_offsets[document], document_offsets[document + 1]):
             counts[document, topics[step]] += weights[step]
-    return counts
 
 
 @kernel
 def _count_steps(
     document_offsets: np.ndarray, topics: np.ndarray, counts: np.ndarray
-) -> np.ndarray:
+) -> None:
     for document in range(len(document_offsets) - 1):
         for step in range(document_offsets[document] + 1, document_offsets[document + 1]):
             counts[topics[step - 1], topics[step]] += 1
-    return counts

@@ -175,6 +175,18 @@ def floats(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def scaled_plus(_: Any, counts: Any, slope: Any, offset: Any) -> Any:
+    """counts * slope + offset. The slope is 0 or a power of two, so fusing changes no result."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        scalars = [_broadcast(context, builder, each, types.float32, _floats) for each in values[1:]]
+        vector = builder.sitofp(values[0], _FLOATS)
+        return _call(builder, f"llvm.fmuladd.v{LANES}f32", _FLOATS, vector, *scalars)
+
+    return _floats(_ints, types.float32, types.float32), generate
+
+
+@intrinsic
 def maximum(_: Any, left: Any, right: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
         return builder.select(builder.icmp_signed(">", *values), *values)

@@ -11,13 +11,13 @@ from ..compiled.draws import draw_topic
 from ..compiled.jit import inlined, kernel
 from ..compiled.vectors import (
     LANES,
-    floats,
     lane_zeros,
     largest,
     load,
     maximum,
     power_of_two,
     prefetch,
+    scaled_plus,
     split_exponent,
     store,
     zeros,
@@ -40,7 +40,8 @@ class Text(NamedTuple):
         if len(tokens.words) > MOST_TOKENS:
             raise InputError(f"The sampler counts at most {MOST_TOKENS:,} tokens. Fit a sample.")
         steps = tokens.steps(unit)
-        repeats = _count_repeats(tokens.words, steps.token_offsets, np.zeros(num_words, np.int32))
+        repeats = np.zeros(len(tokens.words), np.float32)
+        _count_repeats(tokens.words, steps.token_offsets, np.zeros(num_words, np.int32), repeats)
         return cls(tokens.words, *steps, repeats)
 
 
@@ -92,15 +93,13 @@ class Emission(NamedTuple):
 
 
 @kernel
-def _count_repeats(words: np.ndarray, token_offsets: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    repeats = np.empty(len(words), np.float32)
+def _count_repeats(words: np.ndarray, token_offsets: np.ndarray, seen: np.ndarray, repeats: np.ndarray) -> None:
     for step in range(len(token_offsets) - 1):
         for token in range(token_offsets[step], token_offsets[step + 1]):
             repeats[token] = seen[words[token]]
             seen[words[token]] += 1
         for token in range(token_offsets[step], token_offsets[step + 1]):
             seen[words[token]] = 0
-    return repeats
 
 
 @inlined
@@ -158,15 +157,15 @@ def draw_sentence_topic(
         word3, slope3, above3, below3 = _factor(text, emission, start, token + 3, end)
         for block in range(0, width, LANES):
             numerator = (
-                (floats(load(counts.word_topic, (word0, block))) * slope0 + above0)
-                * (floats(load(counts.word_topic, (word1, block))) * slope1 + above1)
+                scaled_plus(load(counts.word_topic, (word0, block)), slope0, above0)
+                * scaled_plus(load(counts.word_topic, (word1, block)), slope1, above1)
             ) * (
-                (floats(load(counts.word_topic, (word2, block))) * slope2 + above2)
-                * (floats(load(counts.word_topic, (word3, block))) * slope3 + above3)
+                scaled_plus(load(counts.word_topic, (word2, block)), slope2, above2)
+                * scaled_plus(load(counts.word_topic, (word3, block)), slope3, above3)
             )
-            sizes = floats(load(counts.tokens_per_topic, block))
-            denominator = ((sizes * slope0 + below0) * (sizes * slope1 + below1)) * (
-                (sizes * slope2 + below2) * (sizes * slope3 + below3)
+            sizes = load(counts.tokens_per_topic, block)
+            denominator = (scaled_plus(sizes, slope0, below0) * scaled_plus(sizes, slope1, below1)) * (
+                scaled_plus(sizes, slope2, below2) * scaled_plus(sizes, slope3, below3)
             )
             product, raised = split_exponent(load(mantissas, block) * numerator)
             product, lowered = split_exponent(product / denominator)

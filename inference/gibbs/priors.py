@@ -77,8 +77,9 @@ def _redraws_and_keeps(sampler: Sampler, state: State) -> tuple[int, int]:
 
 def _draw_beta(state: State, rng: np.random.Generator) -> float:
     shape, rate = CONCENTRATION_PRIORS["beta"]
-    current, terms = state.priors["beta"].reshape(1), _word_terms(state.counts)
-    return _slice_sample(terms, np.array([shape]), rate, current, new_key(rng))[0]
+    beta = state.priors["beta"].flatten()
+    _slice_sample(_word_terms(state.counts), np.array([shape]), rate, beta, new_key(rng))
+    return beta[0]
 
 
 def _draw_concentration(
@@ -90,7 +91,7 @@ def _draw_concentration(
     tally = _tally_urns(sampler, state, current, draws, new_key(rng))
     shapes = shape + tally.tables
     totals = np.atleast_2d(current).sum(1)
-    totals = _slice_sample(tally.normalisers, shapes.sum(1), rate, totals, new_key(rng))
+    _slice_sample(tally.normalisers, shapes.sum(1), rate, totals, new_key(rng))
     weights = rng.standard_gamma(shapes)
     return (weights * (totals / weights.sum(1))[:, None]).reshape(current.shape)
 
@@ -98,7 +99,9 @@ def _draw_concentration(
 def _word_terms(counts: Counts) -> _Terms:
     """log p(words | topics) as a function of beta."""
     cells = counts.word_topic.ravel()
-    histogram = _histogram(cells, np.zeros((cells.max() + 1, 4), np.int64)).sum(1)
+    columns = np.zeros((cells.max() + 1, 4), np.int64)
+    _histogram(cells, columns)
+    histogram = columns.sum(1)
     values = np.flatnonzero(histogram)
     sizes = counts.tokens_per_topic[: counts.num_topics]
     return _Terms(
@@ -110,12 +113,11 @@ def _word_terms(counts: Counts) -> _Terms:
 
 
 @kernel
-def _histogram(cells: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def _histogram(cells: np.ndarray, columns: np.ndarray) -> None:
     # Most cells are 0. Four columns keep those increments from waiting on each other.
     for start in range(0, len(cells), 4):
         for column in range(4):
             columns[np.uint32(cells[np.uint64(start + column)]), column] += 1
-    return columns
 
 
 def _tally_urns(
@@ -198,12 +200,12 @@ def _log_density(terms: _Terms, group: int, shape: float, rate: float, log_x: fl
 
 @kernel
 def _slice_sample(
-    terms: _Terms, shapes: np.ndarray, rate: float, current: np.ndarray, key: np.uint64
-) -> np.ndarray:
-    """One slice step in log x for each group, under Gamma(shape, rate) times its terms."""
-    updated, counter = np.empty_like(current), 0
-    for group in range(len(current)):
-        shape, origin = shapes[group], math.log(current[group])
+    terms: _Terms, shapes: np.ndarray, rate: float, values: np.ndarray, key: np.uint64
+) -> None:
+    """One slice step in log x for each group, in place, under Gamma(shape, rate) and its terms."""
+    counter = 0
+    for group in range(len(values)):
+        shape, origin = shapes[group], math.log(values[group])
         level = _log_density(terms, group, shape, rate, origin) + math.log1p(-uniform(key, counter))
         left = origin - uniform(key, counter + 1)
         right, counter = left + 1, counter + 2
@@ -219,5 +221,4 @@ def _slice_sample(
                 left = point
             else:
                 right = point
-        updated[group] = math.exp(point)
-    return updated
+        values[group] = math.exp(point)

@@ -36,7 +36,8 @@ def starting_state(
         topics = rng.integers(num_topics, size=corpus.num_tokens, dtype=np.uint16)
     else:
         by_token = _pilot(model, corpus, rng, tick).topics
-        topics = _commonest(by_token, text.token_offsets, np.zeros(num_topics, np.int64))
+        topics = np.empty(len(text.token_offsets) - 1, np.uint16)
+        _vote(by_token, text.token_offsets, np.zeros(num_topics, np.int64), topics)
     return State.of(text, topics, num_topics, num_words, starting_priors(model))
 
 
@@ -62,8 +63,7 @@ def _pilot(model: Model, corpus: Corpus, rng: np.random.Generator, tick: Tick) -
 
 
 @kernel
-def _commonest(by_token: np.ndarray, token_offsets: np.ndarray, votes: np.ndarray) -> np.ndarray:
-    topics = np.empty(len(token_offsets) - 1, np.uint16)
+def _vote(by_token: np.ndarray, token_offsets: np.ndarray, votes: np.ndarray, topics: np.ndarray) -> None:
     for step in range(len(topics)):
         most = 0
         for token in range(token_offsets[step], token_offsets[step + 1]):
@@ -72,4 +72,3 @@ def _commonest(by_token: np.ndarray, token_offsets: np.ndarray, votes: np.ndarra
                 most, topics[step] = votes[by_token[token]], by_token[token]
         for token in range(token_offsets[step], token_offsets[step + 1]):
             votes[by_token[token]] = 0
-    return topics

@@ -72,7 +72,8 @@ def expected_tokens(
 
 
 def _expected_tokens(runs: _Runs, alpha: np.ndarray, sweeps: int, key: np.uint64) -> np.ndarray:
-    tokens = _settle(runs, alpha, sweeps, np.zeros(len(alpha)), key)
+    tokens = np.zeros(len(alpha))
+    _settle(runs, alpha, sweeps, tokens, key)
     return tokens * (len(runs.topics) / tokens.sum())
 
 
@@ -114,7 +115,7 @@ def _set_prior(
 @kernel
 def _settle(
     runs: _Runs, alpha: np.ndarray, sweeps: int, tokens: np.ndarray, key: np.uint64
-) -> np.ndarray:
+) -> None:
     """Start from independent draws, and sum the counts over the last three quarters of `sweeps`."""
     _set_prior(runs, alpha, 1.0, alpha, 0.0)
     for sweep in range(sweeps):
@@ -123,7 +124,6 @@ def _settle(
             for run in range(len(runs.counts)):
                 for topic in range(runs.num_topics):
                     tokens[topic] += runs.counts[run, topic]
-    return tokens
 
 
 @inlined
