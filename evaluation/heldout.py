@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,6 +39,24 @@ class HeldOut:
     num_unknown: int
     ensemble_perplexity: float
     chain_perplexities: tuple[float, ...]
+
+    @classmethod
+    def of(cls, by_chain: np.ndarray, error: float, documents: Aligned) -> "HeldOut":
+        """From log-likelihoods by document and chain, and the standard error of their total."""
+        num_tokens, mean = len(documents.tokens.words), by_chain.mean(1)
+
+        def perplexity(log_likelihoods: np.ndarray) -> float:
+            return math.exp(-log_likelihoods.sum() / num_tokens)
+
+        return cls(
+            perplexity(mean),
+            perplexity(mean) * error / num_tokens,
+            _by_id(mean, documents),
+            num_tokens,
+            documents.num_unknown,
+            perplexity(_log_mean_exp(by_chain)),
+            tuple(map(perplexity, by_chain.T)),
+        )
 
     def __repr__(self) -> str:
         return (
@@ -80,23 +97,12 @@ def score_aligned(
     workers: int | None,
     progress: bool,
 ) -> HeldOut:
-    num_tokens = len(documents.tokens.words)
-    if num_tokens == 0:
+    if not len(documents.tokens.words):
         raise InputError("There is nothing to score: no test word is in the fit's vocabulary.")
     chains = [(chain.topic_word, chain.priors) for chain in fit.chains]
     runs = _run(fit.model, chains, documents, seed, estimator, effort, workers, progress)
-    by_chain = _log_mean_exp(runs)
-    perplexity = partial(_perplexity, num_tokens=num_tokens)
-    log_error = math.sqrt(_jackknife_variance(runs).sum()) / len(chains) / num_tokens
-    return HeldOut(
-        perplexity(by_chain.mean(1)),
-        perplexity(by_chain.mean(1)) * log_error,
-        _by_id(by_chain.mean(1), documents),
-        num_tokens,
-        documents.num_unknown,
-        perplexity(_log_mean_exp(by_chain)),
-        tuple(map(perplexity, by_chain.T)),
-    )
+    error = math.sqrt(_jackknife_variance(runs).sum()) / len(chains)
+    return HeldOut.of(_log_mean_exp(runs), error, documents)
 
 
 def log_likelihood(
@@ -191,10 +197,6 @@ def _log_mean_exp(values: np.ndarray) -> np.ndarray:
 def _jackknife_variance(runs: np.ndarray) -> np.ndarray:
     without_one = [_log_mean_exp(np.delete(runs, run, axis=-1)) for run in range(RUNS)]
     return (RUNS - 1) * np.var(without_one, axis=0)
-
-
-def _perplexity(log_likelihoods: np.ndarray, num_tokens: int) -> float:
-    return math.exp(-log_likelihoods.sum() / num_tokens)
 
 
 def _by_id(values: np.ndarray, documents: Aligned) -> pd.Series:

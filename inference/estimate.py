@@ -143,9 +143,7 @@ def _add_by_document(
 
 
 @kernel
-def _count_steps(
-    document_offsets: np.ndarray, topics: np.ndarray, counts: np.ndarray
-) -> None:
+def _count_steps(document_offsets: np.ndarray, topics: np.ndarray, counts: np.ndarray) -> None:
     for document in range(len(document_offsets) - 1):
         for step in range(document_offsets[document] + 1, document_offsets[document + 1]):
             counts[topics[step - 1], topics[step]] += 1

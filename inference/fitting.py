@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ..corpus.checks import check_seed
 from ..corpus.corpus import Corpus, check_corpus
 from ..models.base import Model, check_model
@@ -49,4 +51,14 @@ def fit(
         from .declared.em import run_em
 
         chains = run_em(model, corpus, method, seed, progress)
-    return Fit(model, method, seed, corpus.vocabulary, corpus.preprocess, corpus.ids, tuple(chains))
+    word_counts = np.bincount(corpus.tokens.words, minlength=len(corpus.vocabulary))
+    return Fit(
+        model,
+        method,
+        seed,
+        corpus.vocabulary,
+        word_counts,
+        corpus.preprocess,
+        corpus.ids,
+        tuple(chains),
+    )

@@ -34,6 +34,7 @@ class Fit:
     method: Method
     seed: int
     vocabulary: tuple[str, ...]
+    word_counts: np.ndarray  # in the training corpus
     preprocess: Preprocess | None
     ids: tuple[Hashable, ...]
     chains: tuple[ChainEstimate, ...]

@@ -1,6 +1,7 @@
 """The distribution of a corpus's words with the topics summed out."""
 
 import math
+from functools import partial
 from typing import Any
 
 import jax
@@ -66,9 +67,13 @@ class TopicChain(Distribution):
         self, key: Array, sample_shape: tuple[int, ...] = ()
     ) -> tuple[Array, list[Array]]:
         """Words, and the topic of each step that produced them."""
-        draws = jax.vmap(self._generate)(jax.random.split(key, math.prod(sample_shape)))
-        words, topics = (draw.reshape(*sample_shape, -1) for draw in draws)
+        words, topics = self._generate_many(key, tuple(sample_shape))
         return words, [topics]
+
+    @partial(jax.jit, static_argnums=2)
+    def _generate_many(self, key: Array, shape: tuple[int, ...]) -> list[Array]:
+        draws = jax.vmap(self._generate)(jax.random.split(key, math.prod(shape)))
+        return [draw.reshape(*shape, -1) for draw in draws]
 
     def _generate(self, key: Array) -> tuple[Array, Array]:
         topic_key, word_key = jax.random.split(key)

@@ -5,7 +5,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpyro
 from jax import Array
-from numpyro.distributions import Beta, Dirichlet, Gamma
+from numpyro.distributions import Beta, Dirichlet, ExpandedDistribution, Gamma, Independent
 
 from .base import Model
 from .distribution import TopicChain
@@ -45,3 +45,10 @@ def words(model: Model, data: Documents, transition: Transition, topic_word: Arr
 
 def is_local(site: dict[str, Any]) -> bool:
     return any(frame.name == DOCUMENTS for frame in site.get("cond_indep_stack", ()))
+
+
+def base_distribution(distribution: Any) -> Any:
+    """A site's distribution, without the wrappers that only shape it."""
+    while isinstance(distribution, Independent | ExpandedDistribution):
+        distribution = distribution.base_dist
+    return distribution

@@ -179,7 +179,9 @@ def scaled_plus(_: Any, counts: Any, slope: Any, offset: Any) -> Any:
     """counts * slope + offset. The slope is 0 or a power of two, so fusing changes no result."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        scalars = [_broadcast(context, builder, each, types.float32, _floats) for each in values[1:]]
+        scalars = [
+            _broadcast(context, builder, each, types.float32, _floats) for each in values[1:]
+        ]
         vector = builder.sitofp(values[0], _FLOATS)
         return _call(builder, f"llvm.fmuladd.v{LANES}f32", _FLOATS, vector, *scalars)
 

@@ -15,13 +15,13 @@ from jax.scipy.special import gammaln
 from numpyro.distributions import (
     Dirichlet,
     Distribution,
-    ExpandedDistribution,
-    Independent,
     Normal,
     constraints,
     kl_divergence,
 )
 from numpyro.infer.reparam import Reparam
+
+from ...models.parts import base_distribution
 
 LOGITS = "_logits"
 
@@ -51,7 +51,9 @@ def _(guide: Normal, prior: LogGamma) -> Array:
 
 class _SoftmaxReparam(Reparam):
     def __call__(self, name: str, fn: Distribution, obs: Any) -> tuple[None, Array]:
-        logits = LogGamma(_base(fn).concentration).expand(fn.shape()).to_event(fn.event_dim)
+        logits = (
+            LogGamma(base_distribution(fn).concentration).expand(fn.shape()).to_event(fn.event_dim)
+        )
         return None, jax.nn.softmax(numpyro.sample(name + LOGITS, logits))
 
 
@@ -59,13 +61,9 @@ def in_log_space(declare: Callable[..., Any]) -> Callable[..., Any]:
     """The same model, with each latent Dirichlet site `x` a function of a new site `x_logits`."""
 
     def choose(site: dict[str, Any]) -> Reparam | None:
-        is_simplex = isinstance(_base(site["fn"]), Dirichlet) and not site["is_observed"]
+        is_simplex = (
+            isinstance(base_distribution(site["fn"]), Dirichlet) and not site["is_observed"]
+        )
         return _SoftmaxReparam() if is_simplex else None
 
     return numpyro.handlers.reparam(declare, config=choose)
-
-
-def _base(distribution: Distribution) -> Distribution:
-    while isinstance(distribution, Independent | ExpandedDistribution):
-        distribution = distribution.base_dist
-    return distribution

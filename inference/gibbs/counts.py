@@ -93,7 +93,9 @@ class Emission(NamedTuple):
 
 
 @kernel
-def _count_repeats(words: np.ndarray, token_offsets: np.ndarray, seen: np.ndarray, repeats: np.ndarray) -> None:
+def _count_repeats(
+    words: np.ndarray, token_offsets: np.ndarray, seen: np.ndarray, repeats: np.ndarray
+) -> None:
     for step in range(len(token_offsets) - 1):
         for token in range(token_offsets[step], token_offsets[step + 1]):
             repeats[token] = seen[words[token]]
@@ -164,9 +166,9 @@ def draw_sentence_topic(
                 * scaled_plus(load(counts.word_topic, (word3, block)), slope3, above3)
             )
             sizes = load(counts.tokens_per_topic, block)
-            denominator = (scaled_plus(sizes, slope0, below0) * scaled_plus(sizes, slope1, below1)) * (
-                scaled_plus(sizes, slope2, below2) * scaled_plus(sizes, slope3, below3)
-            )
+            denominator = (
+                scaled_plus(sizes, slope0, below0) * scaled_plus(sizes, slope1, below1)
+            ) * (scaled_plus(sizes, slope2, below2) * scaled_plus(sizes, slope3, below3))
             product, raised = split_exponent(load(mantissas, block) * numerator)
             product, lowered = split_exponent(product / denominator)
             store(mantissas, block, product)

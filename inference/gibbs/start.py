@@ -63,7 +63,9 @@ def _pilot(model: Model, corpus: Corpus, rng: np.random.Generator, tick: Tick) -
 
 
 @kernel
-def _vote(by_token: np.ndarray, token_offsets: np.ndarray, votes: np.ndarray, topics: np.ndarray) -> None:
+def _vote(
+    by_token: np.ndarray, token_offsets: np.ndarray, votes: np.ndarray, topics: np.ndarray
+) -> None:
     for step in range(len(topics)):
         most = 0
         for token in range(token_offsets[step], token_offsets[step + 1]):

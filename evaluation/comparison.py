@@ -1,0 +1,129 @@
+"""Ranking fits by their held-out likelihood."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from ..corpus.alignment import Aligned, align
+from ..corpus.checks import InputError
+from ..corpus.corpus import Corpus
+from ..corpus.encoding import as_texts
+from ..corpus.tokens import owners
+from ..inference.result import Fit, check_fit
+from .heldout import HeldOut, score_aligned
+
+BASELINE = "unigram"
+_BASELINE_SMOOTHING = 0.1
+
+
+def compare(
+    fits: Mapping[str, Fit],
+    test: Corpus | Iterable[str | None],
+    *,
+    seed: int = 0,
+    estimator: str = "auto",
+    effort: float = 1.0,
+    workers: int | None = None,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """Rank named fits and a unigram baseline on the same test tokens, best first.
+
+    The options are those of `heldout`. The columns:
+        perplexity, mcse, ensemble_perplexity, num_tokens: As `heldout` gives them.
+        chain_se: The perplexity's standard error from the spread between chains.
+        elpd: The sum of the documents' log-likelihoods.
+        elpd_diff, dse: Its difference from the best fit's, and the standard error of that
+            difference, paired by test document.
+        weight: The fit's share in the mixture of fits that predicts whole documents best.
+    """
+    _check_fits(fits)
+    test = test if isinstance(test, Corpus) else as_texts(test)
+    aligned = {name: align(test, fit.vocabulary, fit.preprocess) for name, fit in fits.items()}
+    _check_same_tokens(fits, aligned)
+    scores = {
+        name: score_aligned(fit, aligned[name], seed, estimator, effort, workers, progress)
+        for name, fit in fits.items()
+    }
+    first = next(iter(fits))
+    scores[BASELINE] = _unigram_score(fits[first], aligned[first])
+    has_words = np.diff(aligned[first].tokens.document_token_offsets) > 0
+    ranking = rank_by_document(
+        pd.DataFrame({name: score.log_likelihood[has_words] for name, score in scores.items()})
+    )
+    own = pd.DataFrame.from_dict({name: _row(score) for name, score in scores.items()}, "index")
+    columns = ["rank", "perplexity", "mcse", "chain_se", "elpd", "elpd_diff", "dse", "weight"]
+    table = ranking.join(own)[[*columns, "ensemble_perplexity", "num_tokens"]]
+    return table.rename_axis("model")
+
+
+def rank_by_document(log_likelihoods: pd.DataFrame) -> pd.DataFrame:
+    """ArviZ's comparison, from a column of documents' log-likelihoods for each model."""
+    import arviz as az
+    from xarray import DataArray
+
+    # Stacking exponentiates these, and a whole document's likelihood underflows. Centring each
+    # document changes neither the weights nor the paired differences.
+    centred, size = log_likelihoods.sub(log_likelihoods.max(axis=1), axis=0), len(log_likelihoods)
+    elpds = {
+        name: az.ELPDDataLOOKFold(
+            elpd=column.sum(),
+            se=math.sqrt(size * column.var(ddof=0)),
+            p=math.nan,
+            n_samples=1,
+            n_data_points=size,
+            scale="log",
+            warning=False,
+            good_k=None,
+            elpd_i=DataArray(centred[name].to_numpy(), dims="document"),
+            n_folds=1,
+        )
+        for name, column in log_likelihoods.items()
+    }
+    # The optimiser may try a weight of exactly 0 on its way.
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        table = az.compare(elpds, method="stacking", round_to="none")
+    if size < 2:
+        table["dse"] = math.nan
+    return table[["rank", "elpd", "elpd_diff", "dse", "weight"]]
+
+
+def _check_fits(fits: Mapping[str, Fit]) -> None:
+    if not isinstance(fits, Mapping) or not fits:
+        raise InputError('Give the fits by name, as in {"SBTM": one_fit, "LDA": another}.')
+    if BASELINE in fits:
+        raise InputError(f"The name {BASELINE!r} belongs to the baseline. Rename that fit.")
+    for fit in fits.values():
+        check_fit(fit)
+
+
+def _check_same_tokens(fits: Mapping[str, Fit], aligned: dict[str, Aligned]) -> None:
+    def scored(name: str) -> np.ndarray:
+        return np.array(fits[name].vocabulary, object)[aligned[name].tokens.words]
+
+    first, *others = fits
+    for other in others:
+        if not np.array_equal(scored(first), scored(other)):
+            raise InputError(
+                f"{first!r} and {other!r} score different tokens of the test corpus "
+                f"({len(scored(first)):,} and {len(scored(other)):,}), so their perplexities "
+                "cannot be compared. Fit both to one corpus."
+            )
+
+
+def _unigram_score(fit: Fit, documents: Aligned) -> HeldOut:
+    smoothed, tokens = fit.word_counts + _BASELINE_SMOOTHING, documents.tokens
+    by_token = np.log(smoothed / smoothed.sum())[tokens.words]
+    by_document = np.bincount(owners(tokens.document_token_offsets), by_token, len(documents.ids))
+    return HeldOut.of(by_document[:, None], 0.0, documents)
+
+
+def _row(score: HeldOut) -> dict[str, float]:
+    return {
+        "perplexity": score.perplexity,
+        "mcse": score.mcse,
+        "chain_se": pd.Series(score.chain_perplexities).sem(),
+        "ensemble_perplexity": score.ensemble_perplexity,
+        "num_tokens": score.num_tokens,
+    }
