@@ -104,7 +104,10 @@ class Averager:
         for name in self._model.learned_priors:
             value = priors[name]
             self._sums[name] += value
-            label_free |= {f"{name}_total": value.sum(-1).mean()} if value.ndim else {name: value}
+            if value.ndim == 0:
+                label_free[name] = value
+            elif name not in self._model.proportional_priors:
+                label_free[f"{name}_total"] = value.sum(-1).mean()
         for name, value in (traces | label_free).items():
             self._traces[name].append(value)
         if own_transitions is not None:

@@ -55,7 +55,7 @@ class SVI:
     """
 
     chains: int = 1
-    steps: int = 1500
+    steps: int = 1000
     batch_size: int | None = 256
     learning_rate: float = 0.1
     draws: int = 50

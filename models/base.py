@@ -23,6 +23,8 @@ class Model(ABC):
 
     unit: ClassVar[str]  # what carries a topic: "sentence" or "word"
     prior_names: ClassVar[tuple[str, ...]]  # fields that hold a fixed prior, or None to learn it
+    # Priors whose total the data cannot inform. When learned, they keep a total of `num_topics`.
+    proportional_priors: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
         check_integer("The number of topics", self.num_topics, most=MOST_TOPICS)

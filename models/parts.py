@@ -21,9 +21,16 @@ def prior(model: Model, name: str) -> Array:
     """The model's fixed value for a prior, or else a draw from its hyperprior."""
     if name not in model.learned_priors:
         return numpyro.deterministic(name, jnp.asarray(model.fixed_priors[name]))
-    is_rate = name in RATE_PRIORS
-    hyperprior = Beta(*RATE_PRIORS[name]) if is_rate else Gamma(*CONCENTRATION_PRIORS[name])
-    return numpyro.sample(name, hyperprior.expand(prior_shape(name, model.num_topics)).to_event())
+    if name in RATE_PRIORS:
+        return numpyro.sample(name, Beta(*RATE_PRIORS[name]))
+    hyperprior, shape = Gamma(*CONCENTRATION_PRIORS[name]), prior_shape(name, model.num_topics)
+    if not shape:
+        return numpyro.sample(name, hyperprior)
+    proportions = numpyro.sample(f"{name}_proportions", Dirichlet(jnp.ones(shape)).to_event())
+    if name in model.proportional_priors:
+        return numpyro.deterministic(name, model.num_topics * proportions)
+    total = numpyro.sample(f"{name}_total", hyperprior.expand(shape[:-1]).to_event())
+    return numpyro.deterministic(name, total[..., None] * proportions)
 
 
 def topics(model: Model, data: Documents) -> Array:

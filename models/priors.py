@@ -17,11 +17,12 @@ class GammaPrior(NamedTuple):
     rate: float
 
 
-# Each entry of a learned concentration has its own, independent draw.
+# A learned vector, or row, of concentrations is a total under one of these, times proportions that
+# are uniform on the simplex. A prior on each entry would instead tighten on the total as K grows.
 CONCENTRATION_PRIORS = {
-    "alpha": GammaPrior(1.0, 1.0),
+    "alpha": GammaPrior(1.0, 0.2),
     "beta": GammaPrior(1.0, 10.0),
-    "gamma": GammaPrior(1.0, 1.0),
+    "gamma": GammaPrior(1.0, 0.2),
 }
 RATE_PRIORS = {"epsilon": (1.0, 1.0)}  # Beta
 _TOPIC_AXES = {"alpha": 1, "beta": 0, "gamma": 2, "epsilon": 0}

@@ -30,6 +30,7 @@ class SBTM(Model):
 
     unit = "sentence"
     prior_names = ("alpha", "beta", "gamma")
+    proportional_priors = ("alpha",)
 
     def declare(self, data: "Documents") -> None:
         import numpyro

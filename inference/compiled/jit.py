@@ -1,10 +1,12 @@
 """The one set of compiler options."""
 
+import hashlib
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
-from numba import njit
+from numba import config, njit
 
 Decorator = Callable[[Callable[..., Any]], Any]
 
@@ -13,5 +15,21 @@ Decorator = Callable[[Callable[..., Any]], Any]
 # allocate nor return an array: its caller passes in the arrays to fill.
 _compile = partial(njit, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 
-kernel: Decorator = _compile(cache=True, nogil=True)
 inlined: Decorator = _compile(forceinline=True, no_cpython_wrapper=True)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, keep the machine code on disk, and release the GIL."""
+    # Numba's cache watches only the kernel's own file, and would run stale code after a helper
+    # changed. It files code by name, so the name carries a digest of all that may be inlined.
+    function.__qualname__ += f"_{_source_digest()}"
+    return _compile(cache=True, nogil=True)(function)
+
+
+@cache
+def _source_digest() -> str:
+    digest = hashlib.blake2b(repr(config.BOUNDSCHECK).encode(), digest_size=6)
+    for folder in ("compiled", "gibbs", "predict"):
+        for source in sorted((Path(__file__).parents[1] / folder).glob("*.py")):
+            digest.update(source.read_bytes())
+    return digest.hexdigest()

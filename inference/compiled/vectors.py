@@ -4,6 +4,7 @@ Vectors of float32 support + - * and /, and vectors of int32 support + and -. Th
 be a scalar. An array's topic axis is padded to a whole number of vectors.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -28,7 +29,7 @@ def padded_size(num_topics: int) -> int:
 def lane_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
     """Zeros with the last axis padded, on cache lines that no other thread's array shares."""
     shape = (*shape[:-1], padded_size(shape[-1]))
-    size, line = int(np.prod(shape)), 16
+    size, line = math.prod(shape), 16
     buffer = np.zeros(size + 2 * line, dtype)
     start = -(buffer.ctypes.data // buffer.itemsize) % line
     return buffer[start : start + size].reshape(shape)

@@ -116,8 +116,8 @@ def _raise_evidence(name: str, value: np.ndarray, counts: np.ndarray) -> np.ndar
     uses = each * (digamma(counts + each) - digamma(each)).sum(0)
     exposure = (digamma(counts.sum(1) + each.sum()) - digamma(each.sum())).sum()
     if value.ndim == 0:
-        uses, exposure = uses.sum(), exposure * len(each)
-    return np.asarray((shape + uses) / (rate + exposure))
+        return np.asarray((shape + uses.sum()) / (rate + exposure * len(each)))
+    return (1 + uses) / (rate + exposure + (len(each) - shape) / each.sum())
 
 
 def _normalised(counts: np.ndarray) -> np.ndarray:

@@ -12,13 +12,7 @@ import jax.numpy as jnp
 import numpyro
 from jax import Array
 from jax.scipy.special import gammaln
-from numpyro.distributions import (
-    Dirichlet,
-    Distribution,
-    Normal,
-    constraints,
-    kl_divergence,
-)
+from numpyro.distributions import Dirichlet, Distribution, constraints
 from numpyro.infer.reparam import Reparam
 
 from ...models.parts import base_distribution
@@ -41,12 +35,6 @@ class LogGamma(Distribution):
 
     def log_prob(self, value: Array) -> Array:
         return self.concentration * value - jnp.exp(value) - gammaln(self.concentration)
-
-
-@kl_divergence.register(Normal, LogGamma)
-def _(guide: Normal, prior: LogGamma) -> Array:
-    shape, mean = prior.concentration, jnp.exp(guide.loc + guide.scale**2 / 2)
-    return mean - shape * guide.loc + gammaln(shape) - guide.entropy()
 
 
 class _SoftmaxReparam(Reparam):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...models.base import Model
 from ...models.priors import CONCENTRATION_PRIORS, RATE_PRIORS, SMALLEST_PRIOR
 from ..compiled.draws import new_key, uniform
 from ..compiled.jit import inlined, kernel
@@ -28,22 +29,20 @@ class _UrnTally(NamedTuple):
     log_numerator: float
 
 
-def update_priors(
-    sampler: Sampler, state: State, names: tuple[str, ...], rng: np.random.Generator
-) -> None:
-    """Redraw the named priors, leaving their posterior given the topics invariant."""
+def update_priors(model: Model, sampler: Sampler, state: State, rng: np.random.Generator) -> None:
+    """Redraw the learned priors, leaving their posterior given the topics invariant."""
     urns = sampler.urns(state)
-    for name in names:
+    for name in model.learned_priors:
         if name == "beta":
             value = _draw_beta(state, rng)
         elif name == "epsilon":
             value = rng.beta(*np.add(RATE_PRIORS[name], _redraws_and_keeps(sampler, state)))
         else:
-            value = _draw_concentration(sampler, state, name, urns[name], rng)
+            value = _draw_concentration(model, sampler, state, name, urns[name], rng)
         state.priors[name] = np.asarray(np.maximum(value, SMALLEST_PRIOR))
 
 
-def log_joint(sampler: Sampler, state: State, learned: tuple[str, ...]) -> float:
+def log_joint(model: Model, sampler: Sampler, state: State) -> float:
     """log p(words, topics, redraw flags, learned priors), with all the simplexes summed out."""
     priors = state.priors
     total = _log_terms(_word_terms(state.counts), priors["beta"].reshape(1))
@@ -53,21 +52,25 @@ def log_joint(sampler: Sampler, state: State, learned: tuple[str, ...]) -> float
         total += tally.log_numerator + _log_terms(tally.normalisers, row_totals)
     if "epsilon" in priors:
         total += _log_bernoulli(float(priors["epsilon"]), *_redraws_and_keeps(sampler, state))
-    return total + sum(_log_hyperprior(name, priors[name]) for name in learned)
+    return total + sum(_log_hyperprior(model, name, priors[name]) for name in model.learned_priors)
 
 
 def _log_bernoulli(rate: float, successes: float, failures: float) -> float:
     return successes * math.log(rate) + (failures * math.log1p(-rate) if failures else 0.0)
 
 
-def _log_hyperprior(name: str, value: np.ndarray) -> float:
+def _log_hyperprior(model: Model, name: str, value: np.ndarray) -> float:
     if name in RATE_PRIORS:
         a, b = RATE_PRIORS[name]
         constant = math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
         return constant + _log_bernoulli(float(value), a - 1, b - 1)
-    shape, rate = CONCENTRATION_PRIORS[name]
-    constant = shape * math.log(rate) - math.lgamma(shape)
-    return float(np.sum(constant + (shape - 1) * np.log(value) - rate * value))
+    rows = np.atleast_2d(value)
+    log_density = len(rows) * math.lgamma(rows.shape[1])  # of the uniform proportions
+    if name not in model.proportional_priors:
+        (shape, rate), totals = CONCENTRATION_PRIORS[name], rows.sum(1)
+        constant = shape * math.log(rate) - math.lgamma(shape)
+        log_density += np.sum(constant + (shape - 1) * np.log(totals) - rate * totals)
+    return log_density
 
 
 def _redraws_and_keeps(sampler: Sampler, state: State) -> tuple[int, int]:
@@ -83,16 +86,23 @@ def _draw_beta(state: State, rng: np.random.Generator) -> float:
 
 
 def _draw_concentration(
-    sampler: Sampler, state: State, name: str, draws: UrnDraws, rng: np.random.Generator
+    model: Model,
+    sampler: Sampler,
+    state: State,
+    name: str,
+    draws: UrnDraws,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """Given table counts, a row's proportions are Dirichlet, and independent of its total."""
     shape, rate = CONCENTRATION_PRIORS[name]
     current = state.priors[name]
     tally = _tally_urns(sampler, state, current, draws, new_key(rng))
-    shapes = shape + tally.tables
-    totals = np.atleast_2d(current).sum(1)
-    _slice_sample(tally.normalisers, shapes.sum(1), rate, totals, new_key(rng))
-    weights = rng.standard_gamma(shapes)
+    if name in model.proportional_priors:
+        totals = np.full(len(tally.tables), float(model.num_topics))
+    else:
+        totals = np.atleast_2d(current).sum(1)
+        _slice_sample(tally.normalisers, shape + tally.tables.sum(1), rate, totals, new_key(rng))
+    weights = rng.standard_gamma(1 + tally.tables)
     return (weights * (totals / weights.sum(1))[:, None]).reshape(current.shape)
 
 

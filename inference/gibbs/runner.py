@@ -38,7 +38,7 @@ def step(model: Model, sampler: Sampler, state: State, seed: int, chain: int, sw
     rng = stream(seed, Purpose.SWEEP, chain, sweep)
     sampler.sweep(state, new_key(rng))
     if (sweep + 1) % _SWEEPS_PER_PRIOR_UPDATE == 0:
-        update_priors(sampler, state, model.learned_priors, rng)
+        update_priors(model, sampler, state, rng)
 
 
 def run_gibbs(
@@ -58,9 +58,7 @@ def run_gibbs(
             draw, remainder = divmod(sweep + 1 - method.warmup, method.thin)
             if draw < 1 or remainder:
                 continue
-            traces: dict[str, object] = {
-                "log_joint": log_joint(sampler, state, model.learned_priors)
-            }
+            traces: dict[str, object] = {"log_joint": log_joint(model, sampler, state)}
             if method.keep_assignments:
                 traces["z"] = _assignments(model, corpus, state)
             topic_word = state.counts.topic_word(float(state.priors["beta"]))

@@ -24,6 +24,7 @@ def starting_priors(model: Model) -> Priors:
     learned = {
         name: np.full(prior_shape(name, size), values[name]) for name in model.learned_priors
     }
+    learned |= {name: np.ones(size) for name in model.proportional_priors}
     return learned | model.fixed_priors
 
 

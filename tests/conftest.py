@@ -1,0 +1,55 @@
+from functools import cache
+
+import pytest
+from hypothesis import settings
+
+import topiczoo as tz
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+PLANTED = {
+    tz.LDA: tz.LDA(4, alpha=0.3, beta=0.05),
+    tz.HTMM: tz.HTMM(4, alpha=1.0, beta=0.05, epsilon=0.4),
+    tz.SBTM: tz.SBTM(4, alpha=1.0, beta=0.05, gamma=0.3),
+}
+
+
+@cache
+def _planted(family):
+    return tz.simulate(PLANTED[family], 120, 100, sentences=12, sentence_length=6, seed=0)
+
+
+@pytest.fixture(params=list(PLANTED), ids=lambda family: family.__name__)
+def family(request):
+    """Each model class in turn."""
+    return request.param
+
+
+@pytest.fixture
+def planted():
+    """A function from a model class to a corpus simulated from it, and the truth."""
+    return _planted
+
+
+@pytest.fixture
+def quick_fit():
+    def fit(model, corpus, **options):
+        settings = {"chains": 2, "warmup": 30, "draws": 20, "thin": 1, "progress": False}
+        return tz.fit(model, corpus, **settings | options)
+
+    return fit
+
+
+@pytest.fixture(scope="session")
+def texts():
+    """Thirty short texts that move between pets, money and weather."""
+    sentences = [
+        "The cats purr and the dogs bark.",
+        "Dogs chase cats, and kittens purr.",
+        "Banks raise interest rates on loans.",
+        "Loans and interest fill the banks.",
+        "Rain and wind bring cold storms.",
+        "Cold rain follows the storms.",
+    ]
+    return [" ".join(sentences[(n + step) % 6] for step in range(2 + n % 4)) for n in range(30)]

@@ -1,0 +1,117 @@
+"""The comparison and the diagnostics."""
+
+from dataclasses import replace
+
+import arviz as az
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import logsumexp, softmax
+
+import topiczoo as tz
+from topiczoo.evaluation.comparison import rank_by_document
+
+
+def test_the_model_that_made_the_corpus_wins(family, planted, quick_fit):
+    train, test = planted(family)[0].split(0.4)
+    fits = {m.__name__: quick_fit(m(4), train, warmup=100) for m in (tz.SBTM, tz.HTMM, tz.LDA)}
+    table = tz.compare(fits, test)
+    assert table.loc[family.__name__, "elpd_diff"] >= -2 * table.loc[family.__name__, "dse"]
+    assert table.loc["LDA", "rank"] == (0 if family is tz.LDA else 2)
+    assert list(table["rank"]) == [0, 1, 2, 3]
+    assert table["perplexity"].is_monotonic_increasing
+
+
+def test_each_column_follows_its_definition(texts, quick_fit):
+    train, test = tz.Corpus.from_texts(texts).split(0.3)
+    fits = {"chain": quick_fit(tz.SBTM(3), train), "bag": quick_fit(tz.LDA(3), train)}
+    table = tz.compare(fits, test, seed=4)
+    scores = {name: tz.heldout(fit, test, seed=4) for name, fit in fits.items()}
+    for name, score in scores.items():
+        gaps = score.log_likelihood - scores[table.index[0]].log_likelihood
+        expected = {
+            "perplexity": score.perplexity,
+            "mcse": score.mcse,
+            "chain_se": np.ptp(score.chain_perplexities) / 2,
+            "elpd": score.log_likelihood.sum(),
+            "elpd_diff": gaps.sum(),
+            "dse": np.sqrt(len(gaps)) * gaps.std(ddof=0),
+        }
+        assert table.loc[name, list(expected)].to_dict() == pytest.approx(expected)
+    counts = np.bincount(train.tokens.words, minlength=len(train.vocabulary)) + 0.1
+    unigram = np.exp(-np.log(counts / counts.sum())[test.tokens.words].mean())
+    assert table.loc["unigram", "perplexity"] == pytest.approx(unigram)
+    padded = tz.compare(fits, ["", *test.texts, None], seed=4)
+    pd.testing.assert_frame_equal(padded, table)
+
+
+@pytest.mark.parametrize("spread", [1, 30, 2000])
+@pytest.mark.parametrize("seed", range(5))
+def test_stacking_weights_are_optimal_for_whole_documents(seed, spread):
+    rng = np.random.default_rng(seed)
+    gaps = rng.normal([0, -0.3, -2.5, -9], 1, (int(rng.choice([24, 1200])), 4)) * spread
+    scores = gaps - rng.uniform(500, 30_000, (len(gaps), 1))
+    weights = rank_by_document(pd.DataFrame(scores))["weight"].sort_index().to_numpy()
+    best = np.full(4, 0.25)
+    for _ in range(3000):  # EM for mixture weights, in logs
+        best = softmax(scores + np.log(best + 1e-300), axis=1).mean(0)
+    np.testing.assert_allclose(weights, best, atol=0.005)
+    assert (
+        logsumexp(scores, b=weights, axis=1).sum() > logsumexp(scores, b=best, axis=1).sum() - 0.01
+    )
+
+
+def test_one_test_document_gives_no_standard_error(texts, quick_fit):
+    table = tz.compare({"a": quick_fit(tz.LDA(2), tz.Corpus.from_texts(texts))}, texts[:1])
+    assert table["dse"].isna().all()
+
+
+def test_unfair_or_malformed_comparisons_are_refused(texts, quick_fit):
+    fit = quick_fit(tz.LDA(2), tz.Corpus.from_texts(texts))
+    with_stop_words = tz.Corpus.from_texts(texts, preprocess=tz.Preprocess(stop_words=None))
+    for fits, message in [
+        ({"a": fit, "b": quick_fit(tz.LDA(2), with_stop_words)}, "different tokens"),
+        ({"unigram": fit}, "belongs to the baseline"),
+        ([fit], "by name"),
+        ({"a": tz.LDA(2)}, r"result of tz\.fit"),
+    ]:
+        with pytest.raises(tz.InputError, match=message):
+            tz.compare(fits, texts)
+
+
+def test_a_long_run_on_planted_topics_is_trusted(planted):
+    fit = tz.fit(tz.HTMM(4), planted(tz.HTMM)[0], warmup=200, draws=300, thin=4, progress=False)
+    diagnosis = tz.diagnose(fit)
+    assert (diagnosis.stationary, diagnosis.chains_agree) == (True, True)
+    assert diagnosis.stability.min() > 0.95
+    assert diagnosis.traces.loc["beta", "r_hat"] == pytest.approx(float(az.rhat(fit.idata)["beta"]))
+    assert diagnosis.traces.loc["beta", "ess_bulk"] == pytest.approx(
+        float(az.ess(fit.idata)["beta"])
+    )
+
+
+def test_a_short_run_is_not_trusted(planted, quick_fit):
+    diagnosis = tz.diagnose(quick_fit(tz.LDA(4), planted(tz.LDA)[0], warmup=0, draws=12))
+    assert (diagnosis.stationary, diagnosis.chains_agree) == (False, False)
+    assert "still drifting" in diagnosis.verdict
+
+
+def test_stability_is_the_overlap_after_matching(planted, quick_fit):
+    fit = quick_fit(tz.LDA(4), planted(tz.LDA)[0], chains=1)
+    topics = np.eye(4, 100)
+    moved = topics.copy()
+    moved[1, [1, 50]] = 0.25, 0.75
+    chains = tuple(
+        replace(fit.chains[0], topic_word=each) for each in (topics, moved[[2, 0, 3, 1]])
+    )
+    diagnosis = tz.diagnose(replace(fit, chains=chains))
+    np.testing.assert_allclose(diagnosis.stability, [1, 0.25, 1, 1])
+    assert "3 of 4 recur" in diagnosis.verdict
+
+
+def test_what_cannot_be_computed_says_so(texts, quick_fit):
+    diagnosis = tz.diagnose(quick_fit(tz.SBTM(2), tz.Corpus.from_texts(texts), chains=1, draws=3))
+    assert diagnosis.chains_agree is None
+    assert diagnosis.traces["r_hat"].isna().all()
+    assert "cannot be computed" in diagnosis.verdict
+    assert "One chain" in diagnosis.verdict
