@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
 import topiczoo as tz
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 REFERENCE = tz.Preprocess(token_pattern="[a-z]{2,}", stop_words=ENGLISH_STOP_WORDS, min_df=5)
 MODELS = (tz.SBTM, tz.HTMM, tz.LDA)

@@ -11,9 +11,8 @@ from itertools import count, pairwise
 
 import numpy as np
 import tomotopy
-from common import MODELS, corpora_folder, finish, load
-
 import topiczoo as tz
+from common import MODELS, corpora_folder, finish, load
 from topiczoo.inference.gibbs.runner import sampler_for, step
 from topiczoo.inference.gibbs.start import starting_state
 from topiczoo.models.base import Model

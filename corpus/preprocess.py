@@ -66,7 +66,8 @@ class Preprocess:
 
     def word_filters(self) -> dict[str, Callable[[str], object]]:
         """For each setting in force, a test for the words that it drops."""
-        filters: dict[str, Callable[[str], object]] = {"drop_punctuation": lambda word: not word}
+        unmatched = "token_pattern" if self.token_pattern else "drop_punctuation"
+        filters: dict[str, Callable[[str], object]] = {unmatched: lambda word: not word}
         if self.drop_numbers:
             filters["drop_numbers"] = _NUMBER.fullmatch
         if self.stop_words:

@@ -11,6 +11,7 @@ Span = tuple[int, int]
 
 UNITS = ("sentence", "line", "paragraph", "document")
 
+_WINDOW = 20_000  # characters
 _NEWLINE = r"(?>\r\n|[\n\r\u2028])"
 _LINE_BREAK = re.compile(_NEWLINE)
 _PARAGRAPH_BREAK = re.compile(rf"{_NEWLINE}[^\S\r\n]*{_NEWLINE}|\u2029")
@@ -35,8 +36,20 @@ def split_text(text: str, unit: str) -> Iterator[list[Span]]:
 
 def _sentences(text: str, paragraph: Span) -> Iterator[Span]:
     for start, end in _cut(text, paragraph, _OTHER_STOP):
-        for first, last in _punkt().span_tokenize(text[start:end]):
-            yield start + first, start + last
+        # In windows, because NLTK gives up on a text that takes it five seconds.
+        window = _WINDOW
+        while start < end:
+            stop = min(start + window, end)
+            spans = [(start + a, start + b) for a, b in _punkt().span_tokenize(text[start:stop])]
+            if stop == end:
+                yield from spans
+                break
+            # The window may have cut the word that decided the last break.
+            if len(spans) > 2:
+                yield from spans[:-2]
+                start, window = spans[-2][0], _WINDOW
+            else:
+                window *= 2
 
 
 def _cut(text: str, span: Span, boundary: re.Pattern[str]) -> Iterator[Span]:

@@ -63,9 +63,7 @@ def rank_by_document(log_likelihoods: pd.DataFrame) -> pd.DataFrame:
     import arviz as az
     from xarray import DataArray
 
-    # Stacking exponentiates these, and a whole document's likelihood underflows. Centring each
-    # document changes neither the weights nor the paired differences.
-    centred, size = log_likelihoods.sub(log_likelihoods.max(axis=1), axis=0), len(log_likelihoods)
+    size = len(log_likelihoods)
     elpds = {
         name: az.ELPDDataLOOKFold(
             elpd=column.sum(),
@@ -76,17 +74,32 @@ def rank_by_document(log_likelihoods: pd.DataFrame) -> pd.DataFrame:
             scale="log",
             warning=False,
             good_k=None,
-            elpd_i=DataArray(centred[name].to_numpy(), dims="document"),
+            elpd_i=DataArray(column.to_numpy(), dims="document"),
             n_folds=1,
         )
         for name, column in log_likelihoods.items()
     }
-    # The optimiser may try a weight of exactly 0 on its way.
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        table = az.compare(elpds, method="stacking", round_to="none")
+    table = az.compare(elpds, method="pseudo-BMA", round_to="none")
+    table["weight"] = pd.Series(_stacking_weights(log_likelihoods.to_numpy()), list(elpds))
     if size < 2:
         table["dse"] = math.nan
     return table[["rank", "elpd", "elpd_diff", "dse", "weight"]]
+
+
+def _stacking_weights(log_likelihoods: np.ndarray) -> np.ndarray:
+    """The mixture weights with the highest total log score, by EM.
+
+    ArviZ's own stacking underflows on whole documents. With each document centred, its optimiser
+    can still stop 0.01 short, since a document that one model wins makes the score very steep.
+    """
+    likelihoods = np.exp(log_likelihoods - log_likelihoods.max(1, keepdims=True))
+    weights = np.full(likelihoods.shape[1], 1 / likelihoods.shape[1])
+    for _ in range(20_000):
+        slopes = (likelihoods / (likelihoods @ weights)[:, None]).mean(0)
+        weights *= slopes
+        if slopes.max() < 1 + 1e-9:  # the score is then within 1e-9 a document of its maximum
+            break
+    return weights
 
 
 def _check_fits(fits: Mapping[str, Fit]) -> None:

@@ -58,7 +58,7 @@ class SVI:
     steps: int = 1000
     batch_size: int | None = 256
     learning_rate: float = 0.1
-    draws: int = 50
+    draws: int = 20
 
     def __post_init__(self) -> None:
         _check_counts(self, "chains", "steps", "draws")

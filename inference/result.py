@@ -105,8 +105,8 @@ class Fit:
         """The probability that the column's topic follows the row's.
 
         Args:
-            document: A training document's id, for the posterior mean of its own matrix. By default,
-                the expected share of the corpus's steps out of each topic.
+            document: A training document's id, for the posterior mean of its own matrix. By
+                default, the expected share of the corpus's steps out of each topic.
         """
         if document is None:
             # A topic that nothing follows gets the corpus's shares.

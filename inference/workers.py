@@ -21,7 +21,7 @@ def progress_bar(total: int, label: str, unit: str, shown: bool) -> Any:
 def run_jobs[Job, Result](
     work: Callable[[Job, Tick], Result], jobs: Sequence[Job], workers: int | None, bar: Any
 ) -> list[Result]:
-    """The results in the jobs' order. `work` calls its `tick` often: that is where it is stopped."""
+    """The results in the jobs' order. `work` calls its `tick` often, and is stopped there."""
     stopped, lock = threading.Event(), threading.Lock()
 
     def tick() -> None:

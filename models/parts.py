@@ -10,7 +10,7 @@ from numpyro.distributions import Beta, Dirichlet, ExpandedDistribution, Gamma, 
 from .base import Model
 from .distribution import TopicChain
 from .documents import Documents
-from .priors import CONCENTRATION_PRIORS, RATE_PRIORS, prior_shape
+from .priors import CONCENTRATION_PRIORS, RATE_PRIORS, Priors, prior_shape
 from .transitions import Transition
 
 # The names by which generic code finds its way in any declaration.
@@ -31,6 +31,18 @@ def prior(model: Model, name: str) -> Array:
         return numpyro.deterministic(name, model.num_topics * proportions)
     total = numpyro.sample(f"{name}_total", hyperprior.expand(shape[:-1]).to_event())
     return numpyro.deterministic(name, total[..., None] * proportions)
+
+
+def prior_sites(priors: Priors) -> dict[str, Any]:
+    """The values of the sites in `prior` that would give these learned priors."""
+    sites = {}
+    for name, value in priors.items():
+        if value.ndim:
+            sites[f"{name}_total"] = value.sum(-1)
+            sites[f"{name}_proportions"] = value / value.sum(-1, keepdims=True)
+        else:
+            sites[name] = value
+    return sites
 
 
 def topics(model: Model, data: Documents) -> Array:

@@ -69,8 +69,10 @@ class Findings:
         error, gap = math.hypot(second["dse"], *by_chain), -second["elpd_diff"]
         margin = f"{1 - best['perplexity'] / second['perplexity']:.1%}"
         if gap <= 2 * error:
-            return f"{lead} Its lead of {margin} over {follower} is within two standard errors: call it a tie."
-        return f"{lead} Its lead of {margin} over {follower} is more than two standard errors."
+            judgement = "within two standard errors: call it a tie"
+        else:
+            judgement = "more than two standard errors"
+        return f"{lead} Its lead of {margin} over {follower} is {judgement}."
 
     def topics(self, name: str) -> pd.DataFrame:
         """One fit's topics, largest first."""

@@ -1,9 +1,8 @@
 from functools import cache
 
 import pytest
-from hypothesis import settings
-
 import topiczoo as tz
+from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -8,9 +8,8 @@ from collections import Counter
 from itertools import pairwise, product
 
 import numpy as np
-from scipy.special import gammaln, logsumexp
-
 import topiczoo as tz
+from scipy.special import gammaln, logsumexp
 
 
 def word(number):

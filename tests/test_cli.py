@@ -9,7 +9,6 @@ from html.parser import HTMLParser
 
 import pandas as pd
 import pytest
-
 import topiczoo as tz
 from topiczoo.cli import main
 from topiczoo.reporting.findings import Findings

@@ -6,10 +6,10 @@ import arviz as az
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import logsumexp, softmax
-
 import topiczoo as tz
+from scipy.special import logsumexp
 from topiczoo.evaluation.comparison import rank_by_document
+from xarray import DataArray
 
 
 def test_the_model_that_made_the_corpus_wins(family, planted, quick_fit):
@@ -52,12 +52,24 @@ def test_stacking_weights_are_optimal_for_whole_documents(seed, spread):
     gaps = rng.normal([0, -0.3, -2.5, -9], 1, (int(rng.choice([24, 1200])), 4)) * spread
     scores = gaps - rng.uniform(500, 30_000, (len(gaps), 1))
     weights = rank_by_document(pd.DataFrame(scores))["weight"].sort_index().to_numpy()
-    best = np.full(4, 0.25)
-    for _ in range(3000):  # EM for mixture weights, in logs
-        best = softmax(scores + np.log(best + 1e-300), axis=1).mean(0)
-    np.testing.assert_allclose(weights, best, atol=0.005)
-    assert (
-        logsumexp(scores, b=weights, axis=1).sum() > logsumexp(scores, b=best, axis=1).sum() - 0.01
+    assert weights.sum() == pytest.approx(1)
+    # The score is concave, so the weights are best if no model's slope leads out of the simplex.
+    log_slopes = logsumexp(scores - logsumexp(scores, b=weights, axis=1)[:, None], axis=0)
+    assert np.exp(log_slopes.max()) / len(scores) == pytest.approx(1, abs=1e-6)
+
+
+def test_stacking_weights_match_arviz_where_it_is_well_conditioned():
+    scores = np.random.default_rng(0).normal([0, -0.1, -0.3], 1, (200, 3))
+    elpds = {
+        model: az.ELPDDataLOOKFold(
+            elpd=column.sum(), se=0, p=0, n_samples=1, n_data_points=200, scale="log",
+            warning=False, good_k=None, elpd_i=DataArray(column), n_folds=1,
+        )
+        for model, column in enumerate(scores.T)
+    }  # fmt: skip
+    expected = az.compare(elpds, method="stacking", round_to="none")["weight"]
+    np.testing.assert_allclose(
+        rank_by_document(pd.DataFrame(scores))["weight"], expected, atol=1e-3
     )
 
 
@@ -84,7 +96,9 @@ def test_a_long_run_on_planted_topics_is_trusted(planted):
     diagnosis = tz.diagnose(fit)
     assert (diagnosis.stationary, diagnosis.chains_agree) == (True, True)
     assert diagnosis.stability.min() > 0.95
-    assert diagnosis.traces.loc["beta", "r_hat"] == pytest.approx(float(az.rhat(fit.idata)["beta"]))
+    assert diagnosis.traces.loc["beta", "r_hat"] == pytest.approx(
+        float(az.rhat(fit.idata, var_names="beta")["beta"])
+    )
     assert diagnosis.traces.loc["beta", "ess_bulk"] == pytest.approx(
         float(az.ess(fit.idata)["beta"])
     )

@@ -1,13 +1,14 @@
 import unicodedata
 from itertools import pairwise
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
+import topiczoo as tz
 from hypothesis import given
 from hypothesis import strategies as st
-
-import topiczoo as tz
+from topiczoo.corpus import sentences as splitting
 
 KEEP_ALL = {"min_df": 1, "stop_words": None}
 
@@ -39,6 +40,20 @@ def sentence_texts(corpus):
 )
 def test_sentences(sentences):
     assert sentence_texts(read(" ".join(sentences))) == sentences
+
+
+@given(
+    st.lists(
+        st.sampled_from(["Mr.", "U.S.", "The", "Theory", "cats", "purr.", "J.", "3.", 'Go!"']),
+        min_size=1,
+        max_size=80,
+    )
+)
+def test_windows_do_not_move_a_break(words):
+    text = " ".join(words)
+    whole = list(splitting.split_text(text, "sentence"))
+    with patch.object(splitting, "_WINDOW", 11):
+        assert list(splitting.split_text(text, "sentence")) == whole
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -102,7 +117,7 @@ def test_adjacency_never_jumps_a_dropped_word_a_comma_or_a_sentence():
 
 def test_empty_documents_and_sentences_keep_their_place():
     corpus = tz.Corpus.from_texts(
-        ["cats purr", "the and", "", None, "Dogs bark. It is. Mice hide."], "a b c d e".split()
+        ["cats purr", "the and", "", None, "Dogs bark. It is. Mice hide."], list("abcde")
     )
     assert corpus.ids == tuple("abcde")
     assert list(corpus.is_empty) == [False, True, True, True, False]

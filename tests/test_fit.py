@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
-from monte_carlo import assert_mean_is
-
 import topiczoo as tz
+from monte_carlo import assert_mean_is
 
 
 def test_tables_are_labelled_and_sum_to_one(family, texts, quick_fit):

@@ -7,13 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import reference
+import topiczoo as tz
 from hypothesis import given
 from hypothesis import strategies as st
 from monte_carlo import assert_mean_is
 from numpyro.infer.util import log_density
 from scipy import stats
-
-import topiczoo as tz
 from topiczoo.corpus.tokens import Tokens
 from topiczoo.models.distribution import TopicChain
 from topiczoo.models.documents import Documents

@@ -9,10 +9,9 @@ import jax
 import numpy as np
 import pytest
 import reference
+import topiczoo as tz
 from monte_carlo import assert_mean_is, batch_means, standard_error
 from numpyro import handlers
-
-import topiczoo as tz
 from topiczoo.corpus.tokens import owners
 from topiczoo.inference.compiled.special import log_rising
 from topiczoo.inference.gibbs.counts import Counts

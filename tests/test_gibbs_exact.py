@@ -4,10 +4,9 @@ import numba
 import numpy as np
 import pytest
 import reference
+import topiczoo as tz
 from monte_carlo import assert_mean_is, batch_means
 from scipy.special import gammaln, softmax
-
-import topiczoo as tz
 from topiczoo.inference.compiled.draws import random_bits
 from topiczoo.inference.compiled.vectors import in_lanes
 from topiczoo.inference.gibbs.counts import Counts, Emission, Text, draw_sentence_topic

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
+import topiczoo as tz
 from monte_carlo import FALSE_ALARM, assert_mean_is
 from scipy import stats
 from scipy.special import logsumexp
-
-import topiczoo as tz
 from topiczoo.inference.predict.predictor import Document, Predictor
 
 TOPICS = np.array([[0.7, 0.2, 0.05, 0.05], [0.1, 0.6, 0.25, 0.05], [0.05, 0.1, 0.25, 0.6]])

@@ -2,7 +2,6 @@ import gzip
 import json
 
 import pytest
-
 import topiczoo as tz
 
 IDS, TEXTS = ("007", "NA", "9"), ("Cats purr, loudly.\nCafé dogs bark.", "null", "")

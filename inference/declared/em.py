@@ -16,7 +16,7 @@ from ...models.base import Model
 from ...models.distribution import TopicChain
 from ...models.documents import Documents
 from ...models.htmm import HTMM
-from ...models.parts import TOPIC_WORD
+from ...models.parts import TOPIC_WORD, prior_sites
 from ...models.priors import CONCENTRATION_PRIORS, SMALLEST_PRIOR
 from ...models.simulation import jax_key
 from ...models.transitions import KeepOrRedraw
@@ -29,6 +29,7 @@ from .summary import Sites, summarise
 
 # Topic paths drawn at the mode, to count which topic follows which.
 _PATHS = 20
+_START_SMOOTHING = 0.1
 
 
 def run_em(
@@ -58,7 +59,7 @@ def _climb(
 ) -> tuple[Sites, np.ndarray]:
     priors = starting_priors(model)
     theta = np.full((data.num_documents, model.num_topics), 1 / model.num_topics)
-    sites = priors | {TOPIC_WORD: _normalised(word_counts), "theta": theta}
+    sites = priors | {TOPIC_WORD: _normalised(word_counts + _START_SMOOTHING), "theta": theta}
     layout = data.layouts[model.unit]
     first_steps = int((layout.is_first & layout.is_real).sum())
     later_steps = int(layout.is_real.sum()) - first_steps
@@ -83,7 +84,7 @@ def _climb(
         tick()
         if abs(objective[-1] - objective[-2]) < method.tolerance * len(data.words):
             break
-    return sites, np.array(objective[1:])
+    return sites | prior_sites(priors), np.array(objective[1:])
 
 
 def _log_prior(simplexes: np.ndarray, concentration: np.ndarray) -> float:

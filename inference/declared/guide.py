@@ -1,74 +1,81 @@
-"""A variational guide that follows any declaration, site by site.
+"""A mean-field guide that follows a declaration, site by site.
 
-A Dirichlet site keeps its prior's concentration and adds learned counts, which is the form of its
-true posterior. Learned priors then need not wait for every document to catch up with them. Any
-other site is normal in unconstrained coordinates.
+The topics and each document's simplexes are conjugate sites: their guide is the prior's Dirichlet
+plus expected counts (Hoffman and others 2013). Every other site is normal in unconstrained
+coordinates.
 """
 
 import math
-from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
+from jax.flatten_util import ravel_pytree
+from jax.lax import stop_gradient
 from numpyro import handlers
 from numpyro.distributions import Dirichlet, Normal, biject_to
 from numpyro.primitives import Messenger
 
 from ...models.base import Model
 from ...models.documents import Documents
-from ...models.parts import WORDS, base_distribution, is_local
+from ...models.parts import TOPIC_WORD, WORDS, base_distribution, is_local
 
-# By site: the log counts of a Dirichlet, or else a normal's centre and log scale.
-Parameters = dict[str, Any]
-
-_START_LOG_COUNT, _START_LOG_SCALE = -1.0, -2.0
+_START_LOG_SCALE = -3.0
 
 
-def starting_parameters(model: Model, batch: Documents) -> tuple[Parameters, Parameters]:
-    """The parameters that all documents share, and those of one batch's own."""
-    shared: Parameters = {}
-    own: Parameters = {}
+class Parameters(NamedTuple):
+    counts: dict[str, Any]  # by conjugate site
+    normals: dict[str, Any]  # by other site: the centre and the log scale
+
+    def merged(self, other: "Parameters") -> "Parameters":
+        return Parameters(self.counts | other.counts, self.normals | other.normals)
+
+
+def starting_parameters(
+    model: Model, batch: Documents, guesses: dict[str, Any]
+) -> tuple[Parameters, Parameters]:
+    """The parameters that all documents share, and those of one batch's own.
+
+    `guesses` may give the counts of a conjugate site, or the value of another.
+    """
+    sites = {}
 
     def collect() -> None:
         story = handlers.substitute(model.declare, substitute_fn=_any_value)
         for name, site in handlers.trace(story).get_trace(batch).items():
             if _is_latent(site):
-                (own if is_local(site) else shared)[name] = (
-                    site["fn"].support,
-                    site["fn"].shape(),
-                    _is_simplex(site),
-                )
+                prior = site["fn"]
+                sites[name] = is_local(site), _is_conjugate(site), prior.support, prior.shape()
 
     jax.eval_shape(collect)  # for the shapes alone, so nothing is computed
-    return (
-        {name: _start(*site) for name, site in shared.items()},
-        {name: _start(*site) for name, site in own.items()},
-    )
-
-
-def _any_value(site: dict[str, Any]) -> Array | None:
-    return jnp.ones(site["fn"].shape()) if _is_latent(site) else None
-
-
-def _start(support: Any, shape: tuple[int, ...], is_simplex: bool) -> Any:
-    if is_simplex:
-        return jnp.full(shape, _START_LOG_COUNT, float)
-    centre = jnp.zeros(biject_to(support).inverse_shape(shape))
-    return centre, centre + _START_LOG_SCALE
+    shared, own = Parameters({}, {}), Parameters({}, {})
+    for name, (local, conjugate, support, shape) in sites.items():
+        parameters, transform = own if local else shared, biject_to(support)
+        if conjugate:
+            parameters.counts[name] = guesses.get(name, np.ones(shape))
+            continue
+        centre = np.zeros(transform.inverse_shape(shape))
+        if name in guesses:
+            centre = np.asarray(transform.inv(guesses[name]))
+        parameters.normals[name] = centre, np.full(centre.shape, _START_LOG_SCALE)
+    return shared, own
 
 
 class Guide(Messenger):
-    """Inside it, a declaration's latent sites take their values from the guide."""
+    """Inside it, a declaration's latent sites take their values from the guide.
+
+    The bound's gradient in a conjugate site's counts is defined to be the site's expected counts,
+    since a natural-gradient step moves toward those.
+    """
 
     def __init__(self, parameters: Parameters, key: Array) -> None:
         super().__init__()
-        self._parameters, self._uniforms = parameters, _uniforms_like(parameters, key)
-        self.values: dict[str, Array] = {}
-        self.means: dict[str, Array] = {}  # of the simplexes, given the other sites' draws
+        self._parameters, self._noise = parameters, _noise_like(parameters.normals, key)
         self._shared_terms: list[Array] = []
         self._document_terms: list[Array] = []
+        self.values: dict[str, Array] = {}  # each conjugate site's mean, and each other's draw
 
     def __enter__(self) -> "Guide":
         super().__enter__()
@@ -91,66 +98,45 @@ class Guide(Messenger):
         if site["is_observed"]:
             term = prior.log_prob(site["value"])
         else:
-            draw = self._draw_simplex if _is_simplex(site) else self._draw_normal
-            site["value"], term = draw(name, prior)
-            self.values[name] = site["value"]
+            supply = self._conjugate if _is_conjugate(site) else self._normal
+            site["value"], term = supply(name, prior)
         if is_local(site):
             self._document_terms.append(term.reshape(len(term), -1).sum(1))
         else:
             self._shared_terms.append(term.sum())
 
-    def _draw_simplex(self, name: str, prior: Any) -> tuple[Array, Array]:
-        """A value, and minus the exact KL divergence of the guide from the prior."""
-        counts, before = jnp.exp(self._parameters[name]), base_distribution(prior).concentration
+    def _conjugate(self, name: str, prior: Any) -> tuple[Array, Array]:
+        """exp(E log value), which bounds the likelihood from below, and minus the KL divergence."""
+        given, before = self._parameters.counts[name], base_distribution(prior).concentration
+        counts = stop_gradient(given)
         after = before + counts
-        # Along `counts`, the log normaliser's slope is the guide's mean of sum(counts * log value).
-        log_normaliser, expected_log_ratio = jax.jvp(_log_beta, (after,), (counts,))
-        self.means[name] = after / after.sum(-1, keepdims=True)
-        value = jax.nn.softmax(log_gamma_draw(self._uniforms[name], after))
-        return value, log_normaliser - _log_beta(before) - expected_log_ratio
+        expected_log = jax.grad(lambda each: _log_beta(each).sum())(stop_gradient(after))
+        self.values[name] = after / after.sum(-1, keepdims=True)
+        divergence = _log_beta(before) - _log_beta(after) + (counts * expected_log).sum(-1)
+        return jnp.exp(expected_log + (given - counts)), -divergence
 
-    def _draw_normal(self, name: str, prior: Any) -> tuple[Array, Array]:
-        """A value, and its log ratio of prior to guide."""
-        centre, log_scale = self._parameters[name]
-        transform = biject_to(prior.support)
-        normal = Normal(centre, jnp.exp(log_scale)).to_event(transform.domain.event_dim)
-        free = centre + jnp.exp(log_scale) * _normal(self._uniforms[name][0])
-        value = transform(free)
-        log_guide = normal.log_prob(free) - transform.log_abs_det_jacobian(free, value)
-        return value, prior.log_prob(value) - log_guide
+    def _normal(self, name: str, prior: Any) -> tuple[Array, Array]:
+        """A draw, and its log ratio of prior to guide."""
+        centre, log_scale = self._parameters.normals[name]
+        transform, scale = biject_to(prior.support), jnp.exp(log_scale)
+        free = centre + scale * self._noise[name]
+        value = self.values[name] = transform(free)
+        log_free = Normal(centre, scale).to_event(transform.domain.event_dim).log_prob(free)
+        return value, prior.log_prob(value) + transform.log_abs_det_jacobian(free, value) - log_free
 
 
-def _uniforms_like(parameters: Parameters, key: Array) -> dict[str, Array]:
-    """Three uniforms for each coordinate of each site, in one draw, since each is slow to compile."""
-    shapes = {name: jax.tree.leaves(parameters[name])[0].shape for name in sorted(parameters)}
-    ends = list(accumulate(map(math.prod, shapes.values())))
-    flat = jax.random.uniform(key, (3, ends[-1]), jnp.float32, minval=2.0**-24)
-    parts = jnp.split(jax.lax.optimization_barrier(flat), ends[:-1], axis=1)
-    return {name: part.reshape(3, *shapes[name]) for name, part in zip(shapes, parts, strict=True)}
-
-
-def _normal(uniform: Array) -> Array:
-    return math.sqrt(2) * jax.lax.erf_inv(2 * uniform - 1)
-
-
-def log_gamma_draw(uniforms: Array, shape: Array) -> Array:
-    """The log of a Gamma(shape) draw, nearly: smooth in `shape`, and with no rejection loop.
-
-    Gamma(a) is Gamma(a + 2) times two powers of uniforms, and Gamma(a + 2) is close to the cube of
-    a normal (Wilson and Hilferty).
-    """
-    noise, (first, second) = _normal(uniforms[0]), -jnp.log(uniforms[1:])
-    variance = 1 / (9 * (shape + 2))
-    root = jnp.maximum(1 - variance + jnp.sqrt(variance) * noise, 0.05)
-    return jnp.log((shape + 2) * root**3) - first / shape - second / (shape + 1)
+def _noise_like(normals: dict[str, Any], key: Array) -> dict[str, Array]:
+    # One draw for all the sites, since each is slow to compile.
+    flat, unravel = ravel_pytree({name: centre for name, (centre, _) in normals.items()})
+    return unravel(jax.random.normal(key, flat.shape, flat.dtype))
 
 
 def _log_beta(concentration: Array) -> Array:
-    return _log_gamma(concentration).sum(-1) - _log_gamma(concentration.sum(-1))
+    return log_gamma(concentration).sum(-1) - log_gamma(concentration.sum(-1))
 
 
-def _log_gamma(x: Array) -> Array:
-    """By Stirling's series, to 1e-7. JAX's own takes most of a step to differentiate twice."""
+def log_gamma(x: Array) -> Array:
+    """By Stirling's series, to 1e-7. JAX's own and its derivative would take most of a step."""
     shifted = x + 4
     inverse = 1 / shifted
     series = inverse * (1 / 12 - inverse**2 * (1 / 360 - inverse**2 / 1260))
@@ -158,9 +144,14 @@ def _log_gamma(x: Array) -> Array:
     return stirling - jnp.log(x * (x + 1) * (x + 2) * (x + 3))
 
 
+def _any_value(site: dict[str, Any]) -> Array | None:
+    return jnp.ones(site["fn"].shape()) if _is_latent(site) else None
+
+
 def _is_latent(site: dict[str, Any]) -> bool:
     return site["type"] == "sample" and not site["is_observed"]
 
 
-def _is_simplex(site: dict[str, Any]) -> bool:
-    return isinstance(base_distribution(site["fn"]), Dirichlet)
+def _is_conjugate(site: dict[str, Any]) -> bool:
+    is_simplex = isinstance(base_distribution(site["fn"]), Dirichlet)
+    return is_simplex and (is_local(site) or site["name"] == TOPIC_WORD)

@@ -18,17 +18,21 @@ from ...corpus.checks import InputError
 from ...corpus.corpus import Corpus
 from ...models.base import Model
 from ...models.documents import Documents
-from ...models.parts import TOPIC_WORD
+from ...models.parts import TOPIC_WORD, prior_sites
 from ...models.simulation import jax_key
 from ..compiled.draws import Purpose, stream
 from ..estimate import ChainEstimate
-from ..gibbs.start import rough_topic_counts
+from ..gibbs.start import rough_topic_counts, starting_priors
 from ..methods import SVI
 from ..workers import Tick, progress_bar
 from .guide import Guide, Parameters, starting_parameters
 from .summary import Sites, summarise
 
 _FINAL_RATE = 0.1  # as a share of the first
+# Passes in which only the documents move: against unfitted ones, the topics would drift together.
+_SETTLING_PASSES = 5
+# Added to the starting counts, and soon fades. Mean-field updates never revive a count near 0.
+_START_SMOOTHING = 3.0
 # A short memory suits parameters that are visited once a pass.
 _adam = partial(Adam, b1=0.8, b2=0.99)
 
@@ -54,11 +58,10 @@ def run_svi(
             for chain in range(method.chains):
                 rng = stream(seed, Purpose.START, chain)
                 keys = jax.random.split(jax_key(seed, Purpose.DECLARED, chain), 3)
-                shared, own = starting_parameters(model, batches[0].data)
-                shared[TOPIC_WORD] = jnp.log(rough_topic_counts(model, corpus, rng))
-                fitted, elbo = _optimise(
-                    model, method, batches, (shared, own), rng, keys[0], bar.update
-                )
+                guesses = prior_sites(starting_priors(model))
+                guesses[TOPIC_WORD] = rough_topic_counts(model, corpus, rng) + _START_SMOOTHING
+                start = starting_parameters(model, batches[0].data, guesses)
+                fitted, elbo = _optimise(model, method, batches, start, rng, keys[0], bar.update)
                 draw_keys = jax.random.split(keys[1], method.draws)
                 draws = ((_draw(model, fitted, data, key), {}) for key in draw_keys)
                 estimate = summarise(model, corpus, data, draws, keys[2])
@@ -92,6 +95,26 @@ def batch_elbo(
     return guide.shared_elbo() + num_batches * (guide.document_elbo() * is_real).sum()
 
 
+class _State(NamedTuple):
+    counts: dict[str, Any]
+    adam: Any  # holds the normals
+
+    @classmethod
+    def of(cls, parameters: Parameters) -> "_State":
+        return cls(parameters.counts, _adam(0.0).init(parameters.normals))
+
+    @property
+    def parameters(self) -> Parameters:
+        return Parameters(self.counts, _adam(0.0).get_params(self.adam))
+
+    def moved(self, slopes: Parameters, count_rate: Any, adam_rate: Any) -> "_State":
+        counts = jax.tree.map(
+            lambda old, new: old + count_rate * (new - old), self.counts, slopes.counts
+        )
+        downhill = jax.tree.map(jnp.negative, slopes.normals)
+        return _State(counts, _adam(adam_rate).update(downhill, self.adam))
+
+
 def _optimise(
     model: Model,
     method: SVI,
@@ -102,20 +125,21 @@ def _optimise(
     tick: Tick,
 ) -> tuple[Parameters, np.ndarray]:
     """The parameters for the whole corpus, and the mean bound of each whole pass over it."""
-    adam, count = _adam(method.learning_rate), len(batches)
-    shared, own = adam.init(start[0]), [adam.init(start[1])] * count
+    count = len(batches)
+    shared, own = _State.of(start[0]), [_State.of(start[1])] * count
     order = np.concatenate([rng.permutation(count) for _ in range(0, method.steps, count)])
-    elbo = np.zeros(method.steps)
+    settling, elbo = min(_SETTLING_PASSES * count, method.steps // 5), np.zeros(method.steps)
     for number, position in enumerate(order[: method.steps]):
         rate = method.learning_rate * _FINAL_RATE ** ((number / method.steps) ** 2)
-        rows, data = batches[position]
-        (shared, own[position]), elbo[number] = _step(
+        rates, (rows, data) = (rate * (number >= settling), rate), batches[position]
+        shared, own[position], elbo[number] = _step(
             model,
-            (shared, own[position]),
+            shared,
+            own[position],
             data,
             len(rows),
             count,
-            rate,
+            rates,
             jax.random.fold_in(key, number),
         )
         if not np.isfinite(elbo[number]):
@@ -127,32 +151,38 @@ def _optimise(
         real = [array[: len(batch.rows)] for array, batch in zip(arrays, batches, strict=True)]
         return np.concatenate(real)[corpus_order]
 
-    by_document = jax.tree.map(gather, *jax.device_get([adam.get_params(state) for state in own]))
+    by_document = jax.tree.map(gather, *jax.device_get([state.parameters for state in own]))
     by_pass = elbo[: len(elbo) // count * count].reshape(-1, count).mean(1)
-    return adam.get_params(shared) | by_document, by_pass
+    return shared.parameters.merged(by_document), by_pass
 
 
 @partial(jax.jit, static_argnums=0)
 def _step(
     model: Model,
-    states: tuple[Any, Any],
+    shared: _State,
+    own: _State,
     data: Documents,
     size: int,
     num_batches: int,
-    rate: float,
+    rates: tuple[float, float],
     key: jax.Array,
-) -> tuple[tuple[Any, ...], jax.Array]:
-    def loss(shared: Parameters, own: Parameters) -> jax.Array:
-        return -batch_elbo(model, shared | own, data, size, num_batches, key)
+) -> tuple[_State, _State, jax.Array]:
+    def elbo(shared: Parameters, own: Parameters) -> jax.Array:
+        return batch_elbo(model, shared.merged(own), data, size, num_batches, key)
 
-    adam = _adam(rate)
-    value, gradients = jax.value_and_grad(loss, (0, 1))(*map(adam.get_params, states))
-    return tuple(map(adam.update, gradients, states)), -value
+    value, slopes = jax.value_and_grad(elbo, (0, 1))(shared.parameters, own.parameters)
+    own_slopes = jax.tree.map(lambda slope: slope / num_batches, slopes[1])
+    # The topics remember at least a pass, or they would forget the rare words of other batches.
+    count_rate = jnp.minimum(rates[0], 1 / num_batches)
+    return (
+        shared.moved(slopes[0], count_rate, rates[0]),
+        own.moved(own_slopes, 1.0, rates[1]),
+        value,
+    )
 
 
 @partial(jax.jit, static_argnums=0)
 def _draw(model: Model, parameters: Parameters, data: Documents, key: jax.Array) -> Sites:
     with Guide(parameters, key) as guide:
         model.declare(data)
-    # The topics' mean is known, and a few draws would estimate rare words' share of it badly.
-    return guide.values | {TOPIC_WORD: guide.means[TOPIC_WORD]}
+    return guide.values

@@ -15,7 +15,7 @@ from .state import Sampler, State, UrnDraws
 
 
 class _Terms(NamedTuple):
-    """For each group, the function of x: sum of weight * log(rising factorial(scale * x, count))."""
+    """For each group, a function of x: the sum of weight * log_rising(scale * x, count)."""
 
     offsets: np.ndarray
     scales: np.ndarray

@@ -43,9 +43,9 @@ def starting_state(
 
 
 def rough_topic_counts(model: Model, corpus: Corpus, rng: np.random.Generator) -> np.ndarray:
-    """Smoothed topic by word counts from the pilot, to start an optimiser from."""
+    """Topic by word counts from the pilot, to start an optimiser from."""
     counts = _pilot(model, corpus, rng, lambda: None).counts
-    return counts.word_topic[:, : model.num_topics].T + 0.1
+    return counts.word_topic[:, : model.num_topics].T.astype(float)
 
 
 def _pilot(model: Model, corpus: Corpus, rng: np.random.Generator, tick: Tick) -> State:

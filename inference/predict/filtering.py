@@ -12,7 +12,7 @@ from .urn import Particles, Urn, advance, copy, predict, reset
 def run_filter(
     urn: Urn, log_emissions: np.ndarray, step_lengths: np.ndarray, size: int, keys: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each key, a log-likelihood and the expected tokens in each topic, from `size` particles."""
+    """For each key, a log-likelihood and each topic's expected tokens, from `size` particles."""
     tops = log_emissions.max(1)
     log_likelihoods, tokens = np.zeros(len(keys)), np.zeros((len(keys), log_emissions.shape[1]))
     if np.isneginf(tops).any():

@@ -1,0 +1,62 @@
+"""The exact tests must fail when a term is dropped from the source."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+GIBBS = "test_gibbs_exact.py::test_draws_match_the_enumerated_posterior"
+HELDOUT = "test_heldout.py::test_estimator_is_unbiased_for_the_enumerated_likelihood"
+GEWEKE = "test_geweke.py::test_learned_priors_leave_the_joint_invariant"
+
+# The file, the term, what replaces it, and the test that has to notice.
+MUTANTS = {
+    "repeated words": ("gibbs/counts.py", " + text.repeats[position]", "", f"{GIBBS}[sbtm]"),
+    "growing topic": ("gibbs/counts.py", " + np.float32(token - start)", "", f"{GIBBS}[htmm]"),
+    "sbtm a=k=b": ("gibbs/sbtm.py", " + (before == after)", "", f"{GIBBS}[sbtm-flat]"),
+    "sbtm a=k": ("gibbs/sbtm.py", "(row_total + 1)", "row_total", f"{GIBBS}[sbtm-flat]"),
+    "htmm second draw": ("gibbs/htmm.py", "(mass_after + 1)", "mass_after", f"{GIBBS}[htmm-flat]"),
+    "lda last token": ("gibbs/lda.py", "topic + repeats *", "topic + 0 *", f"{GIBBS}[lda]"),
+    "lda falling weight": ("gibbs/lda.py", "if gain < 0:", "if gain < -1e9:", f"{GIBBS}[lda-heavy-alpha]"),
+    "slice Jacobian": ("gibbs/priors.py", "shape * log_x", "(shape - 0.5) * log_x", f"{GEWEKE}[LDA]"),
+    "table counts": ("gibbs/priors.py", "(1 + tally.tables)", "(1 + 0 * tally.tables)", f"{GEWEKE}[SBTM]"),
+    "filter weights": ("predict/filtering.py", "weights[particle] *= masses[particle]", "weights[particle] = masses[particle] / size", f"{HELDOUT}[SBTM-auto-0.02]"),
+    "urn keep": ("predict/urn.py", "return kept + per_count", "return per_count", f"{HELDOUT}[HTMM-auto-1]"),
+    "prior urn": ("predict/urn.py", "particles.counts[particle, slot, topic] += 1", "pass", f"{HELDOUT}[LDA-prior-1]"),
+    "annealing normaliser": ("predict/annealing.py", " - log_rising(total, len(runs.topics))", "", f"{HELDOUT}[LDA-auto-1]"),
+}  # fmt: skip
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mutant", MUTANTS)
+def test_a_dropped_term_is_caught(tmp_path, mutant):
+    file, term, replacement, test = MUTANTS[mutant]
+    package, no_cache = tmp_path / "topiczoo", shutil.ignore_patterns("__pycache__")
+    shutil.copytree(ROOT / "api", package, ignore=no_cache)
+    for layer in ("corpus", "models", "inference", "evaluation", "reporting"):
+        shutil.copytree(ROOT / layer, package / layer, ignore=no_cache)
+    source = package / "inference" / file
+    assert source.read_text().count(term) == 1
+    source.write_text(source.read_text().replace(term, replacement))
+    result = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-n0",
+            "-m",
+            "",
+            "-p",
+            "no:cacheprovider",
+            f"tests/{test}",
+        ],
+        cwd=ROOT,
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert "AssertionError: off by" in result.stdout, result.stdout
