@@ -82,7 +82,7 @@ def _draw_with_numpy(rng: np.random.Generator, site: dict[str, Any]) -> jax.Arra
 def jax_key(*path: int) -> jax.Array:
     """A key for a seed of any size, and the numbers that tell its streams apart."""
     state = np.random.SeedSequence(path[0], spawn_key=path[1:]).generate_state(2)
-    return jax.random.wrap_key_data(state, impl="threefry2x32")
+    return jax.random.wrap_key_data(jax.device_put(state), impl="threefry2x32")
 
 
 def _lengths(name: str, value: Any, size: int) -> np.ndarray:

@@ -200,6 +200,8 @@ def test_a_subclass_is_never_fitted_with_its_parents_kernel(texts):
 
     with pytest.raises(tz.InputError, match="Variant has no Gibbs sampler"):
         tz.fit(Variant(2), tz.Corpus.from_texts(texts))
+    with pytest.raises(tz.InputError, match="Variant has no held-out estimator"):
+        tz.log_likelihood(Variant(1, 1, 1, 1), [[1.0]], tz.Corpus.from_tokens([[["a"]]]))
 
 
 def test_simulate_draws_unfixed_priors_and_ragged_shapes(family):

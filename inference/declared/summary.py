@@ -1,6 +1,6 @@
 """From values of a declaration's sites to the same estimate that a Gibbs chain gives."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -15,21 +15,17 @@ from ...models.parts import TOPIC_WORD, WORDS
 from ..estimate import Averager, ChainEstimate, MeanTransitions
 
 Sites = dict[str, Any]
-
-
-def trace_with(declare: Callable[..., Any], sites: Sites, data: Documents) -> Sites:
-    """The declaration's trace, with these values at its latent sites."""
-    return handlers.trace(handlers.substitute(declare, sites)).get_trace(data)
+# For each draw, the values of the latent sites, and any traces of the method's own.
+Draws = Iterable[tuple[Sites, dict[str, Any]]]
 
 
 def summarise(
     model: Model,
     corpus: Corpus,
     data: Documents,
-    draws: Iterable[tuple[Sites, dict[str, Any]]],
+    draws: Draws,
     key: jax.Array,
 ) -> ChainEstimate:
-    """Average over `draws`: the values of the latent sites, and any traces of the method's own."""
     averager = Averager(model, corpus.tokens.steps(model.unit))
     for number, (sites, traces) in enumerate(draws):
         found = jax.device_get(_read_draw(model, sites, data, jax.random.fold_in(key, number)))
@@ -46,7 +42,7 @@ def summarise(
 
 @partial(jax.jit, static_argnums=0)
 def _read_draw(model: Model, sites: Sites, data: Documents, key: jax.Array) -> Sites:
-    trace = trace_with(model.declare, sites, data)
+    trace = handlers.trace(handlers.substitute(model.declare, sites)).get_trace(data)
     chain = trace[WORDS]["fn"]
     step, document = chain.layout.token_step, chain.layout.step_document
     by_token = chain.marginals(data.words)[step]

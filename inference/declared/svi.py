@@ -26,7 +26,7 @@ from ..gibbs.start import rough_topic_counts, starting_priors
 from ..methods import SVI
 from ..workers import Tick, progress_bar
 from .guide import Guide, Parameters, starting_parameters
-from .summary import Sites, summarise
+from .summary import Draws, Sites, summarise
 
 _FINAL_RATE = 0.1  # as a share of the first
 # Passes in which only the documents move: against unfitted ones, the topics would drift together.
@@ -63,7 +63,7 @@ def run_svi(
                 start = starting_parameters(model, batches[0].data, guesses)
                 fitted, elbo = _optimise(model, method, batches, start, rng, keys[0], bar.update)
                 draw_keys = jax.random.split(keys[1], method.draws)
-                draws = ((_draw(model, fitted, data, key), {}) for key in draw_keys)
+                draws: Draws = ((_draw(model, fitted, data, key), {}) for key in draw_keys)
                 estimate = summarise(model, corpus, data, draws, keys[2])
                 estimates.append(replace(estimate, objective=elbo))
     return estimates

@@ -32,6 +32,7 @@ class _UrnTally(NamedTuple):
 def update_priors(model: Model, sampler: Sampler, state: State, rng: np.random.Generator) -> None:
     """Redraw the learned priors, leaving their posterior given the topics invariant."""
     urns = sampler.urns(state)
+    value: float | np.ndarray
     for name in model.learned_priors:
         if name == "beta":
             value = _draw_beta(state, rng)

@@ -1,6 +1,5 @@
 """A model's topic process with one document's own parameters integrated out."""
 
-from functools import singledispatch
 from typing import NamedTuple
 
 import numpy as np
@@ -28,21 +27,15 @@ class Urn(NamedTuple):
     by_previous: bool
 
 
-@singledispatch
 def urn_of(model: Model, priors: Priors) -> Urn:
+    # By exact type: a subclass may declare another model, which this urn would score wrongly.
+    if type(model) in (LDA, HTMM):
+        rows = np.array(priors["alpha"], float, ndmin=2)
+        return Urn(rows, rows.sum(1), float(priors.get("epsilon", 1.0)), by_previous=False)
+    if type(model) is SBTM:
+        rows = np.vstack([priors["alpha"], priors["gamma"]])
+        return Urn(rows, rows.sum(1), 1.0, by_previous=True)
     raise InputError(f"{type(model).__name__} has no held-out estimator. Use LDA, HTMM or SBTM.")
-
-
-@urn_of.register
-def _(model: LDA | HTMM, priors: Priors) -> Urn:
-    rows = np.array(priors["alpha"], float, ndmin=2)
-    return Urn(rows, rows.sum(1), float(priors.get("epsilon", 1.0)), by_previous=False)
-
-
-@urn_of.register
-def _(model: SBTM, priors: Priors) -> Urn:
-    rows = np.vstack([priors["alpha"], priors["gamma"]])
-    return Urn(rows, rows.sum(1), 1.0, by_previous=True)
 
 
 class Particles(NamedTuple):
