@@ -47,7 +47,7 @@ def compare(
     text: Annotated[str | None, _text_option("The column of texts.")] = None,
     id: Annotated[str | None, _text_option("The column of ids.")] = None,
     encoding: Annotated[str, _text_option("The files' encoding, if not UTF-8.")] = "utf-8",
-    delimiter: Annotated[str | None, _text_option("A table's separator, such as ';'.")] = None,
+    delimiter: Annotated[str | None, _text_option("A table's separator, such as '|'.")] = None,
     unit: Annotated[
         str, _text_option("sentence (the default), line, paragraph or document.")
     ] = "sentence",
@@ -96,10 +96,13 @@ def compare(
         for name, model in chosen.items()
     }
     findings = Findings.of(fits, test, seed, workers, progress=not quiet)
-    print(as_json(findings) if json else as_text(findings), flush=True)
-    write_report(
-        findings, out, {"corpus": source, "command": shlex.join(["topiczoo", *sys.argv[1:]])}
-    )
+    try:
+        command = shlex.join(["topiczoo", *sys.argv[1:]])
+        write_report(findings, out, {"corpus": source, "command": command})
+    finally:  # a full disk must not cost the results too
+        shown = as_json(findings) if json else as_text(findings)
+        encoding = sys.stdout.encoding
+        print(shown.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     say(f"Wrote {out}")
 
 

@@ -36,7 +36,8 @@ def read_corpus(
             All other columns become `metadata`.
         preprocess: How text becomes tokens.
         encoding: The files' encoding, which is never guessed.
-        delimiter: A table's separator: by default a comma, or a tab in a .tsv file.
+        delimiter: A table's separator. By default a tab in a .tsv file, and in a .csv file
+            whichever of comma, semicolon and tab is commonest in the header.
     """
     path = Path(path).expanduser()
     if not path.exists():
@@ -84,9 +85,11 @@ def _read_file(path: Path, encoding: str, delimiter: str | None) -> pd.DataFrame
     if suffix in (".jsonl", ".ndjson"):
         return _parse_json_lines(_decode(path, encoding), path)
     if suffix in (".csv", ".tsv"):
+        content = _decode(path, encoding)
         if delimiter is None:
-            delimiter = "\t" if suffix == ".tsv" else ","
-        return _parse_table(_decode(path, encoding), path, delimiter)
+            header = content.lstrip("\n").partition("\n")[0]
+            delimiter = "\t" if suffix == ".tsv" else max(",;\t", key=header.count)
+        return _parse_table(content, path, delimiter)
     raise InputError(
         f"Cannot read {path.name}: give a .csv, .tsv or .jsonl file, or a folder of text files."
     )
@@ -127,6 +130,7 @@ def _parse_table(content: str, path: Path, delimiter: str) -> pd.DataFrame:
             header=None,
             dtype=str,
             na_filter=False,
+            skipinitialspace=True,
             skip_blank_lines=False,
         )
     except pd.errors.ParserError as error:

@@ -12,7 +12,7 @@ from ..corpus.corpus import Corpus
 from ..corpus.encoding import as_texts
 from ..corpus.tokens import owners
 from ..inference.result import Fit, check_fit
-from .heldout import HeldOut, score_aligned
+from .heldout import HeldOut, Scorer
 
 BASELINE = "unigram"
 _BASELINE_SMOOTHING = 0.1
@@ -42,10 +42,8 @@ def compare(
     test = test if isinstance(test, Corpus) else as_texts(test)
     aligned = {name: align(test, fit.vocabulary, fit.preprocess) for name, fit in fits.items()}
     _check_same_tokens(fits, aligned)
-    scores = {
-        name: score_aligned(fit, aligned[name], seed, estimator, effort, workers, progress)
-        for name, fit in fits.items()
-    }
+    scorer = Scorer(seed, estimator, effort, workers, progress)
+    scores = {name: scorer.score(fit, aligned[name]) for name, fit in fits.items()}
     first = next(iter(fits))
     scores[BASELINE] = _unigram_score(fits[first], aligned[first])
     has_words = np.diff(aligned[first].tokens.document_token_offsets) > 0

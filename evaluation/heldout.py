@@ -15,6 +15,7 @@ from ..inference.predict.predictor import ESTIMATORS, RUNS, Document, Predictor,
 from ..inference.result import Fit, check_fit
 from ..inference.workers import progress_bar
 from ..models.base import Model, check_model
+from ..models.priors import Priors
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,6 +66,45 @@ class HeldOut:
         )
 
 
+@dataclass(frozen=True)
+class Scorer:
+    """The options that `heldout`, `log_likelihood` and `compare` share."""
+
+    seed: int
+    estimator: str
+    effort: float
+    workers: int | None
+    progress: bool
+
+    def __post_init__(self) -> None:
+        check_seed(self.seed)
+        check_choice("estimator", self.estimator, ESTIMATORS)
+        check_positive("effort", self.effort)
+
+    def score(self, fit: Fit, documents: Aligned) -> HeldOut:
+        chains = [(chain.topic_word, chain.priors) for chain in fit.chains]
+        runs = self.run(fit.model, chains, documents)
+        error = math.sqrt(_jackknife_variance(runs).sum()) / len(chains)
+        return HeldOut.of(_log_mean_exp(runs), error, documents)
+
+    def run(
+        self, model: Model, chains: Sequence[tuple[np.ndarray, Priors]], documents: Aligned
+    ) -> np.ndarray:
+        """Log-likelihoods of shape (documents, chains, runs), from topics and priors by chain."""
+        if not len(documents.tokens.words):
+            raise InputError("There is nothing to score: the topics know none of the test words.")
+        predictors = [Predictor(model, *chain, self.seed, n) for n, chain in enumerate(chains)]
+
+        def score(document: Document) -> list[np.ndarray]:
+            return [
+                each.log_likelihoods(document, self.estimator, self.effort) for each in predictors
+            ]
+
+        label = f"Scoring {type(model).__name__}"
+        bar = progress_bar(len(documents.ids), label, "documents", self.progress)
+        return map_documents(score, documents.tokens, model.unit, self.workers, bar)
+
+
 def heldout(
     fit: Fit,
     test: Corpus | Iterable[str | None],
@@ -85,24 +125,7 @@ def heldout(
     """
     check_fit(fit)
     documents = align(test, fit.vocabulary, fit.preprocess)
-    return score_aligned(fit, documents, seed, estimator, effort, workers, progress)
-
-
-def score_aligned(
-    fit: Fit,
-    documents: Aligned,
-    seed: int,
-    estimator: str,
-    effort: float,
-    workers: int | None,
-    progress: bool,
-) -> HeldOut:
-    if not len(documents.tokens.words):
-        raise InputError("There is nothing to score: no test word is in the fit's vocabulary.")
-    chains = [(chain.topic_word, chain.priors) for chain in fit.chains]
-    runs = _run(fit.model, chains, documents, seed, estimator, effort, workers, progress)
-    error = math.sqrt(_jackknife_variance(runs).sum()) / len(chains)
-    return HeldOut.of(_log_mean_exp(runs), error, documents)
+    return Scorer(seed, estimator, effort, workers, progress).score(fit, documents)
 
 
 def log_likelihood(
@@ -133,10 +156,8 @@ def log_likelihood(
         )
     vocabulary, probabilities = _checked_topics(topic_word, model.num_topics, corpus.vocabulary)
     documents = align(corpus, vocabulary, None)
-    if not len(documents.tokens.words):
-        raise InputError("There is nothing to score: no word of the corpus is in topic_word.")
     chains = [(probabilities, model.fixed_priors)]
-    runs = _run(model, chains, documents, seed, estimator, effort, workers, progress)
+    runs = Scorer(seed, estimator, effort, workers, progress).run(model, chains, documents)
     scores = _by_id(_log_mean_exp(runs)[:, 0], documents)
     scores.attrs = {"num_tokens": len(documents.tokens.words), "num_unknown": documents.num_unknown}
     return scores
@@ -162,29 +183,6 @@ def _checked_topics(
     if not (probabilities >= 0).all() or not np.allclose(totals, 1, rtol=0, atol=1e-3):
         raise InputError("Each row of topic_word must hold probabilities that sum to 1.")
     return vocabulary, probabilities / totals
-
-
-def _run(
-    model: Model,
-    chains: Sequence[tuple[np.ndarray, dict[str, np.ndarray]]],
-    documents: Aligned,
-    seed: int,
-    estimator: str,
-    effort: float,
-    workers: int | None,
-    progress: bool,
-) -> np.ndarray:
-    """Log-likelihoods of shape (documents, chains, runs)."""
-    check_seed(seed)
-    check_choice("estimator", estimator, ESTIMATORS)
-    check_positive("effort", effort)
-    predictors = [Predictor(model, *chain, seed, number) for number, chain in enumerate(chains)]
-
-    def score(document: Document) -> list[np.ndarray]:
-        return [predictor.log_likelihoods(document, estimator, effort) for predictor in predictors]
-
-    bar = progress_bar(len(documents.ids), f"Scoring {type(model).__name__}", "documents", progress)
-    return map_documents(score, documents.tokens, model.unit, workers, bar)
 
 
 def _log_mean_exp(values: np.ndarray) -> np.ndarray:
