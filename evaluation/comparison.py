@@ -32,6 +32,7 @@ def compare(
 
     The options are those of `heldout`. The columns:
         perplexity, mcse, ensemble_perplexity, num_tokens: As `heldout` gives them.
+        num_documents: The test documents that have a known word.
         chain_se: The perplexity's standard error from the spread between chains.
         elpd: The sum of the documents' log-likelihoods.
         elpd_diff, dse: Its difference from the best fit's, and the standard error of that
@@ -53,7 +54,7 @@ def compare(
     own = pd.DataFrame.from_dict({name: _row(score) for name, score in scores.items()}, "index")
     columns = ["rank", "perplexity", "mcse", "chain_se", "elpd", "elpd_diff", "dse", "weight"]
     table = ranking.join(own)[[*columns, "ensemble_perplexity", "num_tokens"]]
-    return table.rename_axis("model")
+    return table.assign(num_documents=has_words.sum()).rename_axis("model")
 
 
 def rank_by_document(log_likelihoods: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from ..inference.methods import NUTS, Gibbs
 from ..inference.result import Fit, check_fit
 
 FEWEST_DRAWS = 8  # ArviZ needs four in each half of a chain
+_ENOUGH_DRAWS = 100  # with fewer, even independent draws often seem to drift
 DRIFT_LIMIT, R_HAT_LIMIT = 1.1, 1.05
 STABLE_OVERLAP = 0.7
 
@@ -20,9 +21,9 @@ class Diagnosis:
     Attributes:
         stationary: Whether every chain's log joint has stopped drifting. None for an optimiser.
         chains_agree: Whether the chains found the same topics, and pass R-hat on every trace.
-            None for a single chain.
+            None for a single chain, or too few draws.
         traces: For each label-free trace, its mean and ArviZ's `r_hat`, `ess_bulk` and `ess_tail`
-            over all chains, and `drift`: the worst chain's R-hat between its own halves.
+            over all chains, and `drift`: the worst chain's R-hat between its own quarters.
         stability: For each topic, the probability mass that it shares with its match in another
             chain, on average: 1 means that every chain found just this topic.
         verdict: The same in words.
@@ -46,7 +47,9 @@ def diagnose(fit: Fit) -> Diagnosis:
     stationary = chains_agree = None
     if is_sampled:
         stationary = bool(traces.loc["log_joint", "drift"] <= DRIFT_LIMIT)
-    if len(fit.chains) > 1:
+    if len(fit.chains) > 1 and not (
+        is_sampled and fit.idata["posterior"].sizes["draw"] < FEWEST_DRAWS
+    ):
         chains_agree = bool(
             (stability >= STABLE_OVERLAP).all() and not (traces["r_hat"] > R_HAT_LIMIT).any()
         )
@@ -81,7 +84,7 @@ def _mixing(draws: np.ndarray) -> dict[str, float]:
     if np.ptp(draws) == 0:
         return {"drift": 1.0}
     half = draws.shape[1] // 2
-    # A trace that stands still in part of a chain has no variance there.
+    # ArviZ splits each half again. A trace that stands still in one has no variance there.
     with np.errstate(divide="ignore", invalid="ignore"):
         drifts = [
             float(az.rhat(np.stack([chain[:half], chain[-half:]]), method="z_scale"))
@@ -116,13 +119,16 @@ def _on_drift(fit: Fit, stationary: bool | None) -> str:
         return f"Drift and R-hat cannot be computed from under {FEWEST_DRAWS} draws: run longer."
     if stationary:
         return "Every chain has stopped drifting."
-    longer = "warmup and thin" if isinstance(fit.method, Gibbs) else "warmup and draws"
+    thins = isinstance(fit.method, Gibbs) and fit.method.draws >= _ENOUGH_DRAWS
+    longer = "warmup and thin" if thins else "warmup and draws"
     return f"At least one chain is still drifting, or wanders too slowly to tell: raise {longer}."
 
 
 def _on_agreement(chains_agree: bool | None, stability: pd.Series, traces: pd.DataFrame) -> str:
-    if chains_agree is None:
+    if stability.isna().all():
         return "One chain cannot show whether the topics would recur: run several."
+    if chains_agree is None:
+        return "Nor can so few show whether the chains agree."
     if chains_agree:
         return "The chains found the same topics."
     stable = int((stability >= STABLE_OVERLAP).sum())

@@ -49,22 +49,23 @@ class SVI:
 
     Attributes:
         chains: Independent starts.
-        steps: Gradient steps, each on one minibatch.
+        steps: Steps, each on one minibatch. None means 1,000, or 40 passes if that is more.
         batch_size: The most documents in a minibatch, or None for all of them.
         draws: Draws from the fitted approximation, which give the posterior means.
     """
 
     chains: int = 1
-    steps: int = 1000
+    steps: int | None = None
     batch_size: int | None = 256
     learning_rate: float = 0.1
     draws: int = 20
 
     def __post_init__(self) -> None:
-        _check_counts(self, "chains", "steps", "draws")
+        _check_counts(self, "chains", "draws")
         check_positive("learning_rate", self.learning_rate)
-        if self.batch_size is not None:
-            _check_counts(self, "batch_size")
+        _check_counts(
+            self, *(name for name in ("steps", "batch_size") if getattr(self, name) is not None)
+        )
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,6 @@ _DECIMALS = {
 @dataclass(frozen=True, eq=False)
 class Findings:
     fits: Mapping[str, Fit]  # best first
-    test: Corpus
     seed: int
     comparison: pd.DataFrame
     diagnoses: dict[str, Diagnosis]
@@ -45,9 +44,7 @@ class Findings:
         check_corpus(test)
         comparison = compare(fits, test, seed=seed, workers=workers, progress=progress)
         ranked = {name: fits[name] for name in comparison.index.drop(BASELINE)}
-        return cls(
-            ranked, test, seed, comparison, {name: diagnose(ranked[name]) for name in ranked}
-        )
+        return cls(ranked, seed, comparison, {name: diagnose(ranked[name]) for name in ranked})
 
     @property
     def verdict(self) -> str:
@@ -61,18 +58,31 @@ class Findings:
             f"{leader} has the lowest held-out perplexity: {best['perplexity']:,.1f}, "
             f"{gain:.0%} below that of plain word frequencies."
         )
-        if math.isnan(second["dse"]):
-            return f"{lead} One test document cannot show whether its lead over {follower} is real."
-        # The documents that were held out and the chains that were run both add noise.
-        pair = table.iloc[:2]
-        by_chain = pair["chain_se"].fillna(pair["mcse"]) / pair["perplexity"] * pair["num_tokens"]
-        error, gap = math.hypot(second["dse"], *by_chain), -second["elpd_diff"]
-        margin = f"{1 - best['perplexity'] / second['perplexity']:.1%}"
-        if gap <= 2 * error:
-            judgement = "within two standard errors: call it a tie"
-        else:
-            judgement = "more than two standard errors"
-        return f"{lead} Its lead of {margin} over {follower} is {judgement}."
+        margin = 1 - best["perplexity"] / second["perplexity"]
+        return f"{lead} Its lead of {margin:.1%} over {follower} {self._judge_lead()}."
+
+    def _judge_lead(self) -> str:
+        """Welch's test. The documents held out and the chains that were run both add noise."""
+        from scipy.stats import t
+
+        pair = self.comparison.iloc[:2]
+        second = pair.iloc[1]
+        if (documents := second["num_documents"]) < 2:
+            return "cannot be judged from one test document"
+        # ArviZ's dse divides by n, not n - 1.
+        variances, freedoms = [second["dse"] ** 2 * documents / (documents - 1)], [documents - 1]
+        for name, row in pair.drop(BASELINE, errors="ignore").iterrows():
+            if (chains := len(self.fits[name].chains)) < 2:
+                return "cannot be judged from one chain: run several"
+            variances.append((row["chain_se"] / row["perplexity"] * row["num_tokens"]) ** 2)
+            freedoms.append(chains - 1)
+        variance, limit = sum(variances), 0.0
+        if variance > 0:
+            freedom = variance**2 / sum(v**2 / f for v, f in zip(variances, freedoms, strict=True))
+            limit = t.ppf(0.975, freedom) * math.sqrt(variance)
+        if -second["elpd_diff"] > limit:
+            return "is more than chance would explain"
+        return "is within the noise of chains and test documents: call it a tie"
 
     def topics(self, name: str) -> pd.DataFrame:
         """One fit's topics, largest first."""

@@ -20,9 +20,10 @@ def as_text(findings: Findings) -> str:
     for name, diagnosis in findings.diagnoses.items():
         verdict = textwrap.fill(diagnosis.verdict, _WIDTH)
         blocks.append(f"{name}: diagnostics\n{_table(diagnosis.traces)}\n{verdict}")
-    table, test = findings.comparison, findings.test
+    table = findings.comparison
+    documents, tokens = table[["num_documents", "num_tokens"]].iloc[0]
     blocks.append(
-        f"Held-out comparison: {len(test):,} documents, {table['num_tokens'].iloc[0]:,} tokens\n"
+        f"Held-out comparison: {documents:,} documents, {tokens:,} tokens\n"
         f"{_table(table[_COMPARISON_COLUMNS])}\n{textwrap.fill(findings.verdict, _WIDTH)}"
     )
     return "\n\n".join(blocks)

@@ -9,7 +9,7 @@ from itertools import pairwise, product
 
 import numpy as np
 import topiczoo as tz
-from scipy.special import gammaln, logsumexp
+from scipy.special import logsumexp
 
 
 def word(number):
@@ -34,8 +34,8 @@ def paths(model, length):
 def log_polya(prior, draws):
     """The probability of a sequence of draws from a Dirichlet-distributed urn."""
     prior = np.asarray(prior, float)
-    total = sum(gammaln(prior[k] + n) - gammaln(prior[k]) for k, n in Counter(draws).items())
-    return total - gammaln(prior.sum() + len(draws)) + gammaln(prior.sum())
+    total = sum(np.log(prior[k] + np.arange(n)).sum() for k, n in Counter(draws).items())
+    return total - np.log(prior.sum() + np.arange(len(draws))).sum()
 
 
 def redraw_patterns(path):

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -102,27 +103,22 @@ def test_users_text_stays_text(tmp_path, quick_fit):
 
 
 @pytest.mark.parametrize(
-    ("dse", "chain_se", "expected"),
+    ("dse", "documents", "chain_se", "chains", "expected"),
     [
-        (10, 0.1, "more than two"),
-        (60, 0.1, "tie"),
-        (10, 1.0, "tie"),
-        (float("nan"), 0.1, "cannot show"),
+        (30, 50, 0.1, 4, "more than chance"),
+        (60, 50, 0.1, 4, "tie"),
+        (30, 3, 0.1, 4, "tie"),
+        (30, 50, 1.0, 4, "tie"),
+        (30, 50, float("nan"), 1, "one chain"),
+        (float("nan"), 1, 0.1, 4, "one test document"),
     ],
 )
-def test_the_verdict_counts_both_kinds_of_noise(dse, chain_se, expected):
-    table = pd.DataFrame(
-        {
-            "perplexity": [100, 101, 200],
-            "elpd_diff": [0, -99.5, -6931],
-            "dse": [0, dse, 500],
-            "chain_se": chain_se,
-            "mcse": 0.0,
-            "num_tokens": 10_000,
-        },
-        ["a", "b", "unigram"],
-    )
-    assert expected in Findings({}, None, 0, table, {}).verdict
+def test_the_verdict_counts_both_kinds_of_noise(dse, documents, chain_se, chains, expected):
+    columns = {"perplexity": [100, 101, 200], "elpd_diff": [0, -99.5, -6931], "dse": [0, dse, 500]}
+    table = pd.DataFrame(columns, ["a", "b", "unigram"])
+    table = table.assign(chain_se=chain_se, num_tokens=10_000, num_documents=documents)
+    fits = dict.fromkeys("ab", SimpleNamespace(chains=range(chains)))
+    assert expected in Findings(fits, 0, table, {}).verdict
 
 
 def test_help_and_import_load_no_heavy_library():

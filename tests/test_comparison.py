@@ -129,3 +129,7 @@ def test_what_cannot_be_computed_says_so(texts, quick_fit):
     assert diagnosis.traces["r_hat"].isna().all()
     assert "cannot be computed" in diagnosis.verdict
     assert "One chain" in diagnosis.verdict
+    assert (
+        tz.diagnose(quick_fit(tz.SBTM(1), tz.Corpus.from_texts(texts), draws=1)).chains_agree
+        is None
+    )

@@ -36,6 +36,7 @@ CASES = {
     "htmm": (tz.HTMM(3, alpha=[0.2, 0.5, 0.9], beta=0.8, epsilon=0.6), SENTENCES),
     "htmm-flat": (tz.HTMM(2, alpha=[0.3, 0.6], beta=1.0, epsilon=0.7), FLAT),
     "htmm-no-chain": (tz.HTMM(2, alpha=[0.4, 0.9], beta=0.8, epsilon=1.0), SENTENCES),
+    "htmm-extreme": (tz.HTMM(3, alpha=[1e12, 3e11, 1e-9], beta=0.8, epsilon=0.6), SENTENCES),
     "htmm-wide": (tz.HTMM(19, alpha=WIDE, beta=0.5, epsilon=0.8), [[[0, 1], [1]]]),
 }
 
@@ -127,12 +128,12 @@ def draw_many(text, counts, emission, prior, size):
     ]
 
 
-@pytest.mark.parametrize("base", [0, 2**25])
-def test_a_5000_word_sentence_has_the_exact_conditional(base):
+@pytest.mark.parametrize(("base", "lead"), [(0, 1), (2**25, 1), (0, 440)])
+def test_a_5000_word_sentence_has_the_exact_conditional(base, lead):
     """Topic 1 falls thousands of nats behind in the first half, and leads at the end."""
     table = np.array([[9000, 10, 4], [10, 9001, 4], [7, 7, 90_000]]) * (1 + base // 9000)
     beta, prior = 0.01, np.array([1.0, 2.0, 3.0])
-    table[1, 1] = table[0, 0] + 1
+    table[1, 1] = table[0, 0] + lead
     corpus = reference.corpus_of([[[0] * 2500 + [1] * 2500]])
     text = Text.of(corpus.tokens, "sentence", 3)
     counts = Counts.of(text, np.zeros(1, int), 3, 3)
@@ -141,6 +142,9 @@ def test_a_5000_word_sentence_has_the_exact_conditional(base):
     log_emit = (
         (gammaln(used + 2500) - gammaln(used)).sum(0) - gammaln(sizes + 5000) + gammaln(sizes)
     )
+    if lead > 1:  # a prior of 1e-30 or less, which the emission just makes up for
+        prior[:2] *= np.exp(log_emit[:2].mean() - log_emit[:2])
+        assert prior[:2].min() / prior[:2].max() < 1e-30
     expected = softmax(log_emit + np.log(prior))
     assert 0.1 < expected[0] < 0.5 < expected[1]
     draws = draw_many(text, counts, Emission.of(text, counts, beta), in_lanes(prior), 8000)

@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import digamma, gammaln, softmax
 from topiczoo.evaluation.diagnostics import scalar_traces
 from topiczoo.inference.declared.guide import log_gamma, starting_parameters
-from topiczoo.inference.declared.svi import batch_elbo, deal_batches
+from topiczoo.inference.declared.svi import _schedule, batch_elbo, deal_batches
 
 RUNS = {
     "gibbs": tz.Gibbs(chains=4, warmup=100, draws=50),
@@ -138,6 +138,14 @@ def test_svi_finds_the_exact_posterior_of_one_topic_and_its_beta():
     assert float(draws.std()) == pytest.approx(spread, rel=0.5)
     smoothed = np.bincount(words, minlength=200) + mean
     assert np.abs(fit.topic_word.loc[0] - smoothed / smoothed.sum()).sum() < 0.01
+
+
+def test_svi_runs_long_enough_to_forget_its_start(recwarn):
+    for num_batches in (1, 8, 5000):
+        assert np.prod(1 - _schedule(tz.SVI(), num_batches)[:, 0]) < 1e-9
+    assert not recwarn
+    with pytest.warns(UserWarning, match="too few"):
+        _schedule(tz.SVI(steps=1000), 200)
 
 
 def test_the_guides_log_gamma_and_its_derivative():

@@ -207,7 +207,7 @@ def largest(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def split_exponent(_: Any, vector: Any) -> Any:
-    """Positive, normal floats as mantissas in [1, 2) and integer powers of two."""
+    """Positive floats as mantissas in [1, 2) and integer powers of two. 0 becomes 2^-127."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         bits = builder.bitcast(values[0], _INTS)

@@ -5,6 +5,7 @@ so a step touches no other document's.
 """
 
 import math
+import warnings
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -32,7 +33,8 @@ _FINAL_RATE = 0.1  # as a share of the first
 # Passes in which only the documents move: against unfitted ones, the topics would drift together.
 _SETTLING_PASSES = 5
 # Added to the starting counts, and soon fades. Mean-field updates never revive a count near 0.
-_START_SMOOTHING = 3.0
+_START_SMOOTHING, _HARMLESS_REMAINDER = 3.0, 1e-3
+_FEWEST_STEPS, _FEWEST_PASSES = 1000, 40
 # A short memory suits parameters that are visited once a pass.
 _adam = partial(Adam, b1=0.8, b2=0.99)
 
@@ -48,25 +50,42 @@ def run_svi(
     label, estimates = f"{type(model).__name__} SVI", []
     with jax.enable_x64(True):
         batches = deal_batches(corpus, method.batch_size or len(corpus))
-        if method.steps < len(batches):
-            raise InputError(
-                f"{method.steps:,} steps cannot visit all {len(batches):,} minibatches. "
-                "Raise steps or batch_size."
-            )
+        rates = _schedule(method, len(batches))
         data = jax.device_put(Documents.of(corpus.tokens, len(corpus.vocabulary)))
-        with progress_bar(method.chains * method.steps, label, "steps", progress) as bar:
+        with progress_bar(method.chains * len(rates), label, "steps", progress) as bar:
             for chain in range(method.chains):
                 rng = stream(seed, Purpose.START, chain)
                 keys = jax.random.split(jax_key(seed, Purpose.DECLARED, chain), 3)
                 guesses = prior_sites(starting_priors(model))
                 guesses[TOPIC_WORD] = rough_topic_counts(model, corpus, rng) + _START_SMOOTHING
                 start = starting_parameters(model, batches[0].data, guesses)
-                fitted, elbo = _optimise(model, method, batches, start, rng, keys[0], bar.update)
+                fitted, elbo = _optimise(model, rates, batches, start, rng, keys[0], bar.update)
                 draw_keys = jax.random.split(keys[1], method.draws)
                 draws: Draws = ((_draw(model, fitted, data, key), {}) for key in draw_keys)
                 estimate = summarise(model, corpus, data, draws, keys[2])
                 estimates.append(replace(estimate, objective=elbo))
     return estimates
+
+
+def _schedule(method: SVI, num_batches: int) -> np.ndarray:
+    """For each step, the rates of the topics' counts, the shared normals and a batch's normals."""
+    steps = method.steps or max(_FEWEST_STEPS, _FEWEST_PASSES * num_batches)
+    if steps < num_batches:
+        raise InputError(
+            f"{steps:,} steps cannot visit all {num_batches:,} minibatches. "
+            "Raise steps or batch_size."
+        )
+    own = method.learning_rate * _FINAL_RATE ** ((np.arange(steps) / steps) ** 2)
+    shared = own * (np.arange(steps) >= min(_SETTLING_PASSES * num_batches, steps // 5))
+    # The topics remember at least a pass, or they would forget the rare words of other batches.
+    counts = np.minimum(shared, 1 / num_batches)
+    if np.prod(1 - counts) > _HARMLESS_REMAINDER:
+        warnings.warn(
+            f"{steps:,} steps are too few for SVI to forget its start, so the topics will be too "
+            "flat. Raise steps.",
+            stacklevel=4,
+        )
+    return np.stack([counts, shared, own], axis=1)
 
 
 def deal_batches(corpus: Corpus, batch_size: int) -> list[Batch]:
@@ -117,7 +136,7 @@ class _State(NamedTuple):
 
 def _optimise(
     model: Model,
-    method: SVI,
+    rates: np.ndarray,
     batches: list[Batch],
     start: tuple[Parameters, Parameters],
     rng: np.random.Generator,
@@ -127,11 +146,10 @@ def _optimise(
     """The parameters for the whole corpus, and the mean bound of each whole pass over it."""
     count = len(batches)
     shared, own = _State.of(start[0]), [_State.of(start[1])] * count
-    order = np.concatenate([rng.permutation(count) for _ in range(0, method.steps, count)])
-    settling, elbo = min(_SETTLING_PASSES * count, method.steps // 5), np.zeros(method.steps)
-    for number, position in enumerate(order[: method.steps]):
-        rate = method.learning_rate * _FINAL_RATE ** ((number / method.steps) ** 2)
-        rates, (rows, data) = (rate * (number >= settling), rate), batches[position]
+    order = np.concatenate([rng.permutation(count) for _ in range(0, len(rates), count)])
+    elbo = np.zeros(len(rates))
+    for number, position in enumerate(order[: len(rates)]):
+        rows, data = batches[position]
         shared, own[position], elbo[number] = _step(
             model,
             shared,
@@ -139,7 +157,7 @@ def _optimise(
             data,
             len(rows),
             count,
-            rates,
+            rates[number],
             jax.random.fold_in(key, number),
         )
         if not np.isfinite(elbo[number]):
@@ -164,7 +182,7 @@ def _step(
     data: Documents,
     size: int,
     num_batches: int,
-    rates: tuple[float, float],
+    rates: np.ndarray,
     key: jax.Array,
 ) -> tuple[_State, _State, jax.Array]:
     def elbo(shared: Parameters, own: Parameters) -> jax.Array:
@@ -172,11 +190,9 @@ def _step(
 
     value, slopes = jax.value_and_grad(elbo, (0, 1))(shared.parameters, own.parameters)
     own_slopes = jax.tree.map(lambda slope: slope / num_batches, slopes[1])
-    # The topics remember at least a pass, or they would forget the rare words of other batches.
-    count_rate = jnp.minimum(rates[0], 1 / num_batches)
     return (
-        shared.moved(slopes[0], count_rate, rates[0]),
-        own.moved(own_slopes, 1.0, rates[1]),
+        shared.moved(slopes[0], rates[0], rates[1]),
+        own.moved(own_slopes, 1.0, rates[2]),
         value,
     )
 

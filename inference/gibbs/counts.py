@@ -147,8 +147,9 @@ def draw_sentence_topic(
     """
     mantissas, exponents, width = emission.mantissas, emission.exponents, len(prior)
     for block in range(0, width, LANES):
-        store(mantissas, block, 1.0)
-        store(exponents, block, 0)
+        mantissa, exponent = split_exponent(load(prior, block))
+        store(mantissas, block, mantissa)
+        store(exponents, block, exponent)
     start, end = text.token_offsets[step], text.token_offsets[step + 1]
     for token in range(start, end, 4):
         for offset in range(4):
@@ -178,7 +179,6 @@ def draw_sentence_topic(
         highest = maximum(highest, load(exponents, block))
     top, totals = largest(highest), zeros()
     for block in range(0, width, LANES):
-        emit = load(mantissas, block) * power_of_two(load(exponents, block) - top)
-        totals = totals + emit * load(prior, block)
+        totals = totals + load(mantissas, block) * power_of_two(load(exponents, block) - top)
         store(mantissas, block, totals)
     return draw_topic(mantissas, totals, bits, counts.num_topics)

@@ -10,6 +10,9 @@ from ..estimate import MeanTransitions
 from .counts import Counts, Emission, Text, count_sentence, draw_sentence_topic
 from .state import Sampler, State
 
+# Extreme priors give probabilities from 1e-68 to 1. Times this, they all fit in float32.
+_HEADROOM = 1e34
+
 
 class HTMMSampler(Sampler):
     def sweep(self, state: State, key: np.uint64) -> None:
@@ -74,11 +77,11 @@ def _sweep(
                 from_same = epsilon * (mass_after + 1) / (total + 1) + (1 - epsilon)
                 from_kept = epsilon * mass_after / total + (1 - epsilon) * (before == after)
             redraw = epsilon if step > start else 1.0
-            # Weights are relative to a draw of another topic, which keeps them within float32.
-            kept = (1 - redraw) * from_kept * total / (redraw * from_other)
+            kept, per_draw = _HEADROOM * (1 - redraw) * from_kept, _HEADROOM * redraw
             for block in range(0, len(prior), LANES):
-                store(prior, block, load(alpha, block) + floats(load(draws_per_topic, block)))
-            prior[after] = mass_after * from_same / from_other
+                share = (load(alpha, block) + floats(load(draws_per_topic, block))) * (1 / total)
+                store(prior, block, share * (per_draw * from_other))
+            prior[after] = per_draw * mass_after / total * from_same
             redrawn_before = prior[before]
             prior[before] = redrawn_before + kept
 

@@ -30,7 +30,7 @@ class SBTMSampler(Sampler):
         gamma_totals = in_lanes(gamma.sum(1))
         gamma_totals[len(alpha) :] = 1
         chain = _Chain(
-            in_lanes(alpha / alpha.sum()),
+            in_lanes(alpha),
             in_lanes(gamma),
             in_lanes(gamma.T),
             gamma_totals,

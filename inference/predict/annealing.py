@@ -3,7 +3,7 @@
 The path runs through the priors Dir(alpha + strength * guess), where `guess` is a pilot estimate of
 the document's mixture. At infinite strength the words are independent, with a known likelihood.
 At zero it is the model. Each stage's weight depends on the K topic counts alone, so its variance
-hardly grows with the document's length, as it does when the likelihood is tempered.
+grows far more slowly with the document's length than when the likelihood is tempered.
 """
 
 import math
@@ -16,7 +16,7 @@ from ..compiled.jit import inlined, kernel
 from ..compiled.special import log_rising
 from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store, zeros
 
-_PILOT_SWEEPS = 20
+_STAGES_PER_PILOT_SWEEP = 10
 # The stages are evenly spaced in log((strength + length) / (strength + this)).
 _WEAKEST_STRENGTH = 1.0
 
@@ -56,7 +56,7 @@ def anneal(
         return log_weights - np.inf
     likelihoods = np.exp(log_emissions - tops[:, None])
     runs = _Runs.allocate(likelihoods, len(keys))
-    guess = alpha + _expected_tokens(runs, alpha, _PILOT_SWEEPS, keys[0])
+    guess = alpha + _expected_tokens(runs, alpha, 2 + stages // _STAGES_PER_PILOT_SWEEP, keys[0])
     guess /= guess.sum()
     _anneal(runs, alpha, guess, _strengths(length, stages), log_weights, keys[1])
     independent = np.log((likelihoods * guess).sum(1)).sum() + tops.sum()
