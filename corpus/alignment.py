@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
+import pandas as pd
+
 from .corpus import Corpus
 from .encoding import as_texts, drop_filtered, encode_texts, translate
 from .preprocess import Preprocess
@@ -34,7 +36,7 @@ def align(
             encoded, _ = drop_filtered(encode_texts(texts, preprocess), preprocess)
     else:
         texts = as_texts(documents)
-        ids = tuple(range(len(texts)))
+        ids = tuple(documents.index if isinstance(documents, pd.Series) else range(len(texts)))
         preprocess = preprocess or _least_preprocessing(vocabulary)
         encoded, _ = drop_filtered(encode_texts(texts, preprocess), preprocess)
     tokens = translate(encoded, vocabulary)

@@ -171,6 +171,12 @@ def label_rows(
     if index.has_duplicates:
         repeated = listing(index[index.duplicated()].unique().tolist())
         raise InputError(f"Each document needs its own id, but these repeat: {repeated}.")
+    is_labelled = ids is not None and not isinstance(table.index, pd.RangeIndex)
+    if is_labelled and not table.index.equals(index) and set(table.index) == set(index):
+        raise InputError(
+            "metadata is indexed by the ids, but in another order, and rows match by position. "
+            "Pass metadata.loc[ids], or metadata.reset_index(drop=True) to keep its order."
+        )
     return tuple(index.tolist()), table.set_axis(index)
 
 

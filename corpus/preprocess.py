@@ -42,6 +42,9 @@ class Preprocess:
     token_pattern: str | None = None
 
     def __post_init__(self) -> None:
+        for name in ("lowercase", "drop_numbers", "drop_punctuation"):
+            if getattr(self, name) not in (True, False):
+                raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
         check_choice("unit", self.unit, UNITS)
         if self.min_df is not None:
             check_integer("min_df", self.min_df)

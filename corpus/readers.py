@@ -39,6 +39,8 @@ def read_corpus(
         delimiter: A table's separator. By default a tab in a .tsv file, and in a .csv file
             whichever of comma, semicolon and tab is commonest in the header.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError("read_corpus takes one path. For texts in memory, use Corpus.from_texts.")
     path = Path(path).expanduser()
     if not path.exists():
         raise FileNotFoundError(f"There is no file or folder {str(path)!r}. Check the path.")
@@ -89,7 +91,7 @@ def _read_file(path: Path, encoding: str, delimiter: str | None) -> pd.DataFrame
         if delimiter is None:
             header = content.lstrip("\n").partition("\n")[0]
             delimiter = "\t" if suffix == ".tsv" else max(",;\t", key=header.count)
-        return _parse_table(content, path, delimiter)
+        return _parse_table(content, path, delimiter.replace("\\t", "\t"))
     raise InputError(
         f"Cannot read {path.name}: give a .csv, .tsv or .jsonl file, or a folder of text files."
     )
@@ -140,6 +142,13 @@ def _parse_table(content: str, path: Path, delimiter: str) -> pd.DataFrame:
             "Set the delimiter option, remove any title above the header, or mend the quotes."
         ) from None
     rows.index += 1 + len(content) - len(body)
+    swallowing = rows.map(lambda cell: "\t" in cell and "\n" in cell).any(axis=1)
+    if delimiter == "\t" and swallowing.any():
+        warnings.warn(
+            f"In {path.name}, a quote in row {swallowing.idxmax()} runs on over tabs and lines, so "
+            "rows may have merged. If it belongs to the text, save the file with quoted cells.",
+            stacklevel=4,
+        )
     filled = rows.map(str.strip) != ""
     rows = rows.loc[filled.any(axis=1), filled.any(axis=0)]
     if rows.empty:
@@ -188,6 +197,12 @@ def _find_column(table: pd.DataFrame, name: str, option: str, path: Path) -> str
 
 
 def _check_texts(texts: pd.Series, path: Path) -> None:
+    # pandas fills an absent key with NaN, and keeps a null as None.
+    if absent := [row for row, text in texts[texts.isna()].items() if text is not None]:
+        warnings.warn(
+            f"{path.name} has no {texts.name!r} in rows {listing(absent)}, so they are empty.",
+            stacklevel=3,
+        )
     wrong = [row for row, text in texts.dropna().items() if not isinstance(text, str)]
     if wrong:
         raise InputError(
@@ -199,7 +214,7 @@ def _check_texts(texts: pd.Series, path: Path) -> None:
 def _check_ids(ids: pd.Series, path: Path) -> None:
     missing = ids.isna() | ids.map(lambda id: id == "" or isinstance(id, list | dict))
     for problem, wrong in (
-        ("has no id", missing),
+        ("has no number or string", missing),
         ("repeats an id", ids.map(repr).duplicated(False)),
     ):
         if wrong.any():

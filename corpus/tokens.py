@@ -43,6 +43,12 @@ class Tokens:
         steps_before = offsets_of(lengths > 0)
         return Steps(offsets_of(lengths[lengths > 0]), steps_before[self.document_sentence_offsets])
 
+    def document_checksums(self) -> np.ndarray:
+        """A number for each document that its bag of words fixes. It is 0 for an empty one."""
+        spread = (self.words + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        running = np.cumulative_sum(spread ^ (spread >> np.uint64(29)), include_initial=True)
+        return np.diff(running[self.document_token_offsets])
+
     def steps(self, unit: str) -> Steps:
         """The chain's steps for a model whose topics belong to each "sentence" or "word"."""
         if unit == "sentence":

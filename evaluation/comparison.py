@@ -98,6 +98,7 @@ def _stacking_weights(log_likelihoods: np.ndarray) -> np.ndarray:
         weights *= slopes
         if slopes.max() < 1 + 1e-9:  # the score is then within 1e-9 a document of its maximum
             break
+    weights[weights < 1e-12] = 0  # EM only approaches 0
     return weights
 
 

@@ -1,6 +1,7 @@
 """The likelihood of documents that a fit has not seen."""
 
 import math
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -82,6 +83,7 @@ class Scorer:
         check_positive("effort", self.effort)
 
     def score(self, fit: Fit, documents: Aligned) -> HeldOut:
+        _warn_if_trained_on(fit, documents)
         chains = [(chain.topic_word, chain.priors) for chain in fit.chains]
         runs = self.run(fit.model, chains, documents)
         error = math.sqrt(_jackknife_variance(runs).sum()) / len(chains)
@@ -161,6 +163,17 @@ def log_likelihood(
     scores = _by_id(_log_mean_exp(runs)[:, 0], documents)
     scores.attrs = {"num_tokens": len(documents.tokens.words), "num_unknown": documents.num_unknown}
     return scores
+
+
+def _warn_if_trained_on(fit: Fit, documents: Aligned) -> None:
+    trained = dict(zip(fit.ids, fit.checksums, strict=True))
+    tested = zip(documents.ids, documents.tokens.document_checksums(), strict=True)
+    if seen := [id for id, checksum in tested if checksum and trained.get(id) == checksum]:
+        warnings.warn(
+            f"This {type(fit.model).__name__} was trained on test documents ({listing(seen, 3)}), "
+            "so its perplexity is too low. Fit to the training part of corpus.split().",
+            stacklevel=4,
+        )
 
 
 def _checked_topics(

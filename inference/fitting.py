@@ -60,5 +60,6 @@ def fit(
         word_counts,
         corpus.preprocess,
         corpus.ids,
+        corpus.tokens.document_checksums(),
         tuple(chains),
     )

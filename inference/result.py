@@ -37,6 +37,7 @@ class Fit:
     word_counts: np.ndarray  # in the training corpus
     preprocess: Preprocess | None
     ids: tuple[Hashable, ...]
+    checksums: np.ndarray  # of the training documents, to notice them among test documents
     chains: tuple[ChainEstimate, ...]
 
     def __repr__(self) -> str:
@@ -171,4 +172,4 @@ _STEP_AXES = {"sentence": "sentence", "word": "token"}
 
 def check_fit(fit: Any) -> None:
     if not isinstance(fit, Fit):
-        raise InputError(f"Expected the result of tz.fit, not {fit!r:.60}.")
+        raise InputError(f"Expected the result of tz.fit, not a {type(fit).__name__}.")

@@ -159,6 +159,8 @@ def test_a_corpus_is_immutable():
         (lambda: tz.Corpus.from_tokens([[[1]]]), "not a string"),
         (lambda: tz.Corpus.from_tokens([[[]]]), "empty"),
         (lambda: tz.Preprocess(stop_words="french"), "a list of words"),
+        (lambda: tz.Corpus.from_texts(["x", "y"], [*"ab"], pd.Series({"b": 2, "a": 1})), "order"),
+        (lambda: tz.Preprocess(lowercase="no"), "True or False"),
         (lambda: tz.Preprocess(unit="clause"), "unit must be one of"),
         (lambda: tz.Preprocess(token_pattern="(a)b"), "must not capture"),
         (lambda: read("cats").split(0.5), "at least two"),

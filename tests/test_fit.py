@@ -42,6 +42,7 @@ def test_empty_documents_get_the_corpus_shares(family, texts, quick_fit):
     new = fit.transform(["", "Zebras gallop.", "Cats"])
     np.testing.assert_allclose(new.loc[:1], [shares, shares])
     assert new.attrs["num_unknown"] == 2
+    assert list(fit.transform(pd.Series({"x": "Cats purr."})).index) == ["x"]
     assert fit.transform([]).shape == (0, 3)
 
 

@@ -141,6 +141,15 @@ def test_a_document_scores_the_same_alone_in_a_batch_and_on_any_workers(family, 
     assert tz.heldout(fit, test.take([7])).log_likelihood.iloc[0] == batch.iloc[7]
 
 
+def test_scoring_training_documents_gives_a_warning(texts, quick_fit, recwarn):
+    corpus = tz.Corpus.from_texts(texts)
+    train, test = corpus.split(0.2)
+    tz.heldout(quick_fit(tz.HTMM(2), train), test)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="trained on test documents"):
+        tz.heldout(quick_fit(tz.HTMM(2), corpus), test)
+
+
 def test_empty_and_unknown_documents_add_nothing(family, texts, quick_fit):
     fit = quick_fit(family(3), tz.Corpus.from_texts(texts))
     score = tz.heldout(fit, ["Cats purr.", "", "The zebras gallop.", None])

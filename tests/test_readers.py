@@ -70,7 +70,7 @@ FAULTS = {
         {},
         "'id'.*repeats an id in rows 2, 4",
     ),
-    "missing id": ("a.csv", "id,text\n1,cats\n,dogs\n", {}, "has no id in rows 3"),
+    "missing id": ("a.csv", "id,text\n1,cats\n,dogs\n", {}, "has no number or string in rows 3"),
     "broken json": ("a.jsonl", JSONL + "{oops\n", {}, "Line 4"),
     "json array": ("a.jsonl", '["cats"]\n', {}, "Line 1"),
     "number as text": ("a.jsonl", '{"text": "cats"}\n{"text": 3}\n', {}, "not text in rows 2"),
@@ -86,6 +86,18 @@ def test_each_fault_is_named(tmp_path, fault):
     name, content, options, message = FAULTS[fault]
     with pytest.raises(tz.InputError, match=message):
         tz.read_corpus(saved(tmp_path, name, content), **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.tsv", 'id\ttext\n1\t"Cats purr.\n2\tA nail of 5"\n', "quote in row 2"),
+        ("a.jsonl", '{"text": "cats"}\n{"text": null}\n{"body": "dogs"}\n', "in rows 3, so"),
+    ],
+)
+def test_text_that_may_be_lost_gives_a_warning(tmp_path, name, content, message):
+    with pytest.warns(UserWarning, match=message):
+        tz.read_corpus(saved(tmp_path, name, content))
 
 
 def test_a_missing_file_is_named(tmp_path):
