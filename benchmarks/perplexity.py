@@ -35,7 +35,7 @@ if __name__ == "__main__":
                     "plain": target,
                     "200 sweeps": round(short),
                     "default": round(default),
-                    "met": default <= target,
+                    "met": max(short, default) <= target,
                 }
             )
     finish(rows)
