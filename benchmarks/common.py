@@ -13,10 +13,14 @@ REFERENCE = tz.Preprocess(token_pattern="[a-z]{2,}", stop_words=ENGLISH_STOP_WOR
 MODELS = (tz.SBTM, tz.HTMM, tz.LDA)
 
 
-def corpora_folder(description: str | None) -> Path:
+def command_line(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpora", type=Path, help="the folder of ap.jsonl.gz and the others")
-    return parser.parse_args().corpora
+    return parser
+
+
+def corpora_folder(description: str | None) -> Path:
+    return command_line(description).parse_args().corpora
 
 
 def load(folder: Path, name: str) -> tz.Corpus:

@@ -13,7 +13,7 @@ import numpy as np
 import tomotopy
 import topiczoo as tz
 from common import MODELS, corpora_folder, finish, load
-from topiczoo.inference.gibbs.runner import sampler_for, step
+from topiczoo.inference.gibbs.samplers import sampler_for, step
 from topiczoo.inference.gibbs.start import starting_state
 from topiczoo.models.base import Model
 
@@ -24,8 +24,8 @@ Advance = Callable[[int], None]
 
 
 def topiczoo_chain(model: Model, corpus: tz.Corpus) -> Advance:
-    sampler, sweeps = sampler_for(model, corpus), count()
-    state = starting_state(model, corpus, sampler.text, np.random.default_rng(0), lambda: None)
+    sampler, sweeps = sampler_for(model, corpus.tokens, len(corpus.vocabulary)), count()
+    state = starting_state(model, corpus, sampler, np.random.default_rng(0), lambda: None)
 
     def advance(number: int) -> None:
         for _ in range(number):

@@ -37,13 +37,13 @@ def align(
     else:
         texts = as_texts(documents)
         ids = tuple(documents.index if isinstance(documents, pd.Series) else range(len(texts)))
-        preprocess = preprocess or _least_preprocessing(vocabulary)
+        preprocess = preprocess or least_preprocessing(vocabulary)
         encoded, _ = drop_filtered(encode_texts(texts, preprocess), preprocess)
     tokens = translate(encoded, vocabulary)
     return Aligned(tokens, ids, len(encoded[0].words) - len(tokens.words))
 
 
-def _least_preprocessing(vocabulary: tuple[str, ...]) -> Preprocess:
+def least_preprocessing(vocabulary: tuple[str, ...]) -> Preprocess:
     """For raw text given to a fit that was made from tokens."""
     lowercase = all(word == word.lower() for word in vocabulary)
     return Preprocess(lowercase=lowercase, drop_numbers=False, stop_words=None)

@@ -1,15 +1,19 @@
 """The corpus."""
 
+import hashlib
+import json
 import warnings
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
+from functools import cached_property
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .checks import InputError, check_seed, listing
+from .checks import InputError, listing
+from .display import card, counted
 from .encoding import (
     as_texts,
     drop_filtered,
@@ -19,6 +23,7 @@ from .encoding import (
     translate,
 )
 from .preprocess import Preprocess
+from .splits import Positions, Splitter
 from .tokens import Tokens
 
 # With fewer tokens than this, a text of one sentence is no sign of missing punctuation.
@@ -100,10 +105,31 @@ class Corpus:
     def __repr__(self) -> str:
         empty = int(self.is_empty.sum())
         return (
-            f"<Corpus: {len(self):,} documents{f' ({empty:,} empty)' if empty else ''}, "
-            f"{self.num_sentences:,} sentences, {self.num_tokens:,} tokens, "
-            f"{len(self.vocabulary):,} distinct words>"
+            f"<Corpus: {counted(len(self), 'document')}{f' ({empty:,} empty)' if empty else ''}, "
+            f"{counted(self.num_sentences, 'sentence')}, {counted(self.num_tokens, 'token')}, "
+            f"{counted(len(self.vocabulary), 'distinct word')}>"
         )
+
+    def _repr_html_(self) -> str:
+        head = self.take(range(min(len(self), 5)))
+        own = {"tokens": np.diff(head.tokens.document_token_offsets).tolist()}
+        if head.texts is not None:
+            own["text"] = [shorten(text[:1000], 90, placeholder=" ...") for text in head.texts]
+        counts = np.bincount(self.tokens.words, minlength=len(self.vocabulary))
+        commonest = (self.vocabulary[word] for word in np.argsort(-counts, kind="stable")[:12])
+        return card(
+            repr(self).strip("<>"),
+            f"Commonest words: {', '.join(commonest)}.",
+            pd.concat([head.metadata, pd.DataFrame(own, head.metadata.index)], axis=1),
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of all that a sampler reads: the words, in sentences and documents."""
+        digest = hashlib.blake2b(json.dumps(self.vocabulary).encode(), digest_size=16)
+        for array in (self.tokens.words, *self.tokens.sentence_steps):
+            digest.update(f"{len(array)}:".encode() + array.astype("<u4").tobytes())
+        return digest.hexdigest()
 
     @property
     def num_sentences(self) -> int:
@@ -134,21 +160,50 @@ class Corpus:
         texts = None if self.texts is None else tuple(self.texts[row] for row in rows)
         return replace(self, tokens=self.tokens.take(rows), ids=ids, metadata=metadata, texts=texts)
 
-    def split(self, test_fraction: float = 0.1, seed: int = 0) -> tuple["Corpus", "Corpus"]:
-        """Hold out whole documents at random. Both parts keep this corpus's vocabulary."""
-        check_seed(seed)
-        if not isinstance(test_fraction, Real) or not 0 < test_fraction < 1:
-            raise InputError(f"test_fraction must lie between 0 and 1, not {test_fraction!r}.")
-        is_empty = self.is_empty.to_numpy()
-        filled = np.flatnonzero(~is_empty)
-        if len(filled) < 2:
-            raise InputError("Splitting needs at least two documents with words. Add documents.")
-        order = np.random.default_rng(seed).permutation(len(self))
-        # One document with words goes to each end, so that neither part is left without any.
-        first, last = order[~is_empty[order]][[0, -1]]
-        order = np.concatenate([[first], order[(order != first) & (order != last)], [last]])
-        size = min(max(round(test_fraction * len(self)), 1), len(self) - 1)
-        return self.take(np.sort(order[size:])), self.take(np.sort(order[:size]))
+    def split(
+        self,
+        test_fraction: float = 0.1,
+        seed: int = 0,
+        *,
+        group: str | None = None,
+        stratify: str | None = None,
+        time: str | None = None,
+    ) -> tuple["Corpus", "Corpus"]:
+        """Hold out whole documents. Both parts keep this corpus's vocabulary.
+
+        The choice is random, unless one of these names a column of the metadata:
+
+        Args:
+            group: Documents that share a value stay on one side.
+            stratify: Each value has about the same share on both sides.
+            time: The latest documents are held out.
+        """
+        train, test = self._splitter(seed, group, stratify, time).split(test_fraction)
+        return self.take(train), self.take(test)
+
+    def folds(
+        self,
+        count: int = 10,
+        seed: int = 0,
+        *,
+        group: str | None = None,
+        stratify: str | None = None,
+        time: str | None = None,
+    ) -> list[Positions]:
+        """For each fold, the positions of its training and test documents, for `take`.
+
+        The options are those of `split`. By time, the corpus is cut into `count + 1` periods, and
+        each but the first is tested after training on all before it.
+        """
+        return self._splitter(seed, group, stratify, time).folds(count)
+
+    def _splitter(
+        self, seed: int, group: str | None, stratify: str | None, time: str | None
+    ) -> Splitter:
+        has_words = ~self.is_empty.to_numpy()
+        return Splitter.of(
+            self.metadata, has_words, seed, group=group, stratify=stratify, time=time
+        )
 
 
 def id_index(ids: Sequence[Hashable]) -> pd.Index:

@@ -61,10 +61,14 @@ class Preprocess:
         text = unicodedata.normalize("NFKC", text)
         return text.lower() if self.lowercase else text
 
+    def pattern(self) -> regex.Pattern:
+        """Matches each token of normalised text. Its one group is empty for a dropped mark."""
+        word = self.token_pattern or _WORD
+        return regex.compile(rf"({word})|\S" if self.drop_punctuation else rf"({word}|\S)")
+
     def tokenizer(self) -> Callable[[str], list[str]]:
         """A function from text to tokens, with an empty string for each dropped mark."""
-        word = self.token_pattern or _WORD
-        pattern = regex.compile(rf"({word})|\S" if self.drop_punctuation else rf"({word}|\S)")
+        pattern = self.pattern()
         return lambda text: pattern.findall(self.normalise(text))
 
     def word_filters(self) -> dict[str, Callable[[str], object]]:

@@ -39,6 +39,17 @@ def read_corpus(
         delimiter: A table's separator. By default a tab in a .tsv file, and in a .csv file
             whichever of comma, semicolon and tab is commonest in the header.
     """
+    return Corpus.from_texts(*read_texts(path, text, id, encoding, delimiter), preprocess)
+
+
+def read_texts(
+    path: str | os.PathLike[str],
+    text: str | None,
+    id: str | None,
+    encoding: str,
+    delimiter: str | None,
+) -> tuple[pd.Series, pd.Series | None, pd.DataFrame]:
+    """The texts, any ids and the metadata."""
     if not isinstance(path, str | os.PathLike):
         raise InputError("read_corpus takes one path. For texts in memory, use Corpus.from_texts.")
     path = Path(path).expanduser()
@@ -56,7 +67,7 @@ def read_corpus(
         ids = table.pop(_find_column(table, id or "id", "id", path))
         _check_ids(ids, path)
     metadata = pd.DataFrame({name: _typed(table[name]) for name in table}, table.index)
-    return Corpus.from_texts(texts, ids, metadata, preprocess)
+    return texts, ids, metadata
 
 
 def _read_folder(folder: Path, encoding: str) -> pd.DataFrame:
@@ -75,7 +86,7 @@ def _read_folder(folder: Path, encoding: str) -> pd.DataFrame:
         )
     if others:
         warnings.warn(
-            f"Skipped files that are not .txt or .md: {listing(sorted(others))}.", stacklevel=3
+            f"Skipped files that are not .txt or .md: {listing(sorted(others))}.", stacklevel=4
         )
     names = [name for name in names if name not in others]
     return pd.DataFrame({"id": names, "text": [_decode(folder / name, encoding) for name in names]})
@@ -147,7 +158,7 @@ def _parse_table(content: str, path: Path, delimiter: str) -> pd.DataFrame:
         warnings.warn(
             f"In {path.name}, a quote in row {swallowing.idxmax()} runs on over tabs and lines, so "
             "rows may have merged. If it belongs to the text, save the file with quoted cells.",
-            stacklevel=4,
+            stacklevel=5,
         )
     filled = rows.map(str.strip) != ""
     rows = rows.loc[filled.any(axis=1), filled.any(axis=0)]
@@ -201,7 +212,7 @@ def _check_texts(texts: pd.Series, path: Path) -> None:
     if absent := [row for row, text in texts[texts.isna()].items() if text is not None]:
         warnings.warn(
             f"{path.name} has no {texts.name!r} in rows {listing(absent)}, so they are empty.",
-            stacklevel=3,
+            stacklevel=4,
         )
     wrong = [row for row, text in texts.dropna().items() if not isinstance(text, str)]
     if wrong:

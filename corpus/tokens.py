@@ -58,7 +58,15 @@ class Tokens:
     def recode(self, new_ids: np.ndarray) -> "Tokens":
         """Rename each word by `new_ids`, dropping those that map to -1."""
         words = new_ids[self.words]
-        kept = words >= 0
+        return self._keep(words >= 0, words)
+
+    def first_halves(self) -> "Tokens":
+        """Each document up to its middle token, which may cut a sentence."""
+        offsets = self.document_token_offsets
+        middles = (offsets[:-1] + offsets[1:]) // 2
+        return self._keep(np.arange(len(self.words)) < middles[owners(offsets)], self.words)
+
+    def _keep(self, kept: np.ndarray, words: np.ndarray) -> "Tokens":
         follows_kept = np.roll(kept, 1)
         return replace(
             self,

@@ -9,13 +9,25 @@ import pandas as pd
 from ..corpus.alignment import Aligned, align
 from ..corpus.checks import InputError
 from ..corpus.corpus import Corpus
+from ..corpus.display import card
 from ..corpus.encoding import as_texts
 from ..corpus.tokens import owners
 from ..inference.result import Fit, check_fit
 from .heldout import HeldOut, Scorer
+from .verdict import BASELINE, judge
 
-BASELINE = "unigram"
 _BASELINE_SMOOTHING = 0.1
+
+
+class Comparison(pd.DataFrame):
+    """The table of `compare`. One made from it is plain, since the verdict may not hold."""
+
+    _metadata = ["verdict"]  # noqa: RUF012
+    verdict: str
+
+    def _repr_html_(self) -> str:
+        shown = self.drop(columns=["rank", "num_tokens", "num_documents"], errors="ignore")
+        return card("Held-out comparison", self.verdict, shown)
 
 
 def compare(
@@ -25,12 +37,13 @@ def compare(
     seed: int = 0,
     estimator: str = "auto",
     effort: float = 1.0,
+    completion: bool = False,
     workers: int | None = None,
     progress: bool = False,
-) -> pd.DataFrame:
+) -> Comparison:
     """Rank named fits and a unigram baseline on the same test tokens, best first.
 
-    The options are those of `heldout`. The columns:
+    The options are those of `heldout`. The table's `verdict` gives the result in words. Columns:
         perplexity, mcse, ensemble_perplexity, num_tokens: As `heldout` gives them.
         num_documents: The test documents that have a known word.
         chain_se: The perplexity's standard error from the spread between chains.
@@ -43,10 +56,10 @@ def compare(
     test = test if isinstance(test, Corpus) else as_texts(test)
     aligned = {name: align(test, fit.vocabulary, fit.preprocess) for name, fit in fits.items()}
     _check_same_tokens(fits, aligned)
-    scorer = Scorer(seed, estimator, effort, workers, progress)
+    scorer = Scorer(seed, estimator, effort, completion, workers, progress)
     scores = {name: scorer.score(fit, aligned[name]) for name, fit in fits.items()}
     first = next(iter(fits))
-    scores[BASELINE] = _unigram_score(fits[first], aligned[first])
+    scores[BASELINE] = _unigram_score(fits[first], aligned[first], scorer)
     has_words = np.diff(aligned[first].tokens.document_token_offsets) > 0
     ranking = rank_by_document(
         pd.DataFrame({name: score.log_likelihood[has_words] for name, score in scores.items()})
@@ -54,7 +67,9 @@ def compare(
     own = pd.DataFrame.from_dict({name: _row(score) for name, score in scores.items()}, "index")
     columns = ["rank", "perplexity", "mcse", "chain_se", "elpd", "elpd_diff", "dse", "weight"]
     table = ranking.join(own)[[*columns, "ensemble_perplexity", "num_tokens"]]
-    return table.assign(num_documents=has_words.sum()).rename_axis("model")
+    result = Comparison(table.assign(num_documents=has_words.sum()).rename_axis("model"))
+    result.verdict = judge(result, {name: len(fit.chains) for name, fit in fits.items()})
+    return result
 
 
 def rank_by_document(log_likelihoods: pd.DataFrame) -> pd.DataFrame:
@@ -125,11 +140,14 @@ def _check_same_tokens(fits: Mapping[str, Fit], aligned: dict[str, Aligned]) -> 
             )
 
 
-def _unigram_score(fit: Fit, documents: Aligned) -> HeldOut:
-    smoothed, tokens = fit.word_counts + _BASELINE_SMOOTHING, documents.tokens
-    by_token = np.log(smoothed / smoothed.sum())[tokens.words]
-    by_document = np.bincount(owners(tokens.document_token_offsets), by_token, len(documents.ids))
-    return HeldOut.of(by_document[:, None], 0.0, documents)
+def _unigram_score(fit: Fit, documents: Aligned, scorer: Scorer) -> HeldOut:
+    smoothed = fit.word_counts + _BASELINE_SMOOTHING
+    by_word, by_document = np.log(smoothed / smoothed.sum()), np.zeros((len(documents.ids), 1))
+    for sign, tokens in scorer.terms(documents.tokens):
+        np.add.at(
+            by_document[:, 0], owners(tokens.document_token_offsets), sign * by_word[tokens.words]
+        )
+    return scorer.summary(by_document, 0.0, documents)
 
 
 def _row(score: HeldOut) -> dict[str, float]:

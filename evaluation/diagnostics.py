@@ -1,17 +1,24 @@
 """Whether to believe a fit: has each chain stopped drifting, and did the chains agree?"""
 
+import textwrap
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from ..corpus.checks import check_seed, listing
+from ..corpus.corpus import Corpus
+from ..corpus.display import card
+from ..inference.drift import DRIFT_LIMIT, FEWEST_DRAWS, drift
 from ..inference.methods import NUTS, Gibbs
 from ..inference.result import Fit, check_fit
+from .coherence import coherence, diversity
+from .predictive import predictive_checks
+from .stability import STABLE_OVERLAP, match_topics, recurrence
 
-FEWEST_DRAWS = 8  # ArviZ needs four in each half of a chain
+R_HAT_LIMIT = 1.05
 _ENOUGH_DRAWS = 100  # with fewer, even independent draws often seem to drift
-DRIFT_LIMIT, R_HAT_LIMIT = 1.1, 1.05
-STABLE_OVERLAP = 0.7
+_NAMED_TOPICS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,42 +28,80 @@ class Diagnosis:
     Attributes:
         stationary: Whether every chain's log joint has stopped drifting. None for an optimiser.
         chains_agree: Whether the chains found the same topics, and pass R-hat on every trace.
-            None for a single chain, or too few draws.
+            None for a single chain, a warm start, or too few draws.
         traces: For each label-free trace, its mean and ArviZ's `r_hat`, `ess_bulk` and `ess_tail`
             over all chains, and `drift`: the worst chain's R-hat between its own quarters.
-        stability: For each topic, the probability mass that it shares with its match in another
+        topics: Each topic's `label`, `share`, `stability`, whether it `recurs` and, with a corpus,
+            its `npmi`. Stability is the probability mass that it shares with its match in another
             chain, on average: 1 means that every chain found just this topic.
-        verdict: The same in words.
+        matches: Each topic's number in each chain.
+        diversity: The share of the topics' top 25 words that are distinct.
+        checks: With a corpus, the posterior predictive checks.
+        verdict: The same in words, with what to do next.
     """
 
     stationary: bool | None
     chains_agree: bool | None
     traces: pd.DataFrame
-    stability: pd.Series
+    topics: pd.DataFrame
+    matches: pd.DataFrame
+    diversity: float
+    checks: pd.DataFrame | None
     verdict: str
 
+    @property
+    def stability(self) -> pd.Series:
+        return self.topics["stability"]
+
     def __repr__(self) -> str:
-        return f"{self.verdict}\n\n{self.traces.round(3)}"
+        paragraphs = [textwrap.fill(each, 100) for each in self.verdict.splitlines()]
+        return "\n\n".join([*paragraphs, str(self.traces.round(3))])
+
+    def _repr_html_(self) -> str:
+        answers = {True: "yes", False: "no", None: "cannot tell"}
+        title = (
+            f"Stationary: {answers[self.stationary]}. Chains agree: {answers[self.chains_agree]}."
+        )
+        tables = [self.traces, self.topics, *([] if self.checks is None else [self.checks])]
+        return card(title, *self.verdict.splitlines(), *tables, f"Diversity: {self.diversity:.2f}")
 
 
-def diagnose(fit: Fit) -> Diagnosis:
-    """Check a fit's chains with ArviZ, on traces that do not depend on how topics are numbered."""
+def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagnosis:
+    """Check a fit's chains with ArviZ, on traces that do not depend on how topics are numbered.
+
+    Args:
+        corpus: Training or held-out text. It adds coherence and the posterior predictive checks.
+    """
     check_fit(fit)
-    is_sampled = isinstance(fit.method, Gibbs | NUTS)
-    traces, stability = _trace_table(fit, is_sampled), _stability(fit)
-    stationary = chains_agree = None
+    check_seed(seed)
+    is_sampled, draws = isinstance(fit.method, Gibbs | NUTS), fit.idata["posterior"].sizes["draw"]
+    traces, (matches, stability) = _trace_table(fit, is_sampled), match_topics(fit)
+    if fit.warm_started:  # chains that start together would agree whatever the truth
+        stability[:] = np.nan
+    stationary = chains_agree = checks = None
     if is_sampled:
         stationary = bool(traces.loc["log_joint", "drift"] <= DRIFT_LIMIT)
-    if len(fit.chains) > 1 and not (
-        is_sampled and fit.idata["posterior"].sizes["draw"] < FEWEST_DRAWS
-    ):
+    if stability.notna().all() and not (is_sampled and draws < FEWEST_DRAWS):
         chains_agree = bool(
             (stability >= STABLE_OVERLAP).all() and not (traces["r_hat"] > R_HAT_LIMIT).any()
         )
-    sentences = [_on_drift(fit, stationary), _on_agreement(chains_agree, stability, traces)]
+    columns = [fit.topic_labels, fit.topic_shares, stability, recurrence(stability)]
+    if corpus is not None:
+        columns.append(coherence(fit, corpus))
+        checks = predictive_checks(fit, corpus, seed)
+    topics = pd.concat(columns, axis=1)
+    paragraphs = [
+        _on_drift(fit, stationary, draws),
+        _on_agreement(fit, chains_agree, topics, traces),
+    ]
     if divergences := sum(int(np.sum(chain.traces.get("diverging", 0))) for chain in fit.chains):
-        sentences.append(f"{divergences:,} NUTS draws diverged: raise target_accept.")
-    return Diagnosis(stationary, chains_agree, traces, stability, " ".join(sentences))
+        paragraphs[0] += f" {divergences:,} NUTS draws diverged: raise target_accept."
+    if checks is not None:
+        paragraphs.append(_on_checks(checks))
+    verdict = "\n".join(paragraphs)
+    return Diagnosis(
+        stationary, chains_agree, traces, topics, matches, diversity(fit), checks, verdict
+    )
 
 
 def scalar_traces(fit: Fit) -> dict[str, np.ndarray]:
@@ -79,65 +124,85 @@ def _trace_table(fit: Fit, is_sampled: bool) -> pd.DataFrame:
 def _mixing(draws: np.ndarray) -> dict[str, float]:
     import arviz as az
 
-    if draws.shape[1] < FEWEST_DRAWS:
-        return {}
-    if np.ptp(draws) == 0:
-        return {"drift": 1.0}
-    half = draws.shape[1] // 2
-    # ArviZ splits each half again. A trace that stands still in one has no variance there.
-    with np.errstate(divide="ignore", invalid="ignore"):
-        drifts = [
-            float(az.rhat(np.stack([chain[:half], chain[-half:]]), method="z_scale"))
-            for chain in draws
-            if np.ptp(chain) > 0
-        ]
-        return {
+    found = {"drift": max(map(drift, draws))}
+    if draws.shape[1] < FEWEST_DRAWS or np.ptp(draws) == 0:
+        return found
+    with np.errstate(divide="ignore", invalid="ignore"):  # a chain may stand still
+        return found | {
             "r_hat": float(az.rhat(draws)) if len(draws) > 1 else np.nan,
             "ess_bulk": float(az.ess(draws, method="bulk")),
             "ess_tail": float(az.ess(draws, method="tail", prob=(0.05, 0.95))),
-            "drift": max(drifts, default=1.0),
         }
 
 
-def _stability(fit: Fit) -> pd.Series:
-    from scipy.optimize import linear_sum_assignment
-    from scipy.spatial.distance import cdist
-
-    reference, overlaps = fit.chains[fit.representative_chain], []
-    for chain in fit.chains:
-        if chain is not reference:
-            distances = cdist(reference.topic_word, chain.topic_word, "cityblock")
-            overlaps.append(1 - distances[linear_sum_assignment(distances)] / 2)
-    mean = np.mean(overlaps, axis=0) if overlaps else np.nan
-    return pd.Series(mean, fit.topic_shares.index, name="stability")
-
-
-def _on_drift(fit: Fit, stationary: bool | None) -> str:
-    if not isinstance(fit.method, Gibbs | NUTS):
+def _on_drift(fit: Fit, stationary: bool | None, draws: int) -> str:
+    if stationary is None:
         return f"{type(fit.method).__name__} is an optimiser, so R-hat and drift do not apply."
-    if fit.method.draws < FEWEST_DRAWS:
-        return f"Drift and R-hat cannot be computed from under {FEWEST_DRAWS} draws: run longer."
-    if stationary:
-        return "Every chain has stopped drifting."
-    thins = isinstance(fit.method, Gibbs) and fit.method.draws >= _ENOUGH_DRAWS
-    longer = "warmup and thin" if thins else "warmup and draws"
-    return f"At least one chain is still drifting, or wanders too slowly to tell: raise {longer}."
-
-
-def _on_agreement(chains_agree: bool | None, stability: pd.Series, traces: pd.DataFrame) -> str:
-    if stability.isna().all():
-        return "One chain cannot show whether the topics would recur: run several."
-    if chains_agree is None:
-        return "Nor can so few show whether the chains agree."
-    if chains_agree:
-        return "The chains found the same topics."
-    stable = int((stability >= STABLE_OVERLAP).sum())
-    if stable == len(stability):
+    stopped = "" if fit.finished else "The run was stopped early: finish it with tz.resume. "
+    if draws < FEWEST_DRAWS:
         return (
-            f"The chains found like topics, but differ on {traces['r_hat'].idxmax()} "
-            f"(R-hat {traces['r_hat'].max():.2f}): run longer before quoting intervals."
+            f"{stopped}Drift and R-hat cannot be computed from under {FEWEST_DRAWS} draws, so the "
+            "run does not count as stationary: run longer."
         )
-    return (
-        f"The chains found different topics, as is usual on real text: {stable} of "
-        f"{len(stability)} recur across chains. Treat the rest as one reading among several."
+    if stationary:
+        return f"{stopped}Every chain has stopped drifting."
+    cure = "raise warmup and draws"
+    if isinstance(fit.method, Gibbs) and draws >= _ENOUGH_DRAWS:
+        cure = "raise warmup and thin, or set until_stationary"
+    return f"{stopped}At least one chain is still drifting, or wanders too slowly to tell: {cure}."
+
+
+def _on_agreement(fit: Fit, agree: bool | None, topics: pd.DataFrame, traces: pd.DataFrame) -> str:
+    if len(fit.chains) == 1:
+        return "One chain cannot show whether the topics would recur: run several."
+    if fit.warm_started:
+        return (
+            "The chains started from the same topics, so they cannot show whether those would "
+            "recur: to test that, fit without init."
+        )
+    if agree is None:
+        return "Nor can so few draws show whether the chains agree."
+    if agree:
+        return "The chains found the same topics, so all of them can be trusted."
+    stable, partial, unstable = (
+        topics.index[topics["recurs"] == answer].tolist() for answer in ("yes", "in part", "no")
+    )
+    if len(stable) == len(topics):
+        return (
+            f"The chains found like topics, so all of them can be trusted. They differ on "
+            f"{traces['r_hat'].idxmax()} (R-hat {traces['r_hat'].max():.2f}): run longer before "
+            "quoting intervals."
+        )
+    sentences = [
+        "The chains found different topics, as is usual on real text: "
+        f"{len(stable)} of {len(topics)} recur across chains."
+    ]
+    for advice, numbers in (
+        ("Trust {}.", stable),
+        ("Other chains split or merge {}: quote the theme, but not the share.", partial),
+        ("Do not build on {}, which other chains did not find.", unstable),
+    ):
+        if numbers:
+            named = f"topic{'s' * (len(numbers) > 1)} {listing(numbers, _NAMED_TOPICS)}"
+            sentences.append(advice.format(named))
+    if 2 * len(stable) < len(topics):
+        sentences.append("For steadier topics, try fewer of them, or give seed words.")
+    return " ".join(sentences)
+
+
+def _on_checks(checks: pd.DataFrame) -> str:
+    faults = {
+        "run_length": "Real text stays on a topic {more} than simulated text: {0:.2f} sentences in "
+        "a row, against {1:.2f}.",
+        "burstiness": "Real documents repeat their own words {more} than simulated ones: {0:.0%} "
+        "of tokens, against {1:.0%}.",
+    }
+    sentences = [
+        faults[name].format(observed, simulated, more="more" if observed > simulated else "less")
+        for name, observed, simulated, *_ in checks[~checks["reproduced"]].itertuples()
+    ]
+    if not sentences:
+        return "Simulated text matches the real text's topic runs and word repetition."
+    return " ".join(
+        [*sentences, "That is a limit of the model, which more sampling will not mend."]
     )

@@ -12,9 +12,12 @@ import pandas as pd
 from ..corpus.alignment import Aligned, align
 from ..corpus.checks import InputError, check_choice, check_positive, check_seed, listing
 from ..corpus.corpus import Corpus, check_corpus, id_index
-from ..inference.predict.predictor import ESTIMATORS, RUNS, Document, Predictor, map_documents
+from ..corpus.tokens import Tokens
+from ..inference.gibbs.start import starting_priors
+from ..inference.predict.document import RUNS
+from ..inference.predict.new_documents import ESTIMATORS, log_likelihoods
 from ..inference.result import Fit, check_fit
-from ..inference.workers import progress_bar
+from ..inference.warm_start import checked_topics
 from ..models.base import Model, check_model
 from ..models.priors import Priors
 
@@ -43,12 +46,14 @@ class HeldOut:
     chain_perplexities: tuple[float, ...]
 
     @classmethod
-    def of(cls, by_chain: np.ndarray, error: float, documents: Aligned) -> "HeldOut":
+    def of(
+        cls, by_chain: np.ndarray, error: float, documents: Aligned, num_tokens: int
+    ) -> "HeldOut":
         """From log-likelihoods by document and chain, and the standard error of their total."""
-        num_tokens, mean = len(documents.tokens.words), by_chain.mean(1)
+        mean = by_chain.mean(1)
 
-        def perplexity(log_likelihoods: np.ndarray) -> float:
-            return math.exp(-log_likelihoods.sum() / num_tokens)
+        def perplexity(scores: np.ndarray) -> float:
+            return math.exp(-scores.sum() / num_tokens)
 
         return cls(
             perplexity(mean),
@@ -74,6 +79,7 @@ class Scorer:
     seed: int
     estimator: str
     effort: float
+    completion: bool
     workers: int | None
     progress: bool
 
@@ -82,29 +88,37 @@ class Scorer:
         check_choice("estimator", self.estimator, ESTIMATORS)
         check_positive("effort", self.effort)
 
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        """The options that change a score."""
+        return int(self.seed), self.estimator, float(self.effort), bool(self.completion)
+
     def score(self, fit: Fit, documents: Aligned) -> HeldOut:
-        _warn_if_trained_on(fit, documents)
-        chains = [(chain.topic_word, chain.priors) for chain in fit.chains]
-        runs = self.run(fit.model, chains, documents)
-        error = math.sqrt(_jackknife_variance(runs).sum()) / len(chains)
-        return HeldOut.of(_log_mean_exp(runs), error, documents)
+        _warn_if_unfair(fit, documents)
+        chains = [(chain.topic_word, chain.parameters) for chain in fit.chains]
+        total, variance = 0.0, 0.0
+        for sign, tokens in self.terms(documents.tokens):
+            runs = self.run(fit.model, chains, tokens)
+            total = total + sign * _log_mean_exp(runs)
+            variance += _jackknife_variance(runs).sum()
+        return self.summary(np.asarray(total), math.sqrt(variance) / len(chains), documents)
+
+    def terms(self, tokens: Tokens) -> list[tuple[int, Tokens]]:
+        """Signs and texts whose log-likelihoods add up to the score: p(rest | start) is a ratio."""
+        if not len(tokens.words):
+            raise InputError("There is nothing to score: the topics know none of the test words.")
+        terms = [(1, tokens), *([(-1, tokens.first_halves())] if self.completion else [])]
+        return [(sign, each) for sign, each in terms if len(each.words)]
+
+    def summary(self, by_chain: np.ndarray, error: float, documents: Aligned) -> HeldOut:
+        num_tokens = sum(sign * len(tokens.words) for sign, tokens in self.terms(documents.tokens))
+        return HeldOut.of(by_chain, error, documents, num_tokens)
 
     def run(
-        self, model: Model, chains: Sequence[tuple[np.ndarray, Priors]], documents: Aligned
+        self, model: Model, chains: Sequence[tuple[np.ndarray, Priors]], tokens: Tokens
     ) -> np.ndarray:
-        """Log-likelihoods of shape (documents, chains, runs), from topics and priors by chain."""
-        if not len(documents.tokens.words):
-            raise InputError("There is nothing to score: the topics know none of the test words.")
-        predictors = [Predictor(model, *chain, self.seed, n) for n, chain in enumerate(chains)]
-
-        def score(document: Document) -> list[np.ndarray]:
-            return [
-                each.log_likelihoods(document, self.estimator, self.effort) for each in predictors
-            ]
-
-        label = f"Scoring {type(model).__name__}"
-        bar = progress_bar(len(documents.ids), label, "documents", self.progress)
-        return map_documents(score, documents.tokens, model.unit, self.workers, bar)
+        options = self.seed, self.estimator, self.effort, self.workers, self.progress
+        return log_likelihoods(model, chains, tokens, *options)
 
 
 def heldout(
@@ -114,20 +128,23 @@ def heldout(
     seed: int = 0,
     estimator: str = "auto",
     effort: float = 1.0,
+    completion: bool = False,
     workers: int | None = None,
     progress: bool = False,
 ) -> HeldOut:
     """Score new documents, each with its own mixture and transitions integrated out.
 
     Args:
-        estimator: "auto" is a particle filter for sentence models and annealed importance sampling
-            for LDA. "prior" draws topics blindly, as the SBTM study did, and is badly biased.
+        estimator: "auto" is a particle filter for SBTM and HTMM, annealed importance sampling for
+            LDA, and "generic" for a variant. "generic" needs only the declaration. "prior" draws
+            topics blindly, as the SBTM study did, and is badly biased.
         effort: Multiplies the estimator's work. If more effort lowers the perplexity by several
             times `mcse`, the smaller effort was too little.
+        completion: Score only the second half of each document's tokens, given the first.
     """
     check_fit(fit)
     documents = align(test, fit.vocabulary, fit.preprocess)
-    return Scorer(seed, estimator, effort, workers, progress).score(fit, documents)
+    return Scorer(seed, estimator, effort, completion, workers, progress).score(fit, documents)
 
 
 def log_likelihood(
@@ -156,16 +173,22 @@ def log_likelihood(
             f"log_likelihood needs fixed priors, but {listing(unfixed)} is left to be learned. "
             f"Give a value, as in {type(model).__name__}({model.num_topics}, {unfixed[0]}=0.1)."
         )
-    vocabulary, probabilities = _checked_topics(topic_word, model.num_topics, corpus.vocabulary)
+    vocabulary, probabilities = checked_topics(topic_word, model.num_topics, corpus.vocabulary)
     documents = align(corpus, vocabulary, None)
-    chains = [(probabilities, model.fixed_priors)]
-    runs = Scorer(seed, estimator, effort, workers, progress).run(model, chains, documents)
+    scorer = Scorer(seed, estimator, effort, False, workers, progress)
+    ((_, tokens),) = scorer.terms(documents.tokens)
+    runs = scorer.run(model, [(probabilities, starting_priors(model))], tokens)
     scores = _by_id(_log_mean_exp(runs)[:, 0], documents)
     scores.attrs = {"num_tokens": len(documents.tokens.words), "num_unknown": documents.num_unknown}
     return scores
 
 
-def _warn_if_trained_on(fit: Fit, documents: Aligned) -> None:
+def _warn_if_unfair(fit: Fit, documents: Aligned) -> None:
+    if not fit.finished:
+        warnings.warn(
+            f"This {type(fit.model).__name__} was stopped early. Finish it with tz.resume.",
+            stacklevel=4,
+        )
     trained = dict(zip(fit.ids, fit.checksums, strict=True))
     tested = zip(documents.ids, documents.tokens.document_checksums(), strict=True)
     if seen := [id for id, checksum in tested if checksum and trained.get(id) == checksum]:
@@ -174,28 +197,6 @@ def _warn_if_trained_on(fit: Fit, documents: Aligned) -> None:
             "so its perplexity is too low. Fit to the training part of corpus.split().",
             stacklevel=4,
         )
-
-
-def _checked_topics(
-    topic_word: Any, num_topics: int, vocabulary: tuple[str, ...]
-) -> tuple[tuple[str, ...], np.ndarray]:
-    if isinstance(topic_word, pd.DataFrame) and not isinstance(topic_word.columns, pd.RangeIndex):
-        if topic_word.columns.has_duplicates:
-            raise InputError("topic_word has two columns for one word. Add them together.")
-        vocabulary = tuple(topic_word.columns)
-    try:
-        probabilities = np.asarray(topic_word, float)
-    except (TypeError, ValueError):
-        raise InputError("topic_word must be a table of numbers: topics by words.") from None
-    if probabilities.shape != (num_topics, len(vocabulary)):
-        raise InputError(
-            f"topic_word must have {num_topics} topics by {len(vocabulary):,} words, "
-            f"but its shape is {probabilities.shape}."
-        )
-    totals = probabilities.sum(1, keepdims=True)
-    if not (probabilities >= 0).all() or not np.allclose(totals, 1, rtol=0, atol=1e-3):
-        raise InputError("Each row of topic_word must hold probabilities that sum to 1.")
-    return vocabulary, probabilities / totals
 
 
 def _log_mean_exp(values: np.ndarray) -> np.ndarray:

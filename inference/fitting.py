@@ -1,15 +1,22 @@
 """The one entry to every method."""
 
+import math
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..corpus.checks import check_seed
+from ..corpus.checks import InputError, check_integer, check_positive, check_seed, listing
 from ..corpus.corpus import Corpus, check_corpus
+from ..corpus.files import PathLike, checked_destination
 from ..models.base import Model, check_model
-from .gibbs.runner import run_gibbs
+from .gibbs.runner import GibbsRun
 from .methods import NUTS, SVI, Gibbs, Method, resolve_method
-from .result import Fit
+from .result import Fit, check_fit
+from .warm_start import WarmStart
 from .workers import count_workers
 
 
@@ -21,45 +28,162 @@ def fit(
     seed: int = 0,
     workers: int | None = None,
     progress: bool = True,
+    init: Any = None,
+    checkpoint: PathLike | None = None,
+    checkpoint_seconds: float = 60,
     **options: Any,
 ) -> Fit:
-    """Fit a model to a corpus.
+    """Fit a model to a corpus. Ctrl-C ends a Gibbs run early, with a fit that `resume` finishes.
 
     Args:
         method: `tz.Gibbs`, `tz.NUTS`, `tz.SVI` or `tz.EM`, or its name in lower case.
         seed: Fixes the result, whatever the number of workers.
         workers: Threads for the chains of a Gibbs run; by default one for each core.
         progress: Show a progress bar on standard error.
+        init: Start from the topics of an earlier fit, or from a table like `fit.topic_word`.
+        checkpoint: A file that a Gibbs run is saved to every `checkpoint_seconds`, and at its end.
         **options: Settings of the method, such as `chains=2`.
     """
     check_model(model)
     check_corpus(corpus)
     check_seed(seed)
     method, workers = resolve_method(method, options), count_workers(workers)
-    # JAX takes seconds to import, so only the methods that need it load it.
-    if isinstance(method, Gibbs):
-        chains = run_gibbs(model, corpus, method, seed, workers, progress)
-    elif isinstance(method, NUTS):
-        from .declared.nuts import run_nuts
-
-        chains = run_nuts(model, corpus, method, seed, progress)
-    elif isinstance(method, SVI):
-        from .declared.svi import run_svi
-
-        chains = run_svi(model, corpus, method, seed, progress)
-    else:
-        from .declared.em import run_em
-
-        chains = run_em(model, corpus, method, seed, progress)
-    word_counts = np.bincount(corpus.tokens.words, minlength=len(corpus.vocabulary))
-    return Fit(
+    blank = Fit(
         model,
         method,
-        seed,
+        int(seed),
         corpus.vocabulary,
-        word_counts,
+        np.bincount(corpus.tokens.words, minlength=len(corpus.vocabulary)),
         corpus.preprocess,
         corpus.ids,
         corpus.tokens.document_checksums(),
-        tuple(chains),
+        corpus.tokens.steps(model.unit).document_offsets,
+        corpus.fingerprint,
+        warm_started=init is not None,
+        chains=(),
     )
+    if unknown := blank.unknown_seed_words:
+        words = "; ".join(f"{listing(words, 100)} of {name!r}" for name, words in unknown.items())
+        warnings.warn(f"These seed words are not in the vocabulary: {words}.", stacklevel=2)
+    start = _warm_start(init, model, corpus)
+    if isinstance(method, Gibbs):
+        save = _saver(checkpoint, checkpoint_seconds)
+        run = GibbsRun(model, corpus, method, seed)
+        run.start(start, workers, progress)
+        return _finish(blank, run, workers, progress, save)
+    if checkpoint is not None:
+        raise InputError("Only a Gibbs run takes checkpoints. Use fit.save for other methods.")
+    # JAX takes seconds to import, so only the methods that need it load it.
+    if isinstance(method, NUTS):
+        from .declared.nuts import run_nuts
+
+        chains = run_nuts(model, corpus, method, seed, progress, start)
+    elif isinstance(method, SVI):
+        from .declared.svi import run_svi
+
+        chains = run_svi(model, corpus, method, seed, progress, start)
+    else:
+        from .declared.em import run_em
+
+        chains = run_em(model, corpus, method, seed, progress, start)
+    return replace(blank, chains=tuple(chains))
+
+
+def resume(
+    fit: Fit,
+    corpus: Corpus,
+    draws: int | None = None,
+    *,
+    warmup: int | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+    checkpoint: PathLike | None = None,
+    checkpoint_seconds: float = 60,
+) -> Fit:
+    """Go on with a Gibbs run. The result equals that of one unbroken run of `result.method`.
+
+    Args:
+        corpus: The one that the fit was trained on.
+        draws: How many to add. By default, those that a stopped run still lacks.
+        warmup: Discard the draws so far, and make this many sweeps before drawing afresh.
+    """
+    check_fit(fit)
+    check_corpus(corpus)
+    if not isinstance(fit.method, Gibbs):
+        raise InputError(
+            f"Only a Gibbs run can be resumed, not {type(fit.method).__name__}. "
+            "To start from these topics, use tz.fit(..., init=fit)."
+        )
+    if corpus.fingerprint != fit.fingerprint:
+        raise InputError(
+            f"This is not the corpus that the fit was trained on ({len(fit.ids):,} documents, "
+            f"{fit.word_counts.sum():,} tokens). Give the same texts, order, preprocessing and "
+            "split, or start from these topics with tz.fit(..., init=fit)."
+        )
+    if not np.array_equal(corpus.tokens.steps(fit.model.unit).document_offsets, fit.step_offsets):
+        raise InputError("The fit does not match its own fingerprint, so its file is damaged.")
+    method, workers = fit.method, count_workers(workers)
+    save = _saver(checkpoint, checkpoint_seconds)
+    if draws is not None:
+        check_integer("draws", draws)
+        kept = max(chain.draws for chain in fit.chains) if warmup is None else 0
+        method = replace(method, draws=kept + draws)
+    run = GibbsRun(fit.model, corpus, method, fit.seed)
+    run.restore(fit.chains)
+    if warmup is not None:
+        check_integer("warmup", warmup, least=0)
+        done = max(chain.position.sweeps for chain in fit.chains if chain.position)
+        run.discard_draws(replace(method, warmup=done + warmup))
+    return _finish(fit, run, workers, progress, save)
+
+
+_Save = Callable[[Callable[[], Fit], bool], None]
+
+
+def _saver(checkpoint: PathLike | None, seconds: float) -> _Save:
+    """A function that saves a fit if that is due. The first save is, so faults show early."""
+    check_positive("checkpoint_seconds", seconds)
+    path, due = None if checkpoint is None else checked_destination(checkpoint), -math.inf
+
+    def save(current: Callable[[], Fit], is_last: bool) -> None:
+        nonlocal due
+        if path is None or not (is_last or time.monotonic() >= due):
+            return
+        try:
+            current().save(path)
+        except OSError as error:  # a full disk must not cost the run too
+            warnings.warn(f"Could not write the checkpoint: {error}", stacklevel=2)
+        due = time.monotonic() + seconds
+
+    return save
+
+
+def _finish(earlier: Fit, run: GibbsRun, workers: int, progress: bool, save: _Save) -> Fit:
+    def current() -> Fit:
+        return replace(earlier, method=run.method, chains=run.estimates())
+
+    try:
+        run.run(workers, progress, lambda: save(current, False))
+    except KeyboardInterrupt:
+        warnings.warn(
+            "Sampling was interrupted. The fit keeps the finished sweeps, and can be resumed.",
+            stacklevel=3,
+        )
+    result = current()
+    save(lambda: result, True)
+    if result.finished and run.method.until_stationary and not run.is_stationary():
+        warnings.warn(
+            f"The chains still drift after {run.method.sweeps:,} sweeps. Raise max_sweeps.",
+            stacklevel=3,
+        )
+    return result
+
+
+def _warm_start(init: Any, model: Model, corpus: Corpus) -> WarmStart | None:
+    if init is None:
+        return None
+    if not isinstance(init, Fit):
+        return WarmStart.of(init, {}, model, corpus.vocabulary)
+    # One name, such as alpha, has different meanings in different models.
+    priors = init.estimate.parameters if type(init.model) is type(model) else {}
+    return WarmStart.of(init.topic_word, priors, model, corpus.vocabulary)

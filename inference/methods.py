@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..corpus.checks import InputError, check_choice, check_integer, check_positive, listing
+from .drift import FEWEST_DRAWS
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,9 @@ class Gibbs:
     Attributes:
         keep_assignments: Store every draw of the topics as `posterior["z"]`, by sentence or, for
             LDA, by token. A sentence with no token has topic -1.
+        until_stationary: While a chain still drifts, count all the sweeps so far as warm-up, and
+            draw again with twice the `thin`. The fit's `method` says where this ended.
+        max_sweeps: What `until_stationary` may not go past.
     """
 
     chains: int = 4
@@ -20,10 +24,18 @@ class Gibbs:
     draws: int = 100
     thin: int = 2
     keep_assignments: bool = False
+    until_stationary: bool = False
+    max_sweeps: int = 20_000
 
     def __post_init__(self) -> None:
-        _check_counts(self, "chains", "draws", "thin")
+        _check_counts(self, "chains", "draws", "thin", "max_sweeps")
         check_integer("warmup", self.warmup, least=0)
+        if self.until_stationary and self.draws < FEWEST_DRAWS:
+            raise InputError(f"until_stationary needs at least {FEWEST_DRAWS} draws to see drift.")
+
+    @property
+    def sweeps(self) -> int:
+        return self.warmup + self.draws * self.thin
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,7 @@ class EM:
     Attributes:
         chains: Independent starts.
         steps: The most iterations.
-        tolerance: Stop once an iteration moves the objective by less than this for each token.
+        tolerance: Stop once five steps in a row move the objective by less than this a token.
     """
 
     chains: int = 1
@@ -88,14 +100,14 @@ class EM:
 
 
 Method = Gibbs | NUTS | SVI | EM
-_METHODS: dict[str, type[Method]] = {"gibbs": Gibbs, "nuts": NUTS, "svi": SVI, "em": EM}
+METHODS: dict[str, type[Method]] = {"gibbs": Gibbs, "nuts": NUTS, "svi": SVI, "em": EM}
 
 
 def resolve_method(method: Method | str, options: dict[str, Any]) -> Method:
     if not isinstance(method, Method):
         name = method.lower() if isinstance(method, str) else method
-        check_choice("method", name, _METHODS)
-        method = _METHODS[name]()
+        check_choice("method", name, METHODS)
+        method = METHODS[name]()
     known = [field.name for field in fields(method)]
     if unknown := [name for name in options if name not in known]:
         raise InputError(

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,16 +12,22 @@ import pandas as pd
 from ..corpus.alignment import align
 from ..corpus.checks import InputError, check_integer, check_seed, listing
 from ..corpus.corpus import Corpus, id_index
+from ..corpus.display import card, counted
+from ..corpus.files import PathLike
 from ..corpus.preprocess import Preprocess
 from ..models.base import Model
 from ..models.priors import SMALLEST_PRIOR
+from ..models.seeds import find_seed_words
 from .estimate import ChainEstimate
-from .methods import Method
-from .predict.predictor import Predictor, map_documents
-from .workers import progress_bar
+from .methods import Gibbs, Method
+from .predict import new_documents
+from .reading import documents as by_document
+from .reading import words as by_word
 
 if TYPE_CHECKING:
     from xarray import DataTree
+
+_STEP_AXES = {"sentence": "sentence", "word": "token"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,13 +45,35 @@ class Fit:
     preprocess: Preprocess | None
     ids: tuple[Hashable, ...]
     checksums: np.ndarray  # of the training documents, to notice them among test documents
+    step_offsets: np.ndarray  # (documents + 1,) into the steps of the topic chain
+    fingerprint: str  # of the training corpus
+    warm_started: bool
     chains: tuple[ChainEstimate, ...]
 
+    distinctive_words = by_word.distinctive_words
+    word_intervals = by_word.word_intervals
+    senses = by_word.senses
+    typical_sentences = by_document.typical_sentences
+    similar_documents = by_document.similar_documents
+    shares_by = by_document.shares_by
+
     def __repr__(self) -> str:
-        return (
-            f"<Fit: {type(self.model).__name__} with {self.model.num_topics} topics, "
-            f"{len(self.ids):,} documents, {self.method}>"
-        )
+        return f"<Fit: {self._title}>"
+
+    def _repr_html_(self) -> str:
+        words = self.top_words(8).agg(", ".join, axis=1)
+        table = pd.DataFrame({"share": self.topic_shares, "top words": words})
+        if self.model.seed_words:
+            table.insert(0, "name", pd.Series([name for name, _ in self.model.seed_words]))
+        note = f"{self.method}, seed {self.seed}. Topics of chain {self.representative_chain}."
+        return card(self._title, note, table)
+
+    @property
+    def finished(self) -> bool:
+        """False for a Gibbs run that was stopped early, which `resume` can finish."""
+        if not isinstance(self.method, Gibbs):
+            return True
+        return all(chain.draws == self.method.draws for chain in self.chains)
 
     @cached_property
     def representative_chain(self) -> int:
@@ -58,18 +87,24 @@ class Fit:
         ]
         return int(np.argmax(scores))
 
+    @property
+    def estimate(self) -> ChainEstimate:
+        return self.chains[self.representative_chain]
+
     @cached_property
     def idata(self) -> "DataTree":
         """Label-free traces of every draw, for ArviZ."""
         from xarray import Dataset, DataTree
 
         groups: dict[str, dict[str, Any]] = {}
-        for name in self._chain.traces:
-            values = np.stack([chain.traces[name] for chain in self.chains])
+        for name in self.estimate.traces:
+            # The chains of a stopped run differ in length.
+            length = min(len(chain.traces[name]) for chain in self.chains)
+            values = np.stack([chain.traces[name][:length] for chain in self.chains])
             own_axes = {"topic_sizes": ["rank"], "z": [_STEP_AXES[self.model.unit]]}.get(name, [])
             group = "sample_stats" if name == "diverging" else "posterior"
             groups.setdefault(group, {})[name] = (["chain", "draw", *own_axes], values)
-        if self._chain.objective is not None:
+        if self.estimate.objective is not None:
             padded = pd.DataFrame([chain.objective for chain in self.chains]).to_numpy()
             groups["optimization"] = {"objective": (["chain", "step"], padded)}
         datasets = {group: Dataset(variables) for group, variables in groups.items()}
@@ -84,23 +119,44 @@ class Fit:
     def topic_word(self) -> pd.DataFrame:
         """Each topic's distribution over words."""
         words = pd.Index(self.vocabulary, name="word")
-        return pd.DataFrame(self._chain.topic_word, self._topics(), words, copy=True)
+        return pd.DataFrame(self.estimate.topic_word, self._topics(), words, copy=True)
 
     @property
     def document_topic(self) -> pd.DataFrame:
         """The expected share of each document's tokens in each topic."""
-        return self._shares(self._chain.document_tokens, self.ids)
+        return self._shares(self.estimate.document_tokens, self.ids)
 
     @property
     def topic_shares(self) -> pd.Series:
         """The expected share of the corpus's tokens in each topic."""
-        tokens = self._chain.document_tokens.sum(0)
+        tokens = self.estimate.document_tokens.sum(0)
         return pd.Series(tokens / tokens.sum(), self._topics(), name="share")
+
+    @property
+    def topic_labels(self) -> pd.Series:
+        """Each topic's name from `seed_words`, or else three distinctive words."""
+        words = self.distinctive_words(3, frequency_weight=0.5)
+        labels = words.agg(" ".join, axis=1).rename("label")
+        for topic, (name, _) in enumerate(self.model.seed_words or ()):
+            labels[topic] = name
+        return labels
+
+    @property
+    def unknown_seed_words(self) -> dict[str, list[str]]:
+        """By topic name, the seed words that were left out because the vocabulary lacks them."""
+        return find_seed_words(self.model, self.vocabulary, self.preprocess)[1]
 
     @property
     def priors(self) -> dict[str, Any]:
         """Each prior, learned or fixed: a float, a Series by topic or a topic by topic table."""
-        return {name: self._labelled(name, value) for name, value in self._chain.priors.items()}
+        found = self.estimate.parameters
+        return {name: self._labelled(name, found[name]) for name in self.model.prior_names}
+
+    @property
+    def parameters(self) -> dict[str, np.ndarray]:
+        """The posterior mean of each site that a variant's documents share, by name."""
+        found = self.estimate.parameters
+        return {name: found[name].copy() for name in found if name not in self.model.prior_names}
 
     def transitions(self, document: Hashable | None = None) -> pd.DataFrame:
         """The probability that the column's topic follows the row's.
@@ -111,21 +167,15 @@ class Fit:
         """
         if document is None:
             # A topic that nothing follows gets the corpus's shares.
-            rows = self._chain.step_counts + SMALLEST_PRIOR * self.topic_shares.to_numpy()
-        elif document in self.ids:
-            rows = self._chain.own_transitions.matrix(self.ids.index(document))
+            rows = self.estimate.step_counts + SMALLEST_PRIOR * self.topic_shares.to_numpy()
         else:
-            raise InputError(
-                f"No training document has the id {document!r}. The ids are {listing(self.ids, 3)}."
-            )
+            rows = self.estimate.own_transitions(self._position(document), self.step_offsets)
         return self._labelled("transitions", rows / rows.sum(1, keepdims=True))
 
     def top_words(self, n: int = 10) -> pd.DataFrame:
         """A row for each topic, with its `n` likeliest words."""
         check_integer("n", n)
-        order = np.argsort(-self._chain.topic_word, axis=1, kind="stable")[:, :n]
-        ranks = pd.RangeIndex(1, order.shape[1] + 1, name="rank")
-        return pd.DataFrame(np.array(self.vocabulary, object)[order], self._topics(), ranks)
+        return by_word.highest_words(self, self.estimate.topic_word, n)
 
     def transform(
         self,
@@ -137,20 +187,38 @@ class Fit:
     ) -> pd.DataFrame:
         """Like `document_topic`, for new texts or a corpus, under the fitted topics.
 
-        The table's `attrs["num_unknown"]` counts the tokens that are not in the vocabulary.
+        The table's `attrs["num_unknown"]` counts the tokens that are not in the vocabulary, and
+        `attrs["num_empty"]` the documents with no other, which get the corpus's shares.
         """
         check_seed(seed)
         tokens, ids, num_unknown = align(documents, self.vocabulary, self.preprocess)
-        predictor = Predictor(self.model, self._chain.topic_word, self._chain.priors, seed)
-        bar = progress_bar(len(ids), "Transforming", "documents", progress)
-        counts = map_documents(predictor.topic_tokens, tokens, self.model.unit, workers, bar)
-        table = self._shares(counts.reshape(len(ids), self.model.num_topics), ids)
-        table.attrs["num_unknown"] = num_unknown
+        counts = new_documents.topic_tokens(
+            self.model, self.estimate, tokens, seed, workers, progress
+        )
+        table = self._shares(counts, ids)
+        table.attrs = {"num_unknown": num_unknown, "num_empty": int((~counts.any(1)).sum())}
         return table
 
+    def save(self, path: PathLike) -> Path:
+        """Write one netCDF file for `tz.load`. It holds the vocabulary and ids, but no text."""
+        from .storage import save
+
+        return save(self, path)
+
     @property
-    def _chain(self) -> ChainEstimate:
-        return self.chains[self.representative_chain]
+    def _title(self) -> str:
+        stopped = "" if self.finished else ", stopped early"
+        return (
+            f"{self.model} on {counted(len(self.ids), 'document')}, "
+            f"{counted(len(self.chains), f'{type(self.method).__name__} chain')}{stopped}"
+        )
+
+    def _position(self, document: Hashable) -> int:
+        if document not in self.ids:
+            raise InputError(
+                f"No training document has the id {document!r}. The ids are {listing(self.ids, 3)}."
+            )
+        return self.ids.index(document)
 
     def _topics(self, name: str = "topic") -> pd.Index:
         return pd.RangeIndex(self.model.num_topics, name=name)
@@ -165,9 +233,6 @@ class Fit:
         return (
             pd.Series(value, self._topics(), name=name, copy=True) if value.ndim else float(value)
         )
-
-
-_STEP_AXES = {"sentence": "sentence", "word": "token"}
 
 
 def check_fit(fit: Any) -> None:

@@ -10,12 +10,17 @@ from ..corpus.checks import check_integer
 
 Tick = Callable[[], None]
 
+# A job may run jobs of its own, which must stop when it is told to.
+_thread = threading.local()
 
-def progress_bar(total: int, label: str, unit: str, shown: bool) -> Any:
+
+def progress_bar(total: int, label: str, unit: str, shown: bool, **options: Any) -> Any:
     # The text bar works in terminals and in Jupyter alike, with no widget extension.
     from tqdm import tqdm
 
-    return tqdm(total=total, desc=label, unit=f" {unit}", disable=not shown, mininterval=0.5)
+    return tqdm(
+        total=total, desc=label, unit=f" {unit}", disable=not shown, mininterval=0.5, **options
+    )
 
 
 def run_jobs[Job, Result](
@@ -23,16 +28,21 @@ def run_jobs[Job, Result](
 ) -> list[Result]:
     """The results in the jobs' order. `work` calls its `tick` often, and is stopped there."""
     stopped, lock = threading.Event(), threading.Lock()
+    stops = (*getattr(_thread, "stops", ()), stopped)
 
     def tick() -> None:
-        if stopped.is_set():
+        if any(stop.is_set() for stop in stops):
             raise CancelledError
         with lock:
             bar.update()
 
-    with bar, ThreadPoolExecutor(count_workers(workers)) as pool:
+    def run(job: Job) -> Result:
+        _thread.stops = stops
+        return work(job, tick)
+
+    with ThreadPoolExecutor(count_workers(workers)) as pool:
         try:
-            futures = [pool.submit(work, job, tick) for job in jobs]
+            futures = [pool.submit(run, job) for job in jobs]
             for future in as_completed(futures):
                 future.result()
         finally:

@@ -1,13 +1,14 @@
 """What all models have in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ..corpus.checks import InputError, check_integer
-from .priors import Priors, checked_prior, prior_shape
+from ..corpus.checks import InputError, check_choice, check_integer
+from .priors import PRIOR_NAMES, Priors, checked_prior, prior_shape
+from .seeds import checked_seed_words
 
 if TYPE_CHECKING:
     from .documents import Documents
@@ -17,21 +18,47 @@ MOST_TOPICS = 10_000
 
 @dataclass(frozen=True)
 class Model(ABC):
-    """A model's settings and its NumPyro program. docs/architecture.md gives the convention."""
+    """A model's settings and its NumPyro program. docs/variants.md shows how to write one.
+
+    Attributes:
+        seed_words: Names for the first topics, each with a list of words to build it around.
+        seed_strength: The count that the prior adds for each seed word. By default, 1% of an
+            average topic's tokens, and at least 5.
+    """
 
     num_topics: int
+    seed_words: Any = field(default=None, kw_only=True)
+    seed_strength: int | None = field(default=None, kw_only=True)
 
-    unit: ClassVar[str]  # what carries a topic: "sentence" or "word"
-    prior_names: ClassVar[tuple[str, ...]]  # fields that hold a fixed prior, or None to learn it
+    unit: ClassVar[str] = "sentence"  # what carries a topic: "sentence" or "word"
+    prior_names: ClassVar[tuple[str, ...]] = ()  # fields that fix a prior, or are None to learn it
     # Priors whose total the data cannot inform. When learned, they keep a total of `num_topics`.
     proportional_priors: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        # Or `dataclass` would give each model a repr that lists every default.
+        if "__repr__" not in vars(cls):
+            cls.__repr__ = Model.__repr__  # type: ignore[method-assign]
 
     def __post_init__(self) -> None:
         check_integer("The number of topics", self.num_topics, most=MOST_TOPICS)
         object.__setattr__(self, "num_topics", int(self.num_topics))
+        check_choice("A model's unit", self.unit, ("sentence", "word"))
         for name in self.prior_names:
+            check_choice("Each of prior_names", name, PRIOR_NAMES)
+            if not hasattr(self, name):
+                raise InputError(f"prior_names lists {name!r}, so the model needs that field.")
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, checked_prior(name, value, self.num_topics))
+        if self.seed_words is not None:
+            seed_words = checked_seed_words(self.seed_words, self.num_topics)
+            object.__setattr__(self, "seed_words", seed_words)
+        if self.seed_strength is not None:
+            check_integer("seed_strength", self.seed_strength)
+
+    def __repr__(self) -> str:
+        settings = (f"{name}={value!r}" for name, value in chosen_settings(self).items())
+        return f"{type(self).__name__}({', '.join([str(self.num_topics), *settings])})"
 
     @abstractmethod
     def declare(self, data: "Documents") -> None:
@@ -48,6 +75,15 @@ class Model(ABC):
     @property
     def learned_priors(self) -> tuple[str, ...]:
         return tuple(name for name in self.prior_names if getattr(self, name) is None)
+
+
+def chosen_settings(model: Model) -> dict[str, Any]:
+    """The settings, other than the number of topics, that differ from their defaults."""
+    return {
+        each.name: dict(value) if each.name == "seed_words" else value
+        for each in fields(model)[1:]
+        if repr(value := getattr(model, each.name)) != repr(each.default)
+    }
 
 
 def check_model(model: Any) -> None:

@@ -11,6 +11,7 @@ from numpyro.distributions import Distribution, constraints
 
 from . import forward
 from .documents import Layout
+from .emissions import Blend
 from .transitions import Transition
 
 
@@ -21,13 +22,16 @@ class TopicChain(Distribution):
         transition: How each document's topics follow one another.
         topic_word: (topics, words), with rows that sum to 1.
         layout: Which tokens share a topic, and which steps make a document.
+        blend: Where words come from besides their topic, in the form that `Blend.shaped` gives.
     """
 
-    pytree_data_fields = ("transition", "topic_word", "layout")
+    pytree_data_fields = ("transition", "topic_word", "layout", "blend")
 
-    def __init__(self, transition: Transition, topic_word: Array, layout: Layout) -> None:
-        self.transition, self.topic_word, self.layout = jax.tree.map(
-            jnp.asarray, (transition, topic_word, layout)
+    def __init__(
+        self, transition: Transition, topic_word: Array, layout: Layout, blend: Blend | None = None
+    ) -> None:
+        self.transition, self.topic_word, self.layout, self.blend = jax.tree.map(
+            jnp.asarray, (transition, topic_word, layout, blend)
         )
         super().__init__(event_shape=layout.token_step.shape)
 
@@ -37,7 +41,12 @@ class TopicChain(Distribution):
         return constraints.independent(constraints.integer_interval(0, last_word), 1)
 
     def log_emissions(self, words: Array) -> Array:
-        by_token = jnp.log(forward.floored(self.topic_word)).T[words]
+        if self.blend is None:
+            by_token = jnp.log(forward.floored(self.topic_word)).T[words]
+        else:
+            own, weights, sources = self._blend_by_token()
+            others = (weights * sources.T[words]).sum(1, keepdims=True)
+            by_token = jnp.log(forward.floored(own * self.topic_word.T[words] + others))
         return jax.ops.segment_sum(
             by_token, self.layout.token_step, len(self.layout.is_first), indices_are_sorted=True
         )
@@ -75,18 +84,33 @@ class TopicChain(Distribution):
         draws = jax.vmap(self._generate)(jax.random.split(key, math.prod(shape)))
         return [draw.reshape(*shape, -1) for draw in draws]
 
+    def _blend_by_token(self) -> tuple[Array, Array, Array]:
+        own, ((weights, sources),) = self.blend
+        documents = self.layout.step_document[self.layout.token_step]
+        return *forward.rows_of((own[:, None], weights), documents), sources
+
     def _generate(self, key: Array) -> tuple[Array, Array]:
         topic_key, word_key = jax.random.split(key)
         num_topics, num_words = self.topic_word.shape
         no_evidence = jnp.zeros((len(self.layout.is_first), num_topics), self.topic_word.dtype)
         topics = forward.sample_topics(topic_key, self.transition, no_evidence, self.layout)
+        table, rows = self.topic_word, topics[self.layout.token_step]
+        if self.blend is not None:
+            own, weights, sources = self._blend_by_token()
+            word_key, route_key = jax.random.split(word_key)
+            route = jax.random.categorical(route_key, jnp.log(jnp.hstack([own, weights])))
+            table, rows = (
+                jnp.vstack([table, sources]),
+                jnp.where(route, num_topics + route - 1, rows),
+            )
         uniform = jax.random.uniform(word_key, self.event_shape)
 
-        # A topic at a time, so that no tokens by words array is ever formed.
-        def fill(topic: Array, words: Array) -> Array:
-            cumulative = jnp.cumsum(self.topic_word[topic])
+        # A row at a time, so that no tokens by words array is ever formed.
+        def fill(row: Array, words: Array) -> Array:
+            cumulative = jnp.cumsum(table[row])
             drawn = jnp.searchsorted(cumulative, uniform * cumulative[-1], side="right")
-            drawn = jnp.minimum(drawn, num_words - 1).astype(words.dtype)
-            return jnp.where(topics[self.layout.token_step] == topic, drawn, words)
+            return jnp.where(
+                rows == row, jnp.minimum(drawn, num_words - 1).astype(words.dtype), words
+            )
 
-        return lax.fori_loop(0, num_topics, fill, jnp.zeros(self.event_shape, jnp.int32)), topics
+        return lax.fori_loop(0, len(table), fill, jnp.zeros(self.event_shape, jnp.int32)), topics

@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from ..corpus.tokens import Steps, Tokens, first_members, owners
+from .seeds import NO_SEEDS, Seeds
 
 Array = Any
 
@@ -41,15 +42,18 @@ class Documents:
 
     words: Array  # (tokens,), or None to simulate them
     layouts: dict[str, Layout]  # by unit: "sentence" and "word"
+    seeds: Seeds
     num_documents: int = field(metadata={"static": True})
     num_words: int = field(metadata={"static": True})
 
     @classmethod
-    def of(cls, tokens: Tokens, num_words: int) -> "Documents":
-        return cls.batches([tokens], num_words)[0]
+    def of(cls, tokens: Tokens, num_words: int, seeds: Seeds = NO_SEEDS) -> "Documents":
+        return cls.batches([tokens], num_words, seeds)[0]
 
     @classmethod
-    def batches(cls, batches: Sequence[Tokens], num_words: int) -> list["Documents"]:
+    def batches(
+        cls, batches: Sequence[Tokens], num_words: int, seeds: Seeds = NO_SEEDS
+    ) -> list["Documents"]:
         """Batches padded to one shape, so that one compiled function serves them all."""
         num_documents = max(len(batch.document_offsets) - 1 for batch in batches)
         num_tokens = max(len(batch.words) for batch in batches)
@@ -61,6 +65,7 @@ class Documents:
             cls(
                 _padded(batch.words, (num_tokens,), 0),
                 {unit: layouts[unit][position] for unit in layouts},
+                seeds,
                 num_documents,
                 num_words,
             )

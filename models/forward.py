@@ -38,7 +38,7 @@ def sample_topics(
     def retreat(into_next: Array, slot: tuple[Array, ...]) -> tuple[Array, Array]:
         steps, current, slot_key = slot
         topics = jax.random.categorical(slot_key, jnp.log(current) + jnp.log(floored(into_next)))
-        _, pull_back = jax.vjp(_rows(transition, layout.step_document[steps]).step, current)
+        _, pull_back = jax.vjp(rows_of(transition, layout.step_document[steps]).step, current)
         (column,) = pull_back(jax.nn.one_hot(topics, current.shape[-1], dtype=current.dtype))
         return jnp.where(layout.is_first[steps, None], 1.0, column), topics
 
@@ -50,14 +50,14 @@ def sample_topics(
 def _independent_log_weights(
     transition: Independent, log_emissions: Array, layout: Layout
 ) -> Array:
-    return _rows(jnp.log(floored(transition.theta)), layout.step_document) + log_emissions
+    return rows_of(jnp.log(floored(transition.theta)), layout.step_document) + log_emissions
 
 
 def _filter(transition: Transition, log_emissions: Array, layout: Layout) -> tuple[Array, ...]:
     """For each slot, the topic's distribution before and after its words, and their log mass."""
 
     def advance(previous: Array, steps: Array) -> tuple[Array, tuple[Array, ...]]:
-        rows = _rows(transition, layout.step_document[steps])
+        rows = rows_of(transition, layout.step_document[steps])
         predicted = floored(_predict(rows, previous, layout.is_first[steps]))
         scores = log_emissions[steps]
         top = scores.max(-1, keepdims=True)
@@ -71,7 +71,9 @@ def _filter(transition: Transition, log_emissions: Array, layout: Layout) -> tup
 
 
 def _predict(rows: Transition, previous: Array, is_first: Array) -> Array:
-    return jnp.where(is_first[:, None], rows.theta, rows.step(previous))
+    # The lane's last document is masked twice, so that even a NaN in it stays out of the gradient.
+    is_first = is_first[:, None]
+    return jnp.where(is_first, rows.theta, rows.step(jnp.where(is_first, 0.0, previous)))
 
 
 @jax.custom_vjp
@@ -100,7 +102,7 @@ def _backward(saved: Any, cotangent: Array) -> tuple[Any, Array, None]:
         scale, posterior = scales[documents], after * message
         _, pull_back = jax.vjp(
             lambda rows, previous: _predict(rows, previous, is_first),
-            _rows(transition, documents),
+            rows_of(transition, documents),
             previous,
         )
         row_gradient, message = pull_back(posterior / before)
@@ -121,7 +123,7 @@ def _backward(saved: Any, cotangent: Array) -> tuple[Any, Array, None]:
 _chain_log_likelihood.defvjp(_forward, _backward)
 
 
-def _rows(arrays: Any, documents: Array) -> Any:
+def rows_of(arrays: Any, documents: Array) -> Any:
     return jax.tree.map(lambda array: jnp.take(array, documents, axis=0, mode="clip"), arrays)
 
 

@@ -1,5 +1,6 @@
 """The NumPyro statements that declarations share."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax.numpy as jnp
@@ -7,9 +8,11 @@ import numpyro
 from jax import Array
 from numpyro.distributions import Beta, Dirichlet, ExpandedDistribution, Gamma, Independent
 
+from ..corpus.checks import InputError
 from .base import Model
 from .distribution import TopicChain
 from .documents import Documents
+from .emissions import Blend, Source
 from .priors import CONCENTRATION_PRIORS, RATE_PRIORS, Priors, prior_shape
 from .transitions import Transition
 
@@ -19,6 +22,8 @@ DOCUMENTS, TOPIC_WORD, WORDS = "documents", "topic_word", "words"
 
 def prior(model: Model, name: str) -> Array:
     """The model's fixed value for a prior, or else a draw from its hyperprior."""
+    if name not in model.prior_names:
+        raise InputError(f"{type(model).__name__} needs a field {name!r}, listed in prior_names.")
     if name not in model.learned_priors:
         return numpyro.deterministic(name, jnp.asarray(model.fixed_priors[name]))
     if name in RATE_PRIORS:
@@ -45,9 +50,17 @@ def prior_sites(priors: Priors) -> dict[str, Any]:
     return sites
 
 
+def shared_sites(model: Model, topic_word: Any, parameters: Priors) -> dict[str, Any]:
+    """A value for each site that documents share, from a chain's topics and parameters."""
+    priors = {name: parameters[name] for name in model.prior_names}
+    return parameters | prior_sites(priors) | {TOPIC_WORD: topic_word}
+
+
 def topics(model: Model, data: Documents) -> Array:
-    """Each topic's distribution over words."""
+    """Each topic's distribution over words, under the prior `beta` and any seed words."""
     concentration = jnp.full((model.num_topics, data.num_words), prior(model, "beta"))
+    if model.seed_words:
+        concentration = concentration.at[data.seeds.topics, data.seeds.words].add(data.seeds.counts)
     return numpyro.sample(TOPIC_WORD, Dirichlet(concentration).to_event(1))
 
 
@@ -56,10 +69,34 @@ def documents(data: Documents) -> Any:
     return numpyro.plate(DOCUMENTS, data.num_documents)
 
 
-def words(model: Model, data: Documents, transition: Transition, topic_word: Array) -> Array:
-    """Observe the words, or simulate them."""
-    chain = TopicChain(transition, topic_word, data.layouts[model.unit])
+def words(
+    model: Model,
+    data: Documents,
+    transition: Transition,
+    topic_word: Array,
+    *,
+    own: Array | float = 1.0,
+    sources: Sequence[Source] = (),
+) -> Array:
+    """Observe the words, or simulate them.
+
+    Args:
+        own: The probability that a word comes from its step's topic: a number, or (documents,).
+        sources: Where the other words come from. Their weights and `own` must sum to 1.
+    """
+    if not sources and not (isinstance(own, float) and own == 1):
+        raise InputError("With own below 1, give the sources of the other words.")
+    blend = Blend(jnp.asarray(own), tuple(sources)).shaped(data.num_documents) if sources else None
+    chain = TopicChain(transition, topic_word, data.layouts[model.unit], blend)
     return numpyro.sample(WORDS, chain, obs=data.words)
+
+
+def is_latent(site: dict[str, Any]) -> bool:
+    return site["type"] == "sample" and not site["is_observed"]
+
+
+def is_simplex(site: dict[str, Any]) -> bool:
+    return is_latent(site) and isinstance(base_distribution(site["fn"]), Dirichlet)
 
 
 def is_local(site: dict[str, Any]) -> bool:

@@ -26,6 +26,7 @@ CONCENTRATION_PRIORS = {
 }
 RATE_PRIORS = {"epsilon": (1.0, 1.0)}  # Beta
 _TOPIC_AXES = {"alpha": 1, "beta": 0, "gamma": 2, "epsilon": 0}
+PRIOR_NAMES = tuple(_TOPIC_AXES)
 
 
 def prior_shape(name: str, num_topics: int) -> tuple[int, ...]:

@@ -35,8 +35,8 @@ class KeepOrRedraw(NamedTuple):
 
     @classmethod
     def shared(cls, theta: Array, epsilon: Array) -> "KeepOrRedraw":
-        """With one `epsilon` for all documents."""
-        return cls(theta, epsilon.reshape(1, 1).repeat(len(theta), 0))
+        """With one `epsilon` for all documents, or a flat array with one for each."""
+        return cls(theta, (epsilon + 0 * theta[:, 0])[:, None])
 
     def step(self, current: Array) -> Array:
         redrawn = self.theta * current.sum(-1, keepdims=True)
@@ -51,3 +51,6 @@ class Markov(NamedTuple):
 
     def step(self, current: Array) -> Array:
         return (current[..., None] * self.pi).sum(-2)
+
+
+TRANSITIONS: dict[str, Any] = {kind.__name__: kind for kind in (Independent, KeepOrRedraw, Markov)}

@@ -1,39 +1,43 @@
 """The self-contained HTML report."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from ..corpus.corpus import Corpus
-from ..evaluation.diagnostics import DRIFT_LIMIT, R_HAT_LIMIT, STABLE_OVERLAP
+from ..corpus.display import counted
+from ..corpus.files import PathLike, checked_destination, write_atomically
+from ..corpus.passages import document_text
+from ..evaluation.diagnostics import R_HAT_LIMIT, scalar_traces
+from ..evaluation.stability import PARTIAL_OVERLAP, STABLE_OVERLAP
+from ..inference.drift import DRIFT_LIMIT
 from ..inference.result import Fit
+from .annotation import annotate_all
 from .findings import Findings, formatted
+
+_DOCUMENTS, _CHARACTERS = 2, 1200
+_OPEN_TOPICS = 25  # the rest of a long list is folded away
 
 
 def report(
     fits: Mapping[str, Fit],
     test: Corpus,
-    path: str | os.PathLike[str] = "report.html",
+    path: PathLike = "report.html",
     *,
+    train: Corpus | None = None,
     seed: int = 0,
     workers: int | None = None,
     progress: bool = False,
 ) -> Path:
-    """Write the fits' held-out comparison, diagnostics and topics to one HTML file."""
+    """Write the fits' comparison, diagnostics and topics to one HTML file. It quotes the texts.
+
+    Args:
+        train: The source of typical sentences, coherence and predictive checks, in place of `test`.
+    """
     path = checked_destination(path)
-    write_report(Findings.of(fits, test, seed, workers, progress), path)
-    return path
-
-
-def checked_destination(path: str | os.PathLike[str]) -> Path:
-    """Fails before minutes are spent on a report that could not be written."""
-    path = Path(path).expanduser()
-    if path.is_dir():
-        raise IsADirectoryError(f"{str(path)!r} is a folder. Give the report a file name.")
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {str(path.parent)!r} for the report. Make it.")
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise PermissionError(f"Cannot write {str(path)!r}. Choose another place for the report.")
+    write_report(Findings.of(fits, test, train, seed, workers, progress), path)
     return path
 
 
@@ -41,7 +45,8 @@ def write_report(findings: Findings, path: Path, notes: Mapping[str, str] | None
     """`notes` are rows for the table of settings, such as where the corpus came from."""
     import jinja2
 
-    from .plots import as_data_url, comparison_plot, trace_plot
+    from .plots.canvas import as_data_url
+    from .plots.scores import comparison
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -50,12 +55,45 @@ def write_report(findings: Findings, path: Path, notes: Mapping[str, str] | None
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"formatted": formatted, "data_url": as_data_url}
+    environment.filters |= {"formatted": formatted, "data_url": as_data_url, "counted": counted}
     page = environment.get_template("report.html").render(
         findings=findings,
         notes=notes or {},
-        comparison_plot=comparison_plot(findings.comparison),
-        trace_plots={name: trace_plot(fit) for name, fit in findings.fits.items()},
-        limits={"drift": DRIFT_LIMIT, "r_hat": R_HAT_LIMIT, "stability": STABLE_OVERLAP},
+        comparison_plot=comparison(findings.comparison),
+        sections=[_section(findings, name) for name in findings.fits],
+        limits={
+            "drift": DRIFT_LIMIT,
+            "r_hat": R_HAT_LIMIT,
+            "stable": STABLE_OVERLAP,
+            "partial": PARTIAL_OVERLAP,
+            "open_topics": _OPEN_TOPICS,
+        },
     )
-    path.write_text(page, encoding="utf-8", errors="xmlcharrefreplace")
+    write_atomically(path, page.encode("utf-8", "replace"))
+
+
+def _section(findings: Findings, name: str) -> dict[str, Any]:
+    from .plots.chains import MAIN_TRACES, ranks, traces
+    from .plots.transitions import transitions
+
+    fit, test = findings.fits[name], findings.test
+    known = scalar_traces(fit)
+    plotted = [each for each in MAIN_TRACES if each in known and "log_joint" in known]
+    with_words = np.flatnonzero(~test.is_empty)
+    shown = [part[len(part) // 2] for part in np.array_split(with_words, _DOCUMENTS) if len(part)]
+    texts, readers = zip(*(document_text(test, position) for position in shown), strict=True)
+    annotations = annotate_all(fit, texts, findings.seed, readers[0])
+    has_chain = fit.model.unit != "word" and fit.model.num_topics > 1
+    return {
+        "name": name,
+        "fit": fit,
+        "diagnosis": findings.diagnoses[name],
+        "chain_plots": {each: (traces(fit, each), ranks(fit, each)) for each in plotted},
+        "topics": findings.topics(name),
+        "sentences": fit.typical_sentences(findings.reference, 1)["sentence"].droplevel("rank"),
+        "graph": transitions(fit, most=_OPEN_TOPICS) if has_chain else None,
+        "documents": {
+            test.ids[position]: annotation.to_html(_CHARACTERS)
+            for position, annotation in zip(shown, annotations, strict=True)
+        },
+    }

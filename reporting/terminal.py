@@ -1,53 +1,101 @@
-"""Findings as plain text and as JSON."""
+"""Results as plain text, JSON and CSV."""
 
 import json
+import re
 import textwrap
 from typing import Any
 
 import pandas as pd
 
-from .findings import Findings, formatted
+from ..corpus.display import counted
+from ..evaluation.diagnostics import Diagnosis
+from ..evaluation.selection import Selection
+from ..inference.result import Fit
+from .findings import Findings, fit_settings, formatted, topic_table
 
 _WIDTH = 100
 _COMPARISON_COLUMNS = ["perplexity", "mcse", "chain_se", "elpd_diff", "dse", "weight"]
+_FORMULA = re.compile(r"(?!-?\d+(\.\d+)?$)\s*[=+\-@]|[\t\r]")
 
 
-def as_text(findings: Findings) -> str:
+def comparison_text(findings: Findings) -> str:
     """The topics, then the diagnostics, then the comparison, which stays on the screen."""
-    blocks = []
-    for name in findings.fits:
-        blocks.append(f"{name}: topics\n{_topics(formatted(findings.topics(name)))}")
-    for name, diagnosis in findings.diagnoses.items():
-        verdict = textwrap.fill(diagnosis.verdict, _WIDTH)
-        blocks.append(f"{name}: diagnostics\n{_table(diagnosis.traces)}\n{verdict}")
+    blocks = [f"{name}: topics\n{_topics(findings.topics(name))}" for name in findings.fits]
+    blocks += [f"{name}: {_diagnostics(each)}" for name, each in findings.diagnoses.items()]
     table = findings.comparison
     documents, tokens = table[["num_documents", "num_tokens"]].iloc[0]
     blocks.append(
-        f"Held-out comparison: {documents:,} documents, {tokens:,} tokens\n"
-        f"{_table(table[_COMPARISON_COLUMNS])}\n{textwrap.fill(findings.verdict, _WIDTH)}"
+        f"Held-out comparison: {counted(documents, 'document')}, {counted(tokens, 'token')}\n"
+        f"{_table(table[_COMPARISON_COLUMNS])}\n{_wrapped(table.verdict)}"
     )
     return "\n\n".join(blocks)
 
 
-def as_json(findings: Findings) -> str:
-    models = {
-        name: {
-            "settings": findings.settings(name),
-            "stationary": diagnosis.stationary,
-            "chains_agree": diagnosis.chains_agree,
-            "verdict": diagnosis.verdict,
-            "traces": _records(diagnosis.traces),
-            "topics": _records(findings.topics(name)),
-        }
-        for name, diagnosis in findings.diagnoses.items()
-    }
+def comparison_json(findings: Findings) -> str:
     content = {
-        "verdict": findings.verdict,
+        "verdict": findings.comparison.verdict,
         "comparison": _records(findings.comparison),
-        "models": models,
+        "models": {
+            name: _fit(fit, findings.diagnoses[name]) for name, fit in findings.fits.items()
+        },
         "versions": findings.versions,
     }
     return json.dumps(content, indent=2)
+
+
+def fit_text(fit: Fit, diagnosis: Diagnosis) -> str:
+    return f"{_topics(topic_table(fit, diagnosis))}\n\n{_diagnostics(diagnosis)}"
+
+
+def fit_json(fit: Fit, diagnosis: Diagnosis) -> str:
+    return json.dumps(_fit(fit, diagnosis), indent=2)
+
+
+def selection_json(selection: Selection) -> str:
+    table = selection.table.assign(by_fold=selection.by_fold.apply(list, axis=1))
+    content = {
+        "verdict": selection.verdict,
+        "best": repr(selection.best),
+        "chosen": repr(selection.chosen),
+        "by_model": _records(selection.by_model),
+        "table": _records(table),
+    }
+    return json.dumps(content, indent=2)
+
+
+def shares_json(shares: pd.DataFrame) -> str:
+    rows = [{"id": id, "shares": row} for id, *row in shares.itertuples()]
+    return json.dumps({"num_unknown": shares.attrs["num_unknown"], "documents": rows})
+
+
+def shares_csv(shares: pd.DataFrame) -> str:
+    """An id that a spreadsheet would run as a formula gets an apostrophe in front."""
+
+    def as_text(id: Any) -> Any:
+        return f"'{id}" if isinstance(id, str) and _FORMULA.match(id) else id
+
+    return shares.rename(index=as_text).add_prefix("topic_").to_csv(lineterminator="\n")
+
+
+def _fit(fit: Fit, diagnosis: Diagnosis) -> dict[str, Any]:
+    return {
+        "settings": fit_settings(fit),
+        "stationary": diagnosis.stationary,
+        "chains_agree": diagnosis.chains_agree,
+        "verdict": diagnosis.verdict,
+        "traces": _records(diagnosis.traces),
+        "checks": _records(diagnosis.checks),
+        "diversity": diagnosis.diversity,
+        "topics": _records(topic_table(fit, diagnosis)),
+    }
+
+
+def _diagnostics(diagnosis: Diagnosis) -> str:
+    return f"diagnostics\n{_table(diagnosis.traces)}\n{_wrapped(diagnosis.verdict)}"
+
+
+def _wrapped(paragraphs: str) -> str:
+    return "\n".join(textwrap.fill(each, _WIDTH) for each in paragraphs.splitlines())
 
 
 def _table(table: pd.DataFrame) -> str:
@@ -55,11 +103,12 @@ def _table(table: pd.DataFrame) -> str:
 
 
 def _topics(table: pd.DataFrame) -> str:
-    lines = [f"{'topic':>5}  {'share':>5}  {'stability':>9}  top words"]
-    lines += [
-        f"{topic:>5}  {share:>5}  {stability:>9}  {words}"
-        for topic, share, stability, words in table.itertuples()
-    ]
+    numbers = formatted(table[["stability", "npmi"]])
+    lines = ["topic  share  stability   npmi  top words"]
+    for topic, row in table.iterrows():
+        (stability, npmi), name = numbers.loc[topic], f"[{row['name']}] " if row["name"] else ""
+        words = " ".join(row["top_words"])
+        lines.append(f"{topic:>5}  {row['share']:.3f}  {stability:>9}  {npmi:>5}  {name}{words}")
     return "\n".join(lines)
 
 

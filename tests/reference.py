@@ -5,6 +5,7 @@ A document is a list of sentences, and a sentence a list of word numbers.
 
 import math
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -100,3 +101,20 @@ def predictive(model, topic_word, document):
     lengths = np.array([len(step) for step in steps])
     shares = [np.bincount(z, lengths, model.num_topics) / lengths.sum() for z in states]
     return logsumexp(scores), np.exp(scores - logsumexp(scores)) @ shares
+
+
+def step_marginals(model, topic_word, document):
+    """The posterior of each step's topic, under fixed topics."""
+    steps = steps_of(model, document)
+    states = paths(model, len(steps))
+    scores = np.array([log_path(model, z) + log_emissions(topic_word, steps, z) for z in states])
+    return np.tensordot(np.exp(scores - logsumexp(scores)), np.eye(model.num_topics)[states], 1)
+
+
+def fit_with(model, topic_word):
+    """A fit of a model with fixed priors, whose topics are these."""
+    corpus = corpus_of([[range(topic_word.shape[1])]])
+    fit = tz.fit(tz.LDA(model.num_topics), corpus, chains=1, warmup=0, draws=1, progress=False)
+    parameters = {"beta": np.array(1.0)} | model.fixed_priors
+    chain = replace(fit.chains[0], topic_word=topic_word, parameters=parameters)
+    return replace(fit, model=model, chains=(chain,))

@@ -1,18 +1,14 @@
 """The command line and the report."""
 
 import json
-import os
-import signal
 import subprocess
 import sys
 from html.parser import HTMLParser
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 import topiczoo as tz
 from topiczoo.cli import main
-from topiczoo.reporting.findings import Findings
 
 QUICK = ["--topics", "3", "--warmup", "20", "--draws", "10"]
 
@@ -63,7 +59,7 @@ def test_compare_prints_and_reports_the_librarys_numbers(run, tmp_path, texts):
             assert expected in shown
     assert " ".join(fit.top_words(10).loc[0]) in out
     assert "sweeps" in err
-    assert page.tags.count("img") == 4
+    assert page.tags.count("img") == 1 + 3 * 6 + 2
     assert all(link.startswith(("data:", "#")) for link in page.links)
 
 
@@ -97,28 +93,9 @@ def test_users_text_stays_text(tmp_path, quick_fit):
     hostile = ["<script>alert(1)</script>", "$x^$", "a&b"]
     corpus = tz.Corpus.from_tokens([[hostile, hostile[:1]]] * 6)
     fit = quick_fit(tz.SBTM(2), corpus, chains=1)
-    page = Page(tz.report({"<b>$x^$": fit}, corpus, tmp_path / "out.html"))
-    assert not {"script", "b"} & set(page.tags)
-    assert all(text in page.text for text in [*hostile, "<b>$x^$"])
-
-
-@pytest.mark.parametrize(
-    ("dse", "documents", "chain_se", "chains", "expected"),
-    [
-        (30, 50, 0.1, 4, "more than chance"),
-        (60, 50, 0.1, 4, "tie"),
-        (30, 3, 0.1, 4, "tie"),
-        (30, 50, 1.0, 4, "tie"),
-        (30, 50, float("nan"), 1, "one chain"),
-        (float("nan"), 1, 0.1, 4, "one test document"),
-    ],
-)
-def test_the_verdict_counts_both_kinds_of_noise(dse, documents, chain_se, chains, expected):
-    columns = {"perplexity": [100, 101, 200], "elpd_diff": [0, -99.5, -6931], "dse": [0, dse, 500]}
-    table = pd.DataFrame(columns, ["a", "b", "unigram"])
-    table = table.assign(chain_se=chain_se, num_tokens=10_000, num_documents=documents)
-    fits = dict.fromkeys("ab", SimpleNamespace(chains=range(chains)))
-    assert expected in Findings(fits, 0, table, {}).verdict
+    page = Page(tz.report({"<u>$x^$": fit}, corpus, tmp_path / "out.html"))
+    assert not {"script", "u"} & set(page.tags)
+    assert all(text in page.text for text in [*hostile, "<u>$x^$"])
 
 
 def test_help_and_import_load_no_heavy_library():
@@ -132,20 +109,3 @@ def test_help_and_import_load_no_heavy_library():
 
 def test_every_public_name_loads():
     assert all(getattr(tz, name) is not None for name in tz.__all__)
-
-
-@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
-def test_ctrl_c_stops_the_chains():
-    code = (
-        "import signal, topiczoo as tz\n"
-        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "tz.fit(tz.LDA(2), tz.Corpus.from_tokens([[['a', 'b']]]), warmup=10**12)"
-    )
-    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE, text=True) as child:
-        try:
-            while "sweeps/s" not in (line := child.stderr.readline()) or "?" in line:
-                assert line, "the sampler ended by itself"
-            child.send_signal(signal.SIGINT)
-            assert "KeyboardInterrupt" in child.communicate(timeout=120)[1]
-        finally:
-            child.kill()

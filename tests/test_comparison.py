@@ -1,6 +1,4 @@
-"""The comparison and the diagnostics."""
-
-from dataclasses import replace
+"""The comparison and its verdict."""
 
 import arviz as az
 import numpy as np
@@ -9,6 +7,7 @@ import pytest
 import topiczoo as tz
 from scipy.special import logsumexp
 from topiczoo.evaluation.comparison import rank_by_document
+from topiczoo.evaluation.verdict import judge
 from xarray import DataArray
 
 
@@ -91,45 +90,19 @@ def test_unfair_or_malformed_comparisons_are_refused(texts, quick_fit):
             tz.compare(fits, texts)
 
 
-def test_a_long_run_on_planted_topics_is_trusted(planted):
-    fit = tz.fit(tz.HTMM(4), planted(tz.HTMM)[0], warmup=200, draws=300, thin=4, progress=False)
-    diagnosis = tz.diagnose(fit)
-    assert (diagnosis.stationary, diagnosis.chains_agree) == (True, True)
-    assert diagnosis.stability.min() > 0.95
-    assert diagnosis.traces.loc["beta", "r_hat"] == pytest.approx(
-        float(az.rhat(fit.idata, var_names="beta")["beta"])
-    )
-    assert diagnosis.traces.loc["beta", "ess_bulk"] == pytest.approx(
-        float(az.ess(fit.idata)["beta"])
-    )
-
-
-def test_a_short_run_is_not_trusted(planted, quick_fit):
-    diagnosis = tz.diagnose(quick_fit(tz.LDA(4), planted(tz.LDA)[0], warmup=0, draws=12))
-    assert (diagnosis.stationary, diagnosis.chains_agree) == (False, False)
-    assert "still drifting" in diagnosis.verdict
-
-
-def test_stability_is_the_overlap_after_matching(planted, quick_fit):
-    fit = quick_fit(tz.LDA(4), planted(tz.LDA)[0], chains=1)
-    topics = np.eye(4, 100)
-    moved = topics.copy()
-    moved[1, [1, 50]] = 0.25, 0.75
-    chains = tuple(
-        replace(fit.chains[0], topic_word=each) for each in (topics, moved[[2, 0, 3, 1]])
-    )
-    diagnosis = tz.diagnose(replace(fit, chains=chains))
-    np.testing.assert_allclose(diagnosis.stability, [1, 0.25, 1, 1])
-    assert "3 of 4 recur" in diagnosis.verdict
-
-
-def test_what_cannot_be_computed_says_so(texts, quick_fit):
-    diagnosis = tz.diagnose(quick_fit(tz.SBTM(2), tz.Corpus.from_texts(texts), chains=1, draws=3))
-    assert diagnosis.chains_agree is None
-    assert diagnosis.traces["r_hat"].isna().all()
-    assert "cannot be computed" in diagnosis.verdict
-    assert "One chain" in diagnosis.verdict
-    assert (
-        tz.diagnose(quick_fit(tz.SBTM(1), tz.Corpus.from_texts(texts), draws=1)).chains_agree
-        is None
-    )
+@pytest.mark.parametrize(
+    ("dse", "documents", "chain_se", "chains", "expected"),
+    [
+        (30, 50, 0.1, 4, "more than chance"),
+        (60, 50, 0.1, 4, "tie"),
+        (30, 3, 0.1, 4, "tie"),
+        (30, 50, 1.0, 4, "tie"),
+        (30, 50, float("nan"), 1, "one chain"),
+        (float("nan"), 1, 0.1, 4, "one test document"),
+    ],
+)
+def test_the_verdict_counts_both_kinds_of_noise(dse, documents, chain_se, chains, expected):
+    columns = {"perplexity": [100, 101, 200], "elpd_diff": [0, -99.5, -6931], "dse": [0, dse, 500]}
+    table = pd.DataFrame(columns, ["a", "b", "unigram"])
+    table = table.assign(chain_se=chain_se, num_tokens=10_000, num_documents=documents)
+    assert expected in judge(table, dict.fromkeys("ab", chains))

@@ -163,7 +163,7 @@ def test_a_corpus_is_immutable():
         (lambda: tz.Preprocess(lowercase="no"), "True or False"),
         (lambda: tz.Preprocess(unit="clause"), "unit must be one of"),
         (lambda: tz.Preprocess(token_pattern="(a)b"), "must not capture"),
-        (lambda: read("cats").split(0.5), "at least two"),
+        (lambda: read("cats").split(0.5), "at least 2 documents"),
         (lambda: read("cats").split(10), "between 0 and 1"),
     ],
 )

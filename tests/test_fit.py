@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import reference
 import topiczoo as tz
-from monte_carlo import assert_mean_is
+from topiczoo.testing import assert_mean_is
 
 
 def test_tables_are_labelled_and_sum_to_one(family, texts, quick_fit):
@@ -201,8 +201,9 @@ def test_a_subclass_is_never_fitted_with_its_parents_kernel(texts):
 
     with pytest.raises(tz.InputError, match="Variant has no Gibbs sampler"):
         tz.fit(Variant(2), tz.Corpus.from_texts(texts))
-    with pytest.raises(tz.InputError, match="Variant has no held-out estimator"):
-        tz.log_likelihood(Variant(1, 1, 1, 1), [[1.0]], tz.Corpus.from_tokens([[["a"]]]))
+    corpus = tz.Corpus.from_tokens([[["a"]]])
+    with pytest.raises(tz.InputError, match="serves only"):
+        tz.log_likelihood(Variant(1, 1, 1, 1), [[1.0]], corpus, estimator="prior")
 
 
 def test_simulate_draws_unfixed_priors_and_ragged_shapes(family):

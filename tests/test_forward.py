@@ -10,13 +10,13 @@ import reference
 import topiczoo as tz
 from hypothesis import given
 from hypothesis import strategies as st
-from monte_carlo import assert_mean_is
 from numpyro.infer.util import log_density
 from scipy import stats
 from topiczoo.corpus.tokens import Tokens
 from topiczoo.models.distribution import TopicChain
 from topiczoo.models.documents import Documents
 from topiczoo.models.transitions import Independent, KeepOrRedraw, Markov
+from topiczoo.testing import assert_mean_is
 
 DOCUMENTS = [[[0, 1], [2], [], [1, 1], [0]], [], [[2, 0]], [[1], [0, 2]], [[0]], [[2], [2], [1]]]
 SIZE, EPSILON = 2, 0.3

@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 import reference
 import topiczoo as tz
-from monte_carlo import assert_mean_is, batch_means, standard_error
 from numpyro import handlers
 from topiczoo.corpus.tokens import owners
+from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
 from topiczoo.inference.compiled.special import log_rising
 from topiczoo.inference.gibbs.counts import Counts
-from topiczoo.inference.gibbs.runner import sampler_for, step
+from topiczoo.inference.gibbs.samplers import sampler_for, step
 from topiczoo.inference.gibbs.start import starting_state
 from topiczoo.models.documents import Documents
 
@@ -56,8 +56,11 @@ def from_declaration(model, corpus):
 
 
 def from_sampler(model, corpus):
-    rng, sampler = np.random.default_rng(0), sampler_for(model, corpus)
-    state = starting_state(model, corpus, sampler.text, rng, lambda: None)
+    rng, sampler = (
+        np.random.default_rng(0),
+        sampler_for(model, corpus.tokens, len(corpus.vocabulary)),
+    )
+    state = starting_state(model, corpus, sampler, rng, lambda: None)
     token_step, draws = owners(sampler.text.token_offsets), []
     for round in range(ROUNDS):
         seen, words = np.zeros((2, 3)), []
@@ -66,7 +69,7 @@ def from_sampler(model, corpus):
             words.append(np.searchsorted(weights, rng.random() * weights[-1]))
             seen[topic, words[-1]] += 1
         tokens = replace(corpus.tokens, words=np.array(words, np.uint32))
-        sampler = sampler_for(model, replace(corpus, tokens=tokens))
+        sampler = sampler_for(model, tokens, 3)
         state.counts = Counts.of(sampler.text, state.topics, 2, 3)
         for sweep in (2 * round, 2 * round + 1):
             step(model, sampler, state, 0, 0, sweep)

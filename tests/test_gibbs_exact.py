@@ -1,18 +1,20 @@
 """The collapsed samplers against enumerated posteriors."""
 
+from functools import partial
+
 import numba
 import numpy as np
 import pytest
 import reference
 import topiczoo as tz
-from monte_carlo import assert_mean_is, batch_means
 from scipy.special import gammaln, softmax
 from topiczoo.inference.compiled.draws import random_bits
 from topiczoo.inference.compiled.vectors import in_lanes
 from topiczoo.inference.gibbs.counts import Counts, Emission, Text, draw_sentence_topic
 from topiczoo.inference.gibbs.priors import log_joint
-from topiczoo.inference.gibbs.runner import sampler_for
+from topiczoo.inference.gibbs.samplers import sampler_for
 from topiczoo.inference.gibbs.state import State
+from topiczoo.testing import assert_mean_is, batch_means, check_sampler
 
 SWEEPS = 24_000
 # Repeated words, a sentence longer than one pass of four, and an empty sentence and document.
@@ -42,7 +44,7 @@ CASES = {
 
 
 def start(model, corpus, topics=None):
-    sampler = sampler_for(model, corpus)
+    sampler = sampler_for(model, corpus.tokens, len(corpus.vocabulary))
     topics = np.zeros(len(sampler.is_first)) if topics is None else np.array(topics)
     size, priors = len(corpus.vocabulary), model.fixed_priors
     return sampler, State.of(sampler.text, topics.astype(np.uint16), model.num_topics, size, priors)
@@ -57,28 +59,13 @@ def run(model, corpus, read):
     return np.array(draws[100:])
 
 
-def assert_draws_match(draws, states, probabilities):
-    """Compares whole states, each step's marginal, and which steps agree."""
-
-    def features(rows):
-        same = [rows[:, [a]] == rows[:, a + 1 :] for a in range(rows.shape[1])]
-        each = [rows == topic for topic in range(states.max() + 1)]
-        whole = (rows[:, None] == states[probabilities > 0.01]).all(-1)
-        return np.hstack([*same, *each, whole])
-
-    expected = probabilities @ features(states)
-    # Batch means of rarer events are too far from normal.
-    common = (expected > 0.01) & (expected < 0.99)
-    assert common.sum() > 10
-    assert_mean_is(batch_means(features(draws)[:, common]), expected[common])
-
-
 @pytest.mark.parametrize("case", CASES)
 def test_draws_match_the_enumerated_posterior(case):
     model, documents = CASES[case]
     corpus = reference.corpus_of(documents)
     draws = run(model, corpus, lambda state: state.topics.copy())
-    assert_draws_match(draws, *reference.posterior(model, documents, len(corpus.vocabulary)))
+    exact = partial(reference.log_joint, model, documents, num_words=len(corpus.vocabulary))
+    check_sampler(draws, exact, model.num_topics)
 
 
 @pytest.mark.parametrize("case", ["lda", "sbtm", "htmm"])
@@ -147,7 +134,7 @@ def test_a_5000_word_sentence_has_the_exact_conditional(base, lead):
         assert prior[:2].min() / prior[:2].max() < 1e-30
     expected = softmax(log_emit + np.log(prior))
     assert 0.1 < expected[0] < 0.5 < expected[1]
-    draws = draw_many(text, counts, Emission.of(text, counts, beta), in_lanes(prior), 8000)
+    draws = draw_many(text, counts, Emission.of(counts, beta), in_lanes(prior), 8000)
     assert_mean_is(np.array(draws)[:, None] == np.arange(3), expected)
 
 

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 import reference
 import topiczoo as tz
-from monte_carlo import critical_value
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from scipy.special import digamma, gammaln, softmax
 from topiczoo.evaluation.diagnostics import scalar_traces
+from topiczoo.evaluation.monte_carlo import critical_value
 from topiczoo.inference.declared.guide import log_gamma, starting_parameters
 from topiczoo.inference.declared.svi import _schedule, batch_elbo, deal_batches
 

@@ -12,7 +12,7 @@ from .vectors import LANES, at_most, choose_lane, lane, load
 class Purpose(IntEnum):
     """Keeps one seed's streams apart."""
 
-    START, SWEEP, PREDICT, DECLARED = range(4)
+    START, SWEEP, PREDICT, DECLARED, REPLICATE = range(5)
 
 
 def stream(seed: int, purpose: Purpose, *path: int) -> np.random.Generator:

@@ -17,23 +17,26 @@ from ...models.distribution import TopicChain
 from ...models.documents import Documents
 from ...models.htmm import HTMM
 from ...models.parts import TOPIC_WORD, prior_sites
-from ...models.priors import CONCENTRATION_PRIORS, SMALLEST_PRIOR
-from ...models.simulation import jax_key
+from ...models.prior_draws import jax_key
+from ...models.priors import CONCENTRATION_PRIORS, SMALLEST_PRIOR, Priors
 from ...models.transitions import KeepOrRedraw
 from ..compiled.draws import Purpose, stream
 from ..estimate import ChainEstimate
 from ..gibbs.start import rough_topic_counts, starting_priors
 from ..methods import EM
+from ..warm_start import WarmStart
 from ..workers import Tick, progress_bar
-from .summary import Sites, summarise
+from .summary import Sites, summarise, training_data
 
 # Topic paths drawn at the mode, to count which topic follows which.
-_PATHS = 20
+_PATHS = 8
 _START_SMOOTHING = 0.1
+# While the priors move, the objective can turn round, and one quiet step there means nothing.
+_QUIET_STEPS = 5
 
 
 def run_em(
-    model: Model, corpus: Corpus, method: EM, seed: int, progress: bool
+    model: Model, corpus: Corpus, method: EM, seed: int, progress: bool, init: WarmStart | None
 ) -> list[ChainEstimate]:
     if type(model) is not HTMM:
         raise InputError(
@@ -42,10 +45,11 @@ def run_em(
     estimates = []
     bar = progress_bar(method.chains * method.steps, "HTMM EM", "steps", progress)
     with jax.enable_x64(True), bar:
-        data = jax.device_put(Documents.of(corpus.tokens, len(corpus.vocabulary)))
+        data = training_data(model, corpus)
         for chain in range(method.chains):
-            counts = rough_topic_counts(model, corpus, stream(seed, Purpose.START, chain))
-            sites, objective = _climb(model, method, data, counts, bar.update)
+            counts = rough_topic_counts(model, corpus, stream(seed, Purpose.START, chain), init)
+            priors = starting_priors(model, init)
+            sites, objective = _climb(model, method, data, counts, priors, bar.update)
             key = jax_key(seed, Purpose.DECLARED, chain)
             estimate = summarise(model, corpus, data, [(sites, {})] * _PATHS, key)
             # A point estimate is one draw.
@@ -55,9 +59,10 @@ def run_em(
 
 
 def _climb(
-    model: HTMM, method: EM, data: Documents, word_counts: np.ndarray, tick: Tick
+    model: HTMM, method: EM, data: Documents, word_counts: np.ndarray, priors: Priors, tick: Tick
 ) -> tuple[Sites, np.ndarray]:
-    priors = starting_priors(model)
+    seeds = np.zeros(word_counts.shape)
+    seeds[data.seeds.topics, data.seeds.words] = data.seeds.counts
     theta = np.full((data.num_documents, model.num_topics), 1 / model.num_topics)
     sites = priors | {TOPIC_WORD: _normalised(word_counts + _START_SMOOTHING), "theta": theta}
     layout = data.layouts[model.unit]
@@ -66,7 +71,7 @@ def _climb(
     objective = [-np.inf]
     for _ in range(method.steps):
         log_likelihood, word_counts, draws = jax.device_get(_expected_counts(sites, data))
-        log_prior = _log_prior(sites[TOPIC_WORD], sites["beta"]) + _log_prior(
+        log_prior = _log_prior(sites[TOPIC_WORD], sites["beta"] + seeds) + _log_prior(
             sites["theta"], sites["alpha"]
         )
         objective.append(log_likelihood + log_prior)
@@ -76,22 +81,23 @@ def _climb(
         if model.alpha is None:
             priors["alpha"] = _raise_evidence("alpha", priors["alpha"], draws)
         if model.beta is None:
-            priors["beta"] = _raise_evidence("beta", priors["beta"], word_counts)
+            priors["beta"] = _raise_evidence("beta", priors["beta"], word_counts, seeds)
         sites = priors | {
-            TOPIC_WORD: _normalised(word_counts + priors["beta"]),
+            TOPIC_WORD: _normalised(word_counts + priors["beta"] + seeds),
             "theta": _normalised(draws + priors["alpha"]),
         }
         tick()
-        if abs(objective[-1] - objective[-2]) < method.tolerance * len(data.words):
+        if np.abs(np.diff(objective[-1 - _QUIET_STEPS :])).max() < method.tolerance * len(
+            data.words
+        ):
             break
     return sites | prior_sites(priors), np.array(objective[1:])
 
 
 def _log_prior(simplexes: np.ndarray, concentration: np.ndarray) -> float:
     """The rows' Dirichlet log density, in softmax coordinates."""
-    each = np.broadcast_to(concentration, simplexes.shape[1])
-    log_normaliser = gammaln(each.sum()) - gammaln(each).sum()
-    return (each * np.log(simplexes)).sum() + len(simplexes) * log_normaliser
+    each = np.broadcast_to(concentration, simplexes.shape)
+    return (each * np.log(simplexes) - gammaln(each)).sum() + gammaln(each.sum(1)).sum()
 
 
 @jax.jit
@@ -107,15 +113,18 @@ def _expected_counts(sites: Sites, data: Documents) -> tuple[jax.Array, jax.Arra
     return value, topic_word * slopes[0], theta * slopes[1]
 
 
-def _raise_evidence(name: str, value: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _raise_evidence(
+    name: str, value: np.ndarray, counts: np.ndarray, seeds: np.ndarray | float = 0.0
+) -> np.ndarray:
     """A fixed-point step toward the mode of log(value), with the rows' simplexes summed out.
 
     The joint mode of a concentration and its simplexes would be degenerate.
     """
     shape, rate = CONCENTRATION_PRIORS[name]
     each = np.broadcast_to(value, counts.shape[1])
-    uses = each * (digamma(counts + each) - digamma(each)).sum(0)
-    exposure = (digamma(counts.sum(1) + each.sum()) - digamma(each.sum())).sum()
+    prior = each + seeds
+    uses = each * (digamma(counts + prior) - digamma(prior)).sum(0)
+    exposure = (digamma(counts.sum(1) + prior.sum(-1)) - digamma(prior.sum(-1))).sum()
     if value.ndim == 0:
         return np.asarray((shape + uses.sum()) / (rate + exposure * len(each)))
     return (1 + uses) / (rate + exposure + (len(each) - shape) / each.sum())

@@ -1,8 +1,7 @@
 """A mean-field guide that follows a declaration, site by site.
 
-The topics and each document's simplexes are conjugate sites: their guide is the prior's Dirichlet
-plus expected counts (Hoffman and others 2013). Every other site is normal in unconstrained
-coordinates.
+A Dirichlet site that gives the probabilities of draws is conjugate: its guide is its prior plus
+expected counts (Hoffman and others 2013). Every other site is normal in unconstrained coordinates.
 """
 
 import math
@@ -11,16 +10,19 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import numpyro
 from jax import Array
 from jax.flatten_util import ravel_pytree
 from jax.lax import stop_gradient
 from numpyro import handlers
-from numpyro.distributions import Dirichlet, Normal, biject_to
+from numpyro.distributions import Normal, biject_to
 from numpyro.primitives import Messenger
 
 from ...models.base import Model
 from ...models.documents import Documents
 from ...models.parts import TOPIC_WORD, WORDS, base_distribution, is_local
+from ...models.zoo import is_built_in
+from .sites import Site, latent_sites
 
 _START_LOG_SCALE = -3.0
 
@@ -40,25 +42,19 @@ def starting_parameters(
 
     `guesses` may give the counts of a conjugate site, or the value of another.
     """
-    sites = {}
-
-    def collect() -> None:
-        story = handlers.substitute(model.declare, substitute_fn=_any_value)
-        for name, site in handlers.trace(story).get_trace(batch).items():
-            if _is_latent(site):
-                prior = site["fn"]
-                sites[name] = is_local(site), _is_conjugate(site), prior.support, prior.shape()
-
-    jax.eval_shape(collect)  # for the shapes alone, so nothing is computed
+    sites = latent_sites(model, batch)
+    conjugate = _conjugate_sites(model, batch, sites)
     shared, own = Parameters({}, {}), Parameters({}, {})
-    for name, (local, conjugate, support, shape) in sites.items():
+    for name, (local, is_simplex, support, shape) in sites.items():
         parameters, transform = own if local else shared, biject_to(support)
-        if conjugate:
+        if name in conjugate:
             parameters.counts[name] = guesses.get(name, np.ones(shape))
             continue
         centre = np.zeros(transform.inverse_shape(shape))
         if name in guesses:
-            centre = np.asarray(transform.inv(guesses[name]))
+            guess = guesses[name]
+            guess = guess / guess.sum(-1, keepdims=True) if is_simplex else guess
+            centre = np.asarray(transform.inv(guess))
         parameters.normals[name] = centre, np.full(centre.shape, _START_LOG_SCALE)
     return shared, own
 
@@ -98,7 +94,7 @@ class Guide(Messenger):
         if site["is_observed"]:
             term = prior.log_prob(site["value"])
         else:
-            supply = self._conjugate if _is_conjugate(site) else self._normal
+            supply = self._conjugate if name in self._parameters.counts else self._normal
             site["value"], term = supply(name, prior)
         if is_local(site):
             self._document_terms.append(term.reshape(len(term), -1).sum(1))
@@ -144,14 +140,31 @@ def log_gamma(x: Array) -> Array:
     return stirling - jnp.log(x * (x + 1) * (x + 2) * (x + 3))
 
 
-def _any_value(site: dict[str, Any]) -> Array | None:
-    return jnp.ones(site["fn"].shape()) if _is_latent(site) else None
+def _conjugate_sites(model: Model, batch: Documents, sites: dict[str, Site]) -> set[str]:
+    """The Dirichlet sites that serve only as the probabilities of draws.
 
+    The likelihood is then a polynomial in the site with no negative coefficient. So its expected
+    counts are not negative, even far off the simplex, and no other site's prior depends on it.
+    """
+    simplexes = {name: site for name, site in sites.items() if site.is_simplex}
+    if is_built_in(model):
+        return {name for name, site in simplexes.items() if site.is_local or name == TOPIC_WORD}
+    rng, values = np.random.default_rng(0), {}
+    for name, site in sites.items():
+        transform = biject_to(site.support)
+        values[name] = transform(rng.uniform(-0.5, 0.5, transform.inverse_shape(site.shape)))
 
-def _is_latent(site: dict[str, Any]) -> bool:
-    return site["type"] == "sample" and not site["is_observed"]
+    def log_densities(values: dict[str, Array], batch: Documents) -> tuple[Array, Array]:
+        trace = handlers.trace(handlers.substitute(model.declare, values)).get_trace(batch)
+        priors = [trace[name]["fn"].log_prob(stop_gradient(values[name])).sum() for name in sites]
+        return trace[WORDS]["fn"].document_log_prob(batch.words).sum(), sum(priors)
 
+    slopes = jax.jit(jax.jacrev(log_densities))
 
-def _is_conjugate(site: dict[str, Any]) -> bool:
-    is_simplex = isinstance(base_distribution(site["fn"]), Dirichlet)
-    return is_simplex and (is_local(site) or site["name"] == TOPIC_WORD)
+    def is_conjugate(name: str, scale: float) -> bool:
+        of_words, of_priors = slopes(values | {name: values[name] * scale}, batch)
+        counts = np.asarray(of_words[name] * values[name] * scale)
+        return bool(counts.min() > -1e-9 and counts.max() > 0 and not of_priors[name].any())
+
+    with numpyro.validation_enabled(False):
+        return {name for name in simplexes if is_conjugate(name, 1) and is_conjugate(name, 1e6)}

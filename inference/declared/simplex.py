@@ -12,10 +12,10 @@ import jax.numpy as jnp
 import numpyro
 from jax import Array
 from jax.scipy.special import gammaln
-from numpyro.distributions import Dirichlet, Distribution, constraints
+from numpyro.distributions import Distribution, constraints
 from numpyro.infer.reparam import Reparam
 
-from ...models.parts import base_distribution
+from ...models.parts import base_distribution, is_simplex
 
 LOGITS = "_logits"
 
@@ -49,9 +49,6 @@ def in_log_space(declare: Callable[..., Any]) -> Callable[..., Any]:
     """The same model, with each latent Dirichlet site `x` a function of a new site `x_logits`."""
 
     def choose(site: dict[str, Any]) -> Reparam | None:
-        is_simplex = (
-            isinstance(base_distribution(site["fn"]), Dirichlet) and not site["is_observed"]
-        )
-        return _SoftmaxReparam() if is_simplex else None
+        return _SoftmaxReparam() if is_simplex(site) else None
 
     return numpyro.handlers.reparam(declare, config=choose)

@@ -10,45 +10,58 @@ from numpyro import handlers
 
 from ...corpus.corpus import Corpus
 from ...models.base import Model
+from ...models.convention import check_declaration
 from ...models.documents import Documents
-from ...models.parts import TOPIC_WORD, WORDS
-from ..estimate import Averager, ChainEstimate, MeanTransitions
+from ...models.parts import TOPIC_WORD, WORDS, is_latent, is_local
+from ...models.seeds import Seeds
+from ...models.transitions import TRANSITIONS, Markov
+from ..estimate import Averager, ChainEstimate, Draw
 
 Sites = dict[str, Any]
 # For each draw, the values of the latent sites, and any traces of the method's own.
 Draws = Iterable[tuple[Sites, dict[str, Any]]]
 
 
+def training_data(model: Model, corpus: Corpus) -> Documents:
+    check_declaration(model, len(corpus.vocabulary))
+    seeds = Seeds.of(model, corpus)
+    return jax.device_put(Documents.of(corpus.tokens, len(corpus.vocabulary), seeds))
+
+
 def summarise(
-    model: Model,
-    corpus: Corpus,
-    data: Documents,
-    draws: Draws,
-    key: jax.Array,
+    model: Model, corpus: Corpus, data: Documents, draws: Draws, key: jax.Array
 ) -> ChainEstimate:
     averager = Averager(model, corpus.tokens.steps(model.unit))
     for number, (sites, traces) in enumerate(draws):
-        found = jax.device_get(_read_draw(model, sites, data, jax.random.fold_in(key, number)))
-        averager.add(
-            found["topics"][:-1].astype(np.uint16),
-            found[TOPIC_WORD],
-            {name: found[name] for name in model.prior_names},
-            {"log_likelihood": found["log_likelihood"]} | traces,
-            MeanTransitions(found["transition"]),
-            found["document_tokens"],
-        )
+        draw = jax.device_get(_read_draw(model, sites, data, jax.random.fold_in(key, number)))
+        topics = draw.topics[:-1].astype(np.uint16)
+        averager.add(draw._replace(topics=topics, traces=draw.traces | traces))
     return averager.estimate()
 
 
 @partial(jax.jit, static_argnums=0)
-def _read_draw(model: Model, sites: Sites, data: Documents, key: jax.Array) -> Sites:
+def _read_draw(model: Model, sites: Sites, data: Documents, key: jax.Array) -> Draw:
     trace = handlers.trace(handlers.substitute(model.declare, sites)).get_trace(data)
     chain = trace[WORDS]["fn"]
     step, document = chain.layout.token_step, chain.layout.step_document
     by_token = chain.marginals(data.words)[step]
-    return {name: trace[name]["value"] for name in (TOPIC_WORD, *model.prior_names)} | {
-        "topics": chain.sample_topics(key, data.words),
-        "document_tokens": jax.ops.segment_sum(by_token, document[step], data.num_documents),
-        "transition": chain.transition,
-        "log_likelihood": chain.log_prob(data.words),
-    }
+    pieces = {f"{name}_{piece}" for name in model.prior_names for piece in ("total", "proportions")}
+    shared = {name for name, site in trace.items() if is_latent(site) and not is_local(site)}
+    kept = (shared - pieces - {TOPIC_WORD}) | set(model.prior_names)
+    return Draw(
+        chain.sample_topics(key, data.words),
+        trace[TOPIC_WORD]["value"],
+        {name: trace[name]["value"] for name in kept},
+        {"log_likelihood": chain.log_prob(data.words)},
+        _in_known_form(chain.transition),
+        document_tokens=jax.ops.segment_sum(by_token, document[step], data.num_documents),
+    )
+
+
+def _in_known_form(transition: Any) -> Any:
+    """A user's own kind of transition becomes its matrices, which a file can hold."""
+    if type(transition) in TRANSITIONS.values():
+        return transition
+    theta = transition.theta
+    step_from = jax.vmap(lambda row: transition.step(row + 0 * theta), out_axes=1)
+    return Markov(theta, step_from(np.eye(theta.shape[1])))

@@ -20,14 +20,16 @@ from ...corpus.corpus import Corpus
 from ...models.base import Model
 from ...models.documents import Documents
 from ...models.parts import TOPIC_WORD, prior_sites
-from ...models.simulation import jax_key
+from ...models.prior_draws import jax_key
+from ...models.seeds import NO_SEEDS, Seeds
 from ..compiled.draws import Purpose, stream
 from ..estimate import ChainEstimate
 from ..gibbs.start import rough_topic_counts, starting_priors
 from ..methods import SVI
+from ..warm_start import WarmStart
 from ..workers import Tick, progress_bar
 from .guide import Guide, Parameters, starting_parameters
-from .summary import Draws, Sites, summarise
+from .summary import Draws, Sites, summarise, training_data
 
 _FINAL_RATE = 0.1  # as a share of the first
 # Passes in which only the documents move: against unfitted ones, the topics would drift together.
@@ -45,19 +47,20 @@ class Batch(NamedTuple):
 
 
 def run_svi(
-    model: Model, corpus: Corpus, method: SVI, seed: int, progress: bool
+    model: Model, corpus: Corpus, method: SVI, seed: int, progress: bool, init: WarmStart | None
 ) -> list[ChainEstimate]:
     label, estimates = f"{type(model).__name__} SVI", []
     with jax.enable_x64(True):
-        batches = deal_batches(corpus, method.batch_size or len(corpus))
+        data = training_data(model, corpus)
+        batches = deal_batches(corpus, method.batch_size or len(corpus), data.seeds)
         rates = _schedule(method, len(batches))
-        data = jax.device_put(Documents.of(corpus.tokens, len(corpus.vocabulary)))
         with progress_bar(method.chains * len(rates), label, "steps", progress) as bar:
             for chain in range(method.chains):
                 rng = stream(seed, Purpose.START, chain)
                 keys = jax.random.split(jax_key(seed, Purpose.DECLARED, chain), 3)
-                guesses = prior_sites(starting_priors(model))
-                guesses[TOPIC_WORD] = rough_topic_counts(model, corpus, rng) + _START_SMOOTHING
+                guesses = prior_sites(starting_priors(model, init))
+                guesses[TOPIC_WORD] = rough_topic_counts(model, corpus, rng, init)
+                guesses[TOPIC_WORD] += _START_SMOOTHING
                 start = starting_parameters(model, batches[0].data, guesses)
                 fitted, elbo = _optimise(model, rates, batches, start, rng, keys[0], bar.update)
                 draw_keys = jax.random.split(keys[1], method.draws)
@@ -88,13 +91,13 @@ def _schedule(method: SVI, num_batches: int) -> np.ndarray:
     return np.stack([counts, shared, own], axis=1)
 
 
-def deal_batches(corpus: Corpus, batch_size: int) -> list[Batch]:
+def deal_batches(corpus: Corpus, batch_size: int, seeds: Seeds = NO_SEEDS) -> list[Batch]:
     """Dealt by length, so that the batches hold about as many tokens and need little padding."""
     count = math.ceil(len(corpus) / batch_size)
     by_length = np.argsort(-np.diff(corpus.tokens.document_token_offsets), kind="stable")
     members = [by_length[batch::count] for batch in range(count)]
     padded = Documents.batches(
-        [corpus.tokens.take(rows) for rows in members], len(corpus.vocabulary)
+        [corpus.tokens.take(rows) for rows in members], len(corpus.vocabulary), seeds
     )
     return list(map(Batch, members, jax.device_put(padded)))
 

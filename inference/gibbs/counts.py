@@ -7,6 +7,7 @@ import numpy as np
 
 from ...corpus.checks import InputError
 from ...corpus.tokens import Tokens, owners
+from ...models.seeds import NO_SEEDS, Seeds
 from ..compiled.draws import draw_topic
 from ..compiled.jit import inlined, kernel
 from ..compiled.vectors import (
@@ -53,20 +54,32 @@ class Counts(NamedTuple):
     num_topics: int
 
     @classmethod
-    def of(cls, text: Text, topics: np.ndarray, num_topics: int, num_words: int) -> "Counts":
+    def of(
+        cls,
+        text: Text,
+        topics: np.ndarray,
+        num_topics: int,
+        num_words: int,
+        seeds: Seeds = NO_SEEDS,
+    ) -> "Counts":
+        """Seeds go in as counts that no sweep takes out, which is the same as a larger prior."""
+        if len(text.words) + seeds.counts.sum() > MOST_TOKENS:
+            raise InputError("The tokens and seed counts are too many. Lower seed_strength.")
         word_topic = lane_zeros((num_words, num_topics), np.int32)
         np.add.at(word_topic, (text.words, topics[owners(text.token_offsets)]), 1)
+        word_topic[seeds.words, seeds.topics] += seeds.counts
         tokens_per_topic = lane_zeros((num_topics,), np.int32)
         tokens_per_topic[:] = word_topic.sum(0)
         # So that a padding lane is never the likeliest topic of a sentence.
         tokens_per_topic[num_topics:] = MOST_TOKENS
         return cls(word_topic, tokens_per_topic, num_topics)
 
-    def topic_word(self, beta: float) -> np.ndarray:
-        """The posterior mean of the topics, given these counts."""
+    def topic_word(self, beta: float) -> tuple[np.ndarray, np.ndarray]:
+        """The means and the total concentrations of the topics' posterior, given these counts."""
         smoothed = self.word_topic[:, : self.num_topics] + beta
-        smoothed /= self.tokens_per_topic[: self.num_topics] + len(smoothed) * beta
-        return smoothed.T
+        totals = self.tokens_per_topic[: self.num_topics] + len(smoothed) * beta
+        smoothed /= totals
+        return smoothed.T, totals
 
 
 class Emission(NamedTuple):
@@ -79,9 +92,10 @@ class Emission(NamedTuple):
     exponents: np.ndarray
 
     @classmethod
-    def of(cls, text: Text, counts: Counts, beta: float) -> "Emission":
+    def of(cls, counts: Counts, beta: float) -> "Emission":
         beta_total = len(counts.word_topic) * beta
-        scale = min(1.0, 2.0 ** (30 - math.ceil(math.log2(beta_total + len(text.words)))))
+        largest_count = min(int(counts.tokens_per_topic[: counts.num_topics].sum()), MOST_TOKENS)
+        scale = min(1.0, 2.0 ** (30 - math.ceil(math.log2(beta_total + largest_count))))
         shape = (counts.num_topics,)
         return cls(
             np.float32(beta),

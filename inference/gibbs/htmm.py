@@ -6,7 +6,6 @@ from ...models.transitions import KeepOrRedraw
 from ..compiled.draws import random_bits, uniform
 from ..compiled.jit import kernel
 from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store
-from ..estimate import MeanTransitions
 from .counts import Counts, Emission, Text, count_sentence, draw_sentence_topic
 from .state import Sampler, State
 
@@ -20,7 +19,7 @@ class HTMMSampler(Sampler):
         _sweep(
             self.text,
             state.counts,
-            Emission.of(self.text, state.counts, float(state.priors["beta"])),
+            Emission.of(state.counts, float(state.priors["beta"])),
             state.topics,
             state.drawn,
             (in_lanes(alpha), alpha.sum(), float(state.priors["epsilon"])),
@@ -29,8 +28,8 @@ class HTMMSampler(Sampler):
             key,
         )
 
-    def own_transitions(self, state: State) -> MeanTransitions:
-        return MeanTransitions(KeepOrRedraw.shared(self.mean_theta(state), state.priors["epsilon"]))
+    def mean_transition(self, state: State) -> KeepOrRedraw:
+        return KeepOrRedraw.shared(self.mean_theta(state), state.priors["epsilon"])
 
 
 @kernel

@@ -8,7 +8,6 @@ from ...models.transitions import Independent
 from ..compiled.draws import draw_topic, random_bits, uniform
 from ..compiled.jit import inlined, kernel
 from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store, total, zeros
-from ..estimate import MeanTransitions
 from .counts import Counts, Text, prefetch_word
 from .state import Sampler, State
 
@@ -37,8 +36,8 @@ class LDASampler(Sampler):
         )
         _sweep(self.text, state.counts, state.topics, mixture, key)
 
-    def own_transitions(self, state: State) -> MeanTransitions:
-        return MeanTransitions(Independent(self.mean_theta(state)))
+    def mean_transition(self, state: State) -> Independent:
+        return Independent(self.mean_theta(state))
 
 
 @inlined

@@ -10,7 +10,6 @@ from ...models.priors import CONCENTRATION_PRIORS, RATE_PRIORS, SMALLEST_PRIOR
 from ..compiled.draws import new_key, uniform
 from ..compiled.jit import inlined, kernel
 from ..compiled.special import log_rising
-from .counts import Counts
 from .state import Sampler, State, UrnDraws
 
 
@@ -46,7 +45,7 @@ def update_priors(model: Model, sampler: Sampler, state: State, rng: np.random.G
 def log_joint(model: Model, sampler: Sampler, state: State) -> float:
     """log p(words, topics, redraw flags, learned priors), with all the simplexes summed out."""
     priors = state.priors
-    total = _log_terms(_word_terms(state.counts), priors["beta"].reshape(1))
+    total = _log_terms(_word_terms(state), priors["beta"].reshape(1))
     for name, draws in sampler.urns(state).items():
         tally = _tally_urns(sampler, state, priors[name], draws, np.uint64(0))
         row_totals = np.atleast_2d(priors[name]).sum(1)
@@ -82,7 +81,7 @@ def _redraws_and_keeps(sampler: Sampler, state: State) -> tuple[int, int]:
 def _draw_beta(state: State, rng: np.random.Generator) -> float:
     shape, rate = CONCENTRATION_PRIORS["beta"]
     beta = state.priors["beta"].flatten()
-    _slice_sample(_word_terms(state.counts), np.array([shape]), rate, beta, new_key(rng))
+    _slice_sample(_word_terms(state), np.array([shape]), rate, beta, new_key(rng))
     return beta[0]
 
 
@@ -107,19 +106,22 @@ def _draw_concentration(
     return (weights * (totals / weights.sum(1))[:, None]).reshape(current.shape)
 
 
-def _word_terms(counts: Counts) -> _Terms:
-    """log p(words | topics) as a function of beta."""
+def _word_terms(state: State) -> _Terms:
+    """log p(words | topics) as a function of beta: that of all the counts, less the seeds' own."""
+    counts, seeds = state.counts, state.seeds
     cells = counts.word_topic.ravel()
     columns = np.zeros((cells.max() + 1, 4), np.int64)
     _histogram(cells, columns)
     histogram = columns.sum(1)
     values = np.flatnonzero(histogram)
     sizes = counts.tokens_per_topic[: counts.num_topics]
+    seeded_sizes = np.bincount(seeds.topics, seeds.counts).astype(np.int64)
+    num_words, lengths = len(counts.word_topic), (len(sizes), len(seeds.counts), len(seeded_sizes))
     return _Terms(
-        np.array([0, len(values) + len(sizes)]),
-        np.repeat([1, len(counts.word_topic)], [len(values), len(sizes)]),
-        np.concatenate([values, sizes]),
-        np.concatenate([histogram[values], np.full(len(sizes), -1)]),
+        np.array([0, len(values) + sum(lengths)]),
+        np.repeat([1, num_words, 1, num_words], [len(values), *lengths]),
+        np.concatenate([values, sizes, seeds.counts, seeded_sizes]),
+        np.concatenate([histogram[values], np.repeat([-1, -1, 1], lengths)]),
     )
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from ..compiled.draws import random_bits
 from ..compiled.jit import inlined, kernel
 from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store
-from ..estimate import SampledTransitions
 from .counts import Counts, Emission, Text, count_sentence, draw_sentence_topic
 from .state import Sampler, State, UrnDraws
 
@@ -38,7 +37,7 @@ class SBTMSampler(Sampler):
             lane_zeros(gamma.shape, np.int32),
             lane_zeros(alpha.shape, np.int32),
         )
-        emission = Emission.of(self.text, state.counts, float(state.priors["beta"]))
+        emission = Emission.of(state.counts, float(state.priors["beta"]))
         _sweep(self.text, state.counts, emission, state.topics, chain, lane_zeros(alpha.shape), key)
 
     def urns(self, state: State) -> dict[str, UrnDraws]:
@@ -47,9 +46,8 @@ class SBTMSampler(Sampler):
             "gamma": UrnDraws(~self.is_first, by_previous=True),
         }
 
-    def own_transitions(self, state: State) -> SampledTransitions:
-        draw = (state.topics.copy(), state.priors["gamma"])
-        return SampledTransitions(self.text.document_offsets, (draw,))
+    def mean_transition(self, state: State) -> None:
+        return None
 
 
 @inlined

@@ -5,45 +5,67 @@ import numpy as np
 from ...corpus.corpus import Corpus
 from ...models.base import Model
 from ...models.priors import Priors, prior_shape
+from ...models.seeds import Seeds
 from ..compiled.draws import new_key
 from ..compiled.jit import kernel
+from ..warm_start import WarmStart
 from ..workers import Tick
 from .counts import Text
+from .fixed import sweeps_under
 from .lda import LDASampler
-from .state import State
+from .state import Sampler, State
 
 # Whole sentences hardly move once placed, so words find the topics first. A diffuse mixture and
 # sharp topics make words group by their company, not by their document.
 PILOT_SWEEPS = 50
 _PILOT_ALPHA, _PILOT_BETA = 0.5, 0.01
+_WARM_SWEEPS = 10
 
 
-def starting_priors(model: Model) -> Priors:
+def starting_priors(model: Model, init: WarmStart | None = None) -> Priors:
     size = model.num_topics
     values = {"alpha": 2 / size, "beta": 0.05, "gamma": 1 / size, "epsilon": 0.7}
     learned = {
         name: np.full(prior_shape(name, size), values[name]) for name in model.learned_priors
     }
     learned |= {name: np.ones(size) for name in model.proportional_priors}
-    return learned | model.fixed_priors
+    return learned | (init.priors if init else {}) | model.fixed_priors
+
+
+def starting_sweeps(model: Model, init: WarmStart | None) -> int:
+    return _WARM_SWEEPS if init else PILOT_SWEEPS * (model.unit != "word")
 
 
 def starting_state(
-    model: Model, corpus: Corpus, text: Text, rng: np.random.Generator, tick: Tick
+    model: Model,
+    corpus: Corpus,
+    sampler: Sampler,
+    rng: np.random.Generator,
+    tick: Tick,
+    init: WarmStart | None = None,
 ) -> State:
     """Random topics for words. A sentence takes the commonest topic of its words in a pilot LDA."""
-    num_topics, num_words = model.num_topics, len(corpus.vocabulary)
-    if model.unit == "word":
-        topics = rng.integers(num_topics, size=corpus.num_tokens, dtype=np.uint16)
+    text, size, priors = sampler.text, model.num_topics, starting_priors(model, init)
+    if init:
+        sweeps = sweeps_under(sampler, init.topic_word, priors, rng)
+        for _ in range(_WARM_SWEEPS):
+            topics = next(sweeps)
+            tick()
+    elif model.unit == "word":
+        topics = rng.integers(size, size=corpus.num_tokens, dtype=np.uint16)
     else:
         by_token = _pilot(model, corpus, rng, tick).topics
         topics = np.empty(len(text.token_offsets) - 1, np.uint16)
-        _vote(by_token, text.token_offsets, np.zeros(num_topics, np.int64), topics)
-    return State.of(text, topics, num_topics, num_words, starting_priors(model))
+        _vote(by_token, text.token_offsets, np.zeros(size, np.int64), topics)
+    return State.of(text, topics, size, len(corpus.vocabulary), priors, Seeds.of(model, corpus))
 
 
-def rough_topic_counts(model: Model, corpus: Corpus, rng: np.random.Generator) -> np.ndarray:
-    """Topic by word counts from the pilot, to start an optimiser from."""
+def rough_topic_counts(
+    model: Model, corpus: Corpus, rng: np.random.Generator, init: WarmStart | None
+) -> np.ndarray:
+    """Topic by word counts to start an optimiser from."""
+    if init:
+        return init.topic_word * (corpus.num_tokens / model.num_topics)
     counts = _pilot(model, corpus, rng, lambda: None).counts
     return counts.word_topic[:, : model.num_topics].T.astype(float)
 
@@ -56,7 +78,7 @@ def _pilot(model: Model, corpus: Corpus, rng: np.random.Generator, tick: Tick) -
     mean_length = corpus.num_tokens / np.count_nonzero(~corpus.is_empty)
     alpha = min(_PILOT_ALPHA, mean_length / (8 * num_topics))
     priors = {"alpha": np.full(num_topics, alpha), "beta": np.array(_PILOT_BETA)}
-    state = State.of(sampler.text, topics, num_topics, num_words, priors)
+    state = State.of(sampler.text, topics, num_topics, num_words, priors, Seeds.of(model, corpus))
     for _ in range(PILOT_SWEEPS):
         sampler.sweep(state, new_key(rng))
         tick()

@@ -8,7 +8,9 @@ import numpy as np
 
 from ...corpus.tokens import first_members
 from ...models.priors import Priors
-from ..estimate import OwnTransitions, count_by_document
+from ...models.seeds import NO_SEEDS, Seeds
+from ...models.transitions import Transition
+from ..estimate import count_by_document
 from .counts import Counts, Text
 
 
@@ -18,13 +20,20 @@ class State:
     drawn: np.ndarray  # (steps,) whether the topic was drawn anew, not kept from the step before
     counts: Counts
     priors: Priors
+    seeds: Seeds
 
     @classmethod
     def of(
-        cls, text: Text, topics: np.ndarray, num_topics: int, num_words: int, priors: Priors
+        cls,
+        text: Text,
+        topics: np.ndarray,
+        num_topics: int,
+        num_words: int,
+        priors: Priors,
+        seeds: Seeds = NO_SEEDS,
     ) -> "State":
-        counts = Counts.of(text, topics, num_topics, num_words)
-        return cls(topics, np.ones(len(topics), bool), counts, priors)
+        counts = Counts.of(text, topics, num_topics, num_words, seeds)
+        return cls(topics, np.ones(len(topics), bool), counts, priors, seeds)
 
 
 class UrnDraws(NamedTuple):
@@ -50,8 +59,11 @@ class Sampler(ABC):
         return {"alpha": UrnDraws(state.drawn, by_previous=False)}
 
     @abstractmethod
-    def own_transitions(self, state: State) -> OwnTransitions:
-        """The posterior mean of each document's transitions, given this state."""
+    def mean_transition(self, state: State) -> Transition | None:
+        """The posterior mean of each document's transitions, given this state.
+
+        None where a matrix for each document would take more room than the topics that give it.
+        """
 
     def mean_theta(self, state: State) -> np.ndarray:
         """The posterior mean of each document's mixture, if every drawn topic came from it."""

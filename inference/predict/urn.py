@@ -4,10 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...corpus.checks import InputError
 from ...models.base import Model
-from ...models.htmm import HTMM
-from ...models.lda import LDA
 from ...models.priors import Priors
 from ...models.sbtm import SBTM
 from ..compiled.draws import uniform
@@ -28,14 +25,11 @@ class Urn(NamedTuple):
 
 
 def urn_of(model: Model, priors: Priors) -> Urn:
-    # By exact type: a subclass may declare another model, which this urn would score wrongly.
-    if type(model) in (LDA, HTMM):
-        rows = np.array(priors["alpha"], float, ndmin=2)
-        return Urn(rows, rows.sum(1), float(priors.get("epsilon", 1.0)), by_previous=False)
     if type(model) is SBTM:
         rows = np.vstack([priors["alpha"], priors["gamma"]])
         return Urn(rows, rows.sum(1), 1.0, by_previous=True)
-    raise InputError(f"{type(model).__name__} has no held-out estimator. Use LDA, HTMM or SBTM.")
+    rows = np.array(priors["alpha"], float, ndmin=2)
+    return Urn(rows, rows.sum(1), float(priors.get("epsilon", 1.0)), by_previous=False)
 
 
 class Particles(NamedTuple):

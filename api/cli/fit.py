@@ -1,0 +1,104 @@
+"""topiczoo fit"""
+
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from . import options as o
+
+_INTERRUPTED = 130
+
+
+def fit(
+    path: o.CorpusPath = None,
+    model: Annotated[str | None, Option(help="sbtm (the default), htmm or lda.")] = None,
+    topics: Annotated[int | None, Option(help="The number of topics: 20 by default.")] = None,
+    out: Annotated[Path, Option(help="Where to save the fit.")] = Path("model.nc"),
+    seed_words: Annotated[
+        list[str] | None, Option(help="A named topic, as war=army,navy. Repeat it for others.")
+    ] = None,
+    init: Annotated[Path | None, Option(help="Start from the topics of this saved fit.")] = None,
+    resume: Annotated[
+        Path | None, Option(help="Go on with this saved run. --draws then adds draws to it.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="Fixes every random choice: 0 by default.")] = None,
+    json: o.Json = False,
+    quiet: o.Quiet = False,
+    text: o.Text = None,
+    id: o.Id = None,
+    encoding: o.Encoding = "utf-8",
+    delimiter: o.Delimiter = None,
+    unit: o.Unit = None,
+    min_df: o.MinDf = None,
+    method: Annotated[str | None, o.sampling("gibbs (the default), nuts, svi or em.")] = None,
+    chains: o.Chains = None,
+    warmup: o.Warmup = None,
+    draws: o.Draws = None,
+    thin: o.Thin = None,
+    until_stationary: o.UntilStationary = None,
+    workers: o.Workers = None,
+) -> None:
+    """Fit one model, save it, and print its topics. Ctrl-C keeps the finished sweeps."""
+    from ..corpus.checks import InputError
+    from ..corpus.preprocess import Preprocess
+    from ..evaluation.diagnostics import diagnose
+    from ..inference import fitting
+    from ..inference.methods import Gibbs, resolve_method
+    from ..inference.storage import load
+    from ..reporting.terminal import fit_json, fit_text
+    from . import steps
+
+    out = steps.destination("--out", out, corpus=path)
+    # Checkpoints go beside the fit, so that an older fit stays until the new one is finished.
+    partial = out.with_name(f"{out.stem}.partial{out.suffix}")
+    if partial.exists() and (resume is None or resume.resolve() != partial.resolve()):
+        raise InputError(f"{partial} holds a stopped run. Give --resume {partial}, or delete it.")
+    reading = {"text": text, "id": id, "encoding": encoding, "delimiter": delimiter}
+    cleaning = steps.given(unit=unit, min_df=min_df)
+    sampling = steps.given(chains=chains, thin=thin, until_stationary=until_stationary)
+    running = steps.given(workers=workers, progress=not quiet, checkpoint=partial)
+    warnings.filterwarnings("ignore", "Sampling was interrupted")
+    if resume is not None:
+        setup = steps.given(model=model, topics=topics, seed_words=seed_words, init=init, seed=seed)
+        if fixed := list(setup | steps.given(method=method) | cleaning | sampling):
+            flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
+            raise InputError(f"A resumed run keeps its own settings. Leave out {flags}.")
+        earlier = load(resume)
+        corpus = steps.read(path, earlier.preprocess, **reading)
+        result = fitting.resume(earlier, corpus, draws, warmup=warmup, **running)
+    else:
+        kind, *others = steps.model_classes("--model", model or "sbtm")
+        if others:
+            raise InputError("--model takes one model. To fit several, use topiczoo compare.")
+        chosen = kind(20 if topics is None else topics, seed_words=_named_words(seed_words))
+        way = resolve_method(method or "gibbs", sampling | steps.given(warmup=warmup, draws=draws))
+        if not isinstance(way, Gibbs):
+            del running["checkpoint"]
+        start = None if init is None else load(init)
+        corpus = steps.read(path, Preprocess(**cleaning), **reading)
+        steps.introduce(path, corpus, quiet)
+        result = fitting.fit(chosen, corpus, way, seed=seed or 0, init=start, **running)
+    if not result.finished:
+        steps.say(f"Stopped. To go on, give the same text and --out, with --resume {partial}")
+        raise Exit(_INTERRUPTED)
+    result.save(out)
+    partial.unlink(missing_ok=True)
+    diagnosis = diagnose(result, corpus)
+    steps.show(fit_json(result, diagnosis) if json else fit_text(result, diagnosis))
+    steps.say(f"Wrote {out}", quiet)
+
+
+def _named_words(options: list[str] | None) -> dict[str, list[str]] | None:
+    from ..corpus.checks import InputError
+
+    named: dict[str, list[str]] = {}
+    for option in options or ():
+        name, _, words = option.partition("=")
+        if not name.strip() or not (listed := words.replace(",", " ").split()):
+            raise InputError(
+                f"--seed-words takes a name and words, as war=army,navy, not {option!r}."
+            )
+        named.setdefault(name.strip(), []).extend(listed)
+    return named or None

@@ -1,0 +1,85 @@
+"""topiczoo select"""
+
+import io
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from . import options as o
+
+
+def _folding(help: str) -> Any:
+    return Option(help=help, rich_help_panel="Folds")
+
+
+def select(
+    path: o.CorpusPath = None,
+    topics: Annotated[str, Option(help="The numbers of topics, as 5,10,20 or 2-8.")] = "5,10,20",
+    models: o.Models = "sbtm,htmm,lda",
+    completion: Annotated[
+        bool, Option("--completion", help="Score each document's second half, given its first.")
+    ] = False,
+    checkpoint: Annotated[
+        Path | None, Option(help="A file that keeps finished fits, so that a rerun skips them.")
+    ] = None,
+    plot: Annotated[Path | None, Option(help="A .png, .svg or .pdf file for the curves.")] = None,
+    seed: o.Seed = 0,
+    json: o.Json = False,
+    quiet: o.Quiet = False,
+    folds: Annotated[int, _folding("The number of folds.")] = 10,
+    group: Annotated[str | None, _folding("A column whose documents stay together.")] = None,
+    stratify: Annotated[str | None, _folding("A column to spread evenly over folds.")] = None,
+    time: Annotated[str | None, _folding("A column of times: train only on the past.")] = None,
+    text: o.Text = None,
+    id: o.Id = None,
+    encoding: o.Encoding = "utf-8",
+    delimiter: o.Delimiter = None,
+    unit: o.Unit = None,
+    min_df: o.MinDf = None,
+    chains: o.Chains = None,
+    warmup: o.Warmup = None,
+    draws: o.Draws = None,
+    thin: o.Thin = None,
+    workers: o.Workers = None,
+) -> None:
+    """Choose a model and its number of topics by cross-validation."""
+    from ..corpus.checks import check_choice
+    from ..corpus.files import write_atomically
+    from ..corpus.preprocess import Preprocess
+    from ..evaluation import selection
+    from ..reporting.plots import scores
+    from ..reporting.terminal import selection_json
+    from . import steps
+
+    kinds = steps.model_classes("--models", models)
+    candidates = [kind(size) for size in _sizes(topics) for kind in kinds]
+    if plot is not None:
+        check_choice("The suffix of --plot", plot.suffix.lower(), (".png", ".svg", ".pdf"))
+        plot = steps.destination("--plot", plot, checkpoint=checkpoint)
+    preprocess = Preprocess(**steps.given(unit=unit, min_df=min_df))
+    corpus = steps.read(path, preprocess, text=text, id=id, encoding=encoding, delimiter=delimiter)
+    steps.introduce(path, corpus, quiet)
+    settings = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, workers=workers)
+    settings |= steps.given(group=group, stratify=stratify, time=time, checkpoint=checkpoint)
+    result = selection.select(
+        candidates, corpus, folds, seed=seed, completion=completion, progress=not quiet, **settings
+    )
+    steps.show(selection_json(result) if json else repr(result))
+    if plot is not None:
+        image = io.BytesIO()
+        scores.selection(result).savefig(image, format=plot.suffix[1:].lower(), dpi=150)
+        write_atomically(plot, image.getvalue())
+
+
+def _sizes(topics: str) -> list[int]:
+    from ..corpus.checks import InputError
+
+    sizes: set[int] = set()
+    for part in topics.split(","):
+        match = re.fullmatch(r"\s*(\d{1,6})(?:-(\d{1,6}))?\s*", part)
+        if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
+            raise InputError(f"--topics takes numbers such as 5,10,20 or 2-8, not {topics!r}.")
+        sizes.update(span)
+    return sorted(sizes)

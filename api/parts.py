@@ -1,0 +1,16 @@
+"""What a model's `declare` method is written from. docs/variants.md shows how."""
+
+from .models.emissions import Source
+from .models.parts import documents, prior, topics, words
+from .models.transitions import Independent, KeepOrRedraw, Markov
+
+__all__ = [
+    "Independent",
+    "KeepOrRedraw",
+    "Markov",
+    "Source",
+    "documents",
+    "prior",
+    "topics",
+    "words",
+]

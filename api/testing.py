@@ -1,0 +1,5 @@
+"""For authors of samplers: the checks that topiczoo's own tests use."""
+
+from .evaluation.monte_carlo import assert_mean_is, batch_means, check_sampler, exact_posterior
+
+__all__ = ["assert_mean_is", "batch_means", "check_sampler", "exact_posterior"]

@@ -1,0 +1,31 @@
+"""How an object shows itself in a notebook."""
+
+from html import escape
+
+import pandas as pd
+
+# Without these classes, Jupyter would typeset a user's "$x^$" as mathematics.
+PLAIN_TEXT = "tex2jax_ignore mathjax_ignore"
+
+
+def card(title: str, *blocks: str | pd.DataFrame) -> str:
+    """A title over paragraphs and tables, with all their text escaped."""
+    body = "".join(
+        f'<p style="max-width:50em">{escape(block)}</p>'
+        if isinstance(block, str)
+        else _table(block)
+        for block in blocks
+    )
+    return f'<div class="{PLAIN_TEXT}"><p><strong>{escape(title)}</strong></p>{body}</div>'
+
+
+def _table(table: pd.DataFrame) -> str:
+    def number(value: float) -> str:
+        return f"{value:z,.1f}" if abs(value) >= 100 else f"{value:z.3f}"
+
+    with pd.option_context("display.max_colwidth", 120):
+        return table.to_html(float_format=number, na_rep="-", max_rows=100, max_cols=12, border=0)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,112 @@
+"""Which documents to hold out: at random, by group, by stratum or by time."""
+
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .checks import InputError, check_integer, check_seed, listing
+
+Positions = tuple[np.ndarray, np.ndarray]  # for training, and for testing
+
+
+class Splitter(NamedTuple):
+    """Blocks of documents that stay together, in the order in which they are held out."""
+
+    turn: np.ndarray  # (documents,) the position of each document's block in that order
+    has_words: np.ndarray  # (documents,)
+    by_time: bool
+    blocks: str  # what they are, for messages
+
+    @classmethod
+    def of(
+        cls, metadata: pd.DataFrame, has_words: np.ndarray, seed: int, **columns: str | None
+    ) -> "Splitter":
+        check_seed(seed)
+        given = {option: name for option, name in columns.items() if name is not None}
+        if len(given) > 1:
+            raise InputError(f"Give only one of {listing(given)}.")
+        rng = np.random.default_rng(seed)
+        if not given:
+            turn = np.argsort(rng.permutation(len(metadata)))
+            return cls(turn, has_words, False, "documents with words")
+        ((option, name),) = given.items()
+        values, blocks = _column(metadata, option, name), f"values of {name!r}"
+        if option == "time":
+            return cls(pd.factorize(_times(values), sort=True)[0], has_words, True, blocks)
+        codes, distinct = pd.factorize(values)
+        if option == "group":
+            return cls(rng.permutation(len(distinct))[codes], has_words, False, blocks)
+        # Each stratum is spread evenly over the order, so any stretch of it holds a fair share.
+        ranks = pd.Series(rng.permutation(len(codes))).groupby(codes).rank().to_numpy()
+        places = (ranks - rng.random(len(distinct))[codes]) / np.bincount(codes)[codes]
+        return cls(np.argsort(np.argsort(places)), has_words, False, "documents with words")
+
+    def split(self, test_fraction: float) -> Positions:
+        if not isinstance(test_fraction, Real) or not 0 < test_fraction < 1:
+            raise InputError(f"test_fraction must lie between 0 and 1, not {test_fraction!r}.")
+        is_test = self._parts(np.array([1 - test_fraction if self.by_time else test_fraction]))
+        is_test = is_test == self.by_time
+        return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+    def folds(self, count: int) -> list[Positions]:
+        """By time, each fold tests one period, and trains on all the periods before it."""
+        check_integer("folds", count, least=2)
+        size = count + self.by_time
+        part = self._parts(np.arange(1, size) / size)
+        return [
+            (np.flatnonzero(part < n if self.by_time else part != n), np.flatnonzero(part == n))
+            for n in range(self.by_time, size)
+        ]
+
+    def _parts(self, cuts: np.ndarray) -> np.ndarray:
+        """Each document's part, with the order cut as near these shares as leaves words in each."""
+        filled = np.unique(self.turn[self.has_words])
+        if len(filled) <= len(cuts):
+            raise InputError(
+                f"This split needs at least {len(cuts) + 1} {self.blocks}, but there are "
+                f"{len(filled)}. Add documents, or ask for fewer parts."
+            )
+        share_before = np.cumulative_sum(np.bincount(self.turn), include_initial=True) / len(
+            self.turn
+        )
+        starts, used = [], 0
+        for number, cut in enumerate(cuts):
+            start = int(np.abs(share_before - cut).argmin())
+            starts.append(np.clip(start, filled[used] + 1, filled[number - len(cuts)]))
+            used = int(np.searchsorted(filled, starts[-1]))
+        return np.searchsorted(starts, self.turn, side="right")
+
+
+def _column(metadata: pd.DataFrame, option: str, name: str) -> pd.Series:
+    if not isinstance(name, str) or name not in metadata.columns:
+        raise InputError(
+            f"{option} must name a column of the metadata ({listing(metadata.columns) or 'none'}), "
+            f"not {name!r:.40}."
+        )
+    return checked_labels(metadata[name])
+
+
+def checked_labels(values: pd.Series) -> pd.Series:
+    """A column that gives each document one value."""
+    missing = values.map(lambda value: not pd.api.types.is_scalar(value) or pd.isna(value))
+    if (missing := missing.astype(bool) | values.isin([""])).any():
+        raise InputError(
+            f"Column {values.name!r} has no single value for the ids "
+            f"{listing(values.index[missing].tolist())}. Fill them in, or leave those out."
+        )
+    return values
+
+
+def _times(values: pd.Series) -> pd.Series:
+    """Text would sort by its spelling, so it must be an ISO date."""
+    if not values.map(lambda value: isinstance(value, str)).astype(bool).any():
+        return values
+    times = pd.to_datetime(values.astype(object), format="ISO8601", errors="coerce", utc=True)
+    if times.isna().any():
+        raise InputError(
+            f"Column {values.name!r} must hold numbers or dates such as 2024-01-31, not "
+            f"{listing(values[times.isna()].unique(), 3)}. Convert it with pandas.to_datetime."
+        )
+    return times

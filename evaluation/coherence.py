@@ -1,0 +1,70 @@
+"""How well a topic's top words go together, and how far the topics differ."""
+
+import numpy as np
+import pandas as pd
+
+from ..corpus.alignment import align
+from ..corpus.checks import check_integer
+from ..corpus.corpus import Corpus, check_corpus
+from ..corpus.tokens import Tokens, offsets_of, owners
+from ..inference.result import Fit, check_fit
+
+_DIVERSITY_WORDS = 25
+
+
+def coherence(fit: Fit, corpus: Corpus, *, n: int = 10, window: int | None = 10) -> pd.Series:
+    """Each topic's mean NPMI over the pairs of its `n` likeliest words, from -1 to 1.
+
+    A pair that never shares a window scores -1, the limit of NPMI. So does a word that the corpus
+    lacks; `attrs["missing"]` lists those.
+
+    Args:
+        window: The tokens in each sliding window, or None for whole documents.
+    """
+    check_fit(fit)
+    check_corpus(corpus)
+    check_integer("n", n, least=2)
+    if window is not None:
+        check_integer("window", window, least=2)
+    tokens = align(corpus, fit.vocabulary, fit.preprocess).tokens
+    top = pd.Index(fit.vocabulary).get_indexer(fit.top_words(n).to_numpy().ravel())
+    words, columns = np.unique(top, return_inverse=True)
+    together = _shared_windows(tokens, words, window or len(tokens.words) + 1)
+    alone = np.diag(together)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        npmi = np.log(together / np.outer(alone, alone)) / -np.log(together)
+    npmi = np.select([together == 0, together == 1], [-1.0, 1.0], npmi)
+    columns = columns.reshape(fit.model.num_topics, -1)
+    first, second = np.triu_indices(columns.shape[1], min(1, columns.shape[1] - 1))
+    scores = npmi[columns[:, first], columns[:, second]].mean(1)
+    result = pd.Series(scores, fit.topic_shares.index, name="npmi")
+    result.attrs["missing"] = [fit.vocabulary[word] for word in words[alone == 0]]
+    return result
+
+
+def diversity(fit: Fit) -> float:
+    """The share of all the topics' top 25 words that are distinct."""
+    words = fit.top_words(_DIVERSITY_WORDS).to_numpy().ravel()
+    return len(set(words)) / len(words)
+
+
+def _shared_windows(tokens: Tokens, words: np.ndarray, window: int) -> np.ndarray:
+    """For each pair of words, the share of windows that hold both. A short document is one."""
+    from scipy.sparse import csr_array
+
+    offsets = tokens.document_token_offsets
+    lengths = np.diff(offsets)
+    window_offsets = offsets_of(np.where(lengths > 0, np.maximum(lengths - window + 1, 1), 0))
+    found = np.flatnonzero(np.isin(tokens.words, words))
+    documents = owners(offsets)[found]
+    place = found - offsets[documents] + window_offsets[documents]
+    first = np.maximum(place - window + 1, window_offsets[documents])
+    ends = offsets_of(np.minimum(place + 1, window_offsets[documents + 1]) - first)
+    hit = owners(ends)
+    cells = (
+        first[hit] + np.arange(len(hit)) - ends[hit],
+        words.searchsorted(tokens.words[found])[hit],
+    )
+    total = max(window_offsets[-1], 1)
+    holds = csr_array((np.ones(len(hit), bool), cells), (total, len(words))).astype(float)
+    return (holds.T @ holds).toarray() / total

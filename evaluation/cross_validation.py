@@ -1,0 +1,135 @@
+"""Fitting and scoring many models on the same folds, with the results kept as they come."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..corpus.alignment import align
+from ..corpus.checks import InputError
+from ..corpus.corpus import Corpus
+from ..corpus.files import PathLike, checked_destination, write_atomically
+from ..corpus.splits import Positions
+from ..inference.encoding import described
+from ..inference.fitting import fit
+from ..inference.methods import Gibbs, Method
+from ..inference.result import Fit
+from ..inference.workers import Tick, progress_bar, run_jobs
+from ..models.base import Model
+from ..models.zoo import is_built_in
+from .heldout import Scorer
+
+FORMAT_VERSION = 1
+_VERSION_KEY = "topiczoo_selection_format"
+
+
+class Candidate(NamedTuple):
+    model: Model
+    method: Method
+
+
+def cross_validate(
+    candidates: Sequence[Candidate],
+    corpus: Corpus,
+    folds: Sequence[Positions],
+    scorers: Sequence[Scorer],
+    seed: int,
+    checkpoint: PathLike | None,
+    workers: int | None,
+    progress: bool,
+) -> np.ndarray:
+    """Perplexities of shape (candidates, folds, scorers)."""
+    kept = _Checkpoint(checkpoint)
+
+    @cache
+    def fold_name(fold: int) -> str:
+        return _digest([corpus.fingerprint, *(part.tolist() for part in folds[fold])])
+
+    def keys(candidate: Candidate, fold: int) -> list[str]:
+        """All that a result depends on, so that no other run's result can stand in for it."""
+        job = [_identity(candidate.model), _chosen(candidate.method), fold_name(fold), int(seed)]
+        return [_digest([*job, each.identity]) for each in scorers]
+
+    def run(job: tuple[Candidate, int], tick: Tick, workers: int | None = 1) -> None:
+        (model, method), (train, test) = job[0], map(corpus.take, folds[job[1]])
+        fitted = whole_fit(model, train, method, seed=seed, workers=workers, progress=False)
+        documents = align(test, fitted.vocabulary, fitted.preprocess)
+        scores = [replace(each, workers=workers).score(fitted, documents) for each in scorers]
+        kept.add({key: score.perplexity for key, score in zip(keys(*job), scores, strict=True)})
+        tick()
+
+    def is_compiled(candidate: Candidate) -> bool:
+        generic = any(each.estimator == "generic" for each in scorers)
+        return isinstance(candidate.method, Gibbs) and not generic
+
+    jobs = [(candidate, fold) for fold in range(len(folds)) for candidate in candidates]
+    left = [job for job in jobs if not all(key in kept.results for key in keys(*job))]
+    done = len(jobs) - len(left)
+    with progress_bar(len(jobs), "Cross-validating", "fits", progress, initial=done) as bar:
+        run_jobs(run, [job for job in left if is_compiled(job[0])], workers, bar)
+        # NumPyro keeps its handlers in one global stack, so declarations cannot run side by side.
+        for job in left:
+            if not is_compiled(job[0]):
+                run(job, bar.update, workers)
+    found = [[kept.results[key] for key in keys(*job)] for job in jobs]
+    return np.reshape(found, (len(folds), len(candidates), -1)).swapaxes(0, 1)
+
+
+def whole_fit(*arguments: Any, **options: Any) -> Fit:
+    """A fit that is one of many, so that Ctrl-C must stop them all."""
+    result = fit(*arguments, **options)
+    if not result.finished:
+        raise KeyboardInterrupt
+    return result
+
+
+class _Checkpoint:
+    def __init__(self, path: PathLike | None) -> None:
+        self._path = None if path is None else checked_destination(path)
+        self._lock = threading.Lock()
+        self.results: dict[str, float] = {}
+        if self._path is None or not self._path.exists():
+            return
+        try:
+            content = json.loads(self._path.read_bytes())
+            is_newer = content[_VERSION_KEY] > FORMAT_VERSION
+            if not is_newer:
+                self.results = {key: float(value) for key, value in content["results"].items()}
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise InputError(
+                f"{str(path)!r} is cut off, or is not a checkpoint of select. Give another file."
+            ) from None
+        if is_newer:
+            raise InputError(f"{str(path)!r} is from a newer topiczoo. Upgrade topiczoo.")
+
+    def add(self, results: Mapping[str, float]) -> None:
+        with self._lock:
+            self.results |= results
+            if self._path is not None:
+                content = {_VERSION_KEY: FORMAT_VERSION, "results": self.results}
+                write_atomically(self._path, json.dumps(content, indent=0).encode())
+
+
+def _identity(model: Model) -> Any:
+    """A variant keeps its name while its author edits it, so its code counts too."""
+    if is_built_in(model):
+        return _chosen(model)
+    code = type(model).declare.__code__
+    constants = [repr(each) for each in code.co_consts if isinstance(each, str | float | int)]
+    return [described(model), model.unit, code.co_code.hex(), code.co_names, constants]
+
+
+def _chosen(settings: Any) -> Any:
+    """Without the defaults, so that a setting that a later release adds changes no key."""
+    found = described(settings)["settings"]
+    changed = [each.name for each in fields(settings) if found[each.name] != each.default]
+    return type(settings).__name__, {name: found[name] for name in changed}
+
+
+def _digest(content: Any) -> str:
+    return hashlib.blake2b(json.dumps(content, sort_keys=True).encode(), digest_size=12).hexdigest()

@@ -1,0 +1,105 @@
+"""Checks of random draws against exact answers, with tolerances from Monte Carlo error."""
+
+from collections.abc import Callable
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+from scipy.special import softmax
+
+from ..corpus.checks import InputError, check_integer
+
+# The chance that one check fails on correct code, whatever the seed.
+FALSE_ALARM = 1e-4
+BATCHES = 40
+_MOST_STATES, _FEWEST_DRAWS = 200_000, 4000
+# Batch means of rarer events are too far from normal.
+_RARE = 0.01
+# A check that would let a probability be off by this much shows nothing.
+_LOOSEST = 0.1
+
+LogJoint = Callable[[tuple[int, ...]], float]
+
+
+def exact_posterior(
+    log_joint: LogJoint, num_steps: int, num_topics: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every assignment of topics to steps, as rows, and its posterior probability."""
+    check_integer("num_steps", num_steps)
+    check_integer("num_topics", num_topics)
+    if int(num_topics) ** int(num_steps) > _MOST_STATES:
+        raise InputError(
+            f"{num_topics} topics on {num_steps} steps give over {_MOST_STATES:,} assignments. "
+            "Use a smaller corpus."
+        )
+    states = list(product(range(num_topics), repeat=num_steps))
+    scores = np.array([log_joint(state) for state in states], float)
+    if not np.isfinite(scores.max()):
+        raise InputError("log_joint must give numbers, or -inf for what cannot happen.")
+    return np.array(states), softmax(scores)
+
+
+def check_sampler(draws: ArrayLike, log_joint: LogJoint, num_topics: int) -> None:
+    """Raise AssertionError unless a chain's draws match the enumerated posterior.
+
+    It compares each likely assignment, each step's topic, which steps agree, and the mean log
+    probability. A correct sampler fails about once in 10,000 times.
+
+    Args:
+        draws: (draws, steps), from one chain after its warm-up.
+        log_joint: From a tuple with each step's topic to log p(words, topics), up to a constant.
+    """
+    draws = np.asarray(draws)
+    if draws.ndim != 2 or draws.dtype.kind not in "iu" or len(draws) < _FEWEST_DRAWS:
+        raise InputError(
+            f"draws must be whole numbers of shape (draws, steps), with at least "
+            f"{_FEWEST_DRAWS:,} draws, but its shape is {draws.shape}."
+        )
+    states, probabilities = exact_posterior(log_joint, draws.shape[1], num_topics)
+    if draws.min() < 0 or draws.max() >= num_topics:
+        raise AssertionError(f"a draw holds a topic outside 0 to {num_topics - 1}")
+    drawn = np.ravel_multi_index(tuple(draws.T), [num_topics] * draws.shape[1])
+    if not probabilities[drawn].all():
+        raise AssertionError(f"drew the impossible {draws[probabilities[drawn].argmin()].tolist()}")
+    same = np.hstack([states[:, [a]] == states[:, a + 1 :] for a in range(states.shape[1])])
+    each = np.hstack([states == topic for topic in range(num_topics)])
+    whole = np.arange(len(states))[:, None] == np.flatnonzero(probabilities > _RARE)
+    events = np.hstack([same, each, whole])
+    events = events[:, np.abs(probabilities @ events - 0.5) < 0.5 - _RARE]
+    if not events.size:
+        raise InputError("This posterior leaves nothing in doubt. Use a vaguer corpus or prior.")
+    # Sums over many events show a small fault that leans one way throughout.
+    sums = [same.sum(1), np.log(np.maximum(probabilities, 1e-300))]
+    features = np.column_stack([events, *sums])
+    means = batch_means(features[drawn])
+    assert_mean_is(means, probabilities @ features)
+    if critical_value(features.shape[1]) * standard_error(means[:, : -len(sums)]).max() > _LOOSEST:
+        raise AssertionError("the chain mixes too slowly to be checked: give more draws")
+
+
+def batch_means(draws: ArrayLike) -> np.ndarray:
+    """Means of 40 long stretches of a chain, which are nearly independent and nearly normal."""
+    draws = np.asarray(draws, float)
+    length = len(draws) // BATCHES
+    return draws[: length * BATCHES].reshape(BATCHES, length, *draws.shape[1:]).mean(1)
+
+
+def assert_mean_is(samples: ArrayLike, expected: Any, expected_error: Any = 0.0) -> None:
+    """Independent samples along the first axis have the expected mean in every column."""
+    samples = np.asarray(samples, float)
+    gap = np.abs(samples.mean(0) - expected)
+    error = np.hypot(standard_error(samples), expected_error)
+    # The constant allows for rounding where an estimator has no variance.
+    allowed = critical_value(gap.size, len(samples)) * error + 1e-9
+    if not (gap <= allowed).all():
+        raise AssertionError(f"off by {np.max(gap / allowed):.1f} times the tolerance")
+
+
+def standard_error(samples: np.ndarray) -> np.ndarray:
+    return np.std(samples, axis=0, ddof=1) / np.sqrt(len(samples))
+
+
+def critical_value(comparisons: int, samples: int = BATCHES) -> float:
+    return stats.t.isf(FALSE_ALARM / 2 / comparisons, samples - 1)

@@ -1,0 +1,166 @@
+"""Choosing a model and its number of topics by cross-validation."""
+
+import math
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..corpus.checks import InputError
+from ..corpus.corpus import Corpus, check_corpus
+from ..corpus.display import card
+from ..corpus.files import PathLike
+from ..inference.methods import Gibbs, Method, resolve_method
+from ..models.base import Model, check_model, chosen_settings
+from ..models.zoo import is_built_in
+from .cross_validation import Candidate, cross_validate
+from .heldout import Scorer
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Selection:
+    """The result of `select`.
+
+    Attributes:
+        by_fold: Perplexities, with a row for each model and number of topics, and a column a fold.
+        models: The model of each row.
+    """
+
+    by_fold: pd.DataFrame
+    models: pd.Series
+
+    @classmethod
+    def of(cls, names: Sequence[str], models: Sequence[Model], by_fold: np.ndarray) -> "Selection":
+        index = pd.MultiIndex.from_arrays(
+            [names, [model.num_topics for model in models]], names=["model", "num_topics"]
+        )
+        table = pd.DataFrame(by_fold, index).rename_axis(columns="fold").sort_index()
+        return cls(table, pd.Series(models, index).sort_index())
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The mean `perplexity` over folds, its `sd` and `se`, and its `diff` from the best.
+
+        `dse` is the standard error of that difference, paired by fold.
+        """
+        folds = self.by_fold
+        gaps = folds - folds.loc[folds.mean(axis=1).idxmin()]
+        columns = {
+            "perplexity": folds.mean(axis=1),
+            "sd": folds.std(axis=1),
+            "se": folds.sem(axis=1),
+        }
+        return pd.DataFrame(columns | {"diff": gaps.mean(axis=1), "dse": gaps.sem(axis=1)})
+
+    @property
+    def best(self) -> Model:
+        """The model with the lowest perplexity."""
+        return self.models[self.table["perplexity"].idxmin()]
+
+    @property
+    def chosen(self) -> Model:
+        """The model with the fewest topics among those within one standard error of the best."""
+        return self.models[_one_standard_error(self.table)]
+
+    @property
+    def by_model(self) -> pd.DataFrame:
+        """For each kind of model on its own, the `best` and the `chosen` number of topics."""
+        rows = {
+            name: (own["perplexity"].idxmin()[1], _one_standard_error(own)[1])
+            for name, own in self.table.groupby("model")
+        }
+        return pd.DataFrame.from_dict(rows, "index", columns=["best", "chosen"]).rename_axis(
+            "model"
+        )
+
+    @property
+    def verdict(self) -> str:
+        table = self.table
+        name, size = best = table["perplexity"].idxmin()
+        perplexity, error = table.loc[best, ["perplexity", "se"]]
+        lead = f"{self.best} has the lowest perplexity: {perplexity:,.1f} ± {error:,.1f}."
+        choice = "it too" if self.chosen is self.best else self.chosen
+        rule = f"The one-standard-error rule chooses {choice}."
+        sizes = table.loc[name].index
+        if len(sizes) > 1 and size == sizes.max():
+            rule += " The best is at the end of the range, so try more topics."
+        return f"{lead} {rule}"
+
+    def __repr__(self) -> str:
+        return f"{self.table.round(1).to_string()}\n\n{textwrap.fill(self.verdict, 100)}"
+
+    def _repr_html_(self) -> str:
+        return card(f"Cross-validation on {self.by_fold.shape[1]} folds", self.verdict, self.table)
+
+
+def select(
+    models: Iterable[Model],
+    corpus: Corpus,
+    folds: int = 10,
+    method: Method | str = "gibbs",
+    *,
+    group: str | None = None,
+    stratify: str | None = None,
+    time: str | None = None,
+    seed: int = 0,
+    estimator: str = "auto",
+    effort: float = 1.0,
+    completion: bool = False,
+    checkpoint: PathLike | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Selection:
+    """Fit and score every model on the same folds.
+
+    Args:
+        method: As in `fit`, except that a method given by name runs one chain by default.
+        group, stratify, time: A column of the metadata, as in `Corpus.folds`.
+        estimator, effort, completion: As in `heldout`.
+        checkpoint: A JSON file that keeps each result as it comes. Any later call with this file
+            skips the fits that are done, so a run can be resumed, or given more models.
+        **options: Settings of the method, such as `warmup=100`.
+    """
+    check_corpus(corpus)
+    models = _checked_models(models)
+    method = resolve_method(method, ({"chains": 1} if isinstance(method, str) else {}) | options)
+    if isinstance(method, Gibbs) and not all(map(is_built_in, models)):
+        raise InputError("A model of your own has no Gibbs sampler. Use method='svi' for all.")
+    scorer = Scorer(seed, estimator, effort, completion, workers, progress=False)
+    parts = corpus.folds(folds, seed, group=group, stratify=stratify, time=time)
+    candidates = [Candidate(model, method) for model in models]
+    found = cross_validate(candidates, corpus, parts, [scorer], seed, checkpoint, workers, progress)
+    return Selection.of(_names(models), models, found[..., 0])
+
+
+def _one_standard_error(table: pd.DataFrame) -> tuple[str, int]:
+    best = table.loc[table["perplexity"].idxmin()]
+    near = table[table["perplexity"] <= math.fsum(best[["perplexity", "se"]])]
+    return near.sort_values(["num_topics", "perplexity"]).index[0]
+
+
+def _checked_models(models: Any) -> list[Model]:
+    if not isinstance(models, Iterable) or isinstance(models, dict) or not (models := list(models)):
+        raise InputError("Give a list of models, as in [tz.SBTM(k) for k in (5, 10, 20)].")
+    for model in models:
+        check_model(model)
+    if repeated := [text for text, count in Counter(map(repr, models)).items() if count > 1]:
+        raise InputError(f"The list holds {repeated[0]} twice. Take one out.")
+    return models
+
+
+def _names(models: list[Model]) -> list[str]:
+    """A model's class, with its settings too where that would not tell two rows apart."""
+    rows = Counter((type(model).__name__, model.num_topics) for model in models)
+    unclear = {name for (name, _), count in rows.items() if count > 1}
+
+    def name(model: Model) -> str:
+        kind, settings = type(model).__name__, chosen_settings(model)
+        shown = ", ".join(f"{key}={value!r}" for key, value in settings.items())
+        return f"{kind}({shown})" if kind in unclear and settings else kind
+
+    return list(map(name, models))

@@ -1,0 +1,44 @@
+"""A comparison in words: which model predicts best, and whether its lead is more than noise."""
+
+import math
+from collections.abc import Mapping
+
+import pandas as pd
+
+BASELINE = "unigram"
+
+
+def judge(table: pd.DataFrame, chains: Mapping[str, int]) -> str:
+    (leader, best), (follower, second) = list(table.iterrows())[:2]
+    if leader == BASELINE:
+        return "No model predicts the held-out text better than plain word frequencies do."
+    gain = 1 - best["perplexity"] / table.loc[BASELINE, "perplexity"]
+    lead = (
+        f"{leader} has the lowest held-out perplexity: {best['perplexity']:,.1f}, "
+        f"{gain:.0%} below that of plain word frequencies."
+    )
+    margin = 1 - best["perplexity"] / second["perplexity"]
+    return f"{lead} Its lead of {margin:.1%} over {follower} {_judge_lead(table[:2], chains)}."
+
+
+def _judge_lead(pair: pd.DataFrame, chains: Mapping[str, int]) -> str:
+    """Welch's test. The documents held out and the chains that were run both add noise."""
+    from scipy.stats import t
+
+    second = pair.iloc[1]
+    if (documents := second["num_documents"]) < 2:
+        return "cannot be judged from one test document"
+    # ArviZ's dse divides by n, not n - 1.
+    variances, freedoms = [second["dse"] ** 2 * documents / (documents - 1)], [documents - 1]
+    for name, row in pair.drop(BASELINE, errors="ignore").iterrows():
+        if chains[name] < 2:
+            return "cannot be judged from one chain: run several"
+        variances.append((row["chain_se"] / row["perplexity"] * row["num_tokens"]) ** 2)
+        freedoms.append(chains[name] - 1)
+    variance, limit = sum(variances), 0.0
+    if variance > 0:
+        freedom = variance**2 / sum(v**2 / f for v, f in zip(variances, freedoms, strict=True))
+        limit = t.ppf(0.975, freedom) * math.sqrt(variance)
+    if -second["elpd_diff"] > limit:
+        return "is more than chance would explain"
+    return "is within the noise of chains and test documents: call it a tie"

@@ -1,0 +1,56 @@
+"""Settings and ids as JSON, with their types kept and nothing that can run."""
+
+import datetime
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_COLLECTIONS: dict[str, Any] = {"tuple": tuple, "frozenset": frozenset}
+# A Timestamp is a datetime, and a datetime is a date, so their order matters.
+_TIMES: dict[str, Any] = {
+    "timestamp": pd.Timestamp,
+    "datetime": datetime.datetime,
+    "date": datetime.date,
+}
+
+
+def encoded(value: Any) -> Any:
+    """A value of any other type becomes {"text": ...}, which comes back as a string."""
+    if isinstance(value, np.bool_ | np.integer | np.floating):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, tuple):
+        return {"tuple": list(map(encoded, value))}
+    if isinstance(value, frozenset):
+        return {"frozenset": sorted(map(encoded, value), key=repr)}
+    for tag, kind in _TIMES.items():
+        if isinstance(value, kind):
+            return {tag: value.isoformat()}
+    return {"text": getattr(value, "__qualname__", None) or str(value)}
+
+
+def decoded(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    ((tag, content),) = value.items()
+    if tag in _COLLECTIONS:
+        return _COLLECTIONS[tag](map(decoded, content))
+    if tag == "timestamp":
+        return pd.Timestamp(content)
+    return _TIMES[tag].fromisoformat(content) if tag in _TIMES else content
+
+
+def described(settings: Any) -> dict[str, Any]:
+    """A model, a method or a `Preprocess`: the name of its class, and its fields."""
+    values = {each.name: getattr(settings, each.name) for each in fields(settings) if each.init}
+    return {
+        "class": type(settings).__name__,
+        "settings": {name: encoded(value) for name, value in values.items()},
+    }
+
+
+def rebuilt(kind: type, description: dict[str, Any]) -> Any:
+    return kind(**{name: decoded(value) for name, value in description["settings"].items()})

@@ -1,0 +1,123 @@
+"""Scores and topics of new documents: by a model's own kernels, or else from its declaration."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...corpus.checks import InputError
+from ...corpus.tokens import Tokens, owners
+from ...models.base import Model
+from ...models.zoo import is_built_in
+from ..estimate import Arrays, ChainEstimate
+from ..gibbs.fixed import sweeps_under
+from ..gibbs.samplers import sampler_for
+from ..workers import Tick, progress_bar, run_jobs
+from .document import Document, documents_of
+from .predictor import Predictor
+
+ESTIMATORS = ("auto", "prior", "generic")
+
+_DOCUMENTS_PER_JOB = 4
+# For the topic of each step: copies of the document to sample side by side, and for how long.
+_COPIES, _WARMUP, _SWEEPS = 16, 50, 150
+
+
+def log_likelihoods(
+    model: Model,
+    chains: Sequence[tuple[np.ndarray, Arrays]],
+    tokens: Tokens,
+    seed: int,
+    estimator: str,
+    effort: float,
+    workers: int | None,
+    progress: bool,
+) -> np.ndarray:
+    """Estimates of shape (documents, chains, runs), from each chain's topics and parameters."""
+    label = f"Scoring {type(model).__name__}"
+    if estimator == "generic" or (estimator == "auto" and not is_built_in(model)):
+        from ..declared.integration import Integrator
+
+        integrator = Integrator(model, tokens, chains[0][0].shape[1], seed)
+        return integrator.log_likelihoods(chains, effort, label, progress)
+    if not is_built_in(model):
+        raise InputError(f"estimator={estimator!r} serves only SBTM, HTMM and LDA. Use 'auto'.")
+    predictors = [Predictor(model, *chain, seed, number) for number, chain in enumerate(chains)]
+
+    def score(document: Document) -> list[np.ndarray]:
+        return [each.log_likelihoods(document, estimator, effort) for each in predictors]
+
+    return np.array(_map(score, documents_of(tokens, model.unit), workers, label, progress))
+
+
+def topic_tokens(
+    model: Model,
+    estimate: ChainEstimate,
+    tokens: Tokens,
+    seed: int,
+    workers: int | None,
+    progress: bool,
+) -> np.ndarray:
+    """The expected number of each document's tokens in each topic."""
+    documents = documents_of(tokens, model.unit)
+    counts = np.zeros((len(documents), model.num_topics))
+    if is_built_in(model):
+        predictor = Predictor(model, estimate.topic_word, estimate.parameters, seed)
+        found = _map(predictor.topic_tokens, documents, workers, "Transforming", progress)
+        return np.reshape(found, counts.shape)
+    steps = tokens.steps(model.unit)
+    by_step = step_probabilities(model, estimate, tokens, seed, progress)
+    np.add.at(
+        counts, owners(steps.document_offsets), by_step * np.diff(steps.token_offsets)[:, None]
+    )
+    return counts
+
+
+def step_probabilities(
+    model: Model, estimate: ChainEstimate, tokens: Tokens, seed: int, progress: bool = False
+) -> np.ndarray:
+    """The posterior of each step's topic, given its whole document: (steps, topics)."""
+    if not len(tokens.words):
+        return np.zeros((0, model.num_topics))
+    if not is_built_in(model):
+        from ..declared.integration import Integrator
+
+        integrator = Integrator(model, tokens, estimate.topic_word.shape[1], seed)
+        return integrator.step_probabilities(estimate.topic_word, estimate.parameters, progress)
+    documents = [each for each in documents_of(tokens, model.unit) if len(each.words)]
+    return np.concatenate([_sampled_steps(model, estimate, each, seed) for each in documents])
+
+
+def _sampled_steps(model: Model, estimate: ChainEstimate, document: Document, seed: int) -> Any:
+    used, words = np.unique(document.words, return_inverse=True)
+    lengths = np.diff(document.step_offsets)
+    copies = Tokens.without_text(
+        np.tile(words, _COPIES), np.tile(lengths, _COPIES), np.full(_COPIES, len(lengths))
+    )
+    sampler, rng = sampler_for(model, copies, len(used)), document.stream(seed, 0)
+    sweeps = sweeps_under(sampler, estimate.topic_word[:, used], estimate.parameters, rng)
+    cells = np.tile(np.arange(len(lengths)), _COPIES) * model.num_topics
+    counts = np.zeros(len(lengths) * model.num_topics)
+    for sweep, topics in zip(range(_WARMUP + _SWEEPS), sweeps, strict=False):
+        if sweep >= _WARMUP:
+            np.add.at(counts, cells + topics, 1.0)
+    return counts.reshape(len(lengths), -1) / (_COPIES * _SWEEPS)
+
+
+def _map(
+    work: Callable[[Document], Any],
+    documents: list[Document],
+    workers: int | None,
+    label: str,
+    progress: bool,
+) -> list[Any]:
+    def run(start: int, tick: Tick) -> list[Any]:
+        results = []
+        for document in documents[start : start + _DOCUMENTS_PER_JOB]:
+            results.append(work(document))
+            tick()
+        return results
+
+    with progress_bar(len(documents), label, "documents", progress) as bar:
+        jobs = run_jobs(run, range(0, len(documents), _DOCUMENTS_PER_JOB), workers, bar)
+    return [result for job in jobs for result in job]

@@ -1,0 +1,70 @@
+"""New words for documents of given shapes, as a fit would write them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ...corpus.tokens import Tokens
+from ...models.base import Model
+from ...models.zoo import is_built_in
+from ..compiled.draws import new_key
+from ..compiled.jit import kernel
+from ..estimate import ChainEstimate
+from .urn import Particles, Urn, advance, reset, urn_of
+
+
+def replicas(
+    model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
+) -> Iterator[Tokens]:
+    """Endless copies of the documents. Each draws its own mixtures, transitions and words."""
+    draw = _from_urn if is_built_in(model) else _from_declaration
+    return (replace(tokens, words=w.astype(np.uint32)) for w in draw(model, estimate, tokens, rng))
+
+
+def _from_urn(
+    model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    urn, (token_offsets, offsets) = urn_of(model, estimate.parameters), tokens.steps(model.unit)
+    particles = Particles.allocate(1, urn, offsets[-1])
+    size, num_words = estimate.topic_word.shape
+    # Topic k's cumulative probabilities run from k to k + 1, so one search serves all the topics.
+    cumulative = (np.minimum(estimate.topic_word.cumsum(1), 1) + np.arange(size)[:, None]).ravel()
+    topics = np.empty(offsets[-1], np.int64)
+    while True:
+        _draw_paths(urn, particles, offsets, np.ones(size), topics, new_key(rng))
+        by_token = np.repeat(topics, np.diff(token_offsets))
+        cells = cumulative.searchsorted(by_token + rng.random(len(by_token)), side="right")
+        yield np.minimum(cells - by_token * num_words, num_words - 1)
+
+
+def _from_declaration(
+    model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    import jax
+
+    from ...models.documents import Documents
+    from ...models.parts import WORDS, shared_sites
+    from ...models.prior_draws import draw_sites
+
+    data = replace(Documents.of(tokens, estimate.topic_word.shape[1]), words=None)
+    shared = shared_sites(model, estimate.topic_word, estimate.parameters)
+    while True:
+        with jax.enable_x64(True):
+            trace = draw_sites(model, data, int(new_key(rng)), jax.device_put(shared))
+        yield np.asarray(trace[WORDS]["value"])
+
+
+@kernel
+def _draw_paths(
+    urn: Urn,
+    particles: Particles,
+    document_offsets: np.ndarray,
+    flat: np.ndarray,
+    topics: np.ndarray,
+    key: np.uint64,
+) -> None:
+    for document in range(len(document_offsets) - 1):
+        reset(particles, 0)
+        for step in range(document_offsets[document], document_offsets[document + 1]):
+            topics[step] = advance(urn, particles, 0, flat, 1.0, key, step)

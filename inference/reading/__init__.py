@@ -1,0 +1,1 @@
+"""Tables that help to read a fit. `Fit` takes these functions as its methods."""

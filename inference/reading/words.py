@@ -1,0 +1,94 @@
+"""What a fit says about words."""
+
+from difflib import get_close_matches
+from numbers import Real
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ...corpus.checks import InputError, check_integer, listing
+from ..methods import NUTS, Gibbs
+from .intervals import beta_interval
+
+if TYPE_CHECKING:
+    from ..result import Fit
+
+_COMPANY = 6  # words shown beside each sense
+
+
+def distinctive_words(fit: "Fit", n: int = 10, *, frequency_weight: float = 0.4) -> pd.DataFrame:
+    """Like `top_words`, but favouring words that other topics seldom use.
+
+    Args:
+        frequency_weight: The lambda of Sievert and Shirley's relevance. At 1 the order is that of
+            `top_words`. At 0 it is by lift over the corpus alone, which favours rare words.
+    """
+    check_integer("n", n)
+    if not isinstance(frequency_weight, Real) or not 0 <= frequency_weight <= 1:
+        raise InputError(f"frequency_weight must be from 0 to 1, not {frequency_weight!r}.")
+    return highest_words(fit, relevance(fit, frequency_weight), n)
+
+
+def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.DataFrame:
+    """For each topic's `n` likeliest words, the posterior mean and a central credible interval.
+
+    They come from the representative chain, so they hold for its reading of the topic.
+    """
+    check_integer("n", n)
+    if not isinstance(fit.method, Gibbs | NUTS):
+        raise InputError(
+            f"{type(fit.method).__name__} does not sample the topics, so it gives no intervals. "
+            "Fit by Gibbs or NUTS."
+        )
+    estimate = fit.estimate
+    order = _highest(estimate.topic_word, n)
+    mean, variance = (
+        np.take_along_axis(values, order, 1).ravel()
+        for values in (estimate.topic_word, estimate.topic_word_variance)
+    )
+    lower, upper = beta_interval(mean, variance, probability)
+    index = pd.MultiIndex.from_arrays(
+        [np.indices(order.shape)[0].ravel(), np.array(fit.vocabulary, object)[order.ravel()]],
+        names=["topic", "word"],
+    )
+    return pd.DataFrame({"probability": mean, "lower": lower, "upper": upper}, index)
+
+
+def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
+    """The topics that use a word: each one's share of its uses, and the company that it keeps."""
+    if not isinstance(word, str):
+        raise InputError(f"word must be a string, not {word!r:.40}.")
+    word = fit.preprocess.normalise(word) if fit.preprocess else word
+    if word not in fit.vocabulary:
+        alike = get_close_matches(word, fit.vocabulary)
+        hint = f"The nearest are {listing(alike)}." if alike else "It may be rare, or a stop word."
+        raise InputError(f"{word!r} is not in the vocabulary. {hint}")
+    probability = fit.estimate.topic_word[:, fit.vocabulary.index(word)]
+    uses = fit.topic_shares * probability
+    company = [
+        ", ".join([other for other in row if other != word][:_COMPANY])
+        for row in distinctive_words(fit, _COMPANY + 1, frequency_weight=0.6).to_numpy()
+    ]
+    table = pd.DataFrame(
+        {"share": uses / uses.sum(), "probability": probability, "company": company}
+    )
+    table = table.sort_values("share", ascending=False, kind="stable")
+    return table[table["share"] >= min(least_share, table["share"].max())]
+
+
+def relevance(fit: "Fit", frequency_weight: float) -> np.ndarray:
+    """log p(word | topic), less a part of the word's log probability over all the topics."""
+    topic_word = np.maximum(fit.estimate.topic_word, np.finfo(float).tiny)
+    overall = fit.topic_shares.to_numpy() @ topic_word
+    return np.log(topic_word) - (1 - frequency_weight) * np.log(overall)
+
+
+def highest_words(fit: "Fit", scores: np.ndarray, n: int) -> pd.DataFrame:
+    order = _highest(scores, n)
+    ranks = pd.RangeIndex(1, order.shape[1] + 1, name="rank")
+    return pd.DataFrame(np.array(fit.vocabulary, object)[order], fit.topic_shares.index, ranks)
+
+
+def _highest(scores: np.ndarray, n: int) -> np.ndarray:
+    return np.argsort(-scores, axis=1, kind="stable")[:, :n]

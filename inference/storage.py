@@ -1,0 +1,190 @@
+"""A fit as one netCDF file. docs/saving.md describes the format."""
+
+import io
+import json
+import warnings
+from dataclasses import fields
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..corpus.checks import InputError, listing
+from ..corpus.files import PathLike, write_atomically
+from ..corpus.preprocess import Preprocess
+from ..models.base import Model
+from ..models.priors import prior_shape
+from ..models.transitions import TRANSITIONS
+from ..models.zoo import ZOO, is_built_in
+from .encoding import decoded, described, encoded, rebuilt
+from .estimate import ChainEstimate, Position
+from .methods import METHODS
+from .result import Fit
+
+FORMAT_VERSION = 1
+_GROUP, _VERSION_ATTRIBUTE = "topiczoo", "topiczoo_format"
+_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_PLAIN_FIELDS = ("seed", "word_counts", "checksums", "step_offsets", "fingerprint", "warm_started")
+
+
+def save(fit: Fit, path: PathLike) -> Path:
+    from xarray import Dataset
+
+    ids = encoded(fit.ids)
+    if changed := [id for id, back in zip(fit.ids, decoded(ids), strict=True) if id != back]:
+        warnings.warn(f"Ids such as {listing(changed, 1)} are saved as text.", stacklevel=3)
+    arrays: dict[str, np.ndarray] = {}
+    content = {name: getattr(fit, name) for name in _PLAIN_FIELDS}
+    content |= {f"chain{number}": _chain_content(chain) for number, chain in enumerate(fit.chains)}
+    header = {
+        "model": described(fit.model) | {"built_in": is_built_in(fit.model)},
+        "method": described(fit.method),
+        "preprocess": fit.preprocess and described(fit.preprocess),
+        "vocabulary": fit.vocabulary,
+        "ids": ids,
+        "content": _without_arrays(content, (), arrays),
+    }
+    arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    tree = fit.idata.copy()
+    tree[_GROUP] = Dataset(
+        {name: ([f"{name}.{n}" for n in range(each.ndim)], each) for name, each in arrays.items()}
+    )
+    tree.attrs = {_VERSION_ATTRIBUTE: FORMAT_VERSION, "topiczoo_version": version("topiczoo")}
+    checked = {"zlib": True, "complevel": 1, "fletcher32": True}
+    encoding = {node.path: dict.fromkeys(node.data_vars, checked) for node in tree.subtree}
+    # Built in memory, because HDF5 copes badly with a disk that fills up.
+    return write_atomically(path, tree.to_netcdf(engine="h5netcdf", encoding=encoding))
+
+
+def load(path: PathLike, model: Model | type[Model] | None = None) -> Fit:
+    """Open a saved fit or a checkpoint.
+
+    Args:
+        model: For a model of your own, its class. Give the model itself if a setting, such as a
+            function, could not be saved.
+    """
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {str(path)!r}. Check the path.")
+    try:
+        header, arrays = _read(path)
+        return _checked(_fit(header, arrays, _model(header["model"], model, path)))
+    except (InputError, PermissionError):
+        raise
+    except (OSError, RuntimeError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{str(path)!r} is cut off or damaged. Copy or save it again.") from error
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    import h5py
+
+    content, foreign = path.read_bytes(), f"{str(path)!r} is not a topiczoo fit."
+    if not _HDF5_SIGNATURE.startswith(content[: len(_HDF5_SIGNATURE)]):
+        raise InputError(f"{foreign} Give a file that fit.save wrote.")
+    with h5py.File(io.BytesIO(content)) as file:
+        if _VERSION_ATTRIBUTE not in file.attrs:
+            raise InputError(f"{foreign} It is another program's netCDF or HDF5 file.")
+        if (found := file.attrs[_VERSION_ATTRIBUTE].item()) > FORMAT_VERSION:
+            raise InputError(
+                f"{str(path)!r} is from a newer topiczoo: its format is {found}, and this release "
+                f"reads up to {FORMAT_VERSION}. Upgrade topiczoo."
+            )
+        arrays = {name: each[...] for name, each in file[_GROUP].items() if not each.is_scale}
+    return json.loads(arrays.pop("header").tobytes()), arrays
+
+
+def _chain_content(chain: ChainEstimate) -> dict[str, Any]:
+    content = {each.name: getattr(chain, each.name) for each in fields(chain)}
+    if chain.transition is not None:
+        content["transition"] = {type(chain.transition).__name__: chain.transition._asdict()}
+    return content | {"position": chain.position and chain.position._asdict()}
+
+
+def _chain(content: dict[str, Any]) -> ChainEstimate:
+    if content["transition"] is not None:
+        ((kind, arrays),) = content["transition"].items()
+        content["transition"] = TRANSITIONS[kind](**arrays)
+    position = content["position"] and Position(**content["position"])
+    return ChainEstimate(**content | {"position": position})
+
+
+def _without_arrays(content: Any, path: tuple[str, ...], arrays: dict[str, np.ndarray]) -> Any:
+    """Moves each array to `arrays`, and leaves its name, type and shape in a list."""
+    if isinstance(content, dict):
+        return {key: _without_arrays(each, (*path, key), arrays) for key, each in content.items()}
+    if not isinstance(content, np.ndarray):
+        return content
+    arrays[".".join(path)] = np.atleast_1d(content)
+    return [".".join(path), content.dtype.name, content.shape]
+
+
+def _with_arrays(content: Any, arrays: dict[str, np.ndarray]) -> Any:
+    if isinstance(content, dict):
+        return {key: _with_arrays(each, arrays) for key, each in content.items()}
+    if not isinstance(content, list):
+        return content
+    name, dtype, shape = content
+    return arrays[name].astype(dtype, copy=False).reshape(shape)
+
+
+def _model(description: dict[str, Any], given: Any, path: Path) -> Model:
+    name = description["class"]
+    if given is None and not description["built_in"]:
+        raise InputError(
+            f"{path.name} holds a {name}, which is not part of topiczoo. "
+            f"Give its class: tz.load(path, model={name})."
+        )
+    kind = ZOO[name] if given is None else given if isinstance(given, type) else type(given)
+    if not issubclass(kind, Model) or kind.__name__ != name:
+        raise InputError(f"{path.name} holds a {name}, but model= gives a {kind.__name__}.")
+    saved, own = description["settings"], {each.name for each in fields(kind) if each.init}
+    if isinstance(given, Model):
+        settings = described(given)["settings"]
+        if wrong := [key for key in saved if key not in own or settings[key] != saved[key]]:
+            raise InputError(f"model= differs from the saved {name} in {listing(wrong)}.")
+        return given
+    if gone := [key for key in saved if key not in own]:
+        raise InputError(f"The saved {name} has settings that its class lacks: {listing(gone)}.")
+    if lost := [key for key in saved if encoded(decoded(saved[key])) != saved[key]]:
+        raise InputError(f"{listing(lost)} could not be saved. Give model= the {name} itself.")
+    return rebuilt(kind, description)
+
+
+def _fit(header: dict[str, Any], arrays: dict[str, np.ndarray], model: Model) -> Fit:
+    content, method = _with_arrays(header["content"], arrays), header["method"]
+    method = rebuilt(METHODS[method["class"].lower()], method)
+    return Fit(
+        model=model,
+        method=method,
+        vocabulary=tuple(header["vocabulary"]),
+        preprocess=header["preprocess"] and rebuilt(Preprocess, header["preprocess"]),
+        ids=decoded(header["ids"]),
+        chains=tuple(_chain(content[f"chain{number}"]) for number in range(method.chains)),
+        **{name: content[name] for name in _PLAIN_FIELDS},
+    )
+
+
+def _checked(fit: Fit) -> Fit:
+    """The kernels check no bounds, so what they will index by is checked here."""
+    size, steps = fit.model.num_topics, (fit.step_offsets[-1],)
+    for chain in fit.chains:
+        sound = [
+            chain.topic_word.shape == (size, len(fit.vocabulary)),
+            chain.topic_word_variance.shape == chain.topic_word.shape,
+            chain.document_tokens.shape == (len(fit.ids), size),
+            np.allclose(chain.topic_word.sum(1), 1) and chain.topic_word.min() >= 0,
+        ]
+        all_priors = [chain.parameters]
+        if chain.position is not None:
+            _, topics, drawn, priors = chain.position
+            sound += [topics.shape == drawn.shape == steps, topics.dtype == np.uint16]
+            sound.append(topics.max() < size)
+            all_priors.append(priors)
+        for name in fit.model.prior_names:
+            for value in (each[name] for each in all_priors):
+                is_positive = np.isfinite(value).all() and value.min() > 0
+                sound.append(value.shape == prior_shape(name, size) and is_positive)
+        if not all(sound):
+            raise ValueError("Its arrays do not fit together.")
+    return fit

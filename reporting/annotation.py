@@ -1,0 +1,109 @@
+"""A text with the topic of each sentence or word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..corpus.alignment import align, least_preprocessing
+from ..corpus.checks import InputError, check_seed
+from ..corpus.passages import word_spans
+from ..corpus.preprocess import Preprocess
+from ..corpus.tokens import Tokens, owners
+from ..inference.predict.new_documents import step_probabilities
+from ..inference.result import Fit, check_fit
+from .coloured_text import coloured_text
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Annotation:
+    """The result of `annotate`. Jupyter shows it as coloured text.
+
+    Attributes:
+        sentences: Each one's `start` and `end` in the text, its `text`, its likeliest `topic` and
+            that topic's `probability`. A sentence with no known word has neither.
+        probabilities: Sentences by topics. If the model gives topics to words, these are each
+            sentence's expected shares. A sentence with no known word has the document's shares.
+        words, word_probabilities: The same for each known word, if the model gives topics to words.
+    """
+
+    text: str
+    sentences: pd.DataFrame
+    probabilities: pd.DataFrame
+    words: pd.DataFrame | None
+    word_probabilities: pd.DataFrame | None
+    labels: pd.Series
+
+    def __repr__(self) -> str:
+        return repr(self.sentences)
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+    def to_html(self, characters: int | None = None) -> str:
+        """The coloured text, or only those sentences that start within its first `characters`."""
+        end = len(self.text)
+        if characters is not None and end > characters:
+            shown = self.sentences["end"][self.sentences["start"] < characters]
+            end = min(max(shown, default=0), 2 * characters)
+        spans, probabilities = self.sentences, self.probabilities
+        if self.words is not None:
+            spans, probabilities = self.words, self.word_probabilities
+        spans = spans[spans["topic"].notna() & (spans["start"] < end)]
+        return coloured_text(self.text, end, spans, probabilities, self.labels)
+
+
+def annotate(fit: Fit, text: str, *, seed: int = 0) -> Annotation:
+    """Find the topic of each sentence of a text, or for LDA of each word, given all the text."""
+    check_fit(fit)
+    check_seed(seed)
+    if not isinstance(text, str):
+        raise InputError(
+            f"annotate takes one text, such as corpus.texts[0], not a {type(text).__name__}."
+        )
+    return annotate_all(fit, [text], seed)[0]
+
+
+def annotate_all(
+    fit: Fit, texts: Sequence[str], seed: int, preprocess: Preprocess | None = None
+) -> list[Annotation]:
+    preprocess = preprocess or fit.preprocess or least_preprocessing(fit.vocabulary)
+    tokens = align(texts, fit.vocabulary, preprocess).tokens
+    by_step = step_probabilities(fit.model, fit.estimate, tokens, seed)
+    by_text = np.split(by_step, tokens.steps(fit.model.unit).document_offsets[1:-1])
+    return [
+        _annotation(fit, text, tokens.take(np.array([number])), by_text[number], preprocess)
+        for number, text in enumerate(texts)
+    ]
+
+
+def _annotation(
+    fit: Fit, text: str, tokens: Tokens, by_step: np.ndarray, preprocess: Preprocess
+) -> Annotation:
+    lengths, topics = np.diff(tokens.sentence_offsets), fit.topic_shares.index
+    by_token = by_step.repeat(np.diff(tokens.steps(fit.model.unit).token_offsets), axis=0)
+    by_sentence = np.zeros((len(lengths), len(topics)))
+    np.add.at(by_sentence, owners(tokens.sentence_offsets), by_token)
+    by_sentence[lengths == 0] = by_token.mean(0) if len(by_token) else fit.topic_shares
+    by_sentence /= by_sentence.sum(1, keepdims=True)
+    sentences = _table(text, tokens.spans, by_sentence).rename_axis("sentence")
+    sentences.loc[lengths == 0, ["topic", "probability"]] = None
+    words = by_word = None
+    if fit.model.unit == "word":
+        known = set(fit.vocabulary)
+        spans = [
+            each for span in tokens.spans for each in word_spans(text, span, preprocess, known)
+        ]
+        words = _table(text, np.array(spans, int).reshape(-1, 2), by_step).rename_axis("word")
+        by_word = pd.DataFrame(by_step, words.index, topics)
+    probabilities = pd.DataFrame(by_sentence, sentences.index, topics)
+    return Annotation(text, sentences, probabilities, words, by_word, fit.topic_labels)
+
+
+def _table(text: str, spans: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(spans, columns=["start", "end"]).assign(
+        text=[text[start:end] for start, end in spans],
+        topic=pd.array(probabilities.argmax(1), "Int64"),
+        probability=probabilities.max(1),
+    )

@@ -1,0 +1,53 @@
+"""Text as HTML, coloured by topic. Each stretch also has its topic's number, for any reader."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..corpus.display import PLAIN_TEXT
+from .colours import COLOURS, GREY
+
+_SURE = 0.6
+_BLOCK = "max-width:52em;line-height:1.75;color:#1c1c1c;background:#fff;print-color-adjust:exact"
+_NUMBER = '<sub style="font-size:0.7em;line-height:0;color:#333;user-select:none">{}</sub>'
+
+
+def coloured_text(
+    text: str, end: int, spans: pd.DataFrame, probabilities: Any, labels: pd.Series
+) -> str:
+    """The text up to `end`. Its commonest topics get the palette's colours, and the rest grey."""
+    sizes = (spans["end"] - spans["start"]).groupby(spans["topic"]).sum()
+    colours = dict(zip(sizes.nlargest(len(COLOURS)).index, COLOURS, strict=False))
+    pieces, done, table = [], 0, probabilities.to_numpy()
+    for row, start, stop, _, topic, probability in spans.itertuples():
+        likeliest = [k for k in np.argsort(-table[row])[:3] if table[row, k] >= 0.01]
+        tip = "\n".join(f"{table[row, k]:.0%} topic {k}: {labels[k]}" for k in likeliest)
+        style, stop = _style(colours.get(topic, GREY), probability), min(stop, end)
+        words = escape(text[max(start, done) : stop])
+        pieces += [
+            escape(text[done:start]),
+            f'<span style="{style}" title="{escape(tip)}">{words}</span>',
+            _NUMBER.format(topic),
+        ]
+        done = stop
+    pieces += [escape(text[done:end]), " [...]" if text[end:].strip() else ""]
+    keys = [
+        f'<span style="{_style(colour, 1)};display:inline-block">{topic}: {escape(labels[topic])}</span>'
+        for topic, colour in colours.items()
+    ]
+    if len(sizes) > len(colours):
+        keys.append(f'<span style="{_style(GREY, 1)}">other topics</span>')
+    dotted = f'<span style="{_style(GREY, 0)}">dotted</span>'
+    keys.append(f"Paler is less sure, and {dotted} is under {_SURE:.0%}.")
+    return (
+        f'<div class="{PLAIN_TEXT}" style="{_BLOCK};overflow-wrap:anywhere">'
+        f'<p style="font-size:0.85em">{" &nbsp; ".join(keys)}</p>'
+        f'<div dir="auto" style="white-space:pre-line">{"".join(pieces)}</div></div>'
+    )
+
+
+def _style(colour: str, probability: float) -> str:
+    doubt = ";border-bottom:2px dotted #555" if probability < _SURE else ""
+    return f"background:{colour}{round(20 + 80 * probability):02x};border-radius:3px{doubt}"

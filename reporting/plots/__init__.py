@@ -1,0 +1,1 @@
+"""The figures. They are built without pyplot, so they touch no global state."""

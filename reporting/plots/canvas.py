@@ -1,0 +1,70 @@
+"""What all the figures share."""
+
+import base64
+import io
+import math
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ...corpus.checks import InputError, listing
+
+_LONGEST_LABEL = 34
+
+
+class Canvas(Figure):
+    """A figure that Jupyter shows even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=100)
+        return image.getvalue()
+
+
+def panels(
+    count: int, width: float, height: float, columns: int = 3, **options: Any
+) -> tuple[Canvas, list[Axes]]:
+    """`count` axes in a grid, each of this size in inches."""
+    columns = min(count, columns)
+    rows = math.ceil(count / columns)
+    figure = Canvas(figsize=(width * columns, height * rows), layout="constrained")
+    grid = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+    for axes in grid:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.tick_params(labelsize=9)
+    for spare in grid[count:]:
+        spare.remove()
+    return figure, grid[:count]
+
+
+def plain(text: Any) -> str:
+    """A user's text as a label of bounded length, which Matplotlib will not read as mathematics."""
+    text = " ".join(str(text).split())
+    if len(text) > _LONGEST_LABEL:
+        text = text[: _LONGEST_LABEL - 1] + "…"
+    return text.replace("$", r"\$")
+
+
+def chosen(name: str, given: Any, known: Iterable[Any], default: Iterable[Any]) -> list[Any]:
+    """One or several of the known values, or the default ones."""
+    if given is None:
+        return list(default)
+    known = list(known)
+    given = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not given or any(each not in known for each in given):
+        raise InputError(f"{name} must be among {listing(known)}, not {given!r:.60}.")
+    return given
+
+
+def as_data_url(figure: Figure) -> str:
+    image = io.BytesIO()
+    # Text stays text, so the browser's fonts draw scripts that Matplotlib's own font lacks.
+    settings = {"svg.fonttype": "none", "svg.hashsalt": "topiczoo"}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -1,0 +1,82 @@
+"""Plots of perplexities."""
+
+from collections.abc import Mapping
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ...corpus.checks import InputError
+from ...evaluation.selection import Selection
+from ...evaluation.verdict import BASELINE
+from ..colours import GREY, LINE_COLOURS
+from .canvas import panels, plain
+
+_LABEL = "held-out perplexity (lower is better)"
+
+
+def comparison(table: pd.DataFrame) -> Figure:
+    """The result of `compare`. A bar is two standard errors of the difference from the best."""
+    _check_table(table, "dse", "compare")
+    figure, (axes,) = panels(1, 5.6, 0.9 + 0.42 * len(table))
+    spread = 2 * table["dse"].fillna(0) / table["num_tokens"]
+    for row, (name, perplexity) in enumerate(table["perplexity"].items()):
+        colour = GREY if name == BASELINE else LINE_COLOURS[0]
+        axes.plot(perplexity * np.exp([-spread[name], spread[name]]), [row, row], color=colour)
+        axes.plot(perplexity, row, "o", color=colour)
+        label = f"{perplexity:,.1f}"
+        axes.annotate(label, (perplexity, row), (0, 6), textcoords="offset points", ha="center")
+    axes.axvline(table["perplexity"].iloc[0], color="#cccccc", linewidth=1, zorder=0)
+    axes.set_yticks(range(len(table)), list(map(plain, table.index)), size=10)
+    axes.set(xlabel=_LABEL, ylim=(len(table) - 0.5, -0.8))
+    axes.margins(x=0.1)
+    return figure
+
+
+def selection(result: Selection) -> Figure:
+    """The result of `select`, with bars of one standard error. Rings mark the chosen K."""
+    if not isinstance(result, Selection):
+        raise InputError(f"Expected the result of tz.select, not a {type(result).__name__}.")
+    figure, (axes,) = panels(1, 6.4, 4)
+    draw_selection(axes, result)
+    axes.legend(frameon=False)
+    axes.set(xlabel="topics", ylabel=_LABEL)
+    return figure
+
+
+def draw_selection(axes: Axes, result: Selection) -> None:
+    curves = {name: own.droplevel("model") for name, own in result.table.groupby("model")}
+    _draw_curves(axes, curves)
+    for (name, size), colour in zip(result.by_model["chosen"].items(), cycle(LINE_COLOURS)):
+        axes.plot(size, curves[name].loc[size, "perplexity"], "o", ms=13, mfc="none", color=colour)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def curve(curves: pd.DataFrame | Mapping[str, pd.DataFrame]) -> Figure:
+    """The result of `sweep_curve` or `effort_curve`, or several of them by name."""
+    named = curves if isinstance(curves, Mapping) and curves else {"": curves}
+    for table in named.values():
+        _check_table(table, "se", "sweep_curve or tz.effort_curve")
+    figure, (axes,) = panels(1, 6.4, 3.6)
+    _draw_curves(axes, named)
+    axes.set(xscale="log", xlabel=next(iter(named.values())).index.name, ylabel=_LABEL)
+    axes.xaxis.set_major_formatter("{x:g}")
+    if named is curves:
+        axes.legend(frameon=False)
+    return figure
+
+
+def _draw_curves(axes: Axes, curves: Mapping[str, Any]) -> None:
+    for (name, table), colour, marker in zip(curves.items(), cycle(LINE_COLOURS), cycle("os^Dv")):
+        style = {"color": colour, "marker": marker, "markersize": 4, "capsize": 2, "linewidth": 1.2}
+        axes.errorbar(table.index, table["perplexity"], table["se"], label=plain(name), **style)
+    axes.ticklabel_format(axis="y", useOffset=False)
+
+
+def _check_table(table: Any, column: str, source: str) -> None:
+    if not isinstance(table, pd.DataFrame) or not {"perplexity", column} <= set(table.columns):
+        raise InputError(f"Expected the table that tz.{source} gives.")
