@@ -29,8 +29,12 @@ class Splitter(NamedTuple):
             raise InputError(f"Give only one of {listing(given)}.")
         rng = np.random.default_rng(seed)
         if not given:
-            turn = np.argsort(rng.permutation(len(metadata)))
-            return cls(turn, has_words, False, "documents with words")
+            order = rng.permutation(len(metadata))
+            if len(filled := np.flatnonzero(has_words[order])) > 1:
+                # A document with words goes to each end, so that a part of any size has one.
+                for end in (0, -1):
+                    order[[end, filled[end]]] = order[[filled[end], end]]
+            return cls(np.argsort(order), has_words, False, "documents with words")
         ((option, name),) = given.items()
         values, blocks = _column(metadata, option, name), f"values of {name!r}"
         if option == "time":

@@ -34,7 +34,8 @@ def coloured_text(
         done = stop
     pieces += [escape(text[done:end]), " [...]" if text[end:].strip() else ""]
     keys = [
-        f'<span style="{_style(colour, 1)};display:inline-block">{topic}: {escape(labels[topic])}</span>'
+        f'<span style="{_style(colour, 1)};display:inline-block">'
+        f"{topic}: {escape(labels[topic])}</span>"
         for topic, colour in colours.items()
     ]
     if len(sizes) > len(colours):

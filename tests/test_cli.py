@@ -1,26 +1,31 @@
-"""The command line and the report."""
+"""The command line."""
 
+import io
 import json
+import os
 import subprocess
 import sys
-from html.parser import HTMLParser
 
+import numpy as np
 import pandas as pd
 import pytest
 import topiczoo as tz
+from pages import Page
+from test_saving import assert_same, interrupt_at
 from topiczoo.cli import main
 
+READ = ["texts.csv", "--text", "body"]
 QUICK = ["--topics", "3", "--warmup", "20", "--draws", "10"]
 
 
 @pytest.fixture
 def run(tmp_path, texts, monkeypatch, capsys):
     """Runs the command in a folder that holds texts.csv. Gives its status, output and errors."""
-    pd.DataFrame({"body": texts, "n": 1}).to_csv(tmp_path / "texts.csv", index=False)
+    pd.DataFrame({"body": texts, "n": range(30)}).to_csv(tmp_path / "texts.csv", index=False)
     monkeypatch.chdir(tmp_path)
 
     def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["topiczoo", "compare", *arguments])
+        monkeypatch.setattr(sys, "argv", ["topiczoo", *arguments])
         with pytest.raises(SystemExit) as stopped:
             main()
         return stopped.value.code, *capsys.readouterr()
@@ -28,25 +33,11 @@ def run(tmp_path, texts, monkeypatch, capsys):
     return command
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.links, self.text = [], [], ""
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.text += data
-
-
 def test_compare_prints_and_reports_the_librarys_numbers(run, tmp_path, texts):
-    status, out, err = run("texts.csv", "--text", "body", *QUICK)
+    status, out, err = run("compare", *READ, *QUICK)
     train, test = tz.Corpus.from_texts(texts).split(0.1, 0)
     fit = tz.fit(tz.HTMM(3), train, warmup=20, draws=10, progress=False)
-    page = Page(tmp_path / "report.html")
+    page = Page((tmp_path / "report.html").read_text("utf-8"))
     assert status == 0
     for shown in (out, page.text):
         for expected in (
@@ -64,7 +55,7 @@ def test_compare_prints_and_reports_the_librarys_numbers(run, tmp_path, texts):
 
 
 def test_json_is_all_that_goes_to_standard_output(run):
-    _, out, err = run("texts.csv", "--text", "body", "--json", "--quiet", "--models", "LDA", *QUICK)
+    _, out, err = run("compare", *READ, "--json", "--quiet", "--models", "LDA", *QUICK)
     result = json.loads(out, parse_constant=pytest.fail)
     assert {row["model"] for row in result["comparison"]} == {"LDA", "unigram"}
     assert len(result["models"]["LDA"]["topics"]) == 3
@@ -74,13 +65,20 @@ def test_json_is_all_that_goes_to_standard_output(run):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["nowhere.csv"], "no file or folder 'nowhere.csv'"),
-        (["texts.csv"], "no column 'text'"),
-        (["--topics", "0"], "number of topics"),
-        (["--models", "lda,bert"], "'bert'"),
-        (["--out", "missing/report.html"], "no folder 'missing'"),
-        (["texts.csv", "--out", "texts.csv"], "overwrite the corpus"),
-        (["texts.csv", "--text", "body", "--min-df", "99"], "min_df=99"),
+        (["compare", "nowhere.csv"], "no file or folder 'nowhere.csv'"),
+        (["compare", "texts.csv"], "no column 'text'"),
+        (["compare", "--topics", "0"], "number of topics"),
+        (["compare", "--models", "lda,bert"], "'bert'"),
+        (["compare", "--out", "missing/report.html"], "no folder 'missing'"),
+        (["compare", "texts.csv", "--out", "texts.csv"], "overwrite the corpus"),
+        (["compare", *READ, "--min-df", "99"], "min_df=99"),
+        (["fit", *READ, "--seed-words", "cats"], "war=army,navy"),
+        (["fit", *READ, "--method", "em", "--thin", "2"], "no option 'thin'"),
+        (["fit", *READ, "--resume", "model.nc", "--topics", "3"], "Leave out --topics"),
+        (["transform", "texts.csv", *READ], "not a topiczoo fit"),
+        (["transform", "model.nc", *READ, "--out", "model.nc"], "overwrite the fit"),
+        (["select", *READ, "--topics", "8-2"], "such as 5,10,20"),
+        (["select", *READ, "--group", "year", "--quiet"], "column of the metadata ('n')"),
     ],
 )
 def test_a_fault_is_one_line_and_status_2(run, arguments, message):
@@ -89,13 +87,47 @@ def test_a_fault_is_one_line_and_status_2(run, arguments, message):
     assert message in err
 
 
-def test_users_text_stays_text(tmp_path, quick_fit):
-    hostile = ["<script>alert(1)</script>", "$x^$", "a&b"]
-    corpus = tz.Corpus.from_tokens([[hostile, hostile[:1]]] * 6)
-    fit = quick_fit(tz.SBTM(2), corpus, chains=1)
-    page = Page(tz.report({"<u>$x^$": fit}, corpus, tmp_path / "out.html"))
-    assert not {"script", "u"} & set(page.tags)
-    assert all(text in page.text for text in [*hostile, "<u>$x^$"])
+def test_fit_then_transform_gives_the_librarys_numbers(run, tmp_path, texts):
+    status, out, _ = run("fit", *READ, *QUICK, "--model", "htmm", "--seed-words", "pets=cats,dogs")
+    model = tz.HTMM(3, seed_words={"pets": ["cats", "dogs"]})
+    fit = tz.fit(model, tz.Corpus.from_texts(texts), warmup=20, draws=10, progress=False)
+    assert (status, sorted(os.listdir())) == (0, ["model.nc", "texts.csv"])
+    assert "[pets] " + " ".join(fit.top_words(10).loc[0]) in out
+    # Texts that could not make a corpus of their own, with ids that a spreadsheet would run.
+    new = pd.Series(["Cats purr.", "", "Zebras!", "The"], ["=1+1", "007", "@x", "-5"], name="text")
+    new.rename_axis("id").to_csv("new.csv")
+    status, out, err = run("transform", "model.nc", "new.csv")
+    table = pd.read_csv(io.StringIO(out), dtype={"id": str}, index_col="id")
+    assert list(table.index) == ["'=1+1", "007", "'@x", "-5"]
+    np.testing.assert_allclose(table, fit.transform(new))
+    assert "3 documents with no known word" in err
+    run("transform", "model.nc", "new.csv", "--json", "--out", "shares.json")
+    assert json.loads((tmp_path / "shares.json").read_text())["documents"][0]["id"] == "=1+1"
+
+
+def test_an_interrupted_fit_spares_the_old_one_and_resumes(run, tmp_path, monkeypatch):
+    run("fit", *READ, *QUICK, "--out", "whole.nc")
+    (tmp_path / "model.nc").write_text("old")
+    with monkeypatch.context() as patch:
+        interrupt_at(patch, 40)
+        status, _, err = run("fit", *READ, *QUICK)
+    assert (status, (tmp_path / "model.nc").read_text()) == (130, "old")
+    assert "--resume model.partial.nc" in err
+    assert run("fit", *READ, *QUICK)[0] == 2
+    status, out, _ = run("fit", *READ, "--resume", "model.partial.nc", "--json")
+    assert_same(tz.load("model.nc"), tz.load("whole.nc"))
+    assert len(json.loads(out, parse_constant=pytest.fail)["topics"]) == 3
+    assert not (tmp_path / "model.partial.nc").exists()
+
+
+def test_select_gives_the_librarys_numbers(run, tmp_path):
+    options = ["--topics", "1-2,4", "--models", "lda", "--folds", "3", "--time", "n", *QUICK[2:]]
+    _, out, _ = run("select", *READ, *options, "--json", "--plot", "k.png", "--checkpoint", "cv")
+    corpus, models = tz.read_corpus("texts.csv", "body"), map(tz.LDA, (1, 2, 4))
+    found = tz.select(models, corpus, 3, time="n", warmup=20, draws=10, progress=False)
+    np.testing.assert_allclose([row["by_fold"] for row in json.loads(out)["table"]], found.by_fold)
+    assert repr(found) in run("select", *READ, *options, "--checkpoint", "cv")[1]
+    assert (tmp_path / "k.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_help_and_import_load_no_heavy_library():

@@ -11,6 +11,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 GIBBS = "test_gibbs_exact.py::test_draws_match_the_enumerated_posterior"
 HELDOUT = "test_heldout.py::test_estimator_is_unbiased_for_the_enumerated_likelihood"
+SEEDS = "test_seeds.py::test_beta_is_learned_under_the_seeds"
+GENERIC = "test_variants.py::test_generic_estimator"
 GEWEKE = "test_geweke.py::test_learned_priors_leave_the_joint_invariant"
 
 # The file, the term, what replaces it, and the test that has to notice.
@@ -19,7 +21,7 @@ MUTANTS = {
     "growing topic": ("gibbs/counts.py", " + np.float32(token - start)", "", f"{GIBBS}[htmm]"),
     "sbtm a=k=b": ("gibbs/sbtm.py", " + (before == after)", "", f"{GIBBS}[sbtm-flat]"),
     "sbtm a=k": ("gibbs/sbtm.py", "(row_total + 1)", "row_total", f"{GIBBS}[sbtm-flat]"),
-    "htmm second draw": ("gibbs/htmm.py", "(mass_after + 1)", "mass_after", f"{GIBBS}[htmm-flat]"),
+    "htmm second draw": ("gibbs/htmm.py", "(mass_after + 1)", "mass_after", "test_gibbs_exact.py::test_htmm_redraw_flags_match_the_enumerated_posterior"),
     "lda last token": ("gibbs/lda.py", "topic + repeats *", "topic + 0 *", f"{GIBBS}[lda]"),
     "lda falling weight": ("gibbs/lda.py", "if gain < 0:", "if gain < -1e9:", f"{GIBBS}[lda-heavy-alpha]"),
     "slice Jacobian": ("gibbs/priors.py", "shape * log_x", "(shape - 0.5) * log_x", f"{GEWEKE}[LDA]"),
@@ -28,6 +30,11 @@ MUTANTS = {
     "urn keep": ("predict/urn.py", "return kept + per_count", "return per_count", f"{HELDOUT}[HTMM-auto-1]"),
     "prior urn": ("predict/urn.py", "particles.counts[particle, slot, topic] += 1", "pass", f"{HELDOUT}[LDA-prior-1]"),
     "annealing normaliser": ("predict/annealing.py", " - log_rising(total, len(runs.topics))", "", f"{HELDOUT}[LDA-auto-1]"),
+    "seeds' own terms": ("gibbs/priors.py", "np.repeat([-1, -1, 1], lengths)", "np.repeat([-1, 0, 0], lengths)", SEEDS),
+    "proposal normaliser": ("declared/proposal.py", " - gammaln(each.sum(-1))", "", f"{GENERIC}_integrates_a_blend"),
+    "unconstrained Jacobian": ("declared/proposal.py", " + log_jacobian", "", f"{GENERIC}_integrates_sites_that_are_not_dirichlet"),
+    "logistic density": ("declared/proposal.py", " + 2 * log_uniform - logit", " + 3 * log_uniform - logit", f"{GENERIC}_is_unbiased_for_the_enumerated_likelihood[LDA]"),
+    "fixed topics' odds": ("gibbs/fixed.py", "odds.T * _SIZE", "odds.T * 8", "test_reading.py::test_annotation_matches_enumeration[SBTM]"),
 }  # fmt: skip
 
 

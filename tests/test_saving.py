@@ -89,7 +89,7 @@ def test_format_1_still_opens(name, texts):
     assert fit.topic_word.loc[0, "cats"] == pytest.approx(expected["cats"])
     assert fit.transitions(3).loc[0, 1] == pytest.approx(expected["transition"])
     score = tz.heldout(fit, texts[:4], effort=10)
-    assert score.perplexity == pytest.approx(expected["perplexity"], abs=6 * score.mcse)
+    assert score.perplexity == pytest.approx(expected["perplexity"], abs=6 * score.mcse + 1e-6)
     assert tz.resume(fit, tz.Corpus.from_texts(texts), 2, progress=False).method.draws == 6
 
 

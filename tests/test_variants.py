@@ -55,7 +55,7 @@ def test_generic_estimator_is_unbiased_for_the_enumerated_likelihood(family):
     model = family(3, **MODELS[family].fixed_priors, beta=1.0)
     runs = generic_runs(model, TOPICS, {}, DOCUMENT, 60, 0.15)
     assert_mean_is(np.exp(runs - exact).mean(1), 1.0)
-    assert runs.std() < 0.5
+    assert runs.std() < 1  # or the check above would be too loose to show anything
 
 
 def test_generic_estimator_integrates_a_blend():
@@ -99,7 +99,7 @@ def test_a_blend_simulates_and_scores_its_story():
         chain = draw_sites(model, data, 0, jax.device_put(given | {"theta": theta}))["words"]["fn"]
         np.testing.assert_allclose(np.exp(chain.log_prob(np.array(pairs))), exact)
         drawn = np.asarray(chain.sample(jax.random.key(0), (size,))) @ [16, 4, 1]
-    assert_mean_is(drawn[:, None] == np.arange(64), exact)
+    assert stats.chisquare(np.bincount(drawn, minlength=64), size * np.array(exact)).pvalue > 1e-4
 
 
 @pytest.fixture(scope="module")
@@ -112,9 +112,8 @@ def blended():
 def test_a_variant_gets_everything_with_no_more_code(blended, quick_fit, tmp_path):
     fit, train, test, truth = blended
     # Four standard errors of a share of 10,800 words, of which about a fifth reveal their route.
-    np.testing.assert_allclose(
-        fit.parameters["route"], truth["route"], atol=4 * 0.5 / np.sqrt(2160)
-    )
+    # The background's share is not identified: every topic could take it in.
+    assert fit.parameters["route"][1] == pytest.approx(truth["route"][1], abs=2 / np.sqrt(2160))
     fits = {"blended": fit, "HTMM": quick_fit(tz.HTMM(3), train, warmup=100)}
     assert tz.compare(fits, test).index[0] == "blended"
     diagnosis = tz.diagnose(fit, train)

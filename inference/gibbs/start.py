@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...corpus.corpus import Corpus
+from ...corpus.tokens import owners
 from ...models.base import Model
 from ...models.priors import Priors, prior_shape
 from ...models.seeds import Seeds
@@ -52,7 +53,7 @@ def starting_state(
             topics = next(sweeps)
             tick()
     elif model.unit == "word":
-        topics = rng.integers(size, size=corpus.num_tokens, dtype=np.uint16)
+        topics = _scattered(model, corpus, rng)
     else:
         by_token = _pilot(model, corpus, rng, tick).topics
         topics = np.empty(len(text.token_offsets) - 1, np.uint16)
@@ -70,10 +71,26 @@ def rough_topic_counts(
     return counts.word_topic[:, : model.num_topics].T.astype(float)
 
 
+def _scattered(model: Model, corpus: Corpus, rng: np.random.Generator) -> np.ndarray:
+    """A random topic for each token, except that a sentence with a seed word starts in its topic.
+
+    The prior alone is too weak to stop a named topic from forming around other words.
+    """
+    topics = rng.integers(model.num_topics, size=corpus.num_tokens, dtype=np.uint16)
+    if model.seed_words is None:
+        return topics
+    seeds, sentences = Seeds.of(model, corpus), owners(corpus.tokens.sentence_offsets)
+    by_word, by_sentence = np.full(len(corpus.vocabulary), -1), np.full(corpus.num_sentences, -1)
+    by_word[seeds.words] = seeds.topics
+    found = rng.permutation(np.flatnonzero(by_word[corpus.tokens.words] >= 0))
+    by_sentence[sentences[found]] = by_word[corpus.tokens.words[found]]
+    return np.where(by_sentence[sentences] >= 0, by_sentence[sentences], topics).astype(np.uint16)
+
+
 def _pilot(model: Model, corpus: Corpus, rng: np.random.Generator, tick: Tick) -> State:
     num_topics, num_words = model.num_topics, len(corpus.vocabulary)
     sampler = LDASampler(Text.of(corpus.tokens, "word", num_words))
-    topics = rng.integers(num_topics, size=corpus.num_tokens, dtype=np.uint16)
+    topics = _scattered(model, corpus, rng)
     # In short documents a smaller alpha is needed, or the prior would drown out the words.
     mean_length = corpus.num_tokens / np.count_nonzero(~corpus.is_empty)
     alpha = min(_PILOT_ALPHA, mean_length / (8 * num_topics))
