@@ -15,6 +15,7 @@ if __name__ == "__main__":
             fit = tz.fit(family(num_topics), train, chains=1, progress=False)
             prior = tz.heldout(fit, test, estimator="prior")
             thorough = tz.heldout(fit, test, effort=100, seed=1)
+            generic = tz.heldout(fit, test, estimator="generic")
             began = time.perf_counter()
             default = tz.heldout(fit, test, workers=1)
             gap = default.perplexity / thorough.perplexity - 1
@@ -28,6 +29,7 @@ if __name__ == "__main__":
                     "seconds": round(time.perf_counter() - began, 1),
                     "100x": round(thorough.perplexity, 1),
                     "gap": f"{gap:+.3%}",
+                    "generic gap": f"{generic.perplexity / thorough.perplexity - 1:+.2%}",
                     "prior": round(prior.perplexity),
                     "met": abs(gap) <= LARGEST_GAP,
                 }

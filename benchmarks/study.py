@@ -1,6 +1,6 @@
 """The SBTM study again: cross-validated perplexity against K, by its estimator and by ours.
 
-It takes some hours on two cores. Finished fits are kept in the output folder, so it can be resumed.
+Finished fits are kept in the output folder, so a run can be stopped and resumed.
 """
 
 from pathlib import Path
@@ -9,6 +9,8 @@ import topiczoo as tz
 from topiczoo.evaluation.cross_validation import Candidate, cross_validate
 from topiczoo.evaluation.heldout import Scorer
 from topiczoo.evaluation.selection import Selection
+from topiczoo.reporting.plots.canvas import panels
+from topiczoo.reporting.plots.scores import draw_selection
 
 CORPORA = {"ap": "AP", "reuters": "Reuters", "brown": "Brown", "ohsumed": "OHSUMED"}
 TOPICS = (2, 4, 7, 10, 13, 16, 20)
@@ -24,11 +26,45 @@ ARMS = {
 }
 
 
-def run(corpus: tz.Corpus, checkpoint: Path, workers: int | None) -> dict[str, Selection]:
+def run(corpus: tz.Corpus, checkpoint: Path) -> dict[str, Selection]:
     names = [name for name in ARMS for _ in TOPICS]
     candidates = [arm(size) for arm in ARMS.values() for size in TOPICS]
-    scorers = [Scorer(0, estimator, 1.0, False, workers, False) for estimator in ESTIMATORS]
+    scorers = [Scorer(0, estimator, 1.0, False, None, False) for estimator in ESTIMATORS]
     folds = corpus.folds(FOLDS)
-    found = cross_validate(candidates, corpus, folds, scorers, 0, checkpoint, workers, True)
+    found = cross_validate(candidates, corpus, folds, scorers, 0, checkpoint, None, True)
     models = [candidate.model for candidate in candidates]
     return {name: Selection.of(names, models, found[..., n]) for n, name in enumerate(ESTIMATORS)}
+
+
+def draw(results: dict[tuple[str, str], Selection], path: Path) -> None:
+    figure, grid = panels(len(results), 4.6, 3.1, columns=len(ESTIMATORS))
+    for axes, ((corpus, estimator), found) in zip(grid, results.items(), strict=True):
+        # Each fold is shifted to the mean of all, so that the bars compare models, not folds.
+        folds = found.by_fold
+        draw_selection(axes, Selection(folds - folds.mean() + folds.mean().mean(), found.models))
+        axes.set(title=f"{CORPORA[corpus]}, {ESTIMATORS[estimator]}", xticks=TOPICS)
+        axes.set(xlabel="topics", ylabel="perplexity")
+    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside upper center", ncols=len(ARMS))
+    figure.savefig(path, dpi=100)
+
+
+def summary(found: Selection) -> pd.DataFrame:
+    """Each arm's perplexity, starred where its gap from SBTM's is over two paired errors."""
+    gaps = found.by_fold.sub(found.by_fold.loc["SBTM"], level="num_topics")
+    stars = (gaps.mean(axis=1).abs() > 2 * gaps.sem(axis=1)).map({True: "*", False: " "})
+    cells = found.table["perplexity"].map("{:.0f}".format) + stars
+    return cells.unstack().join(found.by_model)
+
+
+if __name__ == "__main__":
+    parser = command_line(__doc__)
+    parser.add_argument("--out", type=Path, default=Path("study"), help="a folder for the results")
+    options, results = parser.parse_args(), {}
+    options.out.mkdir(exist_ok=True)
+    for name in CORPORA:
+        for estimator, found in run(
+            load(options.corpora, name), options.out / f"{name}.json"
+        ).items():
+            results[name, estimator] = found
+            print(f"{CORPORA[name]}, {ESTIMATORS[estimator]}\n{summary(found).to_string()}\n")
+    draw(results, options.out / "study.png")

@@ -33,7 +33,7 @@ class Draw(NamedTuple):
     # Each document's own, or None if they follow from the topics and `gamma`.
     transition: Any
     concentrations: np.ndarray | None = None  # (topics,) the totals of that Dirichlet
-    document_tokens: np.ndarray | None = None  # expected counts, to average in place of drawn ones
+    document_tokens: Any = None  # expected counts, to average in place of drawn ones
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class Averager:
         }
 
     def _add_topics(self, draw: Draw) -> None:
-        word_topic = np.require(draw.topic_word.T, float, "CW")
+        word_topic = np.require(draw.topic_word.T, float, ["C", "W"])
         if self._moments is None:
             self._moments = np.zeros((2, *word_topic.shape))
         spread = np.zeros(word_topic.shape[1])

@@ -105,8 +105,8 @@ def _chain(content: dict[str, Any]) -> ChainEstimate:
     if content["transition"] is not None:
         ((kind, arrays),) = content["transition"].items()
         content["transition"] = TRANSITIONS[kind](**arrays)
-    position = content["position"] and Position(**content["position"])
-    return ChainEstimate(**content | {"position": position})
+    content["position"] = content["position"] and Position(**content["position"])
+    return ChainEstimate(**content)
 
 
 def _without_arrays(content: Any, path: tuple[str, ...], arrays: dict[str, np.ndarray]) -> Any:

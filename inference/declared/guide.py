@@ -154,7 +154,7 @@ def _conjugate_sites(model: Model, batch: Documents, sites: dict[str, Site]) -> 
         transform = biject_to(site.support)
         values[name] = transform(rng.uniform(-0.5, 0.5, transform.inverse_shape(site.shape)))
 
-    def log_densities(values: dict[str, Array], batch: Documents) -> tuple[Array, Array]:
+    def log_densities(values: dict[str, Array], batch: Documents) -> tuple[Array, Any]:
         trace = handlers.trace(handlers.substitute(model.declare, values)).get_trace(batch)
         priors = [trace[name]["fn"].log_prob(stop_gradient(values[name])).sum() for name in sites]
         return trace[WORDS]["fn"].document_log_prob(batch.words).sum(), sum(priors)

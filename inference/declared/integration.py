@@ -143,12 +143,13 @@ class _Walk:
         return total
 
     def marginals(self, stages: int) -> np.ndarray:
-        position, total, warmup = self._proposal.draw(self._rngs, RUNS), 0.0, stages // 5
+        position, warmup = self._proposal.draw(self._rngs, RUNS), stages // 5
+        total = np.zeros(())
         for stage in range(stages):
             position = self._move(position, min((stage + 1) / (warmup / 2), 1.0))[0]
             if stage >= warmup:
-                total += np.asarray(read_marginals(*self._given, self._on_device, position))
-        return np.asarray(total) / (stages - warmup)
+                total = total + np.asarray(read_marginals(*self._given, self._on_device, position))
+        return total / (stages - warmup)
 
     def _scout(self) -> None:
         """Sample the posterior, to tune the step size and to fit the proposal again."""

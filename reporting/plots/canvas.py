@@ -63,7 +63,7 @@ def chosen(name: str, given: Any, known: Iterable[Any], default: Iterable[Any]) 
 def as_data_url(figure: Figure) -> str:
     image = io.BytesIO()
     # Text stays text, so the browser's fonts draw scripts that Matplotlib's own font lacks.
-    settings = {"svg.fonttype": "none", "svg.hashsalt": "topiczoo"}
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "topiczoo"}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})

@@ -42,7 +42,10 @@ def selection(result: Selection) -> Figure:
     if not isinstance(result, Selection):
         raise InputError(f"Expected the result of tz.select, not a {type(result).__name__}.")
     figure, (axes,) = panels(1, 6.4, 4)
+    colours = zip(result.by_model["chosen"].items(), cycle(LINE_COLOURS))
     draw_selection(axes, result)
+    for row, colour in colours:
+        axes.plot(row[1], result.table.loc[row, "perplexity"], "o", ms=13, mfc="none", color=colour)
     axes.legend(frameon=False)
     axes.set(xlabel="topics", ylabel=_LABEL)
     return figure
@@ -51,8 +54,6 @@ def selection(result: Selection) -> Figure:
 def draw_selection(axes: Axes, result: Selection) -> None:
     curves = {name: own.droplevel("model") for name, own in result.table.groupby("model")}
     _draw_curves(axes, curves)
-    for (name, size), colour in zip(result.by_model["chosen"].items(), cycle(LINE_COLOURS)):
-        axes.plot(size, curves[name].loc[size, "perplexity"], "o", ms=13, mfc="none", color=colour)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
@@ -72,7 +73,7 @@ def curve(curves: pd.DataFrame | Mapping[str, pd.DataFrame]) -> Figure:
 
 def _draw_curves(axes: Axes, curves: Mapping[str, Any]) -> None:
     for (name, table), colour, marker in zip(curves.items(), cycle(LINE_COLOURS), cycle("os^Dv")):
-        style = {"color": colour, "marker": marker, "markersize": 4, "capsize": 2, "linewidth": 1.2}
+        style: Any = {"color": colour, "marker": marker, "ms": 4, "capsize": 2, "linewidth": 1.2}
         axes.errorbar(table.index, table["perplexity"], table["se"], label=plain(name), **style)
     axes.ticklabel_format(axis="y", useOffset=False)
 
