@@ -5,7 +5,9 @@ Finished fits are kept in the output folder, so a run can be stopped and resumed
 
 from pathlib import Path
 
+import pandas as pd
 import topiczoo as tz
+from common import command_line, load
 from topiczoo.evaluation.cross_validation import Candidate, cross_validate
 from topiczoo.evaluation.heldout import Scorer
 from topiczoo.evaluation.selection import Selection

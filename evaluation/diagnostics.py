@@ -11,6 +11,7 @@ from ..corpus.corpus import Corpus
 from ..corpus.display import card
 from ..inference.drift import DRIFT_LIMIT, FEWEST_DRAWS, drift
 from ..inference.methods import NUTS, Gibbs
+from ..inference.reading.words import lost_seeds
 from ..inference.result import Fit, check_fit
 from .coherence import coherence, diversity
 from .predictive import predictive_checks
@@ -96,6 +97,7 @@ def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagno
     ]
     if divergences := sum(int(np.sum(chain.traces.get("diverging", 0))) for chain in fit.chains):
         paragraphs[0] += f" {divergences:,} NUTS draws diverged: raise target_accept."
+    paragraphs += filter(None, [lost_seeds(fit)])
     if checks is not None:
         paragraphs.append(_on_checks(checks))
     verdict = "\n".join(paragraphs)

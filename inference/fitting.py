@@ -15,6 +15,7 @@ from ..corpus.files import PathLike, checked_destination
 from ..models.base import Model, check_model
 from .gibbs.runner import GibbsRun
 from .methods import NUTS, SVI, Gibbs, Method, resolve_method
+from .reading.words import lost_seeds
 from .result import Fit, check_fit
 from .warm_start import WarmStart
 from .workers import count_workers
@@ -70,7 +71,7 @@ def fit(
         save = _saver(checkpoint, checkpoint_seconds)
         run = GibbsRun(model, corpus, method, seed)
         run.start(start, workers, progress)
-        return _finish(blank, run, workers, progress, save)
+        return _with_seeds_checked(_finish(blank, run, workers, progress, save))
     if checkpoint is not None:
         raise InputError("Only a Gibbs run takes checkpoints. Use fit.save for other methods.")
     # JAX takes seconds to import, so only the methods that need it load it.
@@ -86,7 +87,7 @@ def fit(
         from .declared.em import run_em
 
         chains = run_em(model, corpus, method, seed, progress, start)
-    return replace(blank, chains=tuple(chains))
+    return _with_seeds_checked(replace(blank, chains=tuple(chains)))
 
 
 def resume(
@@ -117,7 +118,7 @@ def resume(
     if corpus.fingerprint != fit.fingerprint:
         raise InputError(
             f"This is not the corpus that the fit was trained on ({len(fit.ids):,} documents, "
-            f"{fit.word_counts.sum():,} tokens). Give the same texts, order, preprocessing and "
+            f"{fit.num_tokens:,} tokens). Give the same texts, order, preprocessing and "
             "split, or start from these topics with tz.fit(..., init=fit)."
         )
     if not np.array_equal(corpus.tokens.steps(fit.model.unit).document_offsets, fit.step_offsets):
@@ -176,6 +177,12 @@ def _finish(earlier: Fit, run: GibbsRun, workers: int, progress: bool, save: _Sa
             f"The chains still drift after {run.method.sweeps:,} sweeps. Raise max_sweeps.",
             stacklevel=3,
         )
+    return result
+
+
+def _with_seeds_checked(result: Fit) -> Fit:
+    if message := lost_seeds(result):
+        warnings.warn(message, stacklevel=3)
     return result
 
 

@@ -75,6 +75,10 @@ class Fit:
             return True
         return all(chain.draws == self.method.draws for chain in self.chains)
 
+    @property
+    def num_tokens(self) -> int:
+        return int(self.word_counts.sum())
+
     @cached_property
     def representative_chain(self) -> int:
         """The chain behind the tables: the one with the highest mean log joint in training.

@@ -1,12 +1,11 @@
 """Seed words: a lasting prior that ties named topics to words."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ..corpus.checks import InputError, listing
-from ..corpus.corpus import Corpus
 from ..corpus.preprocess import Preprocess
 
 if TYPE_CHECKING:
@@ -19,6 +18,17 @@ MOST_SEED_COUNTS = 10**9
 _DEFAULT_SHARE, _LEAST_DEFAULT = 0.01, 5
 
 
+class Counted(Protocol):
+    """A corpus, or a fit of one."""
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]: ...
+    @property
+    def preprocess(self) -> Preprocess | None: ...
+    @property
+    def num_tokens(self) -> int: ...
+
+
 class Seeds(NamedTuple):
     """Counts that are added to `beta` in some cells of the topics."""
 
@@ -27,7 +37,7 @@ class Seeds(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def of(cls, model: "Model", corpus: Corpus) -> "Seeds":
+    def of(cls, model: "Model", corpus: Counted) -> "Seeds":
         cells, _ = find_seed_words(model, corpus.vocabulary, corpus.preprocess)
         strength = model.seed_strength or max(
             round(_DEFAULT_SHARE * corpus.num_tokens / model.num_topics), _LEAST_DEFAULT

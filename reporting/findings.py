@@ -92,7 +92,7 @@ def fit_settings(fit: Fit) -> dict[str, Any]:
         "seed": fit.seed,
         "warm_started": fit.warm_started,
         "training_documents": len(fit.ids),
-        "training_tokens": int(fit.word_counts.sum()),
+        "training_tokens": fit.num_tokens,
         "vocabulary": len(fit.vocabulary),
         "fingerprint": fit.fingerprint,
         "preprocess": preprocess,

@@ -123,11 +123,12 @@ def test_word_intervals_cover_planted_probabilities(planted):
     assert stats.binomtest(covered, 60, 0.9).pvalue > 1e-4
 
 
-def test_senses_are_bayes_rule():
-    fit = reference.fit_with(tz.LDA(3, 1.0), TOPICS)
-    fit = replace(fit, chains=(replace(fit.estimate, document_tokens=np.array([[1.0, 1, 2]])),))
-    table = fit.senses("w02", least_share=0.1)
-    assert table["share"].to_dict() == pytest.approx({2: 0.5 / 0.8, 1: 0.25 / 0.8})
+def test_senses_count_uses_and_leave_out_the_prior():
+    counts, model = np.array([[9, 1, 1, 0], [0, 8, 2, 0], [0, 0, 5, 9]]), tz.LDA(3, 1.0, 0.5)
+    fit = reference.fit_with(model, (counts + 0.5) / (counts + 0.5).sum(1, keepdims=True))
+    fit = replace(fit, chains=(replace(fit.estimate, document_tokens=counts.sum(1)[None]),))
+    table = fit.senses("w02", least_share=0.2)
+    assert table["share"].to_dict() == pytest.approx({2: 5 / 8, 1: 2 / 8})
     assert table.loc[2, "company"].startswith("w03")
     with pytest.raises(tz.InputError, match="nearest are 'w02'"):
         fit.senses("w022")

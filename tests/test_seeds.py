@@ -70,6 +70,16 @@ def test_named_topics_keep_their_numbers_in_every_chain(family, texts):
     assert (tz.diagnose(fit).matches.T == [0, 1, 2]).all(axis=None)
 
 
+def test_a_topic_that_loses_its_seeds_is_reported():
+    """The warm start puts the cats in topic 1, and sentences this long cannot move."""
+    corpus = tz.Corpus.from_tokens([[["cats", "purr"] * 20], [["rain", "wind"] * 20]] * 10)
+    model, swapped = tz.SBTM(2, seed_words={"pets": ["cats"]}), [[0, 0, 0.5, 0.5], [0.5, 0.5, 0, 0]]
+    with pytest.warns(UserWarning, match="Topic 0 holds only 0% of its seed words' uses"):
+        fit = tz.fit(model, corpus, init=swapped, progress=False)
+    assert "may not be about 'pets'" in tz.diagnose(fit).verdict
+    assert "may not be" not in tz.diagnose(tz.fit(model, corpus, progress=False)).verdict
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

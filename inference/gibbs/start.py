@@ -3,7 +3,6 @@
 import numpy as np
 
 from ...corpus.corpus import Corpus
-from ...corpus.tokens import owners
 from ...models.base import Model
 from ...models.priors import Priors, prior_shape
 from ...models.seeds import Seeds
@@ -14,6 +13,7 @@ from ..workers import Tick
 from .counts import Text
 from .fixed import sweeps_under
 from .lda import LDASampler
+from .seeding import held, wanted_topics
 from .state import Sampler, State
 
 # Whole sentences hardly move once placed, so words find the topics first. A diffuse mixture and
@@ -34,7 +34,9 @@ def starting_priors(model: Model, init: WarmStart | None = None) -> Priors:
 
 
 def starting_sweeps(model: Model, init: WarmStart | None) -> int:
-    return _WARM_SWEEPS if init else PILOT_SWEEPS * (model.unit != "word")
+    return (
+        _WARM_SWEEPS if init else PILOT_SWEEPS * ((model.unit != "word") + bool(model.seed_words))
+    )
 
 
 def starting_state(
@@ -45,20 +47,28 @@ def starting_state(
     tick: Tick,
     init: WarmStart | None = None,
 ) -> State:
-    """Random topics for words. A sentence takes the commonest topic of its words in a pilot LDA."""
+    """Each step takes the commonest topic of its words in a pilot. Plain LDA starts at random."""
     text, size, priors = sampler.text, model.num_topics, starting_priors(model, init)
     if init:
         sweeps = sweeps_under(sampler, init.topic_word, priors, rng)
         for _ in range(_WARM_SWEEPS):
             topics = next(sweeps)
             tick()
-    elif model.unit == "word":
-        topics = _scattered(model, corpus, rng)
+    elif not starting_sweeps(model, init):
+        topics = rng.integers(size, size=corpus.num_tokens, dtype=np.uint16)
     else:
-        by_token = _pilot(model, corpus, rng, tick).topics
+        by_token = _pilot(model, corpus, rng, tick)
         topics = np.empty(len(text.token_offsets) - 1, np.uint16)
         _vote(by_token, text.token_offsets, np.zeros(size, np.int64), topics)
-    return State.of(text, topics, size, len(corpus.vocabulary), priors, Seeds.of(model, corpus))
+    seeds = Seeds.of(model, corpus)
+    state = State.of(text, topics, size, len(corpus.vocabulary), priors, seeds)
+    if init or model.seed_words is None or model.unit == "word":
+        return state
+    # The pilot fills a named topic up to the average size, with sentences that may not belong.
+    if (named := len(model.seed_words)) < size:
+        topics[topics < named] = rng.integers(named, size, np.count_nonzero(topics < named))
+    wanted = wanted_topics(seeds, corpus, corpus.tokens.steps(model.unit), rng)
+    return held(sampler, state, wanted, PILOT_SWEEPS, rng, tick)
 
 
 def rough_topic_counts(
@@ -67,39 +77,28 @@ def rough_topic_counts(
     """Topic by word counts to start an optimiser from."""
     if init:
         return init.topic_word * (corpus.num_tokens / model.num_topics)
-    counts = _pilot(model, corpus, rng, lambda: None).counts
-    return counts.word_topic[:, : model.num_topics].T.astype(float)
+    counts = np.zeros((model.num_topics, len(corpus.vocabulary)))
+    np.add.at(counts, (_pilot(model, corpus, rng, lambda: None), corpus.tokens.words), 1.0)
+    return counts
 
 
-def _scattered(model: Model, corpus: Corpus, rng: np.random.Generator) -> np.ndarray:
-    """A random topic for each token, except that a sentence with a seed word starts in its topic.
-
-    The prior alone is too weak to stop a named topic from forming around other words.
-    """
-    topics = rng.integers(model.num_topics, size=corpus.num_tokens, dtype=np.uint16)
-    if model.seed_words is None:
-        return topics
-    seeds, sentences = Seeds.of(model, corpus), owners(corpus.tokens.sentence_offsets)
-    by_word, by_sentence = np.full(len(corpus.vocabulary), -1), np.full(corpus.num_sentences, -1)
-    by_word[seeds.words] = seeds.topics
-    found = rng.permutation(np.flatnonzero(by_word[corpus.tokens.words] >= 0))
-    by_sentence[sentences[found]] = by_word[corpus.tokens.words[found]]
-    return np.where(by_sentence[sentences] >= 0, by_sentence[sentences], topics).astype(np.uint16)
-
-
-def _pilot(model: Model, corpus: Corpus, rng: np.random.Generator, tick: Tick) -> State:
-    num_topics, num_words = model.num_topics, len(corpus.vocabulary)
+def _pilot(model: Model, corpus: Corpus, rng: np.random.Generator, tick: Tick) -> np.ndarray:
+    """A topic for each token."""
+    size, num_words, seeds = model.num_topics, len(corpus.vocabulary), Seeds.of(model, corpus)
     sampler = LDASampler(Text.of(corpus.tokens, "word", num_words))
-    topics = _scattered(model, corpus, rng)
+    topics = rng.integers(size, size=corpus.num_tokens, dtype=np.uint16)
     # In short documents a smaller alpha is needed, or the prior would drown out the words.
     mean_length = corpus.num_tokens / np.count_nonzero(~corpus.is_empty)
-    alpha = min(_PILOT_ALPHA, mean_length / (8 * num_topics))
-    priors = {"alpha": np.full(num_topics, alpha), "beta": np.array(_PILOT_BETA)}
-    state = State.of(sampler.text, topics, num_topics, num_words, priors, Seeds.of(model, corpus))
+    alpha = min(_PILOT_ALPHA, mean_length / (8 * size))
+    priors = {"alpha": np.full(size, alpha), "beta": np.array(_PILOT_BETA)}
+    state = State.of(sampler.text, topics, size, num_words, priors, seeds)
+    if model.seed_words is not None:
+        wanted = wanted_topics(seeds, corpus, corpus.tokens.steps("word"), rng)
+        return held(sampler, state, wanted, PILOT_SWEEPS, rng, tick).topics
     for _ in range(PILOT_SWEEPS):
         sampler.sweep(state, new_key(rng))
         tick()
-    return state
+    return topics
 
 
 @kernel

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...corpus.checks import InputError, check_integer, listing
+from ...models.seeds import Seeds
 from ..methods import NUTS, Gibbs
 from .intervals import beta_interval
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from ..result import Fit
 
 _COMPANY = 6  # words shown beside each sense
+_SEEDS_AT_HOME = 0.4
 
 
 def distinctive_words(fit: "Fit", n: int = 10, *, frequency_weight: float = 0.4) -> pd.DataFrame:
@@ -64,8 +66,11 @@ def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
         alike = get_close_matches(word, fit.vocabulary)
         hint = f"The nearest are {listing(alike)}." if alike else "It may be rare, or a stop word."
         raise InputError(f"{word!r} is not in the vocabulary. {hint}")
-    probability = fit.estimate.topic_word[:, fit.vocabulary.index(word)]
-    uses = fit.topic_shares * probability
+    position = fit.vocabulary.index(word)
+    if not fit.word_counts[position]:
+        raise InputError(f"{word!r} is in the vocabulary, but no training document uses it.")
+    probability = fit.estimate.topic_word[:, position]
+    uses = pd.Series(expected_uses(fit)[:, position], fit.topic_shares.index)
     company = [
         ", ".join([other for other in row if other != word][:_COMPANY])
         for row in distinctive_words(fit, _COMPANY + 1, frequency_weight=0.6).to_numpy()
@@ -75,6 +80,35 @@ def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
     )
     table = table.sort_values("share", ascending=False, kind="stable")
     return table[table["share"] >= min(least_share, table["share"].max())]
+
+
+def expected_uses(fit: "Fit") -> np.ndarray:
+    """How many of each word's tokens each topic holds: the topics' means, less their prior."""
+    estimate, seeds = fit.estimate, Seeds.of(fit.model, fit)
+    prior = np.full(estimate.topic_word.shape, estimate.parameters.get("beta", 0.0))
+    prior[seeds.topics, seeds.words] += seeds.counts
+    totals = estimate.document_tokens.sum(0) + prior.sum(1)
+    return np.maximum(estimate.topic_word * totals[:, None] - prior, np.finfo(float).tiny)
+
+
+def lost_seeds(fit: "Fit") -> str:
+    """In words, the named topics that hold few of their seed words' uses, or else "".
+
+    Their prior still puts the seeds among their top words, which would hide this.
+    """
+    if fit.model.seed_words is None:
+        return ""
+    seeds, uses = Seeds.of(fit.model, fit), expected_uses(fit)
+    # A word that seeds several topics is at home in any of them.
+    at_home = np.bincount(seeds.words, uses[seeds.topics, seeds.words])[seeds.words]
+    everywhere = uses[:, seeds.words].sum(0)
+    shares = np.bincount(seeds.topics, at_home) / np.bincount(seeds.topics, everywhere)
+    return " ".join(
+        f"Topic {topic} holds only {share:.0%} of its seed words' uses, so it may not be about "
+        f"{name!r}: try more topics, or seeds that belong to nothing else."
+        for topic, ((name, _), share) in enumerate(zip(fit.model.seed_words, shares, strict=True))
+        if share < _SEEDS_AT_HOME
+    )
 
 
 def relevance(fit: "Fit", frequency_weight: float) -> np.ndarray:
