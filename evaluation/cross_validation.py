@@ -50,9 +50,23 @@ def cross_validate(
     def fold_name(fold: int) -> str:
         return _digest([corpus.fingerprint, *(part.tolist() for part in folds[fold])])
 
+    @cache
+    def model_name(position: int) -> Any:
+        """A variant keeps its name while its author edits it, so what it does counts too."""
+        if is_built_in(model := candidates[position].model):
+            return _chosen(model)
+        from ..models.convention import check_declaration
+
+        return _chosen(model), model.unit, check_declaration(model, len(corpus.vocabulary))
+
     def keys(candidate: Candidate, fold: int) -> list[str]:
         """All that a result depends on, so that no other run's result can stand in for it."""
-        job = [_identity(candidate.model), _chosen(candidate.method), fold_name(fold), int(seed)]
+        job = [
+            model_name(candidates.index(candidate)),
+            _chosen(candidate.method),
+            fold_name(fold),
+            int(seed),
+        ]
         return [_digest([*job, each.identity]) for each in scorers]
 
     def run(job: tuple[Candidate, int], tick: Tick, workers: int | None = 1) -> None:
@@ -113,15 +127,6 @@ class _Checkpoint:
             if self._path is not None:
                 content = {_VERSION_KEY: FORMAT_VERSION, "results": self.results}
                 write_atomically(self._path, json.dumps(content, indent=0).encode())
-
-
-def _identity(model: Model) -> Any:
-    """A variant keeps its name while its author edits it, so its code counts too."""
-    if is_built_in(model):
-        return _chosen(model)
-    code = type(model).declare.__code__
-    constants = [repr(each) for each in code.co_consts if isinstance(each, str | float | int)]
-    return [described(model), model.unit, code.co_code.hex(), code.co_names, constants]
 
 
 def _chosen(settings: Any) -> Any:

@@ -34,8 +34,9 @@ def sweep_curve(
     """
 
     def point(length: int) -> tuple[float, float]:
-        draws = min((length + 1) // 2, _MOST_DRAWS)
-        thin = (length + 1) // 2 // draws
+        half = (length + 1) // 2
+        thin = -(-half // _MOST_DRAWS)
+        draws = half // thin
         method = Gibbs(chains, length - draws * thin, draws, thin)
         fit = whole_fit(model, train, method, seed=seed, workers=workers, progress=False)
         score = heldout(fit, test, seed=seed, workers=workers)

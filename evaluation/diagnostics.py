@@ -15,11 +15,12 @@ from ..inference.reading.words import lost_seeds
 from ..inference.result import Fit, check_fit
 from .coherence import coherence, diversity
 from .predictive import predictive_checks
-from .stability import STABLE_OVERLAP, match_topics, recurrence
+from .stability import match_topics, recurrence
 
 R_HAT_LIMIT = 1.05
 _ENOUGH_DRAWS = 100  # with fewer, even independent draws often seem to drift
 _NAMED_TOPICS = 20
+_SLOW_DRIFT = 1.25  # looser than the log joint's limit, since there are many traces
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,22 +83,22 @@ def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagno
     stationary = chains_agree = checks = None
     if is_sampled:
         stationary = bool(traces.loc["log_joint", "drift"] <= DRIFT_LIMIT)
-    if stability.notna().all() and not (is_sampled and draws < FEWEST_DRAWS):
-        chains_agree = bool(
-            (stability >= STABLE_OVERLAP).all() and not (traces["r_hat"] > R_HAT_LIMIT).any()
-        )
-    columns = [fit.topic_labels, fit.topic_shares, stability, recurrence(stability)]
+    recurs = recurrence(fit, stability)
+    if stability.notna().any() and not (is_sampled and draws < FEWEST_DRAWS):
+        all_recur = recurs.isin(["yes", "unused"]).all()
+        chains_agree = bool(all_recur and not (traces["r_hat"] > R_HAT_LIMIT).any())
+    columns = [fit.topic_labels, fit.topic_shares, stability, recurs]
     if corpus is not None:
         columns.append(coherence(fit, corpus))
         checks = predictive_checks(fit, corpus, seed)
     topics = pd.concat(columns, axis=1)
     paragraphs = [
-        _on_drift(fit, stationary, draws),
-        _on_agreement(fit, chains_agree, topics, traces),
+        _on_drift(fit, stationary, draws, traces),
+        _on_agreement(fit, chains_agree, topics[topics["recurs"] != "unused"], traces),
     ]
     if divergences := sum(int(np.sum(chain.traces.get("diverging", 0))) for chain in fit.chains):
         paragraphs[0] += f" {divergences:,} NUTS draws diverged: raise target_accept."
-    paragraphs += filter(None, [lost_seeds(fit)])
+    paragraphs += filter(None, [*_on_false_topics(topics), lost_seeds(fit)])
     if checks is not None:
         paragraphs.append(_on_checks(checks))
     verdict = "\n".join(paragraphs)
@@ -137,7 +138,7 @@ def _mixing(draws: np.ndarray) -> dict[str, float]:
         }
 
 
-def _on_drift(fit: Fit, stationary: bool | None, draws: int) -> str:
+def _on_drift(fit: Fit, stationary: bool | None, draws: int, traces: pd.DataFrame) -> str:
     if stationary is None:
         return f"{type(fit.method).__name__} is an optimiser, so R-hat and drift do not apply."
     stopped = "" if fit.finished else "The run was stopped early: finish it with tz.resume. "
@@ -147,10 +148,14 @@ def _on_drift(fit: Fit, stationary: bool | None, draws: int) -> str:
             "run does not count as stationary: run longer."
         )
     if stationary:
-        return f"{stopped}Every chain has stopped drifting."
+        slow = ", ".join(traces.index[traces["drift"] > _SLOW_DRIFT])
+        caveat = f" These traces still wander slowly, so do not quote them closely: {slow}."
+        return f"{stopped}Every chain's log joint has stopped drifting.{caveat * bool(slow)}"
     cure = "raise warmup and draws"
     if isinstance(fit.method, Gibbs) and draws >= _ENOUGH_DRAWS:
         cure = "raise warmup and thin, or set until_stationary"
+    if isinstance(fit.method, Gibbs) and fit.method.until_stationary:
+        cure = "resume with a larger max_sweeps"
     return f"{stopped}At least one chain is still drifting, or wanders too slowly to tell: {cure}."
 
 
@@ -165,31 +170,43 @@ def _on_agreement(fit: Fit, agree: bool | None, topics: pd.DataFrame, traces: pd
     if agree is None:
         return "Nor can so few draws show whether the chains agree."
     if agree:
-        return "The chains found the same topics, so all of them can be trusted."
+        return "The chains found the same topics."
     stable, partial, unstable = (
         topics.index[topics["recurs"] == answer].tolist() for answer in ("yes", "in part", "no")
     )
     if len(stable) == len(topics):
         return (
-            f"The chains found like topics, so all of them can be trusted. They differ on "
+            "The chains found like topics, so trust their words. They differ on "
             f"{traces['r_hat'].idxmax()} (R-hat {traces['r_hat'].max():.2f}): run longer before "
             "quoting intervals."
         )
-    sentences = [
-        "The chains found different topics, as is usual on real text: "
-        f"{len(stable)} of {len(topics)} recur across chains."
-    ]
+    found = f"{len(stable)} of {len(topics)} recur across chains."
+    opening = "The chains found different topics, as is usual on real text"
+    sentences = [f"{opening if partial or unstable else 'Not every topic stands apart'}: {found}"]
     for advice, numbers in (
         ("Trust {}.", stable),
         ("Other chains split or merge {}: quote the theme, but not the share.", partial),
         ("Do not build on {}, which other chains did not find.", unstable),
     ):
         if numbers:
-            named = f"topic{'s' * (len(numbers) > 1)} {listing(numbers, _NAMED_TOPICS)}"
-            sentences.append(advice.format(named))
+            sentences.append(advice.format(_named(numbers)))
     if 2 * len(stable) < len(topics):
         sentences.append("For steadier topics, try fewer of them, or give seed words.")
     return " ".join(sentences)
+
+
+def _on_false_topics(topics: pd.DataFrame) -> list[str]:
+    advice = {
+        "unused": "Almost no token is in {}: ignore the words there, and try fewer topics.",
+        "blurred": "Do not build on {}: each has much the same words as another topic, so the text "
+        "does not support this many.",
+    }
+    found = {kind: topics.index[topics["recurs"] == kind].tolist() for kind in advice}
+    return [advice[kind].format(_named(numbers)) for kind, numbers in found.items() if numbers]
+
+
+def _named(topics: list[int]) -> str:
+    return f"topic{'s' * (len(topics) > 1)} {listing(topics, _NAMED_TOPICS)}"
 
 
 def _on_checks(checks: pd.DataFrame) -> str:

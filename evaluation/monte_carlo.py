@@ -1,7 +1,7 @@
 """Checks of random draws against exact answers, with tolerances from Monte Carlo error."""
 
-from collections.abc import Callable
-from itertools import product
+from collections.abc import Callable, Sequence
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -55,7 +55,7 @@ def check_sampler(draws: ArrayLike, log_joint: LogJoint, num_topics: int) -> Non
     if draws.ndim != 2 or draws.dtype.kind not in "iu" or len(draws) < _FEWEST_DRAWS:
         raise InputError(
             f"draws must be whole numbers of shape (draws, steps), with at least "
-            f"{_FEWEST_DRAWS:,} draws, but its shape is {draws.shape}."
+            f"{_FEWEST_DRAWS:,} draws, not {draws.dtype} of shape {draws.shape}."
         )
     states, probabilities = exact_posterior(log_joint, draws.shape[1], num_topics)
     if draws.min() < 0 or draws.max() >= num_topics:
@@ -63,18 +63,31 @@ def check_sampler(draws: ArrayLike, log_joint: LogJoint, num_topics: int) -> Non
     drawn = np.ravel_multi_index(tuple(draws.T), [num_topics] * draws.shape[1])
     if not probabilities[drawn].all():
         raise AssertionError(f"drew the impossible {draws[probabilities[drawn].argmin()].tolist()}")
-    same = np.hstack([states[:, [a]] == states[:, a + 1 :] for a in range(states.shape[1])])
-    each = np.hstack([states == topic for topic in range(num_topics)])
-    whole = np.arange(len(states))[:, None] == np.flatnonzero(probabilities > _RARE)
-    events = np.hstack([same, each, whole])
-    events = events[:, np.abs(probabilities @ events - 0.5) < 0.5 - _RARE]
-    if not events.size:
+    steps = range(states.shape[1])
+    same = {
+        f"steps {a} and {b} agreeing": states[:, a] == states[:, b]
+        for a, b in combinations(steps, 2)
+    }
+    each = {f"topic {k} at step {a}": states[:, a] == k for a in steps for k in range(num_topics)}
+    whole = {
+        f"the assignment {states[row].tolist()}": np.arange(len(states)) == row
+        for row in np.flatnonzero(probabilities > _RARE)
+    }
+    events = {
+        name: event
+        for name, event in (same | each | whole).items()
+        if _RARE < probabilities @ event < 1 - _RARE
+    }
+    if not events:
         raise InputError("This posterior leaves nothing in doubt. Use a vaguer corpus or prior.")
     # Sums over many events show a small fault that leans one way throughout.
-    sums = [same.sum(1), np.log(np.maximum(probabilities, 1e-300))]
-    features = np.column_stack([events, *sums])
+    sums = {
+        "the pairs of steps that agree": sum(same.values(), np.zeros(len(states))),
+        "the log probability": np.log(np.maximum(probabilities, 1e-300)),
+    }
+    features = np.column_stack(list((events | sums).values()))
     means = batch_means(features[drawn])
-    assert_mean_is(means, probabilities @ features)
+    _compare(means, probabilities @ features, 0.0, list(events | sums))
     if critical_value(features.shape[1]) * standard_error(means[:, : -len(sums)]).max() > _LOOSEST:
         raise AssertionError("the chain mixes too slowly to be checked: give more draws")
 
@@ -88,13 +101,23 @@ def batch_means(draws: ArrayLike) -> np.ndarray:
 
 def assert_mean_is(samples: ArrayLike, expected: Any, expected_error: Any = 0.0) -> None:
     """Independent samples along the first axis have the expected mean in every column."""
-    samples = np.asarray(samples, float)
+    _compare(np.asarray(samples, float), expected, expected_error, ())
+
+
+def _compare(samples: np.ndarray, expected: Any, expected_error: Any, names: Sequence[str]) -> None:
     gap = np.abs(samples.mean(0) - expected)
     error = np.hypot(standard_error(samples), expected_error)
     # The constant allows for rounding where an estimator has no variance.
     allowed = critical_value(gap.size, len(samples)) * error + 1e-9
     if not (gap <= allowed).all():
-        raise AssertionError(f"off by {np.max(gap / allowed):.1f} times the tolerance")
+        worst = np.argmax(gap / allowed)
+        found, due = (
+            np.broadcast_to(each, gap.shape).flat[worst] for each in (samples.mean(0), expected)
+        )
+        raise AssertionError(
+            f"off by {np.max(gap / allowed):.1f} times the tolerance, for "
+            f"{names[worst] if names else f'column {worst}'}: a mean of {found:.4g}, not {due:.4g}"
+        )
 
 
 def standard_error(samples: np.ndarray) -> np.ndarray:

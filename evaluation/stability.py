@@ -3,9 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from ..inference.estimate import ChainEstimate
+from ..inference.reading.words import expected_uses
 from ..inference.result import Fit
 
 STABLE_OVERLAP, PARTIAL_OVERLAP = 0.7, 0.5
+_ALIKE, _MARGIN = 0.85, 0.1
+_UNUSED = 0.01  # of an average topic's share
 
 
 def match_topics(fit: Fit) -> tuple[pd.DataFrame, pd.Series]:
@@ -14,21 +18,51 @@ def match_topics(fit: Fit) -> tuple[pd.DataFrame, pd.Series]:
     from scipy.spatial.distance import cdist
 
     topics, matches, overlaps = fit.topic_shares.index, {}, []
+    reference = _without_prior(fit, fit.estimate)
     for number, chain in enumerate(fit.chains):
         matches[number] = np.arange(len(topics))
         if number != fit.representative_chain:
-            distances = cdist(fit.estimate.topic_word, chain.topic_word, "cityblock")
+            distances = cdist(reference, _without_prior(fit, chain), "cityblock")
             rows, matches[number] = linear_sum_assignment(distances)
             overlaps.append(1 - distances[rows, matches[number]] / 2)
     mean = np.mean(overlaps, axis=0) if overlaps else np.nan
     return (
         pd.DataFrame(matches, topics).rename_axis(columns="chain"),
-        pd.Series(mean, topics, name="stability"),
+        pd.Series(mean, topics, name="stability").mask(_is_unused(fit)),
     )
 
 
-def recurrence(stability: pd.Series) -> pd.Series:
+def recurrence(fit: Fit, stability: pd.Series) -> pd.Series:
     """In a word, whether the other chains found each topic too."""
-    levels = [stability >= STABLE_OVERLAP, stability >= PARTIAL_OVERLAP, stability.notna()]
-    words = np.select(levels, ["yes", "in part", "no"], "unknown")
+    too_near = (stability.fillna(1) - _MARGIN).clip(STABLE_OVERLAP, _ALIKE)
+    levels = {
+        "unused": _is_unused(fit),
+        "blurred": _nearest_sibling(fit) >= too_near,
+        "yes": stability >= STABLE_OVERLAP,
+        "in part": stability >= PARTIAL_OVERLAP,
+        "no": stability.notna(),
+    }
+    words = np.select(list(levels.values()), list(levels), "unknown")
     return pd.Series(words, stability.index, name="recurs")
+
+
+def _nearest_sibling(fit: Fit) -> np.ndarray:
+    """Each topic's largest overlap with another of its own chain.
+
+    Topics that swap numbers during a run, as on text with no structure, all average to one blur.
+    That blur is the same in every chain, and must not pass for agreement.
+    """
+    from scipy.spatial.distance import pdist, squareform
+
+    overlaps = squareform(1 - pdist(_without_prior(fit, fit.estimate), "cityblock") / 2)
+    return overlaps[:, ~_is_unused(fit)].max(1)
+
+
+def _is_unused(fit: Fit) -> pd.Series:
+    return fit.topic_shares < _UNUSED / fit.model.num_topics
+
+
+def _without_prior(fit: Fit, chain: ChainEstimate) -> np.ndarray:
+    """All chains share the prior, so it would make small or seeded topics look alike."""
+    uses = expected_uses(fit, chain)
+    return uses / uses.sum(1, keepdims=True)

@@ -147,7 +147,7 @@ class Averager:
 
     def _add_snapshot(self, draw: Draw, tokens: np.ndarray) -> None:
         """When there are too many, every other goes. So they do not depend on the run's length."""
-        most = np.clip(_SNAPSHOT_CELLS // tokens.size // 2 * 2, _FEWEST_SNAPSHOTS, _MOST_SNAPSHOTS)
+        most = most_snapshots(tokens.size)
         gap = 2 ** int((self.draws - 1) // most).bit_length()
         if (self.draws - 1) % gap:
             return
@@ -157,6 +157,10 @@ class Averager:
         for name, value in snapshot.items():
             kept = self._snapshots.get(name, [])
             self._snapshots[name] = [*(kept[::2] if len(kept) == most else kept), value]
+
+
+def most_snapshots(cells: int) -> int:
+    return min(max(_SNAPSHOT_CELLS // cells // 2 * 2, _FEWEST_SNAPSHOTS), _MOST_SNAPSHOTS)
 
 
 def _label_free(

@@ -1,6 +1,7 @@
 """The one entry to every method."""
 
 import math
+import os
 import time
 import warnings
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.files import PathLike, checked_destination
 from ..models.base import Model, check_model
 from .gibbs.runner import GibbsRun
+from .memory import check_memory
 from .methods import NUTS, SVI, Gibbs, Method, resolve_method
 from .reading.words import lost_seeds
 from .result import Fit, check_fit
@@ -49,6 +51,7 @@ def fit(
     check_corpus(corpus)
     check_seed(seed)
     method, workers = resolve_method(method, options), count_workers(workers)
+    check_memory(model, corpus, method)
     blank = Fit(
         model,
         method,
@@ -100,6 +103,7 @@ def resume(
     progress: bool = True,
     checkpoint: PathLike | None = None,
     checkpoint_seconds: float = 60,
+    **options: Any,
 ) -> Fit:
     """Go on with a Gibbs run. The result equals that of one unbroken run of `result.method`.
 
@@ -107,6 +111,7 @@ def resume(
         corpus: The one that the fit was trained on.
         draws: How many to add. By default, those that a stopped run still lacks.
         warmup: Discard the draws so far, and make this many sweeps before drawing afresh.
+        **options: `until_stationary` and `max_sweeps`, and with `warmup` also `thin`.
     """
     check_fit(fit)
     check_corpus(corpus)
@@ -123,12 +128,19 @@ def resume(
         )
     if not np.array_equal(corpus.tokens.steps(fit.model.unit).document_offsets, fit.step_offsets):
         raise InputError("The fit does not match its own fingerprint, so its file is damaged.")
-    method, workers = fit.method, count_workers(workers)
+    allowed = ["until_stationary", "max_sweeps", *["thin"] * (warmup is not None)]
+    if fixed := [name for name in options if name not in allowed]:
+        raise InputError(
+            f"resume cannot change {listing(fixed)}. It takes until_stationary and max_sweeps, "
+            "and thin if you also give warmup, which discards the draws so far."
+        )
+    method, workers = replace(fit.method, **options), count_workers(workers)
     save = _saver(checkpoint, checkpoint_seconds)
     if draws is not None:
         check_integer("draws", draws)
         kept = max(chain.draws for chain in fit.chains) if warmup is None else 0
         method = replace(method, draws=kept + draws)
+    check_memory(fit.model, corpus, method)
     run = GibbsRun(fit.model, corpus, method, fit.seed)
     run.restore(fit.chains)
     if warmup is not None:
@@ -166,8 +178,10 @@ def _finish(earlier: Fit, run: GibbsRun, workers: int, progress: bool, save: _Sa
     try:
         run.run(workers, progress, lambda: save(current, False))
     except KeyboardInterrupt:
+        # With the count, because Python shows the same warning only once.
         warnings.warn(
-            "Sampling was interrupted. The fit keeps the finished sweeps, and can be resumed.",
+            f"Sampling was interrupted after {sum(run.sweeps_done()):,} sweeps of {earlier.model} "
+            "in all. The fit keeps them, and tz.resume finishes it.",
             stacklevel=3,
         )
     result = current()
@@ -189,6 +203,8 @@ def _with_seeds_checked(result: Fit) -> Fit:
 def _warm_start(init: Any, model: Model, corpus: Corpus) -> WarmStart | None:
     if init is None:
         return None
+    if isinstance(init, str | os.PathLike):
+        raise InputError("init takes a fit, not a path. Give init=tz.load(path).")
     if not isinstance(init, Fit):
         return WarmStart.of(init, {}, model, corpus.vocabulary)
     # One name, such as alpha, has different meanings in different models.

@@ -1,6 +1,7 @@
 """Checking that a user's declaration is one that generic code will treat rightly."""
 
-from functools import lru_cache
+import hashlib
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -9,6 +10,7 @@ import numpy as np
 from ..corpus.checks import InputError
 from .base import Model
 from .distribution import TopicChain
+from .documents import Documents
 from .parts import DOCUMENTS, TOPIC_WORD, WORDS, is_latent, is_local
 from .prior_draws import blank_documents, draw_sites
 from .zoo import is_built_in
@@ -26,9 +28,13 @@ _RESERVED = {
 }
 
 
-def check_declaration(model: Model, num_words: int) -> None:
+_behaviours: dict[tuple[Model, int], str] = {}
+
+
+def check_declaration(model: Model, num_words: int) -> str:
+    """Also gives a digest of what the declaration does, which any edit to its story changes."""
     if is_built_in(model):
-        return
+        return ""
     try:
         hash(model)
     except TypeError:
@@ -36,28 +42,52 @@ def check_declaration(model: Model, num_words: int) -> None:
             f"{type(model).__name__} must be hashable: declare it with @dataclass(frozen=True), "
             "and give it tuples in place of lists and arrays."
         ) from None
-    if problem := _problem(model, num_words):
-        raise InputError(f"In {type(model).__name__}.declare, {problem}.")
-
-
-@lru_cache(64)
-def _problem(model: Model, num_words: int) -> str | None:
-    """From draws for two numbers of documents, neither of which is the number of topics."""
-    sizes = (model.num_topics + 1, model.num_topics + 2)
+    # Two numbers of documents, neither of which is the number of topics.
+    few, more = (blank_documents(model.num_topics + extra, num_words) for extra in (1, 2))
     with jax.enable_x64(True):
-        trace, other = (draw_sites(model, blank_documents(n, num_words), 0) for n in sizes)
-        if WORDS not in trace or not isinstance(trace[WORDS]["fn"], TopicChain):
-            return "the words are never observed: end with parts.words(...)"
-        if np.shape(trace.get(TOPIC_WORD, {}).get("value")) != (model.num_topics, num_words):
-            return f"no site {TOPIC_WORD!r} is topics by words: use parts.topics(self, data)"
-        if unused := [name for name in model.prior_names if name not in trace]:
-            return f"prior_names lists {unused[0]!r}, but parts.prior is never asked for it"
-        if is_local(trace[WORDS]) or is_local(trace[TOPIC_WORD]):
-            return f"the topics and the words must stand outside the {DOCUMENTS} plate"
-        for name, site in trace.items():
-            if name != WORDS and (problem := _site_problem(site, other[name], sizes[0])):
-                return f"the site {name!r} {problem}"
-        return _chain_problem(trace[WORDS]["fn"], trace[TOPIC_WORD]["value"], sizes[0])
+        trace, longer = draw_sites(model, few, 0), draw_sites(model, more, 0)
+        problem = _problem(model, few, trace, longer)
+        reworded = draw_sites(model, replace(few, words=few.words + num_words - 1), 0)
+        if not problem and (behaviour := _digest(trace)) != _digest(reworded):
+            problem = "the story reads data.words, which would leak a test text into its own score"
+    if problem:
+        raise InputError(f"In {type(model).__name__}.declare, {problem}.")
+    # JAX files compiled code under the model's fields, and would miss an edited global or helper.
+    if _behaviours.setdefault((model, num_words), behaviour) != behaviour:
+        _behaviours[model, num_words] = behaviour
+        jax.clear_caches()
+    return behaviour
+
+
+def _digest(trace: dict[str, Any]) -> str:
+    drawn = [site["value"] for site in trace.values() if is_latent(site)]
+    chain = trace[WORDS]["fn"]
+    moved = chain.transition.step(chain.transition.theta[::-1])
+    digest = hashlib.blake2b(digest_size=12)
+    for array in [
+        *drawn,
+        *jax.tree.leaves((chain.transition, chain.topic_word, chain.blend)),
+        moved,
+    ]:
+        digest.update(np.asarray(array, np.float32).tobytes())
+    return digest.hexdigest()
+
+
+def _problem(
+    model: Model, data: Documents, trace: dict[str, Any], longer: dict[str, Any]
+) -> str | None:
+    if WORDS not in trace or not isinstance(trace[WORDS]["fn"], TopicChain):
+        return "the words are never observed: end with parts.words(...)"
+    if np.shape(trace.get(TOPIC_WORD, {}).get("value")) != (model.num_topics, data.num_words):
+        return f"no site {TOPIC_WORD!r} is topics by words: use parts.topics(self, data)"
+    if unused := [name for name in model.prior_names if name not in trace]:
+        return f"prior_names lists {unused[0]!r}, but parts.prior is never asked for it"
+    if is_local(trace[WORDS]) or is_local(trace[TOPIC_WORD]):
+        return f"the topics and the words must stand outside the {DOCUMENTS} plate"
+    for name, site in trace.items():
+        if name != WORDS and (problem := _site_problem(site, longer[name], data.num_documents)):
+            return f"the site {name!r} {problem}"
+    return _chain_problem(trace[WORDS]["fn"], trace[TOPIC_WORD]["value"], data.num_documents)
 
 
 def _site_problem(site: dict[str, Any], other: dict[str, Any], num_documents: int) -> str | None:
@@ -87,15 +117,21 @@ def _chain_problem(chain: TopicChain, topic_word: Any, num_documents: int) -> st
     }:
         return "the transition needs a row for each document, and a column for each topic"
     rows = [transition.step(np.tile(row, (num_documents, 1))) for row in np.eye(size)]
+    weights = np.random.default_rng(0).uniform(1, 2, (num_documents, size))
+    if not np.allclose(transition.step(weights), np.einsum("dk,kdj->dj", weights, np.array(rows))):
+        return (
+            "the transition's step must be linear in current, which need not sum to 1: write "
+            "theta * current.sum(-1, keepdims=True) in place of a bare theta, and do not normalise"
+        )
     distributions = {
         "the first topic": [transition.theta],
         "the next topic": rows,
         "each topic's words": [chain.topic_word, topic_word],
     }
     if chain.blend is not None:
-        ((weights, words),) = chain.blend.sources
+        ((shares, words),) = chain.blend.sources
         distributions["each source's words"] = [words]
-        distributions["own and the sources"] = [np.column_stack([chain.blend.own, weights])]
+        distributions["own and the sources"] = [np.column_stack([chain.blend.own, shares])]
     for name, tables in distributions.items():
         for table in map(np.asarray, tables):
             if not (table >= 0).all() or not np.allclose(table.sum(-1), 1, atol=1e-6):

@@ -89,6 +89,7 @@ def _section(findings: Findings, name: str) -> dict[str, Any]:
         "fit": fit,
         "diagnosis": findings.diagnoses[name],
         "chain_plots": {each: (traces(fit, each), ranks(fit, each)) for each in plotted},
+        "objective": None if plotted else traces(fit),
         "topics": findings.topics(name),
         "sentences": fit.typical_sentences(findings.reference, 1)["sentence"].droplevel("rank"),
         "graph": transitions(fit, most=_OPEN_TOPICS) if has_chain else None,

@@ -118,6 +118,8 @@ def test_an_interrupted_fit_spares_the_old_one_and_resumes(run, tmp_path, monkey
     assert_same(tz.load("model.nc"), tz.load("whole.nc"))
     assert len(json.loads(out, parse_constant=pytest.fail)["topics"]) == 3
     assert not (tmp_path / "model.partial.nc").exists()
+    run("fit", *READ, "--resume", "whole.nc", "--draws", "2")
+    assert [tz.load(name).method.draws for name in ("model.nc", "whole.nc")] == [10, 12]
 
 
 def test_select_gives_the_librarys_numbers(run, tmp_path):

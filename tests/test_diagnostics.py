@@ -43,7 +43,8 @@ def test_stability_is_the_overlap_after_matching(planted, quick_fit):
     moved = topics.copy()
     moved[1, [1, 50]] = 0.25, 0.75
     chains = tuple(
-        replace(fit.chains[0], topic_word=each) for each in (topics, moved[[2, 0, 3, 1]])
+        replace(fit.chains[0], topic_word=each, parameters={})
+        for each in (topics, moved[[2, 0, 3, 1]])
     )
     diagnosis = tz.diagnose(replace(fit, chains=chains))
     np.testing.assert_allclose(diagnosis.stability, [1, 0.25, 1, 1])
@@ -52,6 +53,23 @@ def test_stability_is_the_overlap_after_matching(planted, quick_fit):
         "3 of 4 recur across chains. Trust topics 0, 2, 3. Do not build on topic 1,"
         in diagnosis.verdict
     )
+
+
+def test_an_empty_topic_is_not_called_stable():
+    corpus = reference.corpus_of([[[0, 1] * 20], [[2, 3] * 20]] * 10)
+    diagnosis = tz.diagnose(tz.fit(tz.HTMM(5), corpus, progress=False))
+    is_empty = diagnosis.topics["share"] < 0.001
+    assert is_empty.any()
+    assert (diagnosis.topics["recurs"][is_empty] == "unused").all()
+    assert "Almost no token is in topic" in diagnosis.verdict
+
+
+def test_topics_fitted_to_noise_are_not_trusted():
+    noise = np.random.default_rng(0).integers(30, size=(60, 5, 6))
+    diagnosis = tz.diagnose(tz.fit(tz.LDA(4, 1.0, 1.0), reference.corpus_of(noise), progress=False))
+    assert diagnosis.stability.min() > 0.7  # the trap: a blur is the same in every chain
+    assert (diagnosis.chains_agree, set(diagnosis.topics["recurs"])) == (False, {"blurred"})
+    assert "Do not build on topics 0, 1, 2, 3" in diagnosis.verdict
 
 
 def test_what_cannot_be_computed_says_so(texts, quick_fit):

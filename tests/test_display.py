@@ -82,6 +82,11 @@ def test_plots_show_the_numbers_of_their_tables(planted, quick_fit):
     np.testing.assert_allclose(
         axes.lines[0].get_ydata(), fit.document_topic[1].groupby(years).mean()
     )
+    days = pd.Series(pd.date_range("2020-01-01", periods=120)[::-1], corpus.ids)
+    for times in (days, days.astype(str), days.dt.to_period("D")):
+        (axes,) = tz.plots.shares(fit, times, 1).axes
+        np.testing.assert_allclose(axes.lines[0].get_ydata(), fit.document_topic[1][::-1])
+        assert len(axes.get_xticks()) < 8
     (axes,) = tz.plots.transitions(fit).axes
     rows = {
         text.get_position()[1]: int(text.get_text())

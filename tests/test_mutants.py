@@ -31,7 +31,7 @@ MUTANTS = {
     "prior urn": ("predict/urn.py", "particles.counts[particle, slot, topic] += 1", "pass", f"{HELDOUT}[LDA-prior-1]"),
     "annealing normaliser": ("predict/annealing.py", " - log_rising(total, len(runs.topics))", "", f"{HELDOUT}[LDA-auto-1]"),
     "seeds' own terms": ("gibbs/priors.py", "np.repeat([-1, -1, 1], lengths)", "np.repeat([-1, 0, 0], lengths)", SEEDS),
-    "proposal normaliser": ("declared/proposal.py", " - gammaln(each.sum(-1))", "", f"{GENERIC}_integrates_a_blend"),
+    "proposal normaliser": ("declared/proposal.py", " - gammaln(after.sum(-1))", "", f"{GENERIC}_integrates_a_blend"),
     "unconstrained Jacobian": ("declared/proposal.py", " + log_jacobian", "", f"{GENERIC}_integrates_sites_that_are_not_dirichlet"),
     "logistic density": ("declared/proposal.py", " + 2 * log_uniform - logit", " + 3 * log_uniform - logit", f"{GENERIC}_is_unbiased_for_the_enumerated_likelihood[LDA]"),
     "fixed topics' odds": ("gibbs/fixed.py", "odds.T * _SIZE", "odds.T * 8", "test_reading.py::test_annotation_matches_enumeration[SBTM]"),

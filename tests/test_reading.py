@@ -42,6 +42,15 @@ def test_annotation_matches_enumeration(family):
     assert found[0].probabilities.equals(tz.annotate(fit, text).probabilities)
 
 
+@pytest.mark.parametrize("model", [tz.HTMM(3, 0.5, 1, 0.002), tz.SBTM(3, 1, 1, 0.002)], ids=repr)
+def test_annotation_weighs_modes_that_gibbs_cannot_leave(model):
+    document = [[1], [2], [1], [0], [2], [0]]
+    text = "\n\n".join(reference.word(word) for (word,) in document)
+    found = tz.annotate(reference.fit_with(model, TOPICS), text).probabilities
+    # Four standard errors, were the 256 starts the only independent draws.
+    assert np.abs(found - reference.step_marginals(model, TOPICS, document)).max(axis=None) < 2 / 16
+
+
 def test_annotation_points_at_the_source(fit):
     text = "  The CATS purr.\r\n\r\nZebras gallop! Cold rain <b>$x^$ follows. "
     found = tz.annotate(fit, text)
@@ -159,6 +168,12 @@ def test_shares_by_group_when_the_topics_are_certain(fit, corpus):
     np.testing.assert_allclose(table["share"].groupby("kind").sum(), 1)
 
 
+def test_documents_with_no_group_are_left_out(fit):
+    with pytest.warns(UserWarning, match="no group: 1, 3, 4"):
+        table = fit.shares_by({2: 1990, 1: None, 0: 1990})
+    np.testing.assert_allclose(table["share"], fit.document_topic.loc[[0, 2]].mean())
+
+
 def test_share_intervals_cover_the_planted_shares():
     corpus, truth = tz.simulate(tz.LDA(2, 1.0, 1.0), 600, 30, sentences=1, sentence_length=30)
     model = tz.LDA(2, 1.0, 1.0)
@@ -177,8 +192,8 @@ def test_share_intervals_cover_the_planted_shares():
     ("call", "message"),
     [
         (lambda fit: fit.shares_by("kind"), "keeps no metadata"),
-        (lambda fit: fit.shares_by({0: "a"}), "no value for the ids 1"),
-        (lambda fit: fit.shares_by(dict.fromkeys(fit.ids)), "no single value"),
+        (lambda fit: fit.shares_by({"x": "a"}), "no value for any training id"),
+        (lambda fit: fit.shares_by({id: ["a"] for id in fit.ids}), "no single value"),
         (lambda fit: fit.word_intervals(probability=90), "between 0 and 1"),
         (lambda fit: replace(fit, method=tz.EM()).word_intervals(), "does not sample"),
         (lambda fit: fit.similar_documents(), "either"),

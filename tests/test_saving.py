@@ -129,6 +129,8 @@ def test_sampling_until_stationary_ends_as_a_longer_run_would(planted, monkeypat
     assert_same(fit, tz.fit(tz.LDA(4), corpus, fit.method, progress=False))
     with pytest.warns(UserWarning, match="still drift after 50 sweeps"):
         tz.fit(tz.LDA(4), corpus, method, max_sweeps=149, progress=False)
+    short = tz.fit(tz.LDA(4), corpus, method, until_stationary=False, progress=False)
+    assert_same(fit, tz.resume(short, corpus, until_stationary=True, progress=False))
     with monkeypatch.context() as patch:
         interrupt_at(patch, 100)
         with pytest.warns(UserWarning, match="interrupted"):
@@ -251,6 +253,8 @@ def test_what_cannot_be_resumed_says_why(corpus, quick_fit):
         tz.resume(fit, corpus.take(np.arange(len(corpus))[::-1]))
     with pytest.raises(tz.InputError, match="draws must be"):
         tz.resume(fit, corpus, draws=0)
+    with pytest.raises(tz.InputError, match="cannot change 'thin'"):
+        tz.resume(fit, corpus, thin=2)
     with pytest.raises(tz.InputError, match="Only a Gibbs run"):
         tz.resume(replace(fit, method=tz.SVI()), corpus)
     with pytest.raises(FileNotFoundError, match="no folder"):

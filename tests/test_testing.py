@@ -23,7 +23,10 @@ def test_independent_draws_pass():
 @pytest.mark.parametrize(
     ("draws", "message"),
     [
-        (draws_from(lambda topics: log_joint(topics) - 0.3 * topics[2]), "off by"),
+        (
+            draws_from(lambda topics: log_joint(topics) - 0.3 * topics[2]),
+            "off by .* for topic . at step 2",
+        ),
         (draws_from(lambda topics: max(log_joint(topics), -5)), "impossible"),
         (draws_from(log_joint) + 1, "outside"),
         (np.zeros((8000, 3), int), "off by"),

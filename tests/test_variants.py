@@ -1,7 +1,7 @@
 """A user's own model, and the generic code that serves it."""
 
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 
 import jax
 import jax.numpy as jnp
@@ -18,6 +18,7 @@ from test_heldout import DOCUMENT, MODELS, TOPICS
 from topiczoo import parts
 from topiczoo.inference.declared.guide import starting_parameters
 from topiczoo.inference.predict.new_documents import log_likelihoods
+from topiczoo.models.convention import check_declaration
 from topiczoo.models.documents import Documents
 from topiczoo.models.prior_draws import draw_sites
 from topiczoo.testing import assert_mean_is
@@ -79,6 +80,41 @@ def test_generic_estimator_integrates_sites_that_are_not_dirichlet():
         exact += prior * np.exp(reference.log_emissions(TOPICS, SHORT, path))
     runs = generic_runs(Cyclic(2, beta=1.0), TOPICS[:2], {}, SHORT, 60, 0.15)
     assert_mean_is(np.exp(runs).mean(1) / exact, 1.0)
+
+
+def test_generic_estimator_follows_a_prior_that_moves_with_another_site():
+    def story(model, data, topics):
+        with parts.documents(data):
+            theta = numpyro.sample("theta", Dirichlet(jnp.array([0.2, 0.3])))
+            rows = Dirichlet(jnp.stack([2 * theta] * 2, axis=1)).to_event(1)
+            pi = numpyro.sample("pi", rows)
+        parts.words(model, data, parts.Markov(theta, pi), topics)
+
+    exact, share = 0, stats.beta.ppf(GRID, 0.2, 0.3)
+    for path in product(range(2), repeat=4):
+        theta, seen = np.array([share, 1 - share]), np.zeros((2, 2))
+        chance = theta[path[0]]
+        for a, b in pairwise(path):
+            chance = chance * (2 * theta[b] + seen[a, b]) / (2 + seen[a].sum())
+            seen[a, b] += 1
+        exact += chance.mean() * np.exp(reference.log_emissions(TOPICS, SHORT, path))
+    runs = generic_runs(Free(2, story), TOPICS[:2], {}, SHORT, 60, 0.15)
+    assert_mean_is(np.exp(runs).mean(1) / exact, 1.0)
+    assert runs.std() < 1
+
+
+def test_an_edited_story_is_never_served_from_a_cache():
+    edited = {"theta": [0.5, 0.5]}
+
+    def story(model, data, topics):
+        observe(model, data, topics, jnp.tile(jnp.array(edited["theta"]), (data.num_documents, 1)))
+
+    model, corpus, digests = Free(2, story), reference.corpus_of([SHORT]), set()
+    for edited["theta"] in ([0.5, 0.5], [0.9, 0.1]):
+        exact = sum(np.log(edited["theta"] @ TOPICS[:2, each].prod(1)) for each in SHORT)
+        assert tz.log_likelihood(model, TOPICS[:2], corpus, effort=0.01)[0] == pytest.approx(exact)
+        digests.add(check_declaration(model, 4))
+    assert len(digests) == 2  # so select's checkpoints tell them apart too
 
 
 def test_generic_and_special_estimators_agree(family, planted, quick_fit):
@@ -207,6 +243,16 @@ def in_plate(name, distribution):
     return story
 
 
+class Affine(parts.Independent):
+    def step(self, current):
+        return current / 2 + self.theta / 2
+
+
+def peeking(model, data, topics):
+    seen = parts.Source(0.5, jnp.bincount(data.words, length=4) / len(data.words))
+    observe(model, data, topics, mixture(model, data), own=0.5, sources=[seen])
+
+
 def with_factor(model, data, topics):
     numpyro.factor("bonus", 1.0)
     observe(model, data, topics, mixture(model, data))
@@ -234,6 +280,8 @@ def without_plate(model, data, topics):
         (lambda m, d, t: parts.prior(m, "alpha"), "needs a field 'alpha'"),
         (in_plate("flag", Bernoulli(0.5)), "'flag' is discrete"),
         (in_plate("z", Dirichlet(np.ones(2))), "'z' needs another name"),
+        (lambda m, d, t: parts.words(m, d, Affine(mixture(m, d)), t), "must be linear"),
+        (peeking, "reads data.words"),
         (with_factor, "'bonus' is a param, a factor"),
         (without_plate, "'theta' grows with the documents"),
         ([1], "must be hashable"),

@@ -15,7 +15,9 @@ def fit(
     path: o.CorpusPath = None,
     model: Annotated[str | None, Option(help="sbtm (the default), htmm or lda.")] = None,
     topics: Annotated[int | None, Option(help="The number of topics: 20 by default.")] = None,
-    out: Annotated[Path, Option(help="Where to save the fit.")] = Path("model.nc"),
+    out: Annotated[
+        Path | None, Option(help="Where to save the fit: model.nc, or the run that is resumed.")
+    ] = None,
     seed_words: Annotated[
         list[str] | None, Option(help="A named topic, as war=army,navy. Repeat it for others.")
     ] = None,
@@ -50,30 +52,34 @@ def fit(
     from ..reporting.terminal import fit_json, fit_text
     from . import steps
 
-    out = steps.destination("--out", out, corpus=path)
+    if out is None and resume is not None:
+        out = resume.with_stem(resume.stem.removesuffix(".partial"))
+    out = steps.destination("--out", out or Path("model.nc"), corpus=path)
     # Checkpoints go beside the fit, so that an older fit stays until the new one is finished.
-    partial = out.with_name(f"{out.stem}.partial{out.suffix}")
+    partial = out.with_stem(f"{out.stem}.partial")
     if partial.exists() and (resume is None or resume.resolve() != partial.resolve()):
         raise InputError(f"{partial} holds a stopped run. Give --resume {partial}, or delete it.")
     reading = {"text": text, "id": id, "encoding": encoding, "delimiter": delimiter}
     cleaning = steps.given(unit=unit, min_df=min_df)
-    sampling = steps.given(chains=chains, thin=thin, until_stationary=until_stationary)
+    sampling = steps.given(thin=thin, until_stationary=until_stationary)
     running = steps.given(workers=workers, progress=not quiet, checkpoint=partial)
     warnings.filterwarnings("ignore", "Sampling was interrupted")
     if resume is not None:
         setup = steps.given(model=model, topics=topics, seed_words=seed_words, init=init, seed=seed)
-        if fixed := list(setup | steps.given(method=method) | cleaning | sampling):
+        if fixed := list(setup | steps.given(method=method, chains=chains) | cleaning):
             flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
             raise InputError(f"A resumed run keeps its own settings. Leave out {flags}.")
         earlier = load(resume)
         corpus = steps.read(path, earlier.preprocess, **reading)
-        result = fitting.resume(earlier, corpus, draws, warmup=warmup, **running)
+        result = fitting.resume(earlier, corpus, draws, warmup=warmup, **sampling, **running)
     else:
         kind, *others = steps.model_classes("--model", model or "sbtm")
         if others:
             raise InputError("--model takes one model. To fit several, use topiczoo compare.")
         chosen = kind(20 if topics is None else topics, seed_words=_named_words(seed_words))
-        way = resolve_method(method or "gibbs", sampling | steps.given(warmup=warmup, draws=draws))
+        way = resolve_method(
+            method or "gibbs", sampling | steps.given(chains=chains, warmup=warmup, draws=draws)
+        )
         if not isinstance(way, Gibbs):
             del running["checkpoint"]
         start = None if init is None else load(init)
@@ -81,7 +87,7 @@ def fit(
         steps.introduce(path, corpus, quiet)
         result = fitting.fit(chosen, corpus, way, seed=seed or 0, init=start, **running)
     if not result.finished:
-        steps.say(f"Stopped. To go on, give the same text and --out, with --resume {partial}")
+        steps.say(f"Stopped. To go on, give the same text with --resume {partial}")
         raise Exit(_INTERRUPTED)
     result.save(out)
     partial.unlink(missing_ok=True)

@@ -63,9 +63,13 @@ def select(
     steps.introduce(path, corpus, quiet)
     settings = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, workers=workers)
     settings |= steps.given(group=group, stratify=stratify, time=time, checkpoint=checkpoint)
-    result = selection.select(
-        candidates, corpus, folds, seed=seed, completion=completion, progress=not quiet, **settings
-    )
+    settings |= {"seed": seed, "completion": completion, "progress": not quiet}
+    try:
+        result = selection.select(candidates, corpus, folds, **settings)
+    except KeyboardInterrupt:
+        cure = "Repeat the command to go on." if checkpoint else "--checkpoint would keep its work."
+        steps.say(f"Stopped. {cure}")
+        raise
     steps.show(selection_json(result) if json else repr(result))
     if plot is not None:
         image = io.BytesIO()

@@ -25,6 +25,7 @@ from ...models.zoo import is_built_in
 from .sites import Site, latent_sites
 
 _START_LOG_SCALE = -3.0
+_SCALES = (1, 5, 30, 1e3, 1e6)  # how far off the simplex a site is tried
 
 
 class Parameters(NamedTuple):
@@ -167,4 +168,4 @@ def _conjugate_sites(model: Model, batch: Documents, sites: dict[str, Site]) -> 
         return bool(counts.min() > -1e-9 and counts.max() > 0 and not of_priors[name].any())
 
     with numpyro.validation_enabled(False):
-        return {name for name in simplexes if is_conjugate(name, 1) and is_conjugate(name, 1e6)}
+        return {name for name in simplexes if all(is_conjugate(name, scale) for scale in _SCALES)}

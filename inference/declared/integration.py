@@ -6,6 +6,7 @@ each run is unbiased for the likelihood.
 """
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -42,6 +43,7 @@ _COUNT_WEIGHT, _WIDENING = 0.6, 1.3
 # A topic with fewer expected counts may be unused, so its proposal keeps the prior's long tail.
 _DOUBTFUL_COUNT = 1.5
 _CELLS_PER_BATCH = 2_000_000
+_WIDE_SCATTER = 0.015  # nats a token that pooling the runs gains over their mean
 
 
 class Integrator:
@@ -72,6 +74,13 @@ class Integrator:
                     found[rows, number] = walk.anneal(stages).T[: len(rows)]
         if np.isnan(found).any():
             raise InputError(f"{self._model} gave a document a likelihood that is not a number.")
+        scatter = np.logaddexp.reduce(found, axis=-1) - math.log(RUNS) - found.mean(-1)
+        if scatter.mean(1).sum() > _WIDE_SCATTER * sum(len(each.words) for each in self._documents):
+            warnings.warn(
+                f"The generic estimator's runs disagree on {self._model}, so its perplexity may be "
+                "some percent too high. Raise effort.",
+                stacklevel=6,
+            )
         return found
 
     def step_probabilities(
@@ -100,7 +109,7 @@ class Integrator:
     def _near_prior(self, shared: dict[str, Any]) -> Proposal:
         """For one document, from draws of its sites."""
         trace = draw_sites(self._model, blank_documents(_PRIOR_DRAWS, self._num_words), 0, shared)
-        proposal = Proposal({}, {}, {})
+        proposal = Proposal({}, {}, {}, {})
         for name, site in trace.items():
             if is_latent(site) and not is_local(site) and name not in shared:
                 raise InputError(f"The site {name!r} of {self._model} has no value: fit the model.")
@@ -108,6 +117,7 @@ class Integrator:
                 concentration = base_distribution(site["fn"]).concentration
                 concentration = np.broadcast_to(concentration, site["value"].shape)
                 proposal.concentrations[name] = np.median(concentration, axis=0, keepdims=True)
+                proposal.counts[name] = np.zeros_like(proposal.concentrations[name])
             elif is_latent(site) and is_local(site):
                 free = biject_to(site["fn"].support).inv(site["value"])
                 low, centre, high = np.quantile(free, [0.16, 0.5, 0.84], axis=0, keepdims=True)
@@ -162,11 +172,12 @@ class _Walk:
         self._use(self._fitted(readings))
 
     def _fitted(self, readings: list[Reading]) -> Proposal:
-        prior, fitted = self._prior, Proposal({}, {}, {})
+        prior, fitted = self._prior, Proposal({}, {}, {}, {})
         for name, concentration in prior.concentrations.items():
             counts = np.nan_to_num(sum(each.counts[name].mean(0) for each in readings))
             counts = np.maximum(counts / len(readings) - _DOUBTFUL_COUNT, 0)
-            fitted.concentrations[name] = concentration + _COUNT_WEIGHT * counts
+            fitted.counts[name] = _COUNT_WEIGHT * counts
+            fitted.concentrations[name] = concentration + fitted.counts[name]
         for name, scale in prior.scales.items():
             free = np.concatenate([each.free[name] for each in readings])
             fitted.centres[name] = free.mean(0)

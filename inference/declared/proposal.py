@@ -2,8 +2,9 @@
 
 A Dirichlet site's proposal is a Dirichlet, written so that all its coordinates have about one
 scale however small a concentration c is: softmax(log G + log(U) / c), with G from Gamma(c + 1) and
-U uniform. Its coordinates are log G, standardised, and logit(U). Any other site is normal in
-unconstrained coordinates.
+U uniform. Its coordinates are log G, standardised, and logit(U). c is the prior's concentration
+plus fitted counts. That prior may move with the document's other sites, so G is proposed at a
+typical c, and the ratio makes up the difference. Other sites are normal, once unconstrained.
 """
 
 import math
@@ -25,12 +26,14 @@ from ...models.documents import Documents
 from ...models.parts import WORDS, base_distribution, is_latent, is_local
 
 _LOGISTIC_SCALE = math.pi / math.sqrt(3)
+_LEAST_CONCENTRATION = 1e-100  # for a prior that has underflowed
 
 
 class Proposal(NamedTuple):
     """By site, with a leading axis of documents."""
 
-    concentrations: dict[str, Any]
+    concentrations: dict[str, Any]  # at a typical value of the prior
+    counts: dict[str, Any]  # the part of those that is not the prior
     centres: dict[str, Any]
     scales: dict[str, Any]
 
@@ -85,19 +88,22 @@ class _Supplier(Messenger):
             site["value"] = supply(name, site["fn"])
 
     def _simplex(self, name: str, prior: Any) -> Array:
-        concentration = self._proposal.concentrations[name]
+        typical, counts = self._proposal.concentrations[name], self._proposal.counts[name]
+        before = base_distribution(prior).concentration + _LEAST_CONCENTRATION
         standard, logit = (
-            half.reshape(concentration.shape) for half in jnp.split(self._pieces[name], 2, 1)
+            half.reshape(counts.shape) for half in jnp.split(self._pieces[name], 2, 1)
         )
-        shape, logit = concentration + 1, logit * _LOGISTIC_SCALE
+        shape, after, logit = typical + 1, before + counts, logit * _LOGISTIC_SCALE
         centred, log_uniform = standard * jax.lax.rsqrt(shape), jax.nn.log_sigmoid(logit)
         self.log_proposal += _by_document(
             shape * (centred - jnp.exp(centred)) + 2 * log_uniform - logit
         )
-        log_value = jax.nn.log_softmax(jnp.log(shape) + centred + log_uniform / concentration)
-        before = base_distribution(prior).concentration
+        log_gamma = jnp.log(shape) + centred
+        log_value = jax.nn.log_softmax(log_gamma + log_uniform / after)
+        # Gamma(G; after + 1) / Gamma(G; shape), times Dirichlet(before) / Dirichlet(after).
+        by_entry = (after - typical) * log_gamma - jnp.log(after) - counts * log_value
         self.log_ratio += _by_document(
-            ((before - concentration) * log_value).sum(-1) - _log_beta(before)
+            by_entry.sum(-1) - gammaln(after.sum(-1)) - _log_beta(before)
         )
         return jnp.exp(log_value + self._nudges.get(name, 0.0))
 
@@ -117,10 +123,7 @@ def log_normaliser(proposal: Proposal) -> Any:
     """By document, the part of the log ratio that `read` leaves out because it never changes."""
     from scipy.special import gammaln
 
-    return sum(
-        _by_document(gammaln(each).sum(-1) - gammaln(each.sum(-1)))
-        for each in proposal.concentrations.values()
-    )
+    return sum(_by_document(gammaln(each + 1)) for each in proposal.concentrations.values())
 
 
 @partial(jax.jit, static_argnums=0)

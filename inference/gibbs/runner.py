@@ -75,10 +75,10 @@ class GibbsRun:
         )
 
     def run(self, workers: int, progress: bool, after_round: Callable[[], None]) -> None:
-        label, done = f"Sampling {type(self._model).__name__}", self._sweeps_done()
+        label, done = f"Sampling {type(self._model).__name__}", self.sweeps_done()
         total = self.method.chains * self.method.sweeps
         with progress_bar(total, label, "sweeps", progress, initial=sum(done)) as bar:
-            while min(self._sweeps_done()) < self.method.sweeps or self._lengthened():
+            while min(self.sweeps_done()) < self.method.sweeps or self._lengthened():
                 bar.total = self.method.chains * self.method.sweeps
                 run_jobs(self._advance, self._chains, workers, bar)
                 after_round()
@@ -89,7 +89,7 @@ class GibbsRun:
     def is_stationary(self) -> bool:
         return all(drift(each.traces["log_joint"]) <= DRIFT_LIMIT for each in self.estimates())
 
-    def _sweeps_done(self) -> list[int]:
+    def sweeps_done(self) -> list[int]:
         return [chain.sweeps for chain in self._chains]
 
     def _lengthened(self) -> bool:

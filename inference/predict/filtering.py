@@ -1,12 +1,28 @@
 """Two estimators over a document's urn: the fully adapted particle filter, and prior sampling."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled.draws import uniform
+from ..compiled.draws import new_key, uniform
 from ..compiled.jit import inlined, kernel
 from .urn import Particles, Urn, advance, copy, predict, reset
+
+
+class _Scratch(NamedTuple):
+    weights: np.ndarray
+    masses: np.ndarray
+    offspring: np.ndarray
+    # For each step and particle, or for the last step alone if there is one row.
+    parents: np.ndarray
+    topics: np.ndarray
+
+    @classmethod
+    def allocate(cls, size: int, rows: int) -> "_Scratch":
+        return cls(
+            *np.empty((2, size)), np.empty(size, np.int64), *np.empty((2, rows, size), np.int32)
+        )
 
 
 def run_filter(
@@ -19,12 +35,24 @@ def run_filter(
         return log_likelihoods - np.inf, tokens
     emissions = np.exp(log_emissions - tops[:, None])
     particles = Particles.allocate(size, urn, len(emissions))
-    weights, masses, offspring = np.empty(size), np.empty(size), np.empty(size, np.int64)
+    scratch = _Scratch.allocate(size, 1)
     for run, key in enumerate(keys):
-        scratch = (weights, masses, offspring)
         log_likelihoods[run] = _filter(urn, particles, emissions, step_lengths, scratch, key)
-        tokens[run] = (weights[:, None] * particles.tokens).sum(0)
+        tokens[run] = (scratch.weights[:, None] * particles.tokens).sum(0)
     return log_likelihoods + tops.sum(), tokens
+
+
+def sample_paths(
+    urn: Urn, log_emissions: np.ndarray, size: int, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """`count` topic paths from nearly their posterior, traced back through one filter."""
+    emissions, steps = np.exp(log_emissions - log_emissions.max(1)[:, None]), len(log_emissions)
+    particles, scratch = Particles.allocate(size, urn, steps), _Scratch.allocate(size, steps)
+    _filter(urn, particles, emissions, np.ones(steps, np.int64), scratch, new_key(rng))
+    chosen, paths = rng.choice(size, count, p=scratch.weights), np.empty((count, steps), np.uint16)
+    for step in reversed(range(steps)):
+        paths[:, step], chosen = scratch.topics[step, chosen], scratch.parents[step, chosen]
+    return paths
 
 
 def sample_prior(urn: Urn, log_emissions: np.ndarray, size: int, keys: np.ndarray) -> np.ndarray:
@@ -43,16 +71,17 @@ def _filter(
     particles: Particles,
     emissions: np.ndarray,
     step_lengths: np.ndarray,
-    scratch: tuple,
+    scratch: _Scratch,
     key: np.uint64,
 ) -> float:
-    weights, masses, offspring = scratch
+    weights, masses, offspring, parents, topics = scratch
     size, log_likelihood = len(weights), 0.0
     for particle in range(size):
         reset(particles, particle)
         weights[particle] = 1 / size
     for step in range(len(emissions)):
         current, counter = emissions[step], step * (size + 1)
+        row = min(step, len(parents) - 1)
         total = squares = 0.0
         for particle in range(size):
             masses[particle] = predict(urn, particles, particle, current)
@@ -62,12 +91,16 @@ def _filter(
         for particle in range(size):
             weights[particle] /= total
             squares += weights[particle] ** 2
+            parents[row, particle] = particle
         if squares * size > 2:  # the effective number of particles is under half
-            _resample(particles, weights, masses, offspring, uniform(key, counter + size))
+            _resample(
+                particles, weights, masses, offspring, parents[row], uniform(key, counter + size)
+            )
         for particle in range(size):
             mass = masses[particle]
             topic = advance(urn, particles, particle, current, mass, key, counter + particle)
             particles.tokens[particle, topic] += step_lengths[step]
+            topics[row, particle] = topic
     return log_likelihood
 
 
@@ -77,6 +110,7 @@ def _resample(
     weights: np.ndarray,
     masses: np.ndarray,
     offspring: np.ndarray,
+    parents: np.ndarray,
     shift: float,
 ) -> None:
     """Systematic resampling in place: only the particles that die are written over."""
@@ -92,7 +126,7 @@ def _resample(
             while offspring[vacant] > 0:
                 vacant += 1
             copy(particles, particle, vacant)
-            masses[vacant] = masses[particle]
+            masses[vacant], parents[vacant] = masses[particle], particle
             vacant += 1
 
 

@@ -1,6 +1,7 @@
 """Scores and topics of new documents: by a model's own kernels, or else from its declaration."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,11 @@ from .predictor import Predictor
 ESTIMATORS = ("auto", "prior", "generic")
 
 _DOCUMENTS_PER_JOB = 4
-# For the topic of each step: copies of the document to sample side by side, and for how long.
-_COPIES, _WARMUP, _SWEEPS = 16, 50, 150
+# For the topic of each step, by unit: copies of the document to sample side by side, and their
+# sweeps before and while counting. Sentences can stick in Gibbs sweeps, so their many copies start
+# from draws of particle filters, which weigh the modes rightly.
+_PLANS = {"word": (16, 50, 150), "sentence": (256, 6, 10)}
+_FILTERS = 16
 
 
 def log_likelihoods(
@@ -89,19 +93,22 @@ def step_probabilities(
 
 
 def _sampled_steps(model: Model, estimate: ChainEstimate, document: Document, seed: int) -> Any:
+    (count, warmup, kept), start = _PLANS[model.unit], None
+    if model.unit == "sentence":
+        predictor = Predictor(model, estimate.topic_word, estimate.parameters, seed)
+        start = predictor.paths(document, _FILTERS, count // _FILTERS).ravel()
     used, words = np.unique(document.words, return_inverse=True)
     lengths = np.diff(document.step_offsets)
     copies = Tokens.without_text(
-        np.tile(words, _COPIES), np.tile(lengths, _COPIES), np.full(_COPIES, len(lengths))
+        np.tile(words, count), np.tile(lengths, count), np.full(count, len(lengths))
     )
-    sampler, rng = sampler_for(model, copies, len(used)), document.stream(seed, 0)
-    sweeps = sweeps_under(sampler, estimate.topic_word[:, used], estimate.parameters, rng)
-    cells = np.tile(np.arange(len(lengths)), _COPIES) * model.num_topics
+    sampler, rng = sampler_for(model, copies, len(used)), document.stream(seed, 1)
+    sweeps = sweeps_under(sampler, estimate.topic_word[:, used], estimate.parameters, rng, start)
+    cells = np.tile(np.arange(len(lengths)), count) * model.num_topics
     counts = np.zeros(len(lengths) * model.num_topics)
-    for sweep, topics in zip(range(_WARMUP + _SWEEPS), sweeps, strict=False):
-        if sweep >= _WARMUP:
-            np.add.at(counts, cells + topics, 1.0)
-    return counts.reshape(len(lengths), -1) / (_COPIES * _SWEEPS)
+    for topics in islice(sweeps, warmup, warmup + kept):
+        np.add.at(counts, cells + topics, 1.0)
+    return counts.reshape(len(lengths), -1) / (count * kept)
 
 
 def _map(

@@ -8,7 +8,7 @@ from ...models.base import Model
 from ...models.priors import Priors
 from .annealing import anneal, expected_tokens
 from .document import RUNS, Document
-from .filtering import run_filter, sample_prior
+from .filtering import run_filter, sample_paths, sample_prior
 from .urn import urn_of
 
 # What one run spends at an effort of 1.
@@ -48,6 +48,14 @@ class Predictor:
         lengths = np.diff(document.step_offsets)
         scores, tokens = run_filter(self._urn, log_emissions, lengths, _PARTICLES, keys)
         return np.average(tokens, axis=0, weights=np.exp(scores - scores.max()))
+
+    def paths(self, document: Document, runs: int, each: int) -> np.ndarray:
+        """Draws of a sentence model's topics: `each` from every one of `runs` filters."""
+        log_emissions, keys = self._prepare(document)
+        rng = np.random.default_rng(keys)
+        return np.concatenate(
+            [sample_paths(self._urn, log_emissions, _PARTICLES, each, rng) for _ in range(runs)]
+        )
 
     def _prepare(self, document: Document) -> tuple[np.ndarray, np.ndarray]:
         rng = document.stream(self._seed, self._chain)

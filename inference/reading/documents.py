@@ -1,5 +1,6 @@
 """What a fit says about sentences, documents and groups of documents."""
 
+import warnings
 from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -92,7 +93,8 @@ def shares_by(
     """The mean topic shares of each group's training documents, leaving out empty ones.
 
     Args:
-        groups: A value for each id, such as `corpus.metadata["party"]`.
+        groups: A value for each id, such as `corpus.metadata["party"]`. Documents with none
+            are left out, with a warning.
 
     Returns:
         By group and topic: `share`; `lower` and `upper`, its credible interval for these very
@@ -101,13 +103,13 @@ def shares_by(
     """
     from scipy.stats import t
 
-    has_words = np.diff(fit.step_offsets) > 0
-    labels = _labels(groups, id_index(fit.ids)[has_words])
+    labels = _labels(groups, id_index(fit.ids), np.diff(fit.step_offsets) > 0)
+    counted = id_index(fit.ids).isin(labels.index)
     codes, distinct = pd.factorize(labels, sort=labels.dtype != object)
     sizes = np.bincount(codes)[:, None]
 
     def by_group(tokens: np.ndarray) -> Any:
-        tokens = tokens[has_words]
+        tokens = tokens[counted]
         return pd.DataFrame(tokens / tokens.sum(1, keepdims=True)).groupby(codes)
 
     share = by_group(fit.estimate.document_tokens).mean().to_numpy()
@@ -135,7 +137,7 @@ def shares_by(
     return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
 
 
-def _labels(groups: Any, ids: pd.Index) -> pd.Series:
+def _labels(groups: Any, ids: pd.Index, has_words: np.ndarray) -> pd.Series:
     if not isinstance(groups, pd.Series | Mapping):
         raise InputError(
             "A fit keeps no metadata, so give a value for each id, as in "
@@ -144,9 +146,13 @@ def _labels(groups: Any, ids: pd.Index) -> pd.Series:
     groups = pd.Series(groups)
     if groups.index.has_duplicates:
         raise InputError("groups gives some id twice. Index it by the documents' ids.")
-    if not (known := ids.isin(groups.index)).all():
-        raise InputError(
-            f"groups has no value for the ids {listing(ids[~known].tolist(), 5)}. "
-            "Index it by the documents' ids."
+    labels = groups[groups.notna() & ~groups.isin([""])]
+    ids = ids[has_words]
+    if not (known := ids.isin(labels.index)).any():
+        raise InputError(f"groups has no value for any training id, such as {ids[0]!r}.")
+    if not known.all():
+        warnings.warn(
+            f"Left out documents that have no group: {listing(ids[~known].tolist(), 5)}.",
+            stacklevel=3,
         )
-    return checked_labels(groups.reindex(ids))
+    return checked_labels(labels.reindex(ids[known]))

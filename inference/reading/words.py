@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...corpus.checks import InputError, check_integer, listing
 from ...models.seeds import Seeds
+from ..estimate import ChainEstimate
 from ..methods import NUTS, Gibbs
 from .intervals import beta_interval
 
@@ -70,7 +71,7 @@ def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
     if not fit.word_counts[position]:
         raise InputError(f"{word!r} is in the vocabulary, but no training document uses it.")
     probability = fit.estimate.topic_word[:, position]
-    uses = pd.Series(expected_uses(fit)[:, position], fit.topic_shares.index)
+    uses = pd.Series(expected_uses(fit, fit.estimate)[:, position], fit.topic_shares.index)
     company = [
         ", ".join([other for other in row if other != word][:_COMPANY])
         for row in distinctive_words(fit, _COMPANY + 1, frequency_weight=0.6).to_numpy()
@@ -82,9 +83,9 @@ def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
     return table[table["share"] >= min(least_share, table["share"].max())]
 
 
-def expected_uses(fit: "Fit") -> np.ndarray:
+def expected_uses(fit: "Fit", estimate: ChainEstimate) -> np.ndarray:
     """How many of each word's tokens each topic holds: the topics' means, less their prior."""
-    estimate, seeds = fit.estimate, Seeds.of(fit.model, fit)
+    seeds = Seeds.of(fit.model, fit)
     prior = np.full(estimate.topic_word.shape, estimate.parameters.get("beta", 0.0))
     prior[seeds.topics, seeds.words] += seeds.counts
     totals = estimate.document_tokens.sum(0) + prior.sum(1)
@@ -98,7 +99,7 @@ def lost_seeds(fit: "Fit") -> str:
     """
     if fit.model.seed_words is None:
         return ""
-    seeds, uses = Seeds.of(fit.model, fit), expected_uses(fit)
+    seeds, uses = Seeds.of(fit.model, fit), expected_uses(fit, fit.estimate)
     # A word that seeds several topics is at home in any of them.
     at_home = np.bincount(seeds.words, uses[seeds.topics, seeds.words])[seeds.words]
     everywhere = uses[:, seeds.words].sum(0)

@@ -17,7 +17,13 @@ _BINS = 10
 
 
 def traces(fit: Fit, names: str | Iterable[str] | None = None) -> Figure:
-    """Each chain's draws of label-free traces. A settled chain is a level band."""
+    """Each chain's draws of label-free traces. A settled chain is a level band.
+
+    For SVI and EM it is each start's objective, which should level off.
+    """
+    check_fit(fit)
+    if "optimization" in fit.idata:
+        return _objective(fit)
     found = _chosen_traces(fit, names)
     figure, grid = panels(len(found), 3.3, 2.3)
     for axes, (name, draws) in zip(grid, found.items(), strict=True):
@@ -55,13 +61,24 @@ def ranks(fit: Fit, names: str | Iterable[str] | None = None) -> Figure:
     return figure
 
 
+def _objective(fit: Fit) -> Figure:
+    values = fit.idata["optimization"]["objective"].to_numpy()
+    first = values.shape[1] // 5  # the steep start would flatten the rest
+    figure, (axes,) = panels(1, 4.8, 2.4)
+    axes.set_prop_cycle(color=LINE_COLOURS)
+    axes.plot(np.arange(first, values.shape[1]), values[:, first:].T, linewidth=1)
+    axes.set_title("objective, after its first fifth", size=10)
+    axes.set_xlabel("pass over the corpus", size=9)
+    axes.ticklabel_format(axis="y", style="plain", useOffset=False)
+    return figure
+
+
 def _chosen_traces(fit: Fit, names: str | Iterable[str] | None) -> dict[str, np.ndarray]:
     check_fit(fit)
     found = scalar_traces(fit)
     if "log_joint" not in found:
         raise InputError(
-            f"{type(fit.method).__name__} is an optimiser, so it has no chains to plot. "
-            "Its progress is in fit.idata['optimization']."
+            f"{type(fit.method).__name__} is an optimiser, so it has no draws to rank."
         )
     default = [name for name in MAIN_TRACES if name in found]
     return {name: found[name] for name in chosen("names", names, found, default)}

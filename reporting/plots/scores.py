@@ -22,7 +22,7 @@ _LABEL = "held-out perplexity (lower is better)"
 def comparison(table: pd.DataFrame) -> Figure:
     """The result of `compare`. A bar is two standard errors of the difference from the best."""
     _check_table(table, "dse", "compare")
-    figure, (axes,) = panels(1, 5.6, 0.9 + 0.42 * len(table))
+    figure, (axes,) = panels(1, 5.2, 1.1 + 0.42 * len(table))
     spread = 2 * table["dse"].fillna(0) / table["num_tokens"]
     for row, (name, perplexity) in enumerate(table["perplexity"].items()):
         colour = GREY if name == BASELINE else LINE_COLOURS[0]
@@ -34,6 +34,7 @@ def comparison(table: pd.DataFrame) -> Figure:
     axes.set_yticks(range(len(table)), list(map(plain, table.index)), size=10)
     axes.set(xlabel=_LABEL, ylim=(len(table) - 0.5, -0.8))
     axes.margins(x=0.1)
+    axes.set_title("bars: two standard errors of the difference from the best", size=9)
     return figure
 
 
@@ -46,8 +47,9 @@ def selection(result: Selection) -> Figure:
     draw_selection(axes, result)
     for row, colour in colours:
         axes.plot(row[1], result.table.loc[row, "perplexity"], "o", ms=13, mfc="none", color=colour)
-    axes.legend(frameon=False)
+    figure.legend(loc="outside right center", frameon=False)
     axes.set(xlabel="topics", ylabel=_LABEL)
+    axes.set_title("bars: one standard error; rings: the one-standard-error rule's choice", size=9)
     return figure
 
 
@@ -62,12 +64,15 @@ def curve(curves: pd.DataFrame | Mapping[str, pd.DataFrame]) -> Figure:
     named = curves if isinstance(curves, Mapping) and curves else {"": curves}
     for table in named.values():
         _check_table(table, "se", "sweep_curve or tz.effort_curve")
+    if len({table.index.name for table in named.values()}) > 1:
+        raise InputError("Curves by sweeps and by effort need a plot each.")
     figure, (axes,) = panels(1, 6.4, 3.6)
+    axes.set_title("bars: one standard error", size=9)
     _draw_curves(axes, named)
     axes.set(xscale="log", xlabel=next(iter(named.values())).index.name, ylabel=_LABEL)
     axes.xaxis.set_major_formatter("{x:g}")
     if named is curves:
-        axes.legend(frameon=False)
+        figure.legend(loc="outside right center", frameon=False)
     return figure
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -42,17 +43,21 @@ def shares(
     """`fit.shares_by` for some topics; by default the six largest. Many numbers give a line."""
     topics = _chosen_topics(fit, topics)
     table = fit.shares_by(groups, probability=probability).swaplevel()
-    values = table.loc[0].index
+    values = _on_an_axis(table.loc[0].index)
     is_line = len(values) > _MOST_ROWS and values.dtype.kind in "iufM"
     figure, grid = _topic_panels(fit, topics, 2.3 if is_line else 1.1 + 0.25 * len(values))
     for axes, topic in zip(grid, topics, strict=True):
         own = table.loc[topic]
+        own = own.set_axis(values).sort_index() if is_line else own
         outer = own["population_lower"], own["population_upper"]
         if is_line:
-            axes.fill_between(values, *outer, color=_COLOUR, alpha=0.15, linewidth=0)
-            axes.fill_between(values, own["lower"], own["upper"], color=_COLOUR, alpha=0.5)
-            axes.plot(values, own["share"], color=_COLOUR, linewidth=1)
+            axes.fill_between(own.index, *outer, color=_COLOUR, alpha=0.15, linewidth=0)
+            axes.fill_between(own.index, own["lower"], own["upper"], color=_COLOUR, alpha=0.5)
+            axes.plot(own.index, own["share"], color=_COLOUR, linewidth=1)
             axes.yaxis.set_major_formatter(PercentFormatter(1))
+            if values.dtype.kind == "M":
+                locator = AutoDateLocator(minticks=2, maxticks=5)
+                axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
         else:
             axes.hlines(np.arange(len(own)), *outer, color=_COLOUR, alpha=0.25, linewidth=6)
             _draw_rows(axes, own, "share")
@@ -67,7 +72,19 @@ def shares(
 def _chosen_topics(fit: Fit, topics: Any) -> list[int]:
     check_fit(fit)
     sizes = fit.topic_shares
-    return chosen("topics", topics, sizes.index, sizes.nlargest(_DEFAULT_TOPICS).index)
+    named = {name: topic for topic, (name, _) in enumerate(fit.model.seed_words or ())}
+    found = chosen("topics", topics, [*sizes.index, *named], sizes.nlargest(_DEFAULT_TOPICS).index)
+    return [named.get(each, each) for each in found]
+
+
+def _on_an_axis(values: pd.Index) -> pd.Index:
+    """Periods, dates and ISO text as times, and all else as it is."""
+    if isinstance(values, pd.PeriodIndex):
+        return values.to_timestamp()
+    if values.dtype.kind in "iufM":
+        return values
+    times = pd.to_datetime(values.astype(str), format="ISO8601", errors="coerce", utc=True)
+    return values if times.hasnans else times
 
 
 def _topic_panels(fit: Fit, topics: list[int], height: float) -> tuple[Figure, list[Axes]]:

@@ -47,7 +47,10 @@ def transitions(fit: Fit, document: Hashable | None = None, *, most: int = 25) -
     axes.set(xlim=(-1, 3.75), ylim=(len(topics) - 0.3, -1.5))
     axes.set_axis_off()
     if moves.max() >= _FAINTEST:
-        figure.supxlabel(f"The widest arrow is a probability of {heaviest:.0%}.", size=9)
+        figure.supxlabel(
+            f"Arrows lead down on the left, and up on the right. The widest is {heaviest:.0%}.",
+            size=9,
+        )
     return figure
 
 
