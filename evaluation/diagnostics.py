@@ -198,8 +198,8 @@ def _on_agreement(fit: Fit, agree: bool | None, topics: pd.DataFrame, traces: pd
 def _on_false_topics(topics: pd.DataFrame) -> list[str]:
     advice = {
         "unused": "Almost no token is in {}: ignore the words there, and try fewer topics.",
-        "blurred": "Do not build on {}: each has much the same words as another topic, so the text "
-        "does not support this many.",
+        "blurred": "Do not build on {}: the words are much those of another topic, or of the whole "
+        "corpus. The text may not support this many topics.",
     }
     found = {kind: topics.index[topics["recurs"] == kind].tolist() for kind in advice}
     return [advice[kind].format(_named(numbers)) for kind, numbers in found.items() if numbers]

@@ -8,7 +8,7 @@ from ..inference.reading.words import expected_uses
 from ..inference.result import Fit
 
 STABLE_OVERLAP, PARTIAL_OVERLAP = 0.7, 0.5
-_ALIKE, _MARGIN = 0.85, 0.1
+_ALIKE, _MARGIN = 0.85, 0.05
 _UNUSED = 0.01  # of an average topic's share
 
 
@@ -34,10 +34,9 @@ def match_topics(fit: Fit) -> tuple[pd.DataFrame, pd.Series]:
 
 def recurrence(fit: Fit, stability: pd.Series) -> pd.Series:
     """In a word, whether the other chains found each topic too."""
-    too_near = (stability.fillna(1) - _MARGIN).clip(STABLE_OVERLAP, _ALIKE)
     levels = {
         "unused": _is_unused(fit),
-        "blurred": _nearest_sibling(fit) >= too_near,
+        "blurred": _is_blurred(fit, stability),
         "yes": stability >= STABLE_OVERLAP,
         "in part": stability >= PARTIAL_OVERLAP,
         "no": stability.notna(),
@@ -46,16 +45,19 @@ def recurrence(fit: Fit, stability: pd.Series) -> pd.Series:
     return pd.Series(words, stability.index, name="recurs")
 
 
-def _nearest_sibling(fit: Fit) -> np.ndarray:
-    """Each topic's largest overlap with another of its own chain.
+def _is_blurred(fit: Fit, stability: pd.Series) -> pd.Series:
+    """Whether a topic is about as like a sibling, or the whole corpus, as it is like its match.
 
     Topics that swap numbers during a run, as on text with no structure, all average to one blur.
     That blur is the same in every chain, and must not pass for agreement.
     """
     from scipy.spatial.distance import pdist, squareform
 
-    overlaps = squareform(1 - pdist(_without_prior(fit, fit.estimate), "cityblock") / 2)
-    return overlaps[:, ~_is_unused(fit)].max(1)
+    topics = _without_prior(fit, fit.estimate)
+    siblings = squareform(1 - pdist(topics, "cityblock") / 2)[:, ~_is_unused(fit)].max(1)
+    corpus = np.minimum(topics, fit.word_counts / fit.num_tokens).sum(1) * (len(topics) > 1)
+    limit = (stability.fillna(1) - _MARGIN).clip(lower=STABLE_OVERLAP)
+    return (limit <= np.maximum(siblings, corpus)) | (siblings >= _ALIKE)
 
 
 def _is_unused(fit: Fit) -> pd.Series:

@@ -62,12 +62,25 @@ def run_svi(
                 guesses[TOPIC_WORD] = rough_topic_counts(model, corpus, rng, init)
                 guesses[TOPIC_WORD] += _START_SMOOTHING
                 start = starting_parameters(model, batches[0].data, guesses)
+                _start_from_word_counts(start[0].counts, guesses[TOPIC_WORD].mean(0), rng)
                 fitted, elbo = _optimise(model, rates, batches, start, rng, keys[0], bar.update)
                 draw_keys = jax.random.split(keys[1], method.draws)
                 draws: Draws = ((_draw(model, fitted, data, key), {}) for key in draw_keys)
                 estimate = summarise(model, corpus, data, draws, keys[2])
                 estimates.append(replace(estimate, objective=elbo))
     return estimates
+
+
+def _start_from_word_counts(
+    counts: dict[str, Any], typical: np.ndarray, rng: np.random.Generator
+) -> None:
+    """A variant's other distributions over words start as noisy copies of an average topic.
+
+    From a flat start they would lose every word to the topics, and never recover.
+    """
+    for name, flat in counts.items():
+        if name != TOPIC_WORD and flat.shape[-1] == len(typical):
+            counts[name] = typical * rng.uniform(0.5, 1.5, flat.shape)
 
 
 def _schedule(method: SVI, num_batches: int) -> np.ndarray:
