@@ -66,7 +66,9 @@ def test_an_empty_topic_is_not_called_stable():
 
 def test_topics_fitted_to_noise_are_not_trusted():
     noise = np.random.default_rng(0).integers(30, size=(60, 5, 6))
-    diagnosis = tz.diagnose(tz.fit(tz.LDA(4, 1.0, 1.0), reference.corpus_of(noise), progress=False))
+    diagnosis = tz.diagnose(
+        tz.fit(tz.LDA(4, 1.0, 1.0), reference.corpus_of(noise), thin=20, progress=False)
+    )
     assert diagnosis.stability.min() > 0.7  # the trap: a blur is the same in every chain
     assert (diagnosis.chains_agree, set(diagnosis.topics["recurs"])) == (False, {"blurred"})
     assert "Do not build on topics 0, 1, 2, 3" in diagnosis.verdict

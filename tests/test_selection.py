@@ -138,6 +138,19 @@ def test_select_resumes_and_never_reuses_another_runs_result(texts, tmp_path, mo
         assert run(**change)[1] == 6
 
 
+def test_one_failure_stops_the_fits_beside_it(texts, monkeypatch):
+    """The other fit would never end by itself."""
+
+    def failing(model, *arguments, **options):
+        if model.num_topics == 3:
+            raise MemoryError
+        return tz.fit(model, *arguments, **options)
+
+    monkeypatch.setattr(cross_validation, "fit", failing)
+    with pytest.raises(MemoryError):
+        tz.select([tz.LDA(2), tz.LDA(3)], tz.Corpus.from_texts(texts), 2, warmup=10**12, workers=2)
+
+
 def test_a_format_1_checkpoint_still_serves(texts, tmp_path, monkeypatch):
     path = tmp_path / "cv.json"
     path.write_bytes((Path(__file__).parent / "saved" / "format-1-select.json").read_bytes())

@@ -181,6 +181,16 @@ def test_generic_topic_probabilities_match_enumeration():
     assert_mean_is(found, reference.predictive(core, TOPICS, DOCUMENT)[1])
 
 
+@pytest.mark.slow
+def test_select_takes_a_variant(tmp_path):
+    corpus, _ = tz.simulate(Cyclic(3, beta=0.05), 40, 60, 8, 6)
+    options = {"steps": 200, "draws": 2, "effort": 0.2, "checkpoint": tmp_path / "cv.json"}
+    found = tz.select([Cyclic(1), Cyclic(3)], corpus, 2, "svi", progress=False, **options)
+    assert found.chosen == Cyclic(3)
+    with pytest.raises(tz.InputError, match="no Gibbs sampler"):
+        tz.select([Cyclic(3)], corpus)
+
+
 def test_nuts_fits_a_variant_with_its_own_transition(tmp_path):
     corpus, _ = tz.simulate(Cyclic(3, beta=0.1), 8, 12, 6, 4)
     fit = tz.fit(Cyclic(3), corpus, "nuts", chains=1, warmup=60, draws=30, progress=False)

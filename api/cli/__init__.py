@@ -24,6 +24,7 @@ def main() -> None:
     from ..corpus.checks import InputError
 
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    warnings.filterwarnings("ignore", "Sampling was interrupted")  # its advice is for Python
     try:
         app()
     except (InputError, OSError) as error:

@@ -1,6 +1,5 @@
 """topiczoo fit"""
 
-import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -63,7 +62,6 @@ def fit(
     cleaning = steps.given(unit=unit, min_df=min_df)
     sampling = steps.given(thin=thin, until_stationary=until_stationary)
     running = steps.given(workers=workers, progress=not quiet, checkpoint=partial)
-    warnings.filterwarnings("ignore", "Sampling was interrupted")
     if resume is not None:
         setup = steps.given(model=model, topics=topics, seed_words=seed_words, init=init, seed=seed)
         if fixed := list(setup | steps.given(method=method, chains=chains) | cleaning):
