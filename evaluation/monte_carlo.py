@@ -110,7 +110,7 @@ def _compare(samples: np.ndarray, expected: Any, expected_error: Any, names: Seq
     # The constant allows for rounding where an estimator has no variance.
     allowed = critical_value(gap.size, len(samples)) * error + 1e-9
     if not (gap <= allowed).all():
-        worst = np.argmax(gap / allowed)
+        worst = int(np.argmax(gap / allowed))
         found, due = (
             np.broadcast_to(each, gap.shape).flat[worst] for each in (samples.mean(0), expected)
         )

@@ -20,9 +20,11 @@ class _Scratch(NamedTuple):
 
     @classmethod
     def allocate(cls, size: int, rows: int) -> "_Scratch":
-        return cls(
-            *np.empty((2, size)), np.empty(size, np.int64), *np.empty((2, rows, size), np.int32)
+        (weights, masses), (parents, topics) = (
+            np.empty((2, size)),
+            np.empty((2, rows, size), np.int32),
         )
+        return cls(weights, masses, np.empty(size, np.int64), parents, topics)
 
 
 def run_filter(
