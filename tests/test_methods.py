@@ -1,5 +1,7 @@
 """NUTS, SVI and EM, against Gibbs, closed forms and planted topics."""
 
+import subprocess
+import sys
 from functools import partial
 
 import arviz as az
@@ -159,3 +161,13 @@ def test_the_guides_log_gamma_and_its_derivative():
 def test_jax_keeps_its_settings(planted):
     tz.fit(tz.HTMM(4), planted(tz.HTMM)[0], "em", steps=2, progress=False)
     assert jnp.ones(1).dtype == np.float32
+
+
+def test_nuts_runs_after_arviz_has_loaded_numpyro_lazily():
+    code = (
+        "import arviz, topiczoo as tz\n"
+        "corpus, _ = tz.simulate(tz.LDA(2), 2, 3, 1, 2)\n"
+        "tz.fit(tz.LDA(2), corpus, tz.NUTS(1, 2, 2), progress=False)"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr

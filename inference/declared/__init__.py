@@ -1,1 +1,9 @@
-"""The methods that run on JAX: NUTS, SVI and EM."""
+"""What runs on JAX: NUTS, SVI, EM and the generic estimator."""
+
+import sys
+
+import numpyro.distributions
+
+# ArviZ loads NumPyro lazily. If `numpyro.distributions` is the next thing imported, by us or by the
+# user, Python runs that package twice and it loses this attribute, which NUTS needs.
+numpyro.distributions.distribution = sys.modules["numpyro.distributions.distribution"]
