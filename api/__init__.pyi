@@ -4,8 +4,10 @@ from . import plots as plots
 from . import testing as testing
 from .corpus.checks import InputError as InputError
 from .corpus.corpus import Corpus as Corpus
+from .corpus.export import export as export
 from .corpus.preprocess import Preprocess as Preprocess
 from .corpus.readers import read_corpus as read_corpus
+from .estimator import TopicTransformer as TopicTransformer
 from .evaluation.coherence import coherence as coherence
 from .evaluation.comparison import compare as compare
 from .evaluation.curves import effort_curve as effort_curve

@@ -1,12 +1,13 @@
 """Reading new documents in the terms of an existing fit."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 
-from .corpus import Corpus
-from .encoding import as_texts, drop_filtered, encode_texts, translate
+from .corpus import Corpus, check_order, given_spans
+from .encoding import as_texts, scan_texts, translate
 from .preprocess import Preprocess
 from .tokens import Tokens
 
@@ -15,35 +16,49 @@ class Aligned(NamedTuple):
     tokens: Tokens
     ids: tuple[Hashable, ...]
     num_unknown: int
+    has_order: bool
 
 
 def align(
     documents: Corpus | Iterable[str | None],
     vocabulary: tuple[str, ...],
     preprocess: Preprocess | None,
+    ordered_for: str | None = None,
 ) -> Aligned:
     """The documents' tokens under `vocabulary`, with unknown words dropped and counted.
 
     A corpus built apart is read again from its texts. Its own `min_df` would otherwise hide known
     words, and a document's result would depend on its neighbours.
+
+    Args:
+        ordered_for: The name of a model that needs the words' order and their units.
     """
+    reading = preprocess and for_new_text(preprocess, ordered_for)
     if isinstance(documents, Corpus):
-        ids, texts = documents.ids, documents.texts
+        check_order(documents, ordered_for)
+        ids, texts, has_order = documents.ids, documents.texts, documents.has_order
         same_terms = (documents.vocabulary, documents.preprocess) == (vocabulary, preprocess)
-        if texts is None or preprocess is None or same_terms:
+        if texts is None or reading is None or same_terms:
             encoded = documents.tokens, documents.vocabulary
         else:
-            encoded, _ = drop_filtered(encode_texts(texts, preprocess), preprocess)
+            encoded = scan_texts(texts, reading, given_spans(documents)).kept()
+            if documents.removed is not None:
+                encoded = translate(encoded, documents.vocabulary), documents.vocabulary
     else:
-        texts = as_texts(documents)
+        texts, has_order = as_texts(documents), True
         ids = tuple(documents.index if isinstance(documents, pd.Series) else range(len(texts)))
-        preprocess = preprocess or least_preprocessing(vocabulary)
-        encoded, _ = drop_filtered(encode_texts(texts, preprocess), preprocess)
+        encoded = scan_texts(texts, reading or least_preprocessing(vocabulary)).kept()
     tokens = translate(encoded, vocabulary)
-    return Aligned(tokens, ids, len(encoded[0].words) - len(tokens.words))
+    return Aligned(tokens, ids, len(encoded[0].words) - len(tokens.words), has_order)
+
+
+def for_new_text(preprocess: Preprocess, ordered_for: str | None) -> Preprocess:
+    """A model that ignores order has no need of the spans that its training text was given."""
+    is_spared = preprocess.unit == "spans" and ordered_for is None
+    return replace(preprocess, unit="sentence") if is_spared else preprocess
 
 
 def least_preprocessing(vocabulary: tuple[str, ...]) -> Preprocess:
-    """For raw text given to a fit that was made from tokens."""
+    """For raw text given to a fit that was made from tokens or counts."""
     lowercase = all(word == word.lower() for word in vocabulary)
     return Preprocess(lowercase=lowercase, drop_numbers=False, stop_words=None)

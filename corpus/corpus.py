@@ -4,42 +4,45 @@ import hashlib
 import json
 import warnings
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from textwrap import shorten
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from .advice import advice
+from .bags import encode_counts
 from .checks import InputError, listing
 from .display import card, counted
-from .encoding import (
-    as_texts,
-    drop_filtered,
-    encode_texts,
-    encode_word_lists,
-    frequent_words,
-    translate,
-)
+from .encoding import Scan, as_texts, encode_word_lists, frequent_words, scan_texts, translate
+from .labels import id_index, label_rows, labels_of
+from .limits import check_corpus_size
 from .preprocess import Preprocess
 from .splits import Positions, Splitter
+from .summary import in_words, summarise, why_empty
+from .times import as_times
 from .tokens import Tokens
+from .units import spans_of_each
+from .words import Span
 
-# With fewer tokens than this, a text of one sentence is no sign of missing punctuation.
-_LONG_SENTENCE = 40
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
-    """Documents of sentences of words. Build one with `from_texts` or `from_tokens`.
+    """Documents of sentences of words. Build one with `from_texts`, `from_tokens` or `from_counts`.
 
     Attributes:
         ids: One for each document, in order. A document with no token left keeps its row.
-        vocabulary: The words, sorted.
+        vocabulary: The words: sorted, or for a corpus made from counts in the order given.
         metadata: A row for each document, indexed by id.
-        texts: The source texts, or None for a corpus made from tokens.
-        preprocess: The settings that made the tokens, or None for a corpus made from tokens.
+        texts: The source texts, or None for a corpus made from tokens or counts.
+        preprocess: The settings that made the tokens, or None if there are no texts.
+        has_order: False for a corpus made from counts.
     """
 
     tokens: Tokens
@@ -48,6 +51,19 @@ class Corpus:
     metadata: pd.DataFrame
     texts: tuple[str, ...] | None = None
     preprocess: Preprocess | None = None
+    has_order: bool = field(default=True, kw_only=True)
+    removed: frozenset[str] | None = field(default=None, kw_only=True)  # by `keep_words`
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.tokens, Tokens):
+            raise InputError("Build a corpus with Corpus.from_texts, from_tokens or from_counts.")
+        lengths = np.diff(self.tokens.document_token_offsets)
+        sizes = {len(lengths), len(self.ids), len(self.metadata), len(self.texts or self.ids)}
+        if len(sizes) > 1:
+            raise InputError("The corpus's tokens, ids, metadata and texts differ in length.")
+        if self.num_tokens and self.tokens.words.max() >= len(self.vocabulary):
+            raise InputError(f"A word id is past the vocabulary of {len(self.vocabulary):,} words.")
+        check_corpus_size(len(self), len(self.vocabulary), self.num_tokens, lengths.max(initial=0))
 
     @classmethod
     def from_texts(
@@ -56,33 +72,42 @@ class Corpus:
         ids: Iterable[Hashable] | None = None,
         metadata: Any = None,
         preprocess: Preprocess | None = None,
+        *,
+        spans: Iterable[Iterable[Any]] | None = None,
     ) -> "Corpus":
-        """Split raw texts into sentences and words. `ids` and `metadata` match by position."""
+        """Split raw texts into sentences and words. `ids` and `metadata` match by position.
+
+        Args:
+            spans: For each text, the units that carry a topic, such as sections or speakers'
+                turns: as (start, end) pairs, or as pieces of the text. The rest is left out.
+        """
         sources = as_texts(texts)
         row_ids, table = label_rows(len(sources), ids, metadata)
         if preprocess is None:
             preprocess = Preprocess()
         if not isinstance(preprocess, Preprocess):
             raise InputError(f"preprocess must be a tz.Preprocess(...), not {preprocess!r}.")
-        encoded, emptied_by = drop_filtered(encode_texts(sources, preprocess), preprocess)
-        if emptied_by:
-            raise InputError(
-                f"No word is left: {emptied_by} removed the last. Change that setting."
-            )
-        if not encoded[1]:
-            raise InputError("The corpus is empty: every text is blank. Check the text's source.")
+        given = None
+        if spans is not None:
+            if preprocess.unit not in ("sentence", "spans") or preprocess.sentence_splitter:
+                raise InputError("The spans are the units. Leave out unit and sentence_splitter.")
+            given, preprocess = spans_of_each(sources, spans), replace(preprocess, unit="spans")
+        scan = scan_texts(sources, preprocess, given)
+        encoded = scan.kept()
         with_words = np.count_nonzero(np.diff(encoded[0].document_token_offsets))
         min_df = preprocess.min_df or min(5, 1 + int(with_words) // 20)
         vocabulary = frequent_words(encoded, min_df)
+        summary = summarise(scan, vocabulary, ())
+        for message in advice(scan, preprocess):
+            warnings.warn(message, stacklevel=2)
         if not vocabulary:
-            raise InputError(
-                f"No word is left: none occurs in min_df={min_df} of the {len(sources):,} "
-                "documents. Lower min_df."
-            )
-        if preprocess.unit == "sentence":
-            _warn_if_unpunctuated(encoded[0])
+            raise InputError(why_empty(summary, min_df, len(sources)))
+        del scan  # which holds every token, dropped or not
         preprocess = replace(preprocess, min_df=min_df)
-        return cls(translate(encoded, vocabulary), vocabulary, row_ids, table, sources, preprocess)
+        tokens = translate(encoded, vocabulary)
+        corpus = cls(tokens, vocabulary, row_ids, table, sources, preprocess)
+        vars(corpus)["_summary"] = summary
+        return corpus
 
     @classmethod
     def from_tokens(
@@ -96,18 +121,53 @@ class Corpus:
         row_ids, table = label_rows(len(encoded[0].document_offsets) - 1, ids, metadata)
         if not encoded[1]:
             raise InputError("The corpus is empty: no document holds a word.")
-        vocabulary = tuple(sorted(encoded[1]))
+        vocabulary = tuple(sorted(set(encoded[1])))
         return cls(translate(encoded, vocabulary), vocabulary, row_ids, table)
+
+    @classmethod
+    def from_counts(
+        cls,
+        counts: Any,
+        vocabulary: Any = None,
+        ids: Iterable[Hashable] | None = None,
+        metadata: Any = None,
+    ) -> "Corpus":
+        """Take bags of words, for a model that needs no order, such as LDA.
+
+        Args:
+            counts: Documents by words, as a SciPy matrix, an array or a DataFrame. Or a gensim
+                corpus: for each document, (word id, count) pairs.
+            vocabulary: The word of each column or id, as a list or a gensim Dictionary. A
+                DataFrame needs none, and its index gives the ids.
+        """
+        tokens, words = encode_counts(counts, vocabulary)
+        if ids is None and isinstance(counts, pd.DataFrame):
+            ids = counts.index
+        row_ids, table = label_rows(len(tokens.document_offsets) - 1, ids, metadata)
+        return cls(tokens, words, row_ids, table, has_order=False)
 
     def __len__(self) -> int:
         return len(self.ids)
 
+    def __getitem__(self, positions: Any) -> "Corpus":
+        """`take`, by a slice, positions or a mask. scikit-learn splits by this and `shape`."""
+        return self.take(np.arange(len(self))[positions])
+
+    __iter__ = None  # or Python would loop over it through `__getitem__`
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
     def __repr__(self) -> str:
         empty = int(self.is_empty.sum())
+        unit = "sentence" if self.preprocess is None else self.preprocess.unit.removesuffix("s")
+        units = f"{counted(self.num_sentences, unit)}, " * (self.has_order and unit != "document")
         return (
             f"<Corpus: {counted(len(self), 'document')}{f' ({empty:,} empty)' if empty else ''}, "
-            f"{counted(self.num_sentences, 'sentence')}, {counted(self.num_tokens, 'token')}, "
-            f"{counted(len(self.vocabulary), 'distinct word')}>"
+            f"{units}{counted(self.num_tokens, 'token')}, "
+            f"{counted(len(self.vocabulary), 'distinct word')}"
+            f"{'' if self.has_order else ', no word order'}>"
         )
 
     def _repr_html_(self) -> str:
@@ -115,11 +175,11 @@ class Corpus:
         own = {"tokens": np.diff(head.tokens.document_token_offsets).tolist()}
         if head.texts is not None:
             own["text"] = [shorten(text[:1000], 90, placeholder=" ...") for text in head.texts]
-        counts = np.bincount(self.tokens.words, minlength=len(self.vocabulary))
+        counts = self.tokens.word_counts(len(self.vocabulary))
         commonest = (self.vocabulary[word] for word in np.argsort(-counts, kind="stable")[:12])
         return card(
             repr(self).strip("<>"),
-            f"Commonest words: {', '.join(commonest)}.",
+            f"Commonest words: {', '.join(commonest)}. {what_was_dropped(self)}".strip(),
             pd.concat([head.metadata, pd.DataFrame(own, head.metadata.index)], axis=1),
         )
 
@@ -145,6 +205,58 @@ class Corpus:
         """For each id, whether no token is left of the document."""
         lengths = np.diff(self.tokens.document_token_offsets)
         return pd.Series(lengths == 0, id_index(self.ids), name="is_empty")
+
+    def summary(self) -> pd.DataFrame:
+        """What was dropped and why: a row for the kept tokens, and one for each setting.
+
+        Columns: the `tokens`, their `share`, the distinct `words`, the documents that this setting
+        `emptied` of their last token, and the `commonest` words.
+        """
+        return self._summary.copy()
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        scan = Scan(self.tokens, self.vocabulary, [None] * len(self.vocabulary), 0)
+        if self.texts is not None and self.preprocess is not None:
+            scan = scan_texts(self.texts, self.preprocess, given_spans(self))
+        return summarise(scan, self.vocabulary, self.removed or ())
+
+    def times(self, column: str) -> pd.Series:
+        """A column of the metadata as timestamps, whether it holds years, dates or month names."""
+        return as_times(labels_of(self.metadata, "column", column))
+
+    def word_lists(self) -> list[list[str]]:
+        """Each document's tokens, as other libraries take them."""
+        words = np.array(self.vocabulary, object)[self.tokens.words]
+        ranges = pairwise(self.tokens.document_token_offsets)
+        return [words[start:end].tolist() for start, end in ranges]
+
+    def counts(self) -> "csr_array":
+        """Documents by words, with columns in the order of `vocabulary`."""
+        from scipy.sparse import csr_array
+
+        offsets = self.tokens.document_token_offsets
+        cells = np.ones(self.num_tokens, np.int64), self.tokens.words.astype(np.int32), offsets
+        matrix = csr_array(cells, (len(self), len(self.vocabulary)), copy=True)
+        matrix.sum_duplicates()
+        # scikit-learn's compiled code takes only 32-bit indices.
+        matrix.indices, matrix.indptr = (
+            a.astype(np.int32) for a in (matrix.indices, matrix.indptr)
+        )
+        return matrix
+
+    def keep_words(self, words: Iterable[str]) -> "Corpus":
+        """The same documents, with only those words of the vocabulary that are among these."""
+        if isinstance(words, str) or not isinstance(words, Iterable):
+            raise InputError(f"keep_words takes a list of words, not {words!r:.60}.")
+        wanted = set(words)
+        if not (vocabulary := tuple(word for word in self.vocabulary if word in wanted)):
+            raise InputError(
+                f"No word is left: none of these is in the vocabulary: {listing(wanted, 3)}."
+            )
+        tokens = translate((self.tokens, self.vocabulary), vocabulary)
+        removed = frozenset(self.vocabulary).difference(wanted).union(self.removed or ())
+        return replace(self, tokens=tokens, vocabulary=vocabulary, removed=removed)
 
     def take(self, positions: Sequence[int] | np.ndarray) -> "Corpus":
         """The documents at these positions, with the whole corpus's vocabulary."""
@@ -206,51 +318,35 @@ class Corpus:
         )
 
 
-def id_index(ids: Sequence[Hashable]) -> pd.Index:
-    return pd.Index(list(ids), name="id", tupleize_cols=False)
-
-
-def label_rows(
-    size: int, ids: Iterable[Hashable] | None, metadata: Any
-) -> tuple[tuple[Hashable, ...], pd.DataFrame]:
-    """Checked ids, and the metadata indexed by them."""
-    if size == 0:
-        raise InputError("The corpus is empty: it has no documents.")
-    if isinstance(ids, str):
-        raise InputError("ids must be a list with an id for each document, not one string.")
-    index = id_index(range(size) if ids is None else list(ids))
-    table = pd.DataFrame(index=index) if metadata is None else pd.DataFrame(metadata)
-    for name, length in (("ids", len(index)), ("metadata rows", len(table))):
-        if length != size:
-            raise InputError(f"There are {size:,} documents but {length:,} {name}: give one each.")
-    if index.has_duplicates:
-        repeated = listing(index[index.duplicated()].unique().tolist())
-        raise InputError(f"Each document needs its own id, but these repeat: {repeated}.")
-    is_labelled = ids is not None and not isinstance(table.index, pd.RangeIndex)
-    if is_labelled and not table.index.equals(index) and set(table.index) == set(index):
-        raise InputError(
-            "metadata is indexed by the ids, but in another order, and rows match by position. "
-            "Pass metadata.loc[ids], or metadata.reset_index(drop=True) to keep its order."
-        )
-    return tuple(index.tolist()), table.set_axis(index)
-
-
 def check_corpus(corpus: Any) -> None:
     if not isinstance(corpus, Corpus):
         raise InputError(
             f"Expected a Corpus but got a {type(corpus).__name__}: "
-            "make one with tz.Corpus.from_texts or tz.read_corpus."
+            "make one with tz.read_corpus, tz.Corpus.from_texts or tz.Corpus.from_counts."
         )
     if corpus.num_tokens == 0:
         raise InputError("The corpus is empty: none of its documents holds a word.")
 
 
-def _warn_if_unpunctuated(tokens: Tokens) -> None:
-    lengths = np.diff(tokens.document_token_offsets)
-    one_each = np.diff(tokens.document_sentence_offsets).max() == 1
-    if one_each and np.median(lengths[lengths > 0]) >= _LONG_SENTENCE:
-        warnings.warn(
-            "Each document is one sentence, so SBTM and HTMM have no chain to follow. "
-            "If the text has a sentence on each line, set unit='line'.",
-            stacklevel=3,
+def check_order(corpus: Corpus, needed_by: str | None) -> None:
+    """`needed_by` names what cannot do with bags of words, if anything."""
+    if needed_by and not corpus.has_order:
+        raise InputError(
+            f"{needed_by} needs sentences and word order, but this corpus holds only counts of "
+            "words. Build the corpus from the texts, or keep to LDA, which ignores order."
         )
+
+
+def given_spans(corpus: Corpus) -> list[list[Span]] | None:
+    """Each document's units, if the user chose them."""
+    if corpus.preprocess is None or corpus.preprocess.unit != "spans":
+        return None
+    spans = [(start, end) for start, end in corpus.tokens.spans.tolist()]
+    return [spans[first:last] for first, last in pairwise(corpus.tokens.document_sentence_offsets)]
+
+
+def what_was_dropped(corpus: Corpus) -> str:
+    """The summary in a sentence. It is empty for a part, whose texts would need reading again."""
+    if corpus.preprocess is None or "_summary" not in vars(corpus):
+        return ""
+    return in_words(corpus.summary(), corpus.preprocess.min_df)

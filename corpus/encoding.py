@@ -4,23 +4,43 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .checks import InputError
+from .limits import MOST_DOCUMENT_TOKENS, MOST_TOKENS, check_corpus_size
 from .preprocess import Preprocess
-from .sentences import split_text
 from .tokens import Tokens, first_members
+from .units import unit_finder
+from .words import Span, WordReader, without_surrogates
 
 Encoded = tuple[Tokens, tuple[str, ...]]
+
+
+class Scan(NamedTuple):
+    """Every token of some texts, before any is dropped."""
+
+    tokens: Tokens  # as positions in the two lists below
+    words: Sequence[str]  # what each distinct token reads as; several may read alike
+    dropped_by: Sequence[str | None]
+    left_out: int  # tokens that lie outside the spans that the user chose
+
+    def kept(self) -> Encoded:
+        """Without the tokens that a filter drops."""
+        word_ids: dict[str, int] = defaultdict(count().__next__)
+        pairs = zip(self.words, self.dropped_by, strict=True)
+        new_ids = np.fromiter((-1 if why else word_ids[word] for word, why in pairs), np.int32)
+        return self.tokens.recode(new_ids), tuple(word_ids)
 
 
 def as_texts(texts: Iterable[str | None]) -> tuple[str, ...]:
     """The texts, with a missing one as an empty string."""
     if isinstance(texts, str | bytes):
         raise InputError("Expected a list of texts but got one string: wrap it as [text].")
+    if hasattr(texts, "tocsr"):
+        raise InputError("Expected texts but got a matrix: use tz.Corpus.from_counts.")
     if isinstance(texts, pd.DataFrame | Mapping) or not isinstance(texts, Iterable):
         raise InputError(
             f"Expected a list of texts but got a {type(texts).__name__}: "
@@ -31,66 +51,82 @@ def as_texts(texts: Iterable[str | None]) -> tuple[str, ...]:
 
 def _as_text(text: Any, row: int) -> str:
     if isinstance(text, str):
-        return text
+        return without_surrogates(text)
     if pd.isna(text) is True:
         return ""
     raise InputError(
         f"The text at position {row} is of type {type(text).__name__}, not a string. "
-        "For lists of words, use Corpus.from_tokens."
+        "For lists of words, use Corpus.from_tokens, and for counts Corpus.from_counts."
     )
 
 
-def encode_texts(texts: Sequence[str], preprocess: Preprocess) -> Encoded:
-    """Every token of the texts, unfiltered."""
-    tokenize = preprocess.tokenizer()
-    word_ids: dict[str, int] = defaultdict(count().__next__)
-    words, spans = array("I"), array("q")
+def scan_texts(
+    texts: Sequence[str], preprocess: Preprocess, given: Sequence[list[Span]] | None = None
+) -> Scan:
+    """Reads one unit at a time, and keeps only its tokens' numbers. `given` are the units."""
+    reader = WordReader(preprocess)
+    units = map(unit_finder(preprocess), texts) if given is None else ([each] for each in given)
+    may_leave_out = given is not None or preprocess.sentence_splitter is not None
+    token_ids: dict[str, int] = defaultdict(count().__next__)
+    words, spans, left_out = array("I"), array("q"), 0
     sentence_ends, paragraph_ends, document_ends = (array("q", [0]) for _ in range(3))
-    for text in texts:
-        for paragraph in split_text(text, preprocess.unit):
+    for text, paragraphs in zip(texts, units, strict=True):
+        first_word, first_span = len(words), len(spans)
+        for paragraph in paragraphs:
             for start, end in paragraph:
-                words.extend(map(word_ids.__getitem__, tokenize(text[start:end])))
+                words.extend(map(token_ids.__getitem__, reader.tokens(text[start:end])))
                 spans.extend((start, end))
                 sentence_ends.append(len(words))
             paragraph_ends.append(len(sentence_ends) - 1)
         document_ends.append(len(paragraph_ends) - 1)
-    sentence_offsets = np.array(sentence_ends)
+        if may_leave_out:
+            edges = [0, *spans[first_span:], len(text)]
+            gaps = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+            left_out += sum(len(reader.tokens(gap)) for gap in gaps if gap.strip())
+        if len(words) > MOST_TOKENS or len(words) - first_word > MOST_DOCUMENT_TOKENS:
+            check_corpus_size(tokens=len(words), longest=len(words) - first_word)
+    sentence_offsets = np.asarray(sentence_ends)
     tokens = Tokens(
-        np.array(words, np.uint32),
+        np.asarray(words),
         ~first_members(sentence_offsets),
         sentence_offsets,
-        np.array(paragraph_ends),
-        np.array(document_ends),
-        np.array(spans).reshape(-1, 2),
+        np.asarray(paragraph_ends),
+        np.asarray(document_ends),
+        np.asarray(spans).reshape(-1, 2),
     )
-    return tokens, tuple(word_ids)
+    spellings, reasons = [], []
+    for word, dropped_by in map(reader.read, token_ids):
+        spellings.append(word)
+        reasons.append(dropped_by)
+    return Scan(tokens, spellings, reasons, left_out)
 
 
 def encode_word_lists(documents: Iterable[Iterable[Iterable[str]]]) -> Encoded:
     word_ids: dict[str, int] = defaultdict(count().__next__)
     words, sentence_lengths, sentence_counts = array("I"), array("q"), array("q")
-    for document in _as_list(documents):
-        sentences = _as_list(document)
-        for sentence in map(_as_list, sentences):
+    for document in _checked_level(documents):
+        sentences = list(_checked_level(document))
+        for sentence in (list(_checked_level(each)) for each in sentences):
             if not all(isinstance(word, str) for word in sentence):
                 raise InputError(
-                    f"Document {len(sentence_counts)} holds a word that is not a string: "
-                    "convert each with str()."
+                    f"Document {len(sentence_counts)} holds a word that is not a string: convert "
+                    "each with str(). For (word id, count) pairs, use Corpus.from_counts."
                 )
             words.extend(word_ids[str(word)] for word in sentence)
             sentence_lengths.append(len(sentence))
         sentence_counts.append(len(sentences))
-    tokens = Tokens.without_text(*map(np.array, (words, sentence_lengths, sentence_counts)))
-    return tokens, tuple(word_ids)
+    tokens = Tokens.without_text(*map(np.asarray, (words, sentence_lengths, sentence_counts)))
+    return tokens, tuple(map(without_surrogates, word_ids))
 
 
-def _as_list(level: Any) -> list[Any]:
+def _checked_level(level: Any) -> Iterable[Any]:
     if isinstance(level, str | bytes) or not isinstance(level, Iterable):
         raise InputError(
             "from_tokens takes documents of sentences of words, such as "
-            f"[[['cats', 'purr'], ['dogs', 'bark']]], but found {level!r:.40} in place of a list."
+            f"[[['cats', 'purr'], ['dogs', 'bark']]], but found {level!r:.40} in place of a list. "
+            "If a document is one list of words, give [[words] for words in documents]."
         )
-    return list(level)
+    return level
 
 
 def translate(encoded: Encoded, vocabulary: Sequence[str]) -> Tokens:
@@ -98,17 +134,6 @@ def translate(encoded: Encoded, vocabulary: Sequence[str]) -> Tokens:
     tokens, old_vocabulary = encoded
     positions = {word: position for position, word in enumerate(vocabulary)}
     return tokens.recode(np.array([positions.get(word, -1) for word in old_vocabulary], np.int32))
-
-
-def drop_filtered(encoded: Encoded, preprocess: Preprocess) -> tuple[Encoded, str | None]:
-    """Apply the word filters. Also names the setting that dropped the last word, if one did."""
-    kept, emptied_by = list(encoded[1]), None
-    for setting, drops in preprocess.word_filters().items():
-        remaining = [word for word in kept if not drops(word)]
-        if kept and not remaining:
-            emptied_by = setting
-        kept = remaining
-    return (translate(encoded, kept), tuple(kept)), emptied_by
 
 
 def frequent_words(encoded: Encoded, min_df: int) -> tuple[str, ...]:

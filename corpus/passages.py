@@ -2,14 +2,10 @@
 
 from collections.abc import Collection, Iterator
 
-import regex
-
 from .corpus import Corpus
 from .preprocess import Preprocess
 from .tokens import Tokens
-
-# A letter with its marks, which normalising may join into one character.
-_CLUSTER = regex.compile(r"\X")
+from .words import Span, WordReader
 
 
 def sentence_text(corpus: Corpus, tokens: Tokens, document: int, sentence: int) -> str:
@@ -31,18 +27,9 @@ def document_text(corpus: Corpus, document: int) -> tuple[str, Preprocess | None
     )
 
 
-def word_spans(
-    text: str, span: tuple[int, int], preprocess: Preprocess, known: Collection[str]
-) -> Iterator[tuple[int, int]]:
-    """Where each known word of one sentence stands in the text."""
-    # Normalising changes lengths, so each character that it gives remembers its source.
-    sources = [
-        cluster.span()
-        for cluster in _CLUSTER.finditer(text, *span)
-        for _ in preprocess.normalise(cluster.group())
-    ]
-    normalised = preprocess.normalise(text[slice(*span)])
-    for match in preprocess.pattern().finditer(normalised):
-        if match.group(1) in known:
-            first, last = (min(at, len(sources) - 1) for at in (match.start(), match.end() - 1))
-            yield sources[first][0], sources[last][1]
+def word_spans(text: str, span: Span, reader: WordReader, known: Collection[str]) -> Iterator[Span]:
+    """Where each known word of one sentence stands. A span is empty if that cannot be told."""
+    for token, place in reader.locate(text, span):
+        word, dropped_by = reader.read(token)
+        if not dropped_by and word in known:
+            yield place or (span[0], span[0])

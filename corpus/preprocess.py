@@ -1,21 +1,16 @@
 """The settings that turn text into words."""
 
-import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import regex
 
 from .checks import InputError, check_choice, check_integer
-from .english import STOP_WORDS
-from .sentences import UNITS
+from .languages import language_name, stemmer
 
-_WORD = (
-    r"(?:\p{L}\.){2,}"  # u.s.
-    r"|\p{N}+(?:[.,]\p{N}+)+"  # 3.5 and 1,000
-    r"|[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:['\u200c\u200d][\p{L}\p{M}]+)*"  # don't; joiners
-)
-_NUMBER = regex.compile(r"\P{L}*\p{N}\P{L}*")
+UNITS = ("sentence", "clause", "line", "paragraph", "document", "spans")
+FUNCTIONS = ("tokenizer", "sentence_splitter")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,73 +18,86 @@ class Preprocess:
     """How text becomes tokens. A fit keeps these settings and applies them to new text.
 
     Attributes:
+        language: Chooses the stop words, abbreviations and stemmer. A name such as "french", a
+            code such as "fr", or None for no language's rules.
         lowercase: Fold upper case to lower.
         drop_numbers: Drop tokens that have a digit and no letter.
         drop_punctuation: Drop all that is not a word. If False, each such mark is a token.
-        stop_words: "english" (a short list of function words), your own words, or None.
+        stop_words: "auto" for those of `language`, another language, your own words, or None.
+        stem: Cut words to their Snowball stems, which are in lower case.
         min_df: Drop words found in fewer documents than this. None means 5, or less in a corpus
             too small to spare them: one more than a twentieth of its documents.
-        unit: What carries a topic: "sentence", "line", "paragraph" or "document".
+        unit: What carries a topic: "sentence", "clause", "line", "paragraph" or "document".
+            A corpus that was given `spans` has the unit "spans".
+        abbreviations: Words, besides the language's, whose full stop ends no sentence.
         token_pattern: A regular expression for a word, in place of the built-in one.
+        tokenizer: A function from one unit's text to its tokens, in place of the pattern.
+        sentence_splitter: A function from a paragraph to its sentences, as pieces of that text or
+            as (start, end) pairs.
     """
 
+    language: str | None = "english"
     lowercase: bool = True
     drop_numbers: bool = True
     drop_punctuation: bool = True
-    stop_words: str | Collection[str] | None = "english"
+    stop_words: str | Collection[str] | None = "auto"
+    stem: bool = False
     min_df: int | None = None
     unit: str = "sentence"
+    abbreviations: Collection[str] = frozenset()
     token_pattern: str | None = None
+    tokenizer: Callable[[str], Iterable[str]] | None = None
+    sentence_splitter: Callable[[str], Iterable[Any]] | None = None
 
     def __post_init__(self) -> None:
-        for name in ("lowercase", "drop_numbers", "drop_punctuation"):
+        for name in ("lowercase", "drop_numbers", "drop_punctuation", "stem"):
             if getattr(self, name) not in (True, False):
                 raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
         check_choice("unit", self.unit, UNITS)
         if self.min_df is not None:
             check_integer("min_df", self.min_df)
-        if self.stop_words is not None and not (
-            isinstance(self.stop_words, str) and self.stop_words == "english"
-        ):
-            object.__setattr__(self, "stop_words", _as_word_set(self.stop_words))
+        self._settle("abbreviations", _word_set)
+        if self.language is not None:
+            self._settle("language", language_name)
+        if not isinstance(self.stop_words, str | None):
+            self._settle("stop_words", _word_set)
+        elif self.stop_words not in ("auto", None):
+            self._settle("stop_words", language_name)
+        if self.stem:
+            stemmer(self.language)
         if self.token_pattern is not None:
             _check_pattern(self.token_pattern)
+        self._check_functions()
 
-    def normalise(self, text: str) -> str:
-        """One spelling for composed and decomposed letters, ligatures and apostrophes."""
-        text = text.replace("\u2019", "'").replace("\u00ad", "")
-        text = unicodedata.normalize("NFKC", text)
-        return text.lower() if self.lowercase else text
+    def _settle(self, name: str, checked: Callable[[str, Any], Any]) -> None:
+        object.__setattr__(self, name, checked(name, getattr(self, name)))
 
-    def pattern(self) -> regex.Pattern:
-        """Matches each token of normalised text. Its one group is empty for a dropped mark."""
-        word = self.token_pattern or _WORD
-        return regex.compile(rf"({word})|\S" if self.drop_punctuation else rf"({word}|\S)")
-
-    def tokenizer(self) -> Callable[[str], list[str]]:
-        """A function from text to tokens, with an empty string for each dropped mark."""
-        pattern = self.pattern()
-        return lambda text: pattern.findall(self.normalise(text))
-
-    def word_filters(self) -> dict[str, Callable[[str], object]]:
-        """For each setting in force, a test for the words that it drops."""
-        unmatched = "token_pattern" if self.token_pattern else "drop_punctuation"
-        filters: dict[str, Callable[[str], object]] = {unmatched: lambda word: not word}
-        if self.drop_numbers:
-            filters["drop_numbers"] = _NUMBER.fullmatch
-        if self.stop_words:
-            listed = STOP_WORDS if self.stop_words == "english" else self.stop_words
-            stop_words = {self.normalise(word).lower() for word in listed}
-            filters["stop_words"] = lambda word: word.lower() in stop_words
-        return filters
+    def _check_functions(self) -> None:
+        for name in FUNCTIONS:
+            if (function := getattr(self, name)) is not None and not callable(function):
+                raise InputError(f"{name} must be a function of one text, not {function!r:.60}.")
+        if self.tokenizer is not None and self.token_pattern is not None:
+            raise InputError("Give a tokenizer or a token_pattern, not both.")
+        if self.sentence_splitter is not None and self.unit not in ("sentence", "clause"):
+            raise InputError(
+                f"sentence_splitter has no use with unit={self.unit!r}. Leave out one of the two."
+            )
 
 
-def _as_word_set(words: object) -> frozenset[str]:
+def function_name(function: Any) -> str | None:
+    """Never its repr, which may hold an address or the user's data."""
+    if function is None:
+        return None
+    name = getattr(getattr(function, "func", function), "__name__", None)  # a partial has a func
+    return name if isinstance(name, str) else type(function).__name__
+
+
+def _word_set(name: str, words: object) -> frozenset[str]:
     if isinstance(words, Iterable) and not isinstance(words, str):
         words = list(words)
         if all(isinstance(word, str) for word in words):
             return frozenset(words)
-    raise InputError(f"stop_words must be 'english', a list of words or None, not {words!r}.")
+    raise InputError(f"{name} must be a list of words, not {words!r:.60}.")
 
 
 def _check_pattern(pattern: str) -> None:

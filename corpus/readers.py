@@ -1,245 +1,196 @@
-"""Reading a corpus from a folder, a CSV file or JSON Lines."""
+"""Reading a corpus from a file, a folder or a DataFrame: finding its texts, ids and metadata."""
 
-import codecs
-import gzip
-import io
-import json
 import os
 import warnings
-import zlib
+from collections.abc import Hashable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from .bags import lda_c_documents
 from .checks import InputError, listing
 from .corpus import Corpus
+from .files import PathLike
+from .formats import TITLE_CURE, Layout, opened, read_table, suffix_of, with_named_index
 from .preprocess import Preprocess
+from .times import with_dates
 
-_TEXT_SUFFIXES = (".txt", ".text", ".md", "")
+_LDA_C_SUFFIXES = (".ldac", ".lda-c", ".dat")
+_PROSE = 4  # words; a header this long may well be the first document
 
 
 def read_corpus(
-    path: str | os.PathLike[str],
+    path: PathLike | pd.DataFrame,
     text: str | None = None,
     id: str | None = None,
     *,
     preprocess: Preprocess | None = None,
     encoding: str = "utf-8",
     delimiter: str | None = None,
+    skip_rows: int = 0,
+    sheet: str | None = None,
+    date_format: str | None = None,
+    vocabulary: PathLike | None = None,
 ) -> Corpus:
-    """Read a folder of text files, or a .csv, .tsv or .jsonl file. Any file may be gzipped.
+    """Read a folder of text files, a table, a text with a document on each line, or LDA-C.
 
     Args:
-        path: In a folder, each file is a document, and its relative path is its id.
+        path: A table is a DataFrame, or a .csv, .tsv, .xlsx, .parquet or .jsonl file. In a folder,
+            each file is a document, and its relative path is its id. Text may be gzipped.
         text: The column of texts. By default the one named "text", or the only one.
-        id: The column of ids. By default the one named "id", or else the row numbers.
+        id: The column of ids. By default the one named "id", or else the rows' positions.
             All other columns become `metadata`.
         preprocess: How text becomes tokens.
         encoding: The files' encoding, which is never guessed.
         delimiter: A table's separator. By default a tab in a .tsv file, and in a .csv file
             whichever of comma, semicolon and tab is commonest in the header.
+        skip_rows: The lines or rows to pass over, such as a title above the header.
+        sheet: The name of a workbook's sheet, if several hold data.
+        date_format: Such as "%d/%m/%Y". Each column that is written this way becomes dates.
+        vocabulary: For an LDA-C file, the file that has a word on each line.
     """
-    return Corpus.from_texts(*read_texts(path, text, id, encoding, delimiter), preprocess)
+    layout = Layout(encoding, delimiter, skip_rows, sheet)
+    if holds_counts(path, vocabulary):
+        if preprocess is not None:
+            raise InputError("LDA-C holds counts, not text. Leave out the preprocessing settings.")
+        return _read_lda_c(_existing(path), vocabulary, encoding)
+    texts, ids, metadata = read_columns(path, text, id, layout, date_format)
+    return Corpus.from_texts(texts, ids, metadata, preprocess)
 
 
-def read_texts(
-    path: str | os.PathLike[str],
+def holds_counts(path: Any, vocabulary: PathLike | None) -> bool:
+    is_path = isinstance(path, str | os.PathLike)
+    return vocabulary is not None or (is_path and suffix_of(Path(path)) in _LDA_C_SUFFIXES)
+
+
+class Columns(NamedTuple):
+    texts: pd.Series
+    ids: list[Hashable] | None
+    metadata: pd.DataFrame
+
+
+def read_columns(
+    source: PathLike | pd.DataFrame,
     text: str | None,
     id: str | None,
-    encoding: str,
-    delimiter: str | None,
-) -> tuple[pd.Series, pd.Series | None, pd.DataFrame]:
-    """The texts, any ids and the metadata."""
+    layout: Layout,
+    date_format: str | None = None,
+) -> Columns:
+    if is_frame := isinstance(source, pd.DataFrame):
+        name, table = "the DataFrame", with_named_index(source).copy(deep=False)
+    else:
+        path = _existing(source)
+        name, table = path.name, read_table(path, layout)
+    if table.empty:
+        raise InputError(f"The corpus is empty: {name} holds no documents.")
+    has_header = table.attrs.pop("typed_as_text", False)
+    if table.columns.has_duplicates:
+        repeated = listing(table.columns[table.columns.duplicated()].unique())
+        raise InputError(f"The header of {name} repeats {repeated}. Rename those columns.")
+    cure = f" {TITLE_CURE}" * has_header
+    if text is None and len(table.columns) == 1:
+        text = table.columns[0]
+        if has_header:
+            _warn_if_prose(str(text), name)
+    texts = table.pop(_find_column(table, "text" if text is None else text, "text", name, cure))
+    _check_texts(texts, name, warn_of_absent=not is_frame and texts.dtype == object)
+    ids = None
+    if id is not None or "id" in map(_fold, table.columns):
+        ids = table.pop(_find_column(table, "id" if id is None else id, "id", name, cure))
+        _check_ids(ids, name)
+    elif is_frame and table.index.is_unique:
+        ids = table.index
+    table = table.reset_index(drop=True)
+    if date_format is not None:
+        table = with_dates(table, date_format)
+    metadata = pd.DataFrame({key: _typed(table[key], has_header) for key in table}, table.index)
+    return Columns(texts, None if ids is None else ids.tolist(), metadata)
+
+
+def _existing(path: Any) -> Path:
     if not isinstance(path, str | os.PathLike):
-        raise InputError("read_corpus takes one path. For texts in memory, use Corpus.from_texts.")
+        raise InputError(
+            "read_corpus takes one path or a DataFrame. For a list, use Corpus.from_texts."
+        )
     path = Path(path).expanduser()
     if not path.exists():
         raise FileNotFoundError(f"There is no file or folder {str(path)!r}. Check the path.")
-    table = _read_folder(path, encoding) if path.is_dir() else _read_file(path, encoding, delimiter)
-    if table.empty:
-        raise InputError(f"The corpus is empty: {path.name} holds no documents.")
-    if text is None and len(table.columns) == 1:
-        text = table.columns[0]
-    texts = table.pop(_find_column(table, text or "text", "text", path))
-    _check_texts(texts, path)
-    ids = None
-    if id is not None or "id" in map(_fold, table.columns):
-        ids = table.pop(_find_column(table, id or "id", "id", path))
-        _check_ids(ids, path)
-    metadata = pd.DataFrame({name: _typed(table[name]) for name in table}, table.index)
-    return texts, ids, metadata
+    return path
 
 
-def _read_folder(folder: Path, encoding: str) -> pd.DataFrame:
-    names = sorted(
-        name.as_posix()
-        for file in folder.rglob("*")
-        if file.is_file()
-        for name in [file.relative_to(folder)]
-        if not any(part.startswith(".") for part in name.parts)
-    )
-    others = {name for name in names if _suffix(Path(name)) not in _TEXT_SUFFIXES}
-    if len(others) == len(names):
+def _read_lda_c(path: Path, vocabulary: PathLike | None, encoding: str) -> Corpus:
+    beside = path.with_name(f"{path.name}.vocab")  # where gensim writes it
+    if vocabulary is None and not beside.exists():
         raise InputError(
-            f"The corpus is empty: {str(folder)!r} holds no .txt or .md files. "
-            "For a table, give the path of the file itself."
+            f"{path.name} is read as LDA-C, which needs its list of words. "
+            "Name that file with the vocabulary option."
         )
-    if others:
+    with opened(_existing(vocabulary or beside), encoding) as file:
+        words = [line.strip() for line in file.read().rstrip().split("\n")]
+    with opened(path, encoding) as file:
+        return Corpus.from_counts(lda_c_documents(file, path.name), words)
+
+
+def _warn_if_prose(header: str, name: str) -> None:
+    if len(header.split()) >= _PROSE or header.endswith((".", "!")):
         warnings.warn(
-            f"Skipped files that are not .txt or .md: {listing(sorted(others))}.", stacklevel=4
+            f"The first row of {name}, {header[:60]!r}, was taken as its header. If that is a "
+            "document, put a row with the word text above it.",
+            stacklevel=4,
         )
-    names = [name for name in names if name not in others]
-    return pd.DataFrame({"id": names, "text": [_decode(folder / name, encoding) for name in names]})
 
 
-def _read_file(path: Path, encoding: str, delimiter: str | None) -> pd.DataFrame:
-    """The file's rows, indexed by the numbers that an editor or a spreadsheet shows."""
-    suffix = _suffix(path)
-    if suffix in (".jsonl", ".ndjson"):
-        return _parse_json_lines(_decode(path, encoding), path)
-    if suffix in (".csv", ".tsv"):
-        content = _decode(path, encoding)
-        if delimiter is None:
-            header = content.lstrip("\n").partition("\n")[0]
-            delimiter = "\t" if suffix == ".tsv" else max(",;\t", key=header.count)
-        return _parse_table(content, path, delimiter.replace("\\t", "\t"))
-    raise InputError(
-        f"Cannot read {path.name}: give a .csv, .tsv or .jsonl file, or a folder of text files."
-    )
+def _fold(name: Hashable) -> str:
+    return str(name).strip().casefold()
 
 
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def _decode(path: Path, encoding: str) -> str:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-        with opener(path, "rt", encoding=codec) as file:
-            return file.read()
-    except UnicodeError:
-        raise InputError(
-            f"{str(path)!r} is not {encoding} text. "
-            "Name its encoding with the encoding option, such as 'cp1252' or 'utf-16'."
-        ) from None
-    except LookupError:
-        raise InputError(f"There is no encoding {encoding!r}. Try 'utf-8' or 'cp1252'.") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError(f"{str(path)!r} is cut off or is not gzip. Copy it again.") from None
-
-
-def _parse_table(content: str, path: Path, delimiter: str) -> pd.DataFrame:
-    if len(delimiter) != 1:
-        raise InputError(f"delimiter must be one character, not {delimiter!r}.")
-    body = content.lstrip("\n")
-    if not body.strip():
-        return pd.DataFrame()
-    try:
-        # With header=None a row that is too long is an error. Otherwise pandas shifts the columns.
-        rows = pd.read_csv(
-            io.StringIO(body),
-            sep=delimiter,
-            header=None,
-            dtype=str,
-            na_filter=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-        )
-    except pd.errors.ParserError as error:
-        cause = str(error).rpartition("error: ")[2].strip()
-        raise InputError(
-            f"Cannot read {path.name} as a table separated by {delimiter!r} ({cause}). "
-            "Set the delimiter option, remove any title above the header, or mend the quotes."
-        ) from None
-    rows.index += 1 + len(content) - len(body)
-    swallowing = rows.map(lambda cell: "\t" in cell and "\n" in cell).any(axis=1)
-    if delimiter == "\t" and swallowing.any():
-        warnings.warn(
-            f"In {path.name}, a quote in row {swallowing.idxmax()} runs on over tabs and lines, so "
-            "rows may have merged. If it belongs to the text, save the file with quoted cells.",
-            stacklevel=5,
-        )
-    filled = rows.map(str.strip) != ""
-    rows = rows.loc[filled.any(axis=1), filled.any(axis=0)]
-    if rows.empty:
-        return rows
-    header = pd.Index([name.strip() or f"column {n + 1}" for n, name in rows.iloc[0].items()])
-    if header.has_duplicates:
-        repeated = listing(header[header.duplicated()].unique())
-        raise InputError(f"The header of {path.name} repeats {repeated}. Rename those columns.")
-    if len(header) == 1 and any(mark in header[0] for mark in ",;\t|"):
-        raise InputError(
-            f"The header of {path.name} reads as the one column {header[0]!r}. "
-            "Name its separator with the delimiter option."
-        )
-    return rows.iloc[1:].set_axis(header, axis=1)
-
-
-def _parse_json_lines(content: str, path: Path) -> pd.DataFrame:
-    records = {}
-    for number, line in enumerate(content.split("\n"), 1):
-        if not line.strip():
-            continue
-        problem = f"Line {number} of {path.name} is not a JSON object"
-        try:
-            records[number] = json.loads(line)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{problem} ({error.msg}). Put one object on each line.") from None
-        if not isinstance(records[number], dict):
-            raise InputError(f'{problem}. Write it as {{"text": ...}}.')
-    return pd.DataFrame(list(records.values()), list(records), dtype=object)
-
-
-def _fold(name: str) -> str:
-    return name.strip().casefold()
-
-
-def _find_column(table: pd.DataFrame, name: str, option: str, path: Path) -> str:
-    if name in table.columns:
-        return name
-    alike = [column for column in table.columns if _fold(column) == _fold(str(name))]
+def _find_column(table: pd.DataFrame, column: Any, option: str, name: str, cure: str) -> Hashable:
+    if isinstance(column, Hashable) and column in table.columns:
+        return column
+    alike = [each for each in table.columns if _fold(each) == _fold(column)]
     if len(alike) != 1:
         raise InputError(
-            f"{path.name} has no column {name!r}; its columns are {listing(table.columns)}. "
-            f"Choose one with the {option} option."
+            f"There is no column {column!r} in {name}; its columns are "
+            f"{listing(table.columns, 50)}. Choose one with the {option} option.{cure}"
         )
     return alike[0]
 
 
-def _check_texts(texts: pd.Series, path: Path) -> None:
-    # pandas fills an absent key with NaN, and keeps a null as None.
-    if absent := [row for row, text in texts[texts.isna()].items() if text is not None]:
+def _check_texts(texts: pd.Series, name: str, warn_of_absent: bool) -> None:
+    # pandas fills an absent key of JSON with NaN, and keeps a null as None.
+    absent = [row for row, text in texts[texts.isna()].items() if text is not None]
+    if absent and warn_of_absent:
         warnings.warn(
-            f"{path.name} has no {texts.name!r} in rows {listing(absent)}, so they are empty.",
+            f"{name} has no {texts.name!r} in rows {listing(absent)}, so they are empty.",
             stacklevel=4,
         )
-    wrong = [row for row, text in texts.dropna().items() if not isinstance(text, str)]
-    if wrong:
+    if wrong := [row for row, text in texts.dropna().items() if not isinstance(text, str)]:
         raise InputError(
-            f"Column {texts.name!r} of {path.name} is not text in rows {listing(wrong)}. "
+            f"Column {texts.name!r} of {name} is not text in rows {listing(wrong)}. "
             "Mend them, or choose another column with the text option."
         )
 
 
-def _check_ids(ids: pd.Series, path: Path) -> None:
-    missing = ids.isna() | ids.map(lambda id: id == "" or isinstance(id, list | dict))
-    for problem, wrong in (
-        ("has no number or string", missing),
-        ("repeats an id", ids.map(repr).duplicated(False)),
-    ):
-        if wrong.any():
+def _check_ids(ids: pd.Series, name: str) -> None:
+    values = ids.tolist()
+    missing = [not pd.api.types.is_scalar(id) or pd.isna(id) or id == "" for id in values]
+    repeated = pd.Series(map(repr, values)).duplicated(keep=False).tolist()
+    for problem, wrong in (("has no number or string", missing), ("repeats an id", repeated)):
+        if any(wrong):
             raise InputError(
-                f"Column {ids.name!r} of {path.name} {problem} in rows "
+                f"Column {ids.name!r} of {name} {problem} in rows "
                 f"{listing(ids.index[wrong].tolist())}. Give each row its own, "
                 "or choose another column with the id option."
             )
 
 
-def _typed(column: pd.Series) -> pd.Series:
-    """A table's column as numbers, if that loses nothing: "007" stays text."""
-    if column.dtype == object:
-        return column.infer_objects()
+def _typed(column: pd.Series, from_text: bool) -> pd.Series:
+    """A column of text becomes numbers, if that loses nothing: "007" stays text."""
+    if not from_text or column.dtype != object:
+        numbers = column.dtype == object and not column.map(lambda x: isinstance(x, str)).any()
+        return column.infer_objects() if numbers else column
+    column = column.astype(str)
     plain_number = r"(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?)?"
     is_numeric = column.str.fullmatch(plain_number).all() and (column != "").any()
     return pd.to_numeric(column) if is_numeric else column

@@ -1,79 +1,78 @@
-"""Cutting a text into paragraphs, and those into the units that carry a topic."""
+"""Where sentences end.
+
+A regular expression finds the stops, and NLTK's Punkt (Kiss and Strunk, 2006) decides only those in
+doubt, since it is slow. It is not trained, so a text splits in the same way wherever it appears.
+"""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import Any
 
-from .english import ABBREVIATIONS, SENTENCE_STARTERS
+from .languages import language
 
-Span = tuple[int, int]
-
-UNITS = ("sentence", "line", "paragraph", "document")
-
-_WINDOW = 20_000  # characters
-_NEWLINE = r"(?>\r\n|[\n\r\u2028])"
-_LINE_BREAK = re.compile(_NEWLINE)
-_PARAGRAPH_BREAK = re.compile(rf"{_NEWLINE}[^\S\r\n]*{_NEWLINE}|\u2029")
-# Ideographic and Devanagari stops, with any closing quotes: Punkt does not know them.
-_OTHER_STOP = re.compile("[\u3002\uff01\uff1f\u0964]+[\u300d\u300f\u201d\uff09]*")
-
-
-def split_text(text: str, unit: str) -> Iterator[list[Span]]:
-    """For each paragraph, the character spans of its units."""
-    whole = (0, len(text))
-    paragraphs = (
-        _trimmed(text, whole) if unit == "document" else _cut(text, whole, _PARAGRAPH_BREAK)
-    )
-    for paragraph in paragraphs:
-        if unit == "sentence":
-            yield list(_sentences(text, paragraph))
-        elif unit == "line":
-            yield list(_cut(text, paragraph, _LINE_BREAK))
-        else:
-            yield [paragraph]
+_CLOSERS = r"""["')\]}\u2018\u2019\u201c\u201d\u00ab\u00bb]"""
+# Chinese and Japanese, Devanagari, Arabic, Urdu, Armenian, Ethiopic, Burmese and Khmer.
+_OTHER_STOPS = "\u3002\uff01\uff1f\uff61\u0964\u0965\u061f\u06d4\u0589\u1362\u104b\u17d4"
+# A stop takes the quotes and brackets that close after it. Group 1 is how the next word starts.
+_STOP = re.compile(
+    rf"[.?!{_OTHER_STOPS}](?:"
+    rf"(?<=[.?!])(?:{_CLOSERS}++(?=\s|--|\Z)|\s++(?!\u00ab){_CLOSERS}++(?=\s|--|\Z)|(?=[\s(\[]))"
+    r"(?=\s*+(\w{1,20}|\S|))"
+    rf"|(?<![.?!])[{_OTHER_STOPS}]*+[\u300d\u300f\u201d\uff09\"]*+)"
+)
+# Read backwards from a full stop: the word that it follows.
+_WORD_REVERSED = re.compile(
+    r"""(?:[^\s"'()\[\]{}:;*@?!\u2018\u2019\u201c\u201d\u00ab\u00bb-]|-(?!-)|['\u2019](?=\w))*"""
+)
+_LONGEST_WORD = 30
+_NUMBER = re.compile(r"-?[.,]?\d[\d,.-]*")
+# Any number stands for all of its kind, so that Punkt is asked less often.
+_ANY_NUMBER, _ANY_ORDINAL = "100", "1"
 
 
-def _sentences(text: str, paragraph: Span) -> Iterator[Span]:
-    for start, end in _cut(text, paragraph, _OTHER_STOP):
-        # In windows, because NLTK gives up on a text that takes it five seconds.
-        window = _WINDOW
-        while start < end:
-            stop = min(start + window, end)
-            spans = [(start + a, start + b) for a, b in _punkt().span_tokenize(text[start:stop])]
-            if stop == end:
-                yield from spans
-                break
-            # The window may have cut the word that decided the last break.
-            if len(spans) > 2:
-                yield from spans[:-2]
-                start, window = spans[-2][0], _WINDOW
-            else:
-                window *= 2
+class SentenceEnds:
+    def __init__(self, language_name: str | None, abbreviations: Collection[str]) -> None:
+        self._language = language(language_name)
+        own = {word.lower().removesuffix(".") for word in abbreviations}
+        ordinals = {_ANY_ORDINAL} if self._language.ordinals else set()
+        self._abbreviations = self._language.abbreviations | own | ordinals
+        self._asked: dict[str, bool] = {}
 
+    def __call__(self, paragraph: str) -> Iterator[int]:
+        for stop in _STOP.finditer(paragraph):
+            at = stop.start()
+            if paragraph[at] != "." or self._ends(self._word_before(paragraph, at), stop):
+                yield stop.end()
 
-def _cut(text: str, span: Span, boundary: re.Pattern[str]) -> Iterator[Span]:
-    start, end = span
-    for match in boundary.finditer(text, start, end):
-        yield from _trimmed(text, (start, match.end()))
-        start = match.end()
-    yield from _trimmed(text, (start, end))
+    def _ends(self, word: str, stop: re.Match[str]) -> bool:
+        """Whether this full stop after this word ends a sentence."""
+        following = stop[1]
+        if len(word) == 1 and stop[0].endswith(("'", '"', "\u201d")):  # a quoted letter
+            return not following[:1].islower()
+        if word.endswith("."):
+            word = ".."
+        elif _NUMBER.fullmatch(word):
+            word = _ANY_ORDINAL if len(word) <= 2 and word.isdigit() else _ANY_NUMBER
+        elif len(word) != 1 and self._abbreviations.isdisjoint((word, word.rpartition("-")[2])):
+            return True
+        if following.lower() not in self._language.openers:  # then only its first letter counts
+            following = following[:1] * 2 if following[:1].isalpha() else following[:1]
+        if (context := f"{word}. {following}") not in self._asked:
+            self._asked[context] = not following or self._punkt.text_contains_sentbreak(context)
+        return self._asked[context]
 
+    def _word_before(self, text: str, end: int) -> str:
+        match = _WORD_REVERSED.match(text[max(end - _LONGEST_WORD, 0) : end][::-1])
+        word = match[0][::-1].lstrip("`&#,-").lower().replace("\u2019", "'") if match else ""
+        elided, _, rest = word.partition("'")
+        return rest if rest and elided in self._language.elisions else word
 
-def _trimmed(text: str, span: Span) -> Iterator[Span]:
-    """The span without the white space around it, unless that is all it holds."""
-    start, end = span
-    piece = text[start:end]
-    if piece and not piece.isspace():
-        yield end - len(piece.lstrip()), start + len(piece.rstrip())
+    @cached_property
+    def _punkt(self) -> Any:
+        from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
-
-@cache
-def _punkt() -> Any:
-    # Fixed lists and no training, so that a text splits the same way in any corpus.
-    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
-
-    parameters = PunktParameters()
-    parameters.abbrev_types = set(ABBREVIATIONS)
-    parameters.sent_starters = set(SENTENCE_STARTERS)
-    return PunktSentenceTokenizer(parameters)
+        parameters = PunktParameters()
+        parameters.abbrev_types = set(self._abbreviations)
+        parameters.sent_starters = set(self._language.openers)
+        return PunktSentenceTokenizer(parameters)

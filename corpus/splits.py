@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from .checks import InputError, check_integer, check_seed, listing
+from .labels import labels_of
+from .times import as_times
 
 Positions = tuple[np.ndarray, np.ndarray]  # for training, and for testing
 
@@ -36,9 +38,9 @@ class Splitter(NamedTuple):
                     order[[end, filled[end]]] = order[[filled[end], end]]
             return cls(np.argsort(order), has_words, False, "documents with words")
         ((option, name),) = given.items()
-        values, blocks = _column(metadata, option, name), f"values of {name!r}"
+        values, blocks = labels_of(metadata, option, name), f"values of {name!r}"
         if option == "time":
-            return cls(pd.factorize(_times(values), sort=True)[0], has_words, True, blocks)
+            return cls(pd.factorize(as_times(values), sort=True)[0], has_words, True, blocks)
         codes, distinct = pd.factorize(values)
         if option == "group":
             return cls(rng.permutation(len(distinct))[codes], has_words, False, blocks)
@@ -81,36 +83,3 @@ class Splitter(NamedTuple):
             starts.append(np.clip(start, filled[used] + 1, filled[number - len(cuts)]))
             used = int(np.searchsorted(filled, starts[-1]))
         return np.searchsorted(starts, self.turn, side="right")
-
-
-def _column(metadata: pd.DataFrame, option: str, name: str) -> pd.Series:
-    if not isinstance(name, str) or name not in metadata.columns:
-        raise InputError(
-            f"{option} must name a column of the metadata ({listing(metadata.columns) or 'none'}), "
-            f"not {name!r:.40}."
-        )
-    return checked_labels(metadata[name])
-
-
-def checked_labels(values: pd.Series) -> pd.Series:
-    """A column that gives each document one value."""
-    missing = values.map(lambda value: not pd.api.types.is_scalar(value) or pd.isna(value))
-    if (missing := missing.astype(bool) | values.isin([""])).any():
-        raise InputError(
-            f"Column {values.name!r} has no single value for the ids "
-            f"{listing(values.index[missing].tolist())}. Fill them in, or leave those out."
-        )
-    return values
-
-
-def _times(values: pd.Series) -> pd.Series:
-    """Text would sort by its spelling, so it must be an ISO date."""
-    if not values.map(lambda value: isinstance(value, str)).astype(bool).any():
-        return values
-    times = pd.to_datetime(values.astype(object), format="ISO8601", errors="coerce", utc=True)
-    if times.isna().any():
-        raise InputError(
-            f"Column {values.name!r} must hold numbers or dates such as 2024-01-31, not "
-            f"{listing(values[times.isna()].unique(), 3)}. Convert it with pandas.to_datetime."
-        )
-    return times

@@ -6,6 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .checks import InputError
+
+_TYPES = {"words": np.uint32, "adjacent": np.bool_}  # the other arrays are int64
+_CURE = "Build a corpus with Corpus.from_texts, from_tokens or from_counts."
+_CHUNK = 2**22  # tokens, where NumPy would otherwise copy them all at twice their size
+
 
 class Steps(NamedTuple):
     """The sentences that hold a token. Only these take a step in a topic chain."""
@@ -26,8 +32,26 @@ class Tokens:
     spans: np.ndarray  # (sentences, 2) characters of the source text; -1 if there is none
 
     def __post_init__(self) -> None:
+        """The kernels check no bounds, so all that they will index by is checked here."""
         for field in fields(self):
-            getattr(self, field.name).setflags(write=False)
+            array, kind = getattr(self, field.name), _TYPES.get(field.name, np.int64)
+            is_flat = np.ndim(array) == 1 + (field.name == "spans")
+            if not isinstance(array, np.ndarray) or array.dtype != kind or not is_flat:
+                raise InputError(f"{field.name} must be an array of {kind.__name__}. {_CURE}")
+            array.setflags(write=False)
+        size = len(self.words)
+        for offsets in (self.sentence_offsets, self.paragraph_offsets, self.document_offsets):
+            ends = offsets[:1].tolist(), offsets[-1:].tolist()
+            if ends != ([0], [size]) or (offsets[1:] < offsets[:-1]).any():
+                raise InputError(f"Offsets must rise from 0 to {size:,}. {_CURE}")
+            size = len(offsets) - 1
+        sizes = len(self.adjacent), self.spans.shape
+        if sizes != (len(self.words), (len(self.sentence_offsets) - 1, 2)):
+            raise InputError(f"The tokens' arrays differ in length. {_CURE}")
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
+        """So that a copy is read-only too."""
+        return Tokens, tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def document_sentence_offsets(self) -> np.ndarray:
@@ -42,6 +66,12 @@ class Tokens:
         lengths = np.diff(self.sentence_offsets)
         steps_before = offsets_of(lengths > 0)
         return Steps(offsets_of(lengths[lengths > 0]), steps_before[self.document_sentence_offsets])
+
+    def word_counts(self, num_words: int) -> np.ndarray:
+        counts = np.zeros(num_words, np.int64)
+        for start in range(0, len(self.words), _CHUNK):
+            counts += np.bincount(self.words[start : start + _CHUNK], minlength=num_words)
+        return counts
 
     def document_checksums(self) -> np.ndarray:
         """A number for each document that its bag of words fixes. It is 0 for an empty one."""
@@ -68,11 +98,12 @@ class Tokens:
 
     def _keep(self, kept: np.ndarray, words: np.ndarray) -> "Tokens":
         follows_kept = np.roll(kept, 1)
+        kept_before = np.cumulative_sum(kept, dtype=np.uint32, include_initial=True)
         return replace(
             self,
             words=words[kept].astype(np.uint32),
             adjacent=(self.adjacent & follows_kept)[kept],
-            sentence_offsets=offsets_of(kept)[self.sentence_offsets],
+            sentence_offsets=kept_before[self.sentence_offsets].astype(np.int64),
         )
 
     def take(self, documents: np.ndarray) -> "Tokens":
@@ -95,7 +126,7 @@ class Tokens:
         """Tokens with no source text: each document is one paragraph."""
         sentence_offsets = offsets_of(sentence_lengths)
         return cls(
-            words.astype(np.uint32),
+            words.astype(np.uint32, copy=False),
             ~first_members(sentence_offsets),
             sentence_offsets,
             offsets_of(sentences_per_document),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..corpus.alignment import align
-from ..corpus.checks import check_integer
+from ..corpus.checks import InputError, check_integer
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.tokens import Tokens, offsets_of, owners
 from ..inference.result import Fit, check_fit
@@ -26,6 +26,11 @@ def coherence(fit: Fit, corpus: Corpus, *, n: int = 10, window: int | None = 10)
     check_integer("n", n, least=2)
     if window is not None:
         check_integer("window", window, least=2)
+        if not corpus.has_order:
+            raise InputError(
+                "A sliding window needs word order, but this corpus holds only counts of words. "
+                "Give window=None, to count whole documents."
+            )
     tokens = align(corpus, fit.vocabulary, fit.preprocess).tokens
     top = pd.Index(fit.vocabulary).get_indexer(fit.top_words(n).to_numpy().ravel())
     words, columns = np.unique(top, return_inverse=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from ..corpus.alignment import Aligned, align
+from ..corpus.alignment import Aligned
 from ..corpus.checks import InputError
 from ..corpus.corpus import Corpus
 from ..corpus.display import card
@@ -54,7 +54,7 @@ def compare(
     """
     _check_fits(fits)
     test = test if isinstance(test, Corpus) else as_texts(test)
-    aligned = {name: align(test, fit.vocabulary, fit.preprocess) for name, fit in fits.items()}
+    aligned = {name: fit._aligned(test) for name, fit in fits.items()}
     _check_same_tokens(fits, aligned)
     scorer = Scorer(seed, estimator, effort, completion, workers, progress)
     scores = {name: scorer.score(fit, aligned[name]) for name, fit in fits.items()}

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..corpus.alignment import align
 from ..corpus.checks import InputError
-from ..corpus.corpus import Corpus
+from ..corpus.corpus import Corpus, check_order
 from ..corpus.files import PathLike, checked_destination, write_atomically
 from ..corpus.splits import Positions
 from ..inference.encoding import described
@@ -20,7 +19,7 @@ from ..inference.fitting import fit
 from ..inference.methods import Gibbs, Method
 from ..inference.result import Fit
 from ..inference.workers import Tick, progress_bar, run_jobs
-from ..models.base import Model
+from ..models.base import Model, order_needed_by
 from ..models.zoo import is_built_in
 from .heldout import Scorer
 
@@ -44,6 +43,10 @@ def cross_validate(
     progress: bool,
 ) -> np.ndarray:
     """Perplexities of shape (candidates, folds, scorers)."""
+    for model, _ in candidates:
+        check_order(corpus, order_needed_by(model))
+    for scorer in scorers:
+        scorer.check_order(corpus.has_order)
     kept = _Checkpoint(checkpoint)
 
     @cache
@@ -72,7 +75,7 @@ def cross_validate(
     def run(job: tuple[Candidate, int], tick: Tick, workers: int | None = 1) -> None:
         (model, method), (train, test) = job[0], map(corpus.take, folds[job[1]])
         fitted = whole_fit(model, train, method, seed=seed, workers=workers, progress=False)
-        documents = align(test, fitted.vocabulary, fitted.preprocess)
+        documents = fitted._aligned(test)
         scores = [replace(each, workers=workers).score(fitted, documents) for each in scorers]
         kept.add({key: score.perplexity for key, score in zip(keys(*job), scores, strict=True)})
         tick()

@@ -2,12 +2,13 @@
 
 import textwrap
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..corpus.checks import check_seed, listing
-from ..corpus.corpus import Corpus
+from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.display import card
 from ..inference.drift import DRIFT_LIMIT, FEWEST_DRAWS, drift
 from ..inference.methods import NUTS, Gibbs
@@ -89,7 +90,9 @@ def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagno
         chains_agree = bool(all_recur and not (traces["r_hat"] > R_HAT_LIMIT).any())
     columns = [fit.topic_labels, fit.topic_shares, stability, recurs]
     if corpus is not None:
-        columns.append(coherence(fit, corpus))
+        check_corpus(corpus)
+        whole_documents: dict[str, Any] = {} if corpus.has_order else {"window": None}
+        columns.append(coherence(fit, corpus, **whole_documents))
         checks = predictive_checks(fit, corpus, seed)
     topics = pd.concat(columns, axis=1)
     paragraphs = [
@@ -221,7 +224,8 @@ def _on_checks(checks: pd.DataFrame) -> str:
         for name, observed, simulated, *_ in checks[~checks["reproduced"]].itertuples()
     ]
     if not sentences:
-        return "Simulated text matches the real text's topic runs and word repetition."
+        runs = "topic runs and " * ("run_length" in checks.index)
+        return f"Simulated text matches the real text's {runs}word repetition."
     return " ".join(
         [*sentences, "That is a limit of the model, which more sampling will not mend."]
     )

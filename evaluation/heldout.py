@@ -11,15 +11,18 @@ import pandas as pd
 
 from ..corpus.alignment import Aligned, align
 from ..corpus.checks import InputError, check_choice, check_positive, check_seed, listing
-from ..corpus.corpus import Corpus, check_corpus, id_index
+from ..corpus.corpus import Corpus, check_corpus
+from ..corpus.labels import id_index
 from ..corpus.tokens import Tokens
 from ..inference.gibbs.start import starting_priors
 from ..inference.predict.document import RUNS
 from ..inference.predict.new_documents import ESTIMATORS, log_likelihoods
 from ..inference.result import Fit, check_fit
 from ..inference.warm_start import checked_topics
-from ..models.base import Model, check_model
+from ..models.base import Model, check_model, order_needed_by
 from ..models.priors import Priors
+
+MOST_EFFORT = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,6 +90,8 @@ class Scorer:
         check_seed(self.seed)
         check_choice("estimator", self.estimator, ESTIMATORS)
         check_positive("effort", self.effort)
+        if self.effort > MOST_EFFORT:
+            raise InputError(f"effort must be at most {MOST_EFFORT:,}, not {self.effort!r}.")
 
     @property
     def identity(self) -> tuple[Any, ...]:
@@ -94,6 +99,7 @@ class Scorer:
         return int(self.seed), self.estimator, float(self.effort), bool(self.completion)
 
     def score(self, fit: Fit, documents: Aligned) -> HeldOut:
+        self.check_order(documents.has_order)
         _warn_if_unfair(fit, documents)
         chains = [(chain.topic_word, chain.parameters) for chain in fit.chains]
         total, variance = 0.0, 0.0
@@ -102,6 +108,13 @@ class Scorer:
             total = total + sign * _log_mean_exp(runs)
             variance += _jackknife_variance(runs).sum()
         return self.summary(np.asarray(total), math.sqrt(variance) / len(chains), documents)
+
+    def check_order(self, has_order: bool) -> None:
+        if self.completion and not has_order:
+            raise InputError(
+                "completion needs each document's first half, but this corpus holds only counts "
+                "of words. Leave it out, or build the corpus from the texts."
+            )
 
     def terms(self, tokens: Tokens) -> list[tuple[int, Tokens]]:
         """Signs and texts whose log-likelihoods add up to the score: p(rest | start) is a ratio."""
@@ -143,7 +156,7 @@ def heldout(
         completion: Score only the second half of each document's tokens, given the first.
     """
     check_fit(fit)
-    documents = align(test, fit.vocabulary, fit.preprocess)
+    documents = fit._aligned(test)
     return Scorer(seed, estimator, effort, completion, workers, progress).score(fit, documents)
 
 
@@ -174,7 +187,7 @@ def log_likelihood(
             f"Give a value, as in {type(model).__name__}({model.num_topics}, {unfixed[0]}=0.1)."
         )
     vocabulary, probabilities = checked_topics(topic_word, model.num_topics, corpus.vocabulary)
-    documents = align(corpus, vocabulary, None)
+    documents = align(corpus, vocabulary, None, order_needed_by(model))
     scorer = Scorer(seed, estimator, effort, False, workers, progress)
     ((_, tokens),) = scorer.terms(documents.tokens)
     runs = scorer.run(model, [(probabilities, starting_priors(model))], tokens)

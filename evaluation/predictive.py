@@ -5,7 +5,6 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from ..corpus.alignment import align
 from ..corpus.checks import InputError
 from ..corpus.corpus import Corpus
 from ..corpus.tokens import Tokens, first_members, owners
@@ -23,14 +22,12 @@ _FAR_DEVIATIONS, _FAR_SHARE = 3.5, 0.03
 def predictive_checks(fit: Fit, corpus: Corpus, seed: int) -> pd.DataFrame:
     """Each statistic of the real text, beside its mean and range in simulated copies."""
     rng = stream(seed, Purpose.REPLICATE)
-    tokens = _sample(align(corpus, fit.vocabulary, fit.preprocess).tokens, rng)
+    tokens = _sample(fit._aligned(corpus).tokens, rng)
     log_topic_word = relevance(fit, 1)
 
     def statistics(tokens: Tokens) -> dict[str, float]:
-        return {
-            "run_length": _run_length(tokens, log_topic_word),
-            "burstiness": _burstiness(tokens),
-        }
+        runs = {"run_length": _run_length(tokens, log_topic_word)} if corpus.has_order else {}
+        return runs | {"burstiness": _burstiness(tokens)}
 
     copies = islice(replicas(fit.model, fit.estimate, tokens, rng), _REPLICAS)
     simulated, observed = pd.DataFrame(map(statistics, copies)), pd.Series(statistics(tokens))

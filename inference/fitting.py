@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from ..corpus.checks import InputError, check_integer, check_positive, check_seed, listing
-from ..corpus.corpus import Corpus, check_corpus
+from ..corpus.corpus import Corpus, check_corpus, check_order
 from ..corpus.files import PathLike, checked_destination
-from ..models.base import Model, check_model
+from ..models.base import Model, check_model, order_needed_by
 from .gibbs.runner import GibbsRun
 from .memory import check_memory
 from .methods import NUTS, SVI, Gibbs, Method, resolve_method
@@ -49,6 +49,7 @@ def fit(
     """
     check_model(model)
     check_corpus(corpus)
+    check_order(corpus, order_needed_by(model))
     check_seed(seed)
     method, workers = resolve_method(method, options), count_workers(workers)
     check_memory(model, corpus, method)
@@ -57,7 +58,7 @@ def fit(
         method,
         int(seed),
         corpus.vocabulary,
-        np.bincount(corpus.tokens.words, minlength=len(corpus.vocabulary)),
+        corpus.tokens.word_counts(len(corpus.vocabulary)),
         corpus.preprocess,
         corpus.ids,
         corpus.tokens.document_checksums(),
@@ -115,6 +116,7 @@ def resume(
     """
     check_fit(fit)
     check_corpus(corpus)
+    check_order(corpus, order_needed_by(fit.model))
     if not isinstance(fit.method, Gibbs):
         raise InputError(
             f"Only a Gibbs run can be resumed, not {type(fit.method).__name__}. "

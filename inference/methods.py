@@ -1,10 +1,13 @@
 """The settings of each way to fit a model."""
 
+import math
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..corpus.checks import InputError, check_choice, check_integer, check_positive, listing
 from .drift import FEWEST_DRAWS
+
+_MOST = {"chains": 1000, "draws": 10_000_000, "max_tree_depth": 30}
 
 
 @dataclass(frozen=True)
@@ -118,4 +121,4 @@ def resolve_method(method: Method | str, options: dict[str, Any]) -> Method:
 
 def _check_counts(method: Method, *names: str) -> None:
     for name in names:
-        check_integer(name, getattr(method, name))
+        check_integer(name, getattr(method, name), most=_MOST.get(name, math.inf))

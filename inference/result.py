@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..corpus.alignment import align
+from ..corpus.alignment import Aligned, align
 from ..corpus.checks import InputError, check_integer, check_seed, listing
-from ..corpus.corpus import Corpus, id_index
+from ..corpus.corpus import Corpus
 from ..corpus.display import card, counted
 from ..corpus.files import PathLike
+from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
-from ..models.base import Model
+from ..models.base import Model, order_needed_by
 from ..models.priors import SMALLEST_PRIOR
 from ..models.seeds import find_seed_words
 from .estimate import ChainEstimate
@@ -23,6 +24,7 @@ from .methods import Gibbs, Method
 from .predict import new_documents
 from .reading import documents as by_document
 from .reading import words as by_word
+from .soundness import check_sound
 
 if TYPE_CHECKING:
     from xarray import DataTree
@@ -195,7 +197,7 @@ class Fit:
         `attrs["num_empty"]` the documents with no other, which get the corpus's shares.
         """
         check_seed(seed)
-        tokens, ids, num_unknown = align(documents, self.vocabulary, self.preprocess)
+        tokens, ids, num_unknown, _ = self._aligned(documents)
         counts = new_documents.topic_tokens(
             self.model, self.estimate, tokens, seed, workers, progress
         )
@@ -216,6 +218,10 @@ class Fit:
             f"{self.model} on {counted(len(self.ids), 'document')}, "
             f"{counted(len(self.chains), f'{type(self.method).__name__} chain')}{stopped}"
         )
+
+    def _aligned(self, documents: Corpus | Iterable[str | None]) -> Aligned:
+        check_sound(self)
+        return align(documents, self.vocabulary, self.preprocess, order_needed_by(self.model))
 
     def _position(self, document: Hashable) -> int:
         if document not in self.ids:
@@ -242,3 +248,4 @@ class Fit:
 def check_fit(fit: Any) -> None:
     if not isinstance(fit, Fit):
         raise InputError(f"Expected the result of tz.fit, not a {type(fit).__name__}.")
+    check_sound(fit)

@@ -3,7 +3,8 @@
 import io
 import json
 import warnings
-from dataclasses import fields
+from collections.abc import Callable, Iterable
+from dataclasses import fields, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,15 +13,15 @@ import numpy as np
 
 from ..corpus.checks import InputError, listing
 from ..corpus.files import PathLike, write_atomically
-from ..corpus.preprocess import Preprocess
+from ..corpus.preprocess import FUNCTIONS, Preprocess, function_name
 from ..models.base import Model
-from ..models.priors import prior_shape
 from ..models.transitions import TRANSITIONS
 from ..models.zoo import ZOO, is_built_in
 from .encoding import decoded, described, encoded, rebuilt
 from .estimate import ChainEstimate, Position
 from .methods import METHODS
 from .result import Fit
+from .soundness import UnsoundFit, check_sound
 
 FORMAT_VERSION = 1
 _GROUP, _VERSION_ATTRIBUTE = "topiczoo", "topiczoo_format"
@@ -40,7 +41,7 @@ def save(fit: Fit, path: PathLike) -> Path:
     header = {
         "model": described(fit.model) | {"built_in": is_built_in(fit.model)},
         "method": described(fit.method),
-        "preprocess": fit.preprocess and described(fit.preprocess),
+        "preprocess": fit.preprocess and _described_preprocess(fit.preprocess),
         "vocabulary": fit.vocabulary,
         "ids": ids,
         "content": _without_arrays(content, (), arrays),
@@ -57,23 +58,44 @@ def save(fit: Fit, path: PathLike) -> Path:
     return write_atomically(path, tree.to_netcdf(engine="h5netcdf", encoding=encoding))
 
 
-def load(path: PathLike, model: Model | type[Model] | None = None) -> Fit:
+def load(
+    path: PathLike,
+    model: Model | type[Model] | None = None,
+    *,
+    tokenizer: Callable[[str], Iterable[str]] | None = None,
+    sentence_splitter: Callable[[str], Iterable[Any]] | None = None,
+) -> Fit:
     """Open a saved fit or a checkpoint.
 
     Args:
         model: For a model of your own, its class. Give the model itself if a setting, such as a
             function, could not be saved.
+        tokenizer, sentence_splitter: The functions that the fit's `Preprocess` held, if any. A
+            file holds no code, so it keeps only their names.
     """
+    return open_fit(path, model, {"tokenizer": tokenizer, "sentence_splitter": sentence_splitter})
+
+
+def open_fit(path: PathLike, model: Any, functions: dict[str, Any] | None) -> Fit:
+    """With None for `functions`, the fit comes without its preprocessing."""
     path = Path(path).expanduser()
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {str(path)!r}. Check the path.")
+    damaged = InputError(f"{str(path)!r} is cut off or damaged. Copy or save it again.")
     try:
         header, arrays = _read(path)
-        return _checked(_fit(header, arrays, _model(header["model"], model, path)))
+        preprocess = (
+            None if functions is None else _preprocess(header["preprocess"], functions, path)
+        )
+        fit = _fit(header, arrays, _model(header["model"], model, path), preprocess)
+        check_sound(fit)
+    except UnsoundFit as error:
+        raise damaged from error
     except (InputError, PermissionError):
         raise
     except (OSError, RuntimeError, LookupError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"{str(path)!r} is cut off or damaged. Copy or save it again.") from error
+        raise damaged from error
+    return fit
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -151,40 +173,47 @@ def _model(description: dict[str, Any], given: Any, path: Path) -> Model:
     return rebuilt(kind, description)
 
 
-def _fit(header: dict[str, Any], arrays: dict[str, np.ndarray], model: Model) -> Fit:
+def _described_preprocess(preprocess: Preprocess) -> dict[str, Any]:
+    description = described(preprocess)
+    for name in FUNCTIONS:
+        description["settings"][name] = function_name(getattr(preprocess, name))
+    return description
+
+
+def _preprocess(description: Any, functions: dict[str, Any], path: Path) -> Preprocess | None:
+    settings = {} if description is None else description["settings"]
+    for name in FUNCTIONS:
+        saved, given = settings.pop(name, None), function_name(functions[name])
+        if saved and not given:
+            raise InputError(
+                f"{path.name} was made with the {name} {saved!r}, and a file holds no code. Give "
+                f"it again, as tz.load(path, {name}=...) or --{name.replace('_', '-')}."
+            )
+        if given and not saved:
+            raise InputError(f"{path.name} was made with no {name}. Leave that out.")
+        if given != saved:
+            warnings.warn(
+                f"{path.name} was made with the {name} {saved!r}, not {given!r}. "
+                "Unless the two work alike, new text will be misread.",
+                stacklevel=4,
+            )
+    return description and replace(rebuilt(Preprocess, description), **functions)
+
+
+def _fit(
+    header: dict[str, Any],
+    arrays: dict[str, np.ndarray],
+    model: Model,
+    preprocess: Preprocess | None,
+) -> Fit:
     content, method = _with_arrays(header["content"], arrays), header["method"]
     method = rebuilt(METHODS[method["class"].lower()], method)
     return Fit(
         model=model,
         method=method,
         vocabulary=tuple(header["vocabulary"]),
-        preprocess=header["preprocess"] and rebuilt(Preprocess, header["preprocess"]),
+        preprocess=preprocess,
         ids=decoded(header["ids"]),
         chains=tuple(_chain(content[f"chain{number}"]) for number in range(method.chains)),
         **{name: content[name] for name in _PLAIN_FIELDS},
     )
-
-
-def _checked(fit: Fit) -> Fit:
-    """The kernels check no bounds, so what they will index by is checked here."""
-    size, steps = fit.model.num_topics, (fit.step_offsets[-1],)
-    for chain in fit.chains:
-        sound = [
-            chain.topic_word.shape == (size, len(fit.vocabulary)),
-            chain.topic_word_variance.shape == chain.topic_word.shape,
-            chain.document_tokens.shape == (len(fit.ids), size),
-            np.allclose(chain.topic_word.sum(1), 1) and chain.topic_word.min() >= 0,
-        ]
-        all_priors = [chain.parameters]
-        if chain.position is not None:
-            _, topics, drawn, priors = chain.position
-            sound += [topics.shape == drawn.shape == steps, topics.dtype == np.uint16]
-            sound.append(topics.max() < size)
-            all_priors.append(priors)
-        for name in fit.model.prior_names:
-            for value in (each[name] for each in all_priors):
-                is_positive = np.isfinite(value).all() and value.min() > 0
-                sound.append(value.shape == prior_shape(name, size) and is_positive)
-        if not all(sound):
-            raise ValueError("Its arrays do not fit together.")
-    return fit

@@ -31,6 +31,7 @@ class Model(ABC):
     seed_strength: int | None = field(default=None, kw_only=True)
 
     unit: ClassVar[str] = "sentence"  # what carries a topic: "sentence" or "word"
+    needs_order: ClassVar[bool] = True  # False lets a model take bags of words
     prior_names: ClassVar[tuple[str, ...]] = ()  # fields that fix a prior, or are None to learn it
     # Priors whose total the data cannot inform. When learned, they keep a total of `num_topics`.
     proportional_priors: ClassVar[tuple[str, ...]] = ()
@@ -39,6 +40,9 @@ class Model(ABC):
         # Or `dataclass` would give each model a repr that lists every default.
         if "__repr__" not in vars(cls):
             cls.__repr__ = Model.__repr__  # type: ignore[method-assign]
+        # A new story may use the order that its parent's ignored.
+        if "declare" in vars(cls) and "needs_order" not in vars(cls):
+            cls.needs_order = True
 
     def __post_init__(self) -> None:
         check_integer("The number of topics", self.num_topics, most=MOST_TOPICS)
@@ -84,6 +88,10 @@ def chosen_settings(model: Model) -> dict[str, Any]:
         for each in fields(model)[1:]
         if repr(value := getattr(model, each.name)) != repr(each.default)
     }
+
+
+def order_needed_by(model: Model) -> str | None:
+    return type(model).__name__ if model.needs_order else None
 
 
 def check_model(model: Any) -> None:

@@ -25,6 +25,7 @@ class LDA(Model):
     beta: float | None = None
 
     unit = "word"
+    needs_order = False
     prior_names = ("alpha", "beta")
 
     def declare(self, data: "Documents") -> None:

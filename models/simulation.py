@@ -8,7 +8,9 @@ import jax
 import numpy as np
 
 from ..corpus.checks import InputError, check_integer, check_seed
-from ..corpus.corpus import Corpus, label_rows
+from ..corpus.corpus import Corpus
+from ..corpus.labels import label_rows
+from ..corpus.limits import check_corpus_size, check_free_memory
 from ..corpus.tokens import Tokens
 from .base import Model, check_model
 from .convention import check_declaration
@@ -41,8 +43,15 @@ def simulate(
     check_seed(seed)
     check_integer("num_documents", num_documents)
     check_integer("num_words", num_words)
+    check_corpus_size(num_documents, num_words)
     sentence_counts = _lengths("sentences", sentences, num_documents)
     lengths = _lengths("sentence_length", sentence_length, int(sentence_counts.sum()))
+    rows = (
+        num_words
+        + lengths.sum()
+        + num_documents * model.num_topics ** ("gamma" in model.prior_names)
+    )
+    check_free_memory("This simulation", 8.0 * model.num_topics * rows, "Ask for less.")
     check_declaration(model, num_words)
     tokens = Tokens.without_text(np.zeros(lengths.sum()), lengths, sentence_counts)
     vocabulary = tuple(f"w{word:0{len(str(num_words - 1))}}" for word in range(num_words))
@@ -65,4 +74,7 @@ def _lengths(name: str, value: Any, size: int) -> np.ndarray:
             f"{name} must be a whole number of at least 1, or a list of {size:,} such numbers, "
             f"not {value!r:.60}."
         )
+    total = lengths.sum(dtype=float) * (1 if lengths.ndim else size)
+    check_corpus_size(tokens=total)
+    check_free_memory("This simulation", 8 * total, "Ask for less.")
     return np.full(size, lengths, np.int64)

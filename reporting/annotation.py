@@ -1,18 +1,23 @@
 """A text with the topic of each sentence or word."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..corpus.alignment import align, least_preprocessing
+from ..corpus.alignment import for_new_text, least_preprocessing
 from ..corpus.checks import InputError, check_seed
+from ..corpus.encoding import scan_texts, translate
 from ..corpus.passages import word_spans
 from ..corpus.preprocess import Preprocess
 from ..corpus.tokens import Tokens, owners
+from ..corpus.units import checked_spans
+from ..corpus.words import Span, WordReader, without_surrogates
 from ..inference.predict.new_documents import step_probabilities
 from ..inference.result import Fit, check_fit
+from ..models.base import order_needed_by
 from .coloured_text import coloured_text
 
 
@@ -48,28 +53,42 @@ class Annotation:
             shown = self.sentences["end"][self.sentences["start"] < characters]
             end = min(max(shown, default=0), 2 * characters)
         spans, probabilities = self.sentences, self.probabilities
-        if self.words is not None:
+        # A tokenizer may give words, such as lemmas, that have no place in the text.
+        if self.words is not None and (self.words["end"] > self.words["start"]).all():
             spans, probabilities = self.words, self.word_probabilities
         spans = spans[spans["topic"].notna() & (spans["start"] < end)]
         return coloured_text(self.text, end, spans, probabilities, self.labels)
 
 
-def annotate(fit: Fit, text: str, *, seed: int = 0) -> Annotation:
-    """Find the topic of each sentence of a text, or for LDA of each word, given all the text."""
+def annotate(
+    fit: Fit, text: str, *, seed: int = 0, spans: Iterable[Any] | None = None
+) -> Annotation:
+    """Find the topic of each sentence of a text, or for LDA of each word, given all the text.
+
+    Args:
+        spans: The text's units, as `Corpus.from_texts` takes them, in place of its sentences.
+    """
     check_fit(fit)
     check_seed(seed)
     if not isinstance(text, str):
         raise InputError(
             f"annotate takes one text, such as corpus.texts[0], not a {type(text).__name__}."
         )
-    return annotate_all(fit, [text], seed)[0]
+    text = without_surrogates(text)
+    given = None if spans is None else [checked_spans(text, spans, "spans")]
+    return annotate_all(fit, [text], seed, None, given)[0]
 
 
 def annotate_all(
-    fit: Fit, texts: Sequence[str], seed: int, preprocess: Preprocess | None = None
+    fit: Fit,
+    texts: Sequence[str],
+    seed: int,
+    preprocess: Preprocess | None,
+    spans: Sequence[list[Span]] | None,
 ) -> list[Annotation]:
     preprocess = preprocess or fit.preprocess or least_preprocessing(fit.vocabulary)
-    tokens = align(texts, fit.vocabulary, preprocess).tokens
+    preprocess = for_new_text(preprocess, order_needed_by(fit.model))
+    tokens = translate(scan_texts(texts, preprocess, spans).kept(), fit.vocabulary)
     by_step = step_probabilities(fit.model, fit.estimate, tokens, seed)
     by_text = np.split(by_step, tokens.steps(fit.model.unit).document_offsets[1:-1])
     return [
@@ -91,10 +110,8 @@ def _annotation(
     sentences.loc[lengths == 0, ["topic", "probability"]] = None
     words = by_word = None
     if fit.model.unit == "word":
-        known = set(fit.vocabulary)
-        spans = [
-            each for span in tokens.spans for each in word_spans(text, span, preprocess, known)
-        ]
+        known, reader = set(fit.vocabulary), WordReader(preprocess)
+        spans = [each for span in tokens.spans for each in word_spans(text, span, reader, known)]
         words = _table(text, np.array(spans, int).reshape(-1, 2), by_step).rename_axis("word")
         by_word = pd.DataFrame(by_step, words.index, topics)
     probabilities = pd.DataFrame(by_sentence, sentences.index, topics)

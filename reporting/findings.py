@@ -2,13 +2,14 @@
 
 import platform
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 
 from ..corpus.corpus import Corpus, check_corpus
+from ..corpus.preprocess import function_name
 from ..evaluation.comparison import Comparison, compare
 from ..evaluation.diagnostics import Diagnosis, diagnose
 from ..evaluation.verdict import BASELINE
@@ -83,9 +84,15 @@ def topic_table(fit: Fit, diagnosis: Diagnosis) -> pd.DataFrame:
 
 def fit_settings(fit: Fit) -> dict[str, Any]:
     """What it takes to repeat one fit."""
-    preprocess = None if fit.preprocess is None else asdict(fit.preprocess)
-    if preprocess and isinstance(preprocess["stop_words"], frozenset):
-        preprocess["stop_words"] = sorted(preprocess["stop_words"])
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, frozenset):
+            return sorted(value)
+        return function_name(value) if callable(value) else value
+
+    preprocess = fit.preprocess and {
+        each.name: plain(getattr(fit.preprocess, each.name)) for each in fields(fit.preprocess)
+    }
     return {
         "model": repr(fit.model),
         "method": repr(fit.method),

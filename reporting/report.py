@@ -1,12 +1,13 @@
 """The self-contained HTML report."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ..corpus.corpus import Corpus
+from ..corpus.corpus import Corpus, given_spans
 from ..corpus.display import counted
 from ..corpus.files import PathLike, checked_destination, write_atomically
 from ..corpus.passages import document_text
@@ -76,13 +77,12 @@ def _section(findings: Findings, name: str) -> dict[str, Any]:
     from .plots.chains import MAIN_TRACES, ranks, traces
     from .plots.transitions import transitions
 
-    fit, test = findings.fits[name], findings.test
+    fit, reference = findings.fits[name], findings.reference
     known = scalar_traces(fit)
     plotted = [each for each in MAIN_TRACES if each in known and "log_joint" in known]
-    with_words = np.flatnonzero(~test.is_empty)
-    shown = [part[len(part) // 2] for part in np.array_split(with_words, _DOCUMENTS) if len(part)]
-    texts, readers = zip(*(document_text(test, position) for position in shown), strict=True)
-    annotations = annotate_all(fit, texts, findings.seed, readers[0])
+    sentences = pd.Series()
+    if reference.has_order:
+        sentences = fit.typical_sentences(reference, 1)["sentence"].droplevel("rank")
     has_chain = fit.model.unit != "word" and fit.model.num_topics > 1
     return {
         "name": name,
@@ -91,10 +91,18 @@ def _section(findings: Findings, name: str) -> dict[str, Any]:
         "chain_plots": {each: (traces(fit, each), ranks(fit, each)) for each in plotted},
         "objective": None if plotted else traces(fit),
         "topics": findings.topics(name),
-        "sentences": fit.typical_sentences(findings.reference, 1)["sentence"].droplevel("rank"),
+        "sentences": sentences,
         "graph": transitions(fit, most=_OPEN_TOPICS) if has_chain else None,
-        "documents": {
-            test.ids[position]: annotation.to_html(_CHARACTERS)
-            for position, annotation in zip(shown, annotations, strict=True)
-        },
+        "documents": _coloured_documents(fit, findings.test, findings.seed),
     }
+
+
+def _coloured_documents(fit: Fit, test: Corpus, seed: int) -> dict[Hashable, str]:
+    if not test.has_order:
+        return {}
+    with_words = np.flatnonzero(~test.is_empty)
+    parts = np.array_split(with_words, _DOCUMENTS)
+    shown = test.take([part[len(part) // 2] for part in parts if len(part)])
+    texts, readers = zip(*(document_text(shown, at) for at in range(len(shown))), strict=True)
+    annotations = annotate_all(fit, texts, seed, readers[0], given_spans(shown))
+    return {id: each.to_html(_CHARACTERS) for id, each in zip(shown.ids, annotations, strict=True)}

@@ -1,7 +1,6 @@
-"""Results as plain text, JSON and CSV."""
+"""Results as plain text and JSON."""
 
 import json
-import re
 import textwrap
 from typing import Any
 
@@ -15,7 +14,6 @@ from .findings import Findings, fit_settings, formatted, topic_table
 
 _WIDTH = 100
 _COMPARISON_COLUMNS = ["perplexity", "mcse", "chain_se", "elpd_diff", "dse", "weight"]
-_FORMULA = re.compile(r"(?!-?\d+(\.\d+)?$)\s*[=+\-@]|[\t\r]")
 
 
 def comparison_text(findings: Findings) -> str:
@@ -65,16 +63,7 @@ def selection_json(selection: Selection) -> str:
 
 def shares_json(shares: pd.DataFrame) -> str:
     rows = [{"id": id, "shares": row} for id, *row in shares.itertuples()]
-    return json.dumps({"num_unknown": shares.attrs["num_unknown"], "documents": rows})
-
-
-def shares_csv(shares: pd.DataFrame) -> str:
-    """An id that a spreadsheet would run as a formula gets an apostrophe in front."""
-
-    def as_text(id: Any) -> Any:
-        return f"'{id}" if isinstance(id, str) and _FORMULA.match(id) else id
-
-    return shares.rename(index=as_text).add_prefix("topic_").to_csv(lineterminator="\n")
+    return json.dumps({"num_unknown": shares.attrs["num_unknown"], "documents": rows}, default=str)
 
 
 def _fit(fit: Fit, diagnosis: Diagnosis) -> dict[str, Any]:

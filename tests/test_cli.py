@@ -72,6 +72,11 @@ def test_json_is_all_that_goes_to_standard_output(run):
         (["compare", "--out", "missing/report.html"], "no folder 'missing'"),
         (["compare", "texts.csv", "--out", "texts.csv"], "overwrite the corpus"),
         (["compare", *READ, "--min-df", "99"], "min_df=99"),
+        (["compare", *READ, "--language", "elvish"], "'elvish'"),
+        (["compare", *READ, "--stop-words", "nowhere.txt"], "file of words"),
+        (["compare", *READ, "--tokenizer", "nowhere:cut"], "Cannot import the tokenizer"),
+        (["compare", "--text", "body"], "--text needs a file"),
+        (["transform", "model.nc", *READ, "--out", "a.xls"], "'.csv', '.parquet'"),
         (["fit", *READ, "--seed-words", "cats"], "war=army,navy"),
         (["fit", *READ, "--method", "em", "--thin", "2"], "no option 'thin'"),
         (["fit", *READ, "--resume", "model.nc", "--topics", "3"], "Leave out --topics"),
@@ -105,6 +110,41 @@ def test_fit_then_transform_gives_the_librarys_numbers(run, tmp_path, texts):
     assert json.loads((tmp_path / "shares.json").read_text())["documents"][0]["id"] == "=1+1"
 
 
+def test_french_text_from_a_spreadsheet(run, tmp_path):
+    rows = [f"{n:03};L’été, les chats dorment. M. Dupont promène {n} chiens." for n in range(9)]
+    (tmp_path / "avis.csv").write_text("\r\n".join(["Avis", "Id;Texte", *rows]), "cp1252")
+    (tmp_path / "mots.txt").write_text("\ufeffles\r\nl', m", "utf-8")
+    reading = ["avis.csv", "--text", "texte", "--encoding", "cp1252", "--skip-rows", "1"]
+    cleaning = ["--language", "fr", "--stem", "--stop-words", "mots.txt"]
+    status, _, err = run("fit", *reading, *cleaning, *QUICK)
+    assert (status, "18 sentences" in err, "stop words" in err) == (0, True, True)
+    assert tz.load("model.nc").vocabulary == ("chat", "chien", "dorment", "dupont", "promen", "été")
+    run("transform", "model.nc", *reading, "--out", "shares.parquet")
+    assert pd.read_parquet("shares.parquet")["id"].tolist() == [f"{n:03}" for n in range(9)]
+
+
+def test_a_tokenizer_from_the_working_folder(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "my_cutter.py").write_text("def cut(text): return [w[:3] for w in text.split()]")
+    own = ["--tokenizer", "my_cutter:cut"]
+    assert '"tokenizer": "cut"' in run("fit", *READ, *QUICK, *own, "--json")[1]
+    assert "--tokenizer" in run("transform", "model.nc", *READ)[2]
+    assert "Left out 0 tokens" in run("transform", "model.nc", *READ, *own)[2]
+    assert run("fit", *READ, *own, "--resume", "model.nc", "--draws", "1")[0] == 0
+    assert run("fit", *READ, *QUICK, "--init", "model.nc", "--out", "other.nc", *own)[0] == 0
+
+
+def test_bags_of_words(run, tmp_path):
+    (tmp_path / "a.dat").write_text("2 0:3 1:2\n2 2:4 3:1\n" * 10)
+    (tmp_path / "words.txt").write_text("cats\ndogs\nrain\nwind\n")
+    bags = ["a.dat", "--vocabulary", "words.txt"]
+    assert "SBTM needs sentences" in run("compare", *bags, *QUICK)[2]
+    assert run("compare", *bags, *QUICK, "--models", "lda")[0] == 0
+    assert "Held-out documents" not in Page((tmp_path / "report.html").read_text("utf-8")).text
+    assert run("fit", *bags, *QUICK, "--model", "lda")[0] == 0
+    assert run("transform", "model.nc", *bags)[1].count("\n") == 21
+
+
 def test_an_interrupted_fit_spares_the_old_one_and_resumes(run, tmp_path, monkeypatch):
     run("fit", *READ, *QUICK, "--out", "whole.nc")
     (tmp_path / "model.nc").write_text("old")
@@ -136,7 +176,7 @@ def test_help_and_import_load_no_heavy_library():
     code = (
         "import sys, topiczoo.cli\n"
         "topiczoo.cli.app(['compare', '--help'], standalone_mode=False)\n"
-        "assert not {'jax', 'arviz', 'nltk', 'numba', 'pandas'} & set(sys.modules)"
+        "assert not {'jax', 'arviz', 'nltk', 'numba', 'pandas', 'sklearn'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 

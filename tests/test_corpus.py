@@ -1,6 +1,7 @@
+import pickle
+import re
 import unicodedata
 from itertools import pairwise
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -8,64 +9,22 @@ import pytest
 import topiczoo as tz
 from hypothesis import given
 from hypothesis import strategies as st
-from topiczoo.corpus import sentences as splitting
+from texts import KEEP_ALL, nested, read
+from topiczoo.corpus.words import WordReader
 
-KEEP_ALL = {"min_df": 1, "stop_words": None}
-
-
-def read(text, **settings):
-    return tz.Corpus.from_texts([text], preprocess=tz.Preprocess(**KEEP_ALL | settings))
-
-
-def nested(corpus):
-    """Documents of sentences of words."""
-    words = [corpus.vocabulary[word] for word in corpus.tokens.words]
-    sentences = [words[a:b] for a, b in pairwise(corpus.tokens.sentence_offsets)]
-    return [sentences[a:b] for a, b in pairwise(corpus.tokens.document_sentence_offsets)]
-
-
-def sentence_texts(corpus):
-    return [corpus.texts[0][a:b] for a, b in corpus.tokens.spans]
-
-
-@pytest.mark.parametrize(
-    "sentences",
-    [
-        ["Mr. Smith met the U.S. envoy at 3.5 p.m. today.", "He left."],
-        ["She lives in the U.S.", "The rest do not."],
-        ["He said “Go.”", "Did she?", "Yes!"],
-        ["John F. Kennedy spoke.", "We listened."],
-        ["我喜欢猫。", "它很可爱。"],
-    ],
+# Any code point, halves of surrogate pairs included, and then the marks that decide a break.
+ANY_TEXT = st.text(st.characters(exclude_categories=())) | st.text(
+    "ab .\n\r!U,;'\"«»。é\u0301\ud83d-3"
 )
-def test_sentences(sentences):
-    assert sentence_texts(read(" ".join(sentences))) == sentences
-
-
-@given(
-    st.lists(
-        st.sampled_from(["Mr.", "U.S.", "The", "Theory", "cats", "purr.", "J.", "3.", 'Go!"']),
-        min_size=1,
-        max_size=80,
-    )
-)
-def test_windows_do_not_move_a_break(words):
-    text = " ".join(words)
-    whole = list(splitting.split_text(text, "sentence"))
-    with patch.object(splitting, "_WINDOW", 11):
-        assert list(splitting.split_text(text, "sentence")) == whole
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-def test_line_endings_and_hard_wraps(newline):
-    text = "A title\n\nCats purr\nloudly. Dogs\nbark.\n".replace("\n", newline)
-    corpus = read(text)
-    assert nested(corpus) == [[["a", "title"], ["cats", "purr", "loudly"], ["dogs", "bark"]]]
-    assert list(corpus.tokens.paragraph_offsets) == [0, 1, 3]
-    sizes = {
-        unit: read(text, unit=unit).num_sentences for unit in ("line", "paragraph", "document")
+SETTINGS = st.fixed_dictionaries(
+    {
+        "language": st.sampled_from(["english", "french", "german", "turkish", "russian", None]),
+        "unit": st.sampled_from(["sentence", "clause", "line", "paragraph", "document"]),
+        "lowercase": st.booleans(),
+        "drop_punctuation": st.booleans(),
+        "tokenizer": st.sampled_from([None, str.split]),
     }
-    assert sizes == {"line": 4, "paragraph": 2, "document": 1}
+)
 
 
 @pytest.mark.parametrize(
@@ -125,9 +84,35 @@ def test_empty_documents_and_sentences_keep_their_place():
     assert list(corpus.tokens.steps("sentence").document_offsets) == [0, 1, 1, 1, 1, 3]
 
 
-def test_text_without_punctuation_warns():
-    with pytest.warns(UserWarning, match="unit='line'"):
-        read("cats purr\n" * 40)
+def test_the_summary_says_what_was_dropped_and_why():
+    texts = ["The cats purr, 3 cats.", "Cats bark!", "The end", "the", "42", ""]
+    corpus = tz.Corpus.from_texts(texts, preprocess=tz.Preprocess(min_df=2))
+    summary = corpus.summary()
+    assert summary.drop(columns=["share", "words"]).T.to_dict("list") == {
+        "kept": [3, 0, "cats"],
+        "drop_punctuation": [3, 0, ""],
+        "drop_numbers": [2, 1, "3 42"],
+        "stop_words": [3, 1, "the"],
+        "min_df": [3, 1, "purr bark end"],
+    }
+    np.testing.assert_allclose(summary["share"], summary["tokens"] / 14)
+    assert "21% stop words" in corpus._repr_html_()
+    assert corpus[:2].summary()["tokens"].tolist() == [3, 3, 1, 1, 2]
+
+
+def test_keep_words_leaves_the_documents_and_says_what_it_took(quick_fit):
+    corpus = tz.Corpus.from_texts(["Cats purr. Dogs bark.", "Dogs purr."])
+    fewer = corpus.keep_words(["purr", "cats", "zebra"])
+    assert nested(fewer) == [[["cats", "purr"], []], [["purr"]]]
+    assert fewer.summary().loc["keep_words", "commonest"] == "dogs bark"
+    assert tz.heldout(quick_fit(tz.LDA(2), corpus), fewer).num_tokens == 3
+
+
+def test_word_lists_and_counts_hold_the_tokens():
+    corpus = tz.Corpus.from_texts(["Dogs chase cats. Cats run.", "", "Run!"])
+    assert corpus.word_lists() == [["dogs", "chase", "cats", "cats", "run"], [], ["run"]]
+    assert corpus.counts().toarray().tolist() == [[2, 1, 1, 1], [0, 0, 0, 0], [0, 0, 0, 1]]
+    assert corpus.word_lists()[0][0] == "dogs"  # counting sorted a copy
 
 
 def test_from_tokens_takes_words_as_given():
@@ -135,9 +120,10 @@ def test_from_tokens_takes_words_as_given():
     assert nested(tz.Corpus.from_tokens(documents)) == documents
 
 
-def test_a_corpus_is_immutable():
+@pytest.mark.parametrize("copy", [lambda x: x, lambda x: pickle.loads(pickle.dumps(x, 4))])
+def test_a_corpus_is_immutable(copy):
     with pytest.raises(ValueError, match="read-only"):
-        read("cats").tokens.words[0] = 9
+        copy(read("cats")).tokens.words[0] = 9
 
 
 @pytest.mark.parametrize(
@@ -158,10 +144,10 @@ def test_a_corpus_is_immutable():
         (lambda: tz.Corpus.from_tokens([["cats", "purr"]]), "documents of sentences of words"),
         (lambda: tz.Corpus.from_tokens([[[1]]]), "not a string"),
         (lambda: tz.Corpus.from_tokens([[[]]]), "empty"),
-        (lambda: tz.Preprocess(stop_words="french"), "a list of words"),
+        (lambda: tz.Preprocess(stop_words=[1]), "a list of words"),
         (lambda: tz.Corpus.from_texts(["x", "y"], [*"ab"], pd.Series({"b": 2, "a": 1})), "order"),
         (lambda: tz.Preprocess(lowercase="no"), "True or False"),
-        (lambda: tz.Preprocess(unit="clause"), "unit must be one of"),
+        (lambda: tz.Preprocess(unit="chapter"), "unit must be one of"),
         (lambda: tz.Preprocess(token_pattern="(a)b"), "must not capture"),
         (lambda: read("cats").split(0.5), "at least 2 documents"),
         (lambda: read("cats").split(10), "between 0 and 1"),
@@ -172,16 +158,31 @@ def test_bad_input_is_named(build, message):
         build()
 
 
-@given(st.lists(st.text() | st.text("ab .\n!U,"), max_size=6))
-def test_spans_point_at_their_words_in_any_text(texts):
-    texts = [*texts, "anchor"]
-    settings = tz.Preprocess(**KEEP_ALL, drop_numbers=False, drop_punctuation=False)
-    corpus, tokenize = tz.Corpus.from_texts(texts, preprocess=settings), settings.tokenizer()
-    offsets = corpus.tokens.document_sentence_offsets
+@pytest.mark.filterwarnings("ignore:The words of this text")
+@given(st.lists(ANY_TEXT | st.none(), max_size=6), SETTINGS)
+def test_any_text_keeps_its_row_and_its_spans_point_at_its_words(texts, settings):
+    texts, preprocess = [*texts, "anchor"], tz.Preprocess(**KEEP_ALL, **settings)
+    ids = [f"{row}:{text}" for row, text in enumerate(texts)]
+    corpus = tz.Corpus.from_texts(texts, ids, {"row": range(len(texts))}, preprocess)
+    assert list(corpus.metadata["row"].items()) == list(zip(ids, range(len(ids)), strict=True))
+    reader, offsets = WordReader(preprocess), corpus.tokens.document_sentence_offsets
     for text, sentences, (a, b) in zip(texts, nested(corpus), pairwise(offsets), strict=True):
+        text = text and re.sub("[\ud800-\udfff]", "\ufffd", text)
         pieces = [text[start:end] for start, end in corpus.tokens.spans[a:b]]
-        assert list(map(tokenize, pieces)) == sentences
-        assert "".join("".join(pieces).split()) == "".join(text.split())
+        assert "".join("".join(pieces).split()) == "".join((text or "").split())
+        readings = (map(reader.read, reader.tokens(piece)) for piece in pieces)
+        assert [[word for word, why in each if not why] for each in readings] == sentences
+    summary = corpus.summary()
+    assert summary.loc["kept", "tokens"] == corpus.num_tokens
+    assert summary["emptied"].sum() <= corpus.is_empty.sum()
+    assert corpus._repr_html_()
+
+
+@pytest.mark.filterwarnings("ignore:The words of this text")
+@given(ANY_TEXT, st.sampled_from(["english", "french", "german", "russian", "arabic", "finnish"]))
+def test_any_text_can_be_stemmed(text, language):
+    plain, stemmed = (read(f"{text} anchor", language=language, stem=stem) for stem in (0, 1))
+    assert np.array_equal(plain.tokens.sentence_offsets, stemmed.tokens.sentence_offsets)
 
 
 @given(

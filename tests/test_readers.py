@@ -1,6 +1,10 @@
+import datetime
 import gzip
+import io
 import json
 
+import openpyxl
+import pandas as pd
 import pytest
 import topiczoo as tz
 
@@ -23,7 +27,30 @@ def separated_by(mark):
     return CSV.replace(",", mark).replace(f"purr{mark}", "purr,")
 
 
+TABLE = pd.DataFrame({"id": IDS, "text": TEXTS, "year": [1990, 1991, 1992]})
+ROWS = [list(TABLE), *TABLE.to_numpy().tolist()]
+
+
+def workbook(**sheets):
+    book, content = openpyxl.Workbook(), io.BytesIO()  # its first sheet stays empty
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
 FILES = {
+    "title": ("a.csv", "Reviews, 1990-92\n\n" + CSV, {"skip_rows": 1}),
+    "utf-16": ("a.tsv", separated_by("\t").encode("utf-16"), {"encoding": "utf-16"}),
+    "empty columns": ("a.csv", TABLE.assign(**{"": ""}).to_csv(index=False), {}),
+    "parquet": ("a.parquet", TABLE.to_parquet(), {}),
+    "parquet, indexed by id": ("a.parquet", TABLE.set_index("id").to_parquet(), {}),
+    "xlsx": ("a.xlsx", workbook(data=ROWS), {}),
+    "xlsx, off the corner": ("a.xlsx", workbook(data=[[], *([None, *row] for row in ROWS)]), {}),
+    "xlsx with a title": ("a.xlsx", workbook(data=[["Reviews"], *ROWS]), {"skip_rows": 1}),
+    "xlsx with notes": ("a.xlsx", workbook(notes=[["Mine"]], data=ROWS), {"sheet": "data"}),
     "clean": ("a.csv", CSV, {}),
     "byte-order mark": ("a.csv", "\ufeff" + CSV, {}),
     "crlf": ("a.CSV", CSV.replace("\n", "\r\n"), {}),
@@ -54,12 +81,20 @@ FAULTS = {
         "a.csv",
         CSV,
         {"text": "body"},
-        "no column 'body'; its columns are 'id', 'text'",
+        "no column 'body' in a.csv; its columns are 'id', 'text'",
     ),
     "missing id column": ("a.jsonl", JSONL, {"id": "key"}, "no column 'key'.*id option"),
     "unclear column": ("a.csv", "title,body\nx,y\n", {}, "'title', 'body'.*text option"),
     "bars": ("a.csv", "id|text\n1|cats\n", {}, "delimiter option"),
-    "title row": ("a.csv", "My reviews\n" + CSV, {}, "title above the header"),
+    "title row": ("a.csv", "My reviews\n" + CSV, {}, "skip_rows option"),
+    "wide title row": ("a.csv", "My reviews,,\n" + CSV, {}, "'My reviews'.*skip_rows option"),
+    "title in a sheet": ("a.xlsx", workbook(data=[["Mine"], *ROWS]), {}, "skip_rows option"),
+    "two sheets": ("a.xlsx", workbook(a=ROWS, b=ROWS), {}, "'a', 'b'.*sheet option"),
+    "no such sheet": ("a.xlsx", workbook(a=ROWS), {"sheet": "b"}, "'a'.*sheet option"),
+    "cut-off xlsx": ("a.xlsx", workbook(a=ROWS)[:-40], {}, "cut off"),
+    "cut-off parquet": ("a.parquet", TABLE.to_parquet()[:-9], {}, "cut off"),
+    "repeated id in a sheet": ("a.xlsx", workbook(a=[*ROWS, ROWS[1]]), {}, "rows 2, 5"),
+    "lines not utf-8": ("a.txt", "café".encode("cp1252"), {}, "a.txt.*encoding option"),
     "unquoted comma": ("a.csv", "text\ncats, dogs\nmice, rats\n", {}, "line 2"),
     "repeated header": ("a.csv", "text,text\na,b\n", {}, "repeats 'text'"),
     "not utf-8": ("a.csv", CSV.encode("cp1252"), {}, "a.csv' is not utf-8.*encoding option"),
@@ -77,7 +112,7 @@ FAULTS = {
     "empty file": ("a.csv", "", {}, "empty"),
     "header only": ("a.csv", "id,text\n", {}, "empty"),
     "cut-off gzip": ("a.csv.gz", gzip.compress(CSV.encode())[:-12], {}, "cut off"),
-    "unknown format": ("a.pdf", "x", {}, ".csv, .tsv or .jsonl"),
+    "unknown format": ("a.pdf", "x", {}, ".csv, .tsv, .xlsx"),
 }
 
 
@@ -115,6 +150,43 @@ def test_metadata_that_only_looks_numeric_stays_text(tmp_path):
         saved(tmp_path, "a.csv", "text,zip,score\ncats,02134,1.5\ndogs,90210,2\n")
     )
     assert corpus.metadata.to_dict("list") == {"zip": ["02134", "90210"], "score": [1.5, 2.0]}
+
+
+@pytest.mark.parametrize("frame", [TABLE, TABLE.set_index("id"), TABLE.astype(object)])
+def test_a_dataframe_is_read_and_left_as_it_was(frame):
+    before = frame.copy()
+    corpus = tz.read_corpus(frame)
+    assert (corpus.ids, corpus.texts) == (IDS, TEXTS)
+    assert corpus.metadata.to_dict("list") == {"year": [1990, 1991, 1992]}
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_a_filtered_dataframe_keeps_its_row_labels():
+    frame = pd.DataFrame({"text": ["cats", None, "dogs"]}, [7, 3, 5])
+    assert tz.read_corpus(frame).is_empty.to_dict() == {7: False, 3: True, 5: False}
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("name", "pack"), [("a.txt", bytes), ("a.txt.gz", gzip.compress)])
+def test_a_document_on_each_line(tmp_path, newline, name, pack):
+    lines = ('"Cats", purr.', "", "NA\u2028dogs\x0cbark")
+    content = f"\ufeff{newline.join(lines)}{newline * 2}".encode()
+    assert tz.read_corpus(saved(tmp_path, name, pack(content))).texts == lines
+
+
+def test_cells_that_a_spreadsheet_has_typed(tmp_path):
+    rows = [["id", "text", "day"], [7, 1984, datetime.date(2024, 3, 1)], [8, "cats", "2024-04-01"]]
+    corpus = tz.read_corpus(saved(tmp_path, "a.xlsx", workbook(data=rows)))
+    assert (corpus.ids, corpus.texts) == (("7", "8"), ("1984", "cats"))
+    assert corpus.times("day").dt.month.tolist() == [3, 4]
+
+
+def test_a_folder_of_transcripts(tmp_path):
+    for name in ("a.txt", "b.txt"):
+        saved(tmp_path, name, "so the cats purr\r\nand then dogs bark\r\n" * 20)
+    with pytest.warns(UserWarning, match="Each document is one sentence.*unit='line'"):
+        tz.read_corpus(tmp_path)
+    assert tz.read_corpus(tmp_path, preprocess=tz.Preprocess(unit="line")).num_sentences == 80
 
 
 def test_a_folder(tmp_path):

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from test_heldout import DOCUMENT, MODELS, TOPICS
 from topiczoo.corpus.passages import word_spans
+from topiczoo.corpus.words import WordReader
 from topiczoo.testing import assert_mean_is
 
 NAMES = {"pets": ["cats"], "money": ["banks"], "weather": ["rain"]}
@@ -79,12 +80,12 @@ def test_a_text_with_no_known_word_can_be_annotated(family, corpus, quick_fit, t
     )
 )
 def test_word_spans_hold_their_words(text):
-    preprocess = tz.Preprocess()
-    words = [word for word in preprocess.tokenizer()(text) if word]
-    spans = list(word_spans(text, (0, len(text)), preprocess, set(words)))
+    reader = WordReader(tz.Preprocess(stop_words=None, drop_numbers=False))
+    words = [word for word in reader.tokens(text) if word]
+    spans = list(word_spans(text, (0, len(text)), reader, set(words)))
     assert len(spans) == len(words)
     for word, (start, end) in zip(words, spans, strict=True):
-        assert word.casefold() in preprocess.normalise(text[start:end]).casefold()
+        assert word.casefold() in reader.normalise(text[start:end]).casefold()
 
 
 def test_typical_sentences_belong_to_their_topics(fit, corpus):

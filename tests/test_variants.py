@@ -79,7 +79,10 @@ def test_generic_estimator_integrates_sites_that_are_not_dirichlet():
         )
         exact += prior * np.exp(reference.log_emissions(TOPICS, SHORT, path))
     runs = generic_runs(Cyclic(2, beta=1.0), TOPICS[:2], {}, SHORT, 60, 0.15)
-    assert_mean_is(np.exp(runs).mean(1) / exact, 1.0)
+    errors = runs - np.log(exact)
+    assert_mean_is(np.exp(errors).mean(1), 1.0)
+    # Wrong weights can scatter so widely that the check above shows nothing.
+    assert np.abs(errors).mean() < 1, f"off by {np.abs(errors).mean():.1f} in the log"
 
 
 def test_generic_estimator_follows_a_prior_that_moves_with_another_site():

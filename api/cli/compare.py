@@ -10,6 +10,7 @@ from typer import Option
 from . import options as o
 
 
+@o.grouped(reading=o.READING, cleaning=o.CLEANING, functions=o.FUNCTIONS)
 def compare(
     path: o.CorpusPath = None,
     topics: Annotated[int, Option(help="The number of topics.")] = 20,
@@ -19,23 +20,22 @@ def compare(
     seed: o.Seed = 0,
     json: o.Json = False,
     quiet: o.Quiet = False,
-    text: o.Text = None,
-    id: o.Id = None,
-    encoding: o.Encoding = "utf-8",
-    delimiter: o.Delimiter = None,
-    unit: o.Unit = None,
-    min_df: o.MinDf = None,
     chains: o.Chains = None,
     warmup: o.Warmup = None,
     draws: o.Draws = None,
     thin: o.Thin = None,
     until_stationary: o.UntilStationary = None,
     workers: o.Workers = None,
+    *,
+    reading: o.Given,
+    cleaning: o.Given,
+    functions: o.Given,
 ) -> None:
     """Fit the models, compare them on held-out text, check their chains and write a report."""
-    from ..corpus.preprocess import Preprocess
+    from ..corpus.corpus import check_order, what_was_dropped
     from ..evaluation.cross_validation import whole_fit
     from ..inference.methods import Gibbs
+    from ..models.base import order_needed_by
     from ..reporting.findings import Findings
     from ..reporting.report import write_report
     from ..reporting.terminal import comparison_json, comparison_text
@@ -44,9 +44,11 @@ def compare(
     chosen = {kind.__name__: kind(topics) for kind in steps.model_classes("--models", models)}
     lengths = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin)
     method = Gibbs(**lengths, until_stationary=bool(until_stationary))
-    preprocess = Preprocess(**steps.given(unit=unit, min_df=min_df))
+    preprocess = steps.preprocess(cleaning, functions)
     out = steps.destination("--out", out, corpus=path)
-    corpus = steps.read(path, preprocess, text=text, id=id, encoding=encoding, delimiter=delimiter)
+    corpus = steps.read(path, preprocess, reading)
+    for model in chosen.values():
+        check_order(corpus, order_needed_by(model))
     train, test = corpus.split(test_fraction, seed)
     steps.introduce(path, corpus, quiet)
     fits = {
@@ -56,7 +58,10 @@ def compare(
     findings = Findings.of(fits, test, train, seed, workers, progress=not quiet)
     try:
         command = shlex.join(["topiczoo", *sys.argv[1:]])
-        write_report(findings, out, {"corpus": steps.source_name(path), "command": command})
+        notes = {"corpus": steps.source_name(path), "command": command}
+        if dropped := what_was_dropped(corpus):
+            notes["preprocessing"] = dropped
+        write_report(findings, out, notes)
     finally:  # a full disk must not cost the results too
         steps.show(comparison_json(findings) if json else comparison_text(findings))
     steps.say(f"Wrote {out}", quiet)

@@ -10,6 +10,7 @@ from . import options as o
 _INTERRUPTED = 130
 
 
+@o.grouped(reading=o.READING, cleaning=o.CLEANING, functions=o.FUNCTIONS)
 def fit(
     path: o.CorpusPath = None,
     model: Annotated[str | None, Option(help="sbtm (the default), htmm or lda.")] = None,
@@ -27,12 +28,6 @@ def fit(
     seed: Annotated[int | None, Option(help="Fixes every random choice: 0 by default.")] = None,
     json: o.Json = False,
     quiet: o.Quiet = False,
-    text: o.Text = None,
-    id: o.Id = None,
-    encoding: o.Encoding = "utf-8",
-    delimiter: o.Delimiter = None,
-    unit: o.Unit = None,
-    min_df: o.MinDf = None,
     method: Annotated[str | None, o.sampling("gibbs (the default), nuts, svi or em.")] = None,
     chains: o.Chains = None,
     warmup: o.Warmup = None,
@@ -40,14 +35,17 @@ def fit(
     thin: o.Thin = None,
     until_stationary: o.UntilStationary = None,
     workers: o.Workers = None,
+    *,
+    reading: o.Given,
+    cleaning: o.Given,
+    functions: o.Given,
 ) -> None:
     """Fit one model, save it, and print its topics. Ctrl-C keeps the finished sweeps."""
     from ..corpus.checks import InputError
-    from ..corpus.preprocess import Preprocess
     from ..evaluation.diagnostics import diagnose
     from ..inference import fitting
     from ..inference.methods import Gibbs, resolve_method
-    from ..inference.storage import load
+    from ..inference.storage import load, open_fit
     from ..reporting.terminal import fit_json, fit_text
     from . import steps
 
@@ -58,8 +56,6 @@ def fit(
     partial = out.with_stem(f"{out.stem}.partial")
     if partial.exists() and (resume is None or resume.resolve() != partial.resolve()):
         raise InputError(f"{partial} holds a stopped run. Give --resume {partial}, or delete it.")
-    reading = {"text": text, "id": id, "encoding": encoding, "delimiter": delimiter}
-    cleaning = steps.given(unit=unit, min_df=min_df)
     sampling = steps.given(thin=thin, until_stationary=until_stationary)
     running = steps.given(workers=workers, progress=not quiet, checkpoint=partial)
     if resume is not None:
@@ -67,8 +63,8 @@ def fit(
         if fixed := list(setup | steps.given(method=method, chains=chains) | cleaning):
             flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
             raise InputError(f"A resumed run keeps its own settings. Leave out {flags}.")
-        earlier = load(resume)
-        corpus = steps.read(path, earlier.preprocess, **reading)
+        earlier = load(resume, **steps.imported(functions))
+        corpus = steps.read(path, earlier.preprocess, reading)
         result = fitting.resume(earlier, corpus, draws, warmup=warmup, **sampling, **running)
     else:
         kind, *others = steps.model_classes("--model", model or "sbtm")
@@ -80,8 +76,8 @@ def fit(
         )
         if not isinstance(way, Gibbs):
             del running["checkpoint"]
-        start = None if init is None else load(init)
-        corpus = steps.read(path, Preprocess(**cleaning), **reading)
+        start = None if init is None else open_fit(init, None, None)
+        corpus = steps.read(path, steps.preprocess(cleaning, functions), reading)
         steps.introduce(path, corpus, quiet)
         result = fitting.fit(chosen, corpus, way, seed=seed or 0, init=start, **running)
     if not result.finished:

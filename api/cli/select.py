@@ -14,6 +14,7 @@ def _folding(help: str) -> Any:
     return Option(help=help, rich_help_panel="Folds")
 
 
+@o.grouped(reading=o.READING, cleaning=o.CLEANING, functions=o.FUNCTIONS)
 def select(
     path: o.CorpusPath = None,
     topics: Annotated[str, Option(help="The numbers of topics, as 5,10,20 or 2-8.")] = "5,10,20",
@@ -32,22 +33,19 @@ def select(
     group: Annotated[str | None, _folding("A column whose documents stay together.")] = None,
     stratify: Annotated[str | None, _folding("A column to spread evenly over folds.")] = None,
     time: Annotated[str | None, _folding("A column of times: train only on the past.")] = None,
-    text: o.Text = None,
-    id: o.Id = None,
-    encoding: o.Encoding = "utf-8",
-    delimiter: o.Delimiter = None,
-    unit: o.Unit = None,
-    min_df: o.MinDf = None,
     chains: o.Chains = None,
     warmup: o.Warmup = None,
     draws: o.Draws = None,
     thin: o.Thin = None,
     workers: o.Workers = None,
+    *,
+    reading: o.Given,
+    cleaning: o.Given,
+    functions: o.Given,
 ) -> None:
     """Choose a model and its number of topics by cross-validation."""
     from ..corpus.checks import check_choice
     from ..corpus.files import write_atomically
-    from ..corpus.preprocess import Preprocess
     from ..evaluation import selection
     from ..reporting.plots import scores
     from ..reporting.terminal import selection_json
@@ -58,8 +56,8 @@ def select(
     if plot is not None:
         check_choice("The suffix of --plot", plot.suffix.lower(), (".png", ".svg", ".pdf"))
         plot = steps.destination("--plot", plot, checkpoint=checkpoint)
-    preprocess = Preprocess(**steps.given(unit=unit, min_df=min_df))
-    corpus = steps.read(path, preprocess, text=text, id=id, encoding=encoding, delimiter=delimiter)
+    preprocess = steps.preprocess(cleaning, functions)
+    corpus = steps.read(path, preprocess, reading)
     steps.introduce(path, corpus, quiet)
     settings = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, workers=workers)
     settings |= steps.given(group=group, stratify=stratify, time=time, checkpoint=checkpoint)

@@ -1,15 +1,21 @@
 """The steps that commands share."""
 
+import pkgutil
 import sys
+import textwrap
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from ..corpus.checks import InputError, check_choice
-from ..corpus.corpus import Corpus
+from ..corpus.corpus import Corpus, what_was_dropped
 from ..corpus.embedded import STATE_OF_THE_UNION_CREDIT, state_of_the_union
 from ..corpus.files import checked_destination
+from ..corpus.formats import Layout
+from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
-from ..corpus.readers import read_corpus
+from ..corpus.readers import holds_counts, read_columns, read_corpus
 from ..models.base import Model
 from ..models.zoo import ZOO
 
@@ -38,14 +44,64 @@ def source_name(path: Path | None) -> str:
     return STATE_OF_THE_UNION_CREDIT if path is None else path.resolve().name
 
 
-def read(path: Path | None, preprocess: Preprocess | None, **reading: Any) -> Corpus:
-    if path is None:
-        return state_of_the_union(preprocess)
-    return read_corpus(path, preprocess=preprocess, **reading)
+def preprocess(cleaning: dict[str, Any], functions: dict[str, str]) -> Preprocess | None:
+    settings = cleaning | imported(functions)
+    if "stop_words" in settings:
+        settings["stop_words"] = _stop_words(settings["stop_words"])
+    return Preprocess(**settings) if settings else None
+
+
+def _stop_words(option: str) -> list[str] | None:
+    if option.lower() == "none":
+        return None
+    if not (path := Path(option).expanduser()).is_file():
+        raise InputError(f"--stop-words takes a file of words, or none, not {option!r}.")
+    try:
+        return path.read_text("utf-8-sig").replace(",", " ").split()
+    except UnicodeError:
+        raise InputError(f"The stop words in {option!r} are not UTF-8. Save them so.") from None
+
+
+def imported(functions: dict[str, str]) -> dict[str, Any]:
+    """The user's functions, by setting. A module may lie in the working folder."""
+    if functions:
+        sys.path.append("")
+    found = {}
+    for setting, name in functions.items():
+        try:
+            found[setting] = pkgutil.resolve_name(name)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(
+                f"Cannot import the {setting} {name!r} ({error}). Give it as module:function."
+            ) from None
+    return found
+
+
+def read(path: Path | None, preprocess: Preprocess | None, reading: dict[str, Any]) -> Corpus:
+    if path is not None:
+        return read_corpus(path, preprocess=preprocess, **reading)
+    if reading:
+        raise InputError(f"--{next(iter(reading)).replace('_', '-')} needs a file. Give its path.")
+    return state_of_the_union(preprocess)
+
+
+def read_new(path: Path, reading: dict[str, Any]) -> Corpus | pd.Series:
+    """Documents for a saved fit, which does its own preprocessing."""
+    if holds_counts(path, reading.get("vocabulary")):
+        return read_corpus(path, **reading)
+    layout = dict(reading)
+    text, id, date_format = (layout.pop(name, None) for name in ("text", "id", "date_format"))
+    texts, ids, _ = read_columns(path, text, id, Layout(**layout), date_format)
+    return texts.set_axis(id_index(range(len(texts)) if ids is None else ids))
 
 
 def introduce(path: Path | None, corpus: Corpus, quiet: bool) -> None:
-    say(f"{source_name(path)}\n{repr(corpus).strip('<>')}", quiet)
+    lines = (
+        source_name(path),
+        repr(corpus).strip("<>"),
+        textwrap.fill(what_was_dropped(corpus), 100),
+    )
+    say("\n".join(filter(None, lines)), quiet)
 
 
 def say(message: str, quiet: bool = False) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...corpus.checks import InputError
+from ...corpus.limits import MOST_TOKENS
 from ...corpus.tokens import Tokens, owners
 from ...models.seeds import NO_SEEDS, Seeds
 from ..compiled.draws import draw_topic
@@ -24,7 +25,6 @@ from ..compiled.vectors import (
     zeros,
 )
 
-MOST_TOKENS = 2**31 - 1
 _LOOK_AHEAD = 16  # tokens
 
 
@@ -38,8 +38,6 @@ class Text(NamedTuple):
 
     @classmethod
     def of(cls, tokens: Tokens, unit: str, num_words: int) -> "Text":
-        if len(tokens.words) > MOST_TOKENS:
-            raise InputError(f"The sampler counts at most {MOST_TOKENS:,} tokens. Fit a sample.")
         steps = tokens.steps(unit)
         repeats = np.zeros(len(tokens.words), np.float32)
         _count_repeats(tokens.words, steps.token_offsets, np.zeros(num_words, np.int32), repeats)

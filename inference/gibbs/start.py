@@ -4,7 +4,7 @@ import numpy as np
 
 from ...corpus.corpus import Corpus
 from ...models.base import Model
-from ...models.priors import Priors, prior_shape
+from ...models.priors import LARGEST_PRIOR, SMALLEST_PRIOR, Priors, prior_shape
 from ...models.seeds import Seeds
 from ..compiled.draws import new_key
 from ..compiled.jit import kernel
@@ -30,7 +30,9 @@ def starting_priors(model: Model, init: WarmStart | None = None) -> Priors:
         name: np.full(prior_shape(name, size), values[name]) for name in model.learned_priors
     }
     learned |= {name: np.ones(size) for name in model.proportional_priors}
-    return learned | (init.priors if init else {}) | model.fixed_priors
+    for name, value in (init.priors if init else {}).items():
+        learned[name] = np.asarray(np.clip(value, SMALLEST_PRIOR, LARGEST_PRIOR))
+    return learned | model.fixed_priors
 
 
 def starting_sweeps(model: Model, init: WarmStart | None) -> int:

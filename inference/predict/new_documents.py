@@ -13,9 +13,10 @@ from ...models.zoo import is_built_in
 from ..estimate import Arrays, ChainEstimate
 from ..gibbs.fixed import sweeps_under
 from ..gibbs.samplers import sampler_for
+from ..memory import check_prediction_memory
 from ..workers import Tick, progress_bar, run_jobs
 from .document import Document, documents_of
-from .predictor import Predictor
+from .predictor import PARTICLES, Predictor
 
 ESTIMATORS = ("auto", "prior", "generic")
 
@@ -38,6 +39,7 @@ def log_likelihoods(
     progress: bool,
 ) -> np.ndarray:
     """Estimates of shape (documents, chains, runs), from each chain's topics and parameters."""
+    check_prediction_memory(model, tokens, PARTICLES * effort * (estimator != "prior"))
     label = f"Scoring {type(model).__name__}"
     if estimator == "generic" or (estimator == "auto" and not is_built_in(model)):
         from ..declared.integration import Integrator
@@ -63,6 +65,7 @@ def topic_tokens(
     progress: bool,
 ) -> np.ndarray:
     """The expected number of each document's tokens in each topic."""
+    check_prediction_memory(model, tokens, PARTICLES)
     documents = documents_of(tokens, model.unit)
     counts = np.zeros((len(documents), model.num_topics))
     if is_built_in(model):
@@ -81,6 +84,7 @@ def step_probabilities(
     model: Model, estimate: ChainEstimate, tokens: Tokens, seed: int, progress: bool = False
 ) -> np.ndarray:
     """The posterior of each step's topic, given its whole document: (steps, topics)."""
+    check_prediction_memory(model, tokens, PARTICLES)
     if not len(tokens.words):
         return np.zeros((0, model.num_topics))
     if not is_built_in(model):

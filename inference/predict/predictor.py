@@ -12,7 +12,7 @@ from .filtering import run_filter, sample_paths, sample_prior
 from .urn import urn_of
 
 # What one run spends at an effort of 1.
-_PARTICLES, _STAGES, _PRIOR_DRAWS, _SWEEPS = 200, 250, 250, 200
+PARTICLES, _STAGES, _PRIOR_DRAWS, _SWEEPS = 200, 250, 250, 200
 
 
 class Predictor:
@@ -35,7 +35,7 @@ class Predictor:
             return sample_prior(self._urn, log_emissions, math.ceil(_PRIOR_DRAWS * effort), keys)
         if self._by_word:
             return anneal(self._urn.rows[0], log_emissions, math.ceil(_STAGES * effort), keys)
-        lengths, particles = np.diff(document.step_offsets), math.ceil(_PARTICLES * effort)
+        lengths, particles = np.diff(document.step_offsets), math.ceil(PARTICLES * effort)
         return run_filter(self._urn, log_emissions, lengths, particles, keys)[0]
 
     def topic_tokens(self, document: Document) -> np.ndarray:
@@ -46,7 +46,7 @@ class Predictor:
         if self._by_word:
             return expected_tokens(self._urn.rows[0], log_emissions, _SWEEPS, keys)
         lengths = np.diff(document.step_offsets)
-        scores, tokens = run_filter(self._urn, log_emissions, lengths, _PARTICLES, keys)
+        scores, tokens = run_filter(self._urn, log_emissions, lengths, PARTICLES, keys)
         return np.average(tokens, axis=0, weights=np.exp(scores - scores.max()))
 
     def paths(self, document: Document, runs: int, each: int) -> np.ndarray:
@@ -54,7 +54,7 @@ class Predictor:
         log_emissions, keys = self._prepare(document)
         rng = np.random.default_rng(keys)
         return np.concatenate(
-            [sample_paths(self._urn, log_emissions, _PARTICLES, each, rng) for _ in range(runs)]
+            [sample_paths(self._urn, log_emissions, PARTICLES, each, rng) for _ in range(runs)]
         )
 
     def _prepare(self, document: Document) -> tuple[np.ndarray, np.ndarray]:

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ...corpus.alignment import align
 from ...corpus.checks import InputError, check_integer, listing
-from ...corpus.corpus import Corpus, check_corpus, id_index
+from ...corpus.corpus import Corpus, check_corpus, check_order
+from ...corpus.labels import checked_labels, id_index
 from ...corpus.passages import sentence_text
-from ...corpus.splits import checked_labels
 from ...corpus.tokens import Tokens, owners
 from ..methods import NUTS, Gibbs
 from .intervals import beta_interval, tails
@@ -32,7 +31,8 @@ def typical_sentences(fit: "Fit", corpus: Corpus, n: int = 3) -> pd.DataFrame:
     """
     check_corpus(corpus)
     check_integer("n", n)
-    tokens = align(corpus, fit.vocabulary, fit.preprocess).tokens
+    check_order(corpus, "typical_sentences")
+    tokens = fit._aligned(corpus).tokens
     lengths = np.diff(tokens.sentence_offsets)
     by_word = relevance(fit, _FREQUENCY_WEIGHT)
     ordinary = np.average(by_word, axis=1, weights=fit.word_counts)
@@ -79,7 +79,7 @@ def similar_documents(
         position = fit._position(document)
         query, has_words, others[position] = shares[position], others[position], False
     else:
-        has_words = len(align([text], fit.vocabulary, fit.preprocess).tokens.words) > 0
+        has_words = len(fit._aligned([text]).tokens.words) > 0
         query = fit.transform([text]).to_numpy()[0]
     if not has_words:
         raise InputError("That document has no word that the fit knows, so nothing is like it.")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...corpus.checks import InputError, check_integer, listing
+from ...corpus.words import as_word
 from ...models.seeds import Seeds
 from ..estimate import ChainEstimate
 from ..methods import NUTS, Gibbs
@@ -62,7 +63,7 @@ def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
     """The topics that use a word: each one's share of its uses, and the company that it keeps."""
     if not isinstance(word, str):
         raise InputError(f"word must be a string, not {word!r:.40}.")
-    word = fit.preprocess.normalise(word) if fit.preprocess else word
+    word = as_word(word, fit.preprocess, fit.vocabulary)
     if word not in fit.vocabulary:
         alike = get_close_matches(word, fit.vocabulary)
         hint = f"The nearest are {listing(alike)}." if alike else "It may be rare, or a stop word."

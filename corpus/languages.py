@@ -1,0 +1,84 @@
+"""What reading knows about each language."""
+
+import tomllib
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from .checks import InputError
+
+# ISO 639-1. Those with no lists in languages.toml take their stop words from Stopwords ISO.
+_CODES = {
+    "afrikaans": "af", "arabic": "ar", "armenian": "hy", "basque": "eu", "bengali": "bn",
+    "breton": "br", "bulgarian": "bg", "catalan": "ca", "chinese": "zh", "croatian": "hr",
+    "czech": "cs", "danish": "da", "dutch": "nl", "english": "en", "esperanto": "eo",
+    "estonian": "et", "finnish": "fi", "french": "fr", "galician": "gl", "german": "de",
+    "greek": "el", "gujarati": "gu", "hausa": "ha", "hebrew": "he", "hindi": "hi",
+    "hungarian": "hu", "indonesian": "id", "irish": "ga", "italian": "it", "japanese": "ja",
+    "korean": "ko", "kurdish": "ku", "latin": "la", "latvian": "lv", "lithuanian": "lt",
+    "malay": "ms", "marathi": "mr", "norwegian": "no", "persian": "fa", "polish": "pl",
+    "portuguese": "pt", "romanian": "ro", "russian": "ru", "slovak": "sk", "slovenian": "sl",
+    "somali": "so", "sotho": "st", "spanish": "es", "swahili": "sw", "swedish": "sv",
+    "tagalog": "tl", "thai": "th", "turkish": "tr", "ukrainian": "uk", "urdu": "ur",
+    "vietnamese": "vi", "yoruba": "yo", "zulu": "zu",
+}  # fmt: skip
+LANGUAGES = tuple(_CODES)
+
+
+class Language(NamedTuple):
+    """languages.toml describes the fields."""
+
+    stop_words: frozenset[str]
+    abbreviations: frozenset[str]
+    openers: frozenset[str]
+    elisions: tuple[str, ...]
+    ordinals: bool
+
+
+def language_name(setting: str, value: Any) -> str:
+    """The name of a language that is given by name or by code."""
+    for name, code in _CODES.items():
+        if isinstance(value, str) and value.lower() in (name, code):
+            return name
+    raise InputError(
+        f"{setting} does not know the language {value!r}. Give an English name or a two-letter "
+        "code, such as 'french' or 'fr'. For one that topiczoo lacks, give a list as stop_words."
+    )
+
+
+@cache
+def language(name: str | None) -> Language:
+    own = _own_lists().get(name or "", {})
+    stop_words, abbreviations, openers, elisions = (
+        own.get(key, "").split() for key in Language._fields[:4]
+    )
+    if name and not own:
+        from stopwordsiso import stopwords
+
+        stop_words = stopwords(_CODES[name])
+    return Language(
+        frozenset([*stop_words, *(f"{word}'" for word in elisions)]),
+        frozenset(abbreviations),
+        frozenset(openers),
+        tuple(elisions),
+        own.get("ordinals", False),
+    )
+
+
+@cache
+def stemmer(name: str | None) -> Callable[[str], str]:
+    from nltk.stem.snowball import SnowballStemmer
+
+    if name not in SnowballStemmer.languages:
+        known = ", ".join(each for each in SnowballStemmer.languages if each in _CODES)
+        raise InputError(
+            f"stem has no rules for language={name!r}, only for {known}. "
+            "Leave stem off, or stem in a tokenizer of your own."
+        )
+    return SnowballStemmer(name).stem
+
+
+@cache
+def _own_lists() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(files(__package__).joinpath("languages.toml").read_text("utf-8"))

@@ -1,0 +1,145 @@
+"""From one unit's text to tokens, and from a token to the word that a model sees."""
+
+import re
+import unicodedata
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+import regex
+
+from .checks import InputError
+from .languages import language, stemmer
+from .preprocess import Preprocess
+
+Span = tuple[int, int]
+
+# In terms of letters, marks and digits, so that it has a faster form for ASCII text.
+_WORD = (
+    r"(?:[{L}]\.){{2,}}"  # u.s.
+    r"|[{N}]+(?:[.,][{N}]+)+"  # 3.5 and 1,000
+    r"|[{L}{N}][{L}{M}{N}]*(?:['\u00b7\u200c\u200d][{L}{M}]+)*"  # don't; joiners
+)
+_UNICODE = {"L": r"\p{L}", "M": r"\p{M}", "N": r"\p{N}"}
+_ASCII = {"L": "a-zA-Z", "M": "", "N": "0-9"}
+_NUMBER = regex.compile(r"(?=\P{N}*+\p{N})\P{L}*+")
+_WORDLIKE = regex.compile(r"[\p{L}\p{N}]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# A letter with its marks, which normalising may join into one character.
+_CLUSTER = regex.compile(r"\X")
+
+# The filters, in the order in which they apply.
+REASONS = ("drop_punctuation", "token_pattern", "drop_numbers", "stop_words")
+
+
+class Reading(NamedTuple):
+    word: str
+    dropped_by: str | None
+
+
+class WordReader:
+    """Applies one `Preprocess`. `tokens` runs on all the text, and `read` once a distinct token."""
+
+    def __init__(self, preprocess: Preprocess) -> None:
+        self._settings = preprocess
+        self._stem = stemmer(preprocess.language) if preprocess.stem else None
+        listed = preprocess.language if preprocess.stop_words == "auto" else preprocess.stop_words
+        words = language(listed).stop_words if isinstance(listed, str) else listed or ()
+        self._stop_words = {self._lower(self.normalise(word)) for word in words}
+        self._pattern = regex.compile(self._token_pattern(_UNICODE))
+        self._ascii_pattern = self._pattern
+        if preprocess.token_pattern is None:
+            self._ascii_pattern = re.compile(self._token_pattern(_ASCII))
+
+    def normalise(self, text: str) -> str:
+        """One spelling for composed and decomposed letters, ligatures and apostrophes."""
+        if not text.isascii():
+            text = text.replace("\u2019", "'").replace("\u02bc", "'").replace("\u00ad", "")
+            text = unicodedata.normalize("NFKC", without_surrogates(text))
+        return self._lower(text) if self._settings.lowercase else text
+
+    def tokens(self, text: str) -> list[str]:
+        """With an empty string for each character that the pattern does not match."""
+        if self._settings.tokenizer is not None:
+            return self._own_tokens(text)
+        text = self.normalise(text)
+        return (self._ascii_pattern if text.isascii() else self._pattern).findall(text)
+
+    def read(self, token: str) -> Reading:
+        settings, is_mark = self._settings, False
+        if settings.tokenizer is not None:
+            token = self.normalise(token).strip()
+            is_mark = settings.drop_punctuation and not _WORDLIKE.search(token)
+        if is_mark or not token:
+            return Reading(token, "token_pattern" if settings.token_pattern else "drop_punctuation")
+        if settings.drop_numbers and not token.isalpha() and _NUMBER.fullmatch(token):
+            return Reading(token, "drop_numbers")
+        if self._lower(token) in self._stop_words:
+            return Reading(token, "stop_words")
+        return Reading((self._stem and self._stem(token)) or token, None)
+
+    def locate(self, text: str, span: Span) -> Iterator[tuple[str, Span | None]]:
+        """Each token of one unit, and its place in the text if it stands there."""
+        piece = text[slice(*span)]
+        if self._settings.tokenizer is not None:
+            yield from _found_in_order(self._own_tokens(piece), piece, span[0])
+            return
+        # Normalising changes lengths, so each character that it gives remembers its source.
+        sources = [
+            cluster.span()
+            for cluster in _CLUSTER.finditer(text, *span)
+            for _ in self.normalise(cluster.group())
+        ]
+        for match in self._pattern.finditer(self.normalise(piece)):
+            first, last = (min(at, len(sources) - 1) for at in (match.start(), match.end() - 1))
+            yield match.group(1) or "", (sources[first][0], sources[last][1])
+
+    def _lower(self, text: str) -> str:
+        if self._settings.language == "turkish":
+            text = text.replace("I", "\u0131")
+        # Python would lower the dotted capital I to two characters.
+        return text.replace("\u0130", "i").lower()
+
+    def _token_pattern(self, classes: dict[str, str]) -> str:
+        word = self._settings.token_pattern or _WORD.format(**classes)
+        elisions = language(self._settings.language).elisions
+        if elisions and self._settings.token_pattern is None:
+            word = rf"(?i:{'|'.join(elisions)})'(?=[{classes['L']}{classes['N']}])|{word}"
+        return rf"({word})|\S" if self._settings.drop_punctuation else rf"({word}|\S)"
+
+    def _own_tokens(self, text: str) -> list[str]:
+        assert self._settings.tokenizer is not None
+        given = self._settings.tokenizer(text)
+        if isinstance(given, Iterator):
+            given = list(given)
+        try:
+            if not isinstance(given, str):
+                return list(filter(str.strip, given))
+        except TypeError:
+            pass
+        raise InputError(f"tokenizer must return a list of strings, but gave {given!r:.60}.")
+
+
+def as_word(word: str, preprocess: Preprocess | None, vocabulary: Container[str]) -> str:
+    """A word that a user typed, as the vocabulary would spell it."""
+    if preprocess is None or word in vocabulary:
+        return word
+    reader = WordReader(preprocess)
+    return reader.read(reader.normalise(word)).word
+
+
+def without_surrogates(text: str) -> str:
+    """Half an emoji, as in a cut-off JSON string, cannot be written to any file."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _found_in_order(tokens: list[str], piece: str, shift: int) -> list[tuple[str, Span | None]]:
+    """If one token is not in the text, such as a lemma, the others' places are in doubt too."""
+    found: list[tuple[str, Span | None]] = []
+    end = 0
+    for token in tokens:
+        match = re.compile(re.escape(token), re.IGNORECASE).search(piece, end)
+        if match is None:
+            return [(each, None) for each in tokens]
+        end = match.end()
+        found.append((token, (shift + match.start(), shift + end)))
+    return found

@@ -1,0 +1,93 @@
+"""Checking a fit before a kernel reads it. The kernels check no bounds."""
+
+from collections.abc import Iterator
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..corpus.checks import InputError
+from ..models.priors import LARGEST_PRIOR, RATE_PRIORS, SMALLEST_PRIOR, Priors, prior_shape
+from .estimate import ChainEstimate
+from .methods import Gibbs
+
+if TYPE_CHECKING:
+    from .result import Fit
+
+_LARGEST = 1e30  # within single precision, with room for a sum over topics
+
+
+class UnsoundFit(InputError):
+    pass
+
+
+def check_sound(fit: "Fit") -> None:
+    for name, is_sound in _parts(fit):
+        if not is_sound:
+            raise UnsoundFit(
+                f"This fit is damaged: its {name} does not match the rest. Fit or load it again."
+            )
+
+
+def _parts(fit: "Fit") -> Iterator[tuple[str, Any]]:
+    """Lazily, since each check relies on those before it."""
+    offsets = fit.step_offsets
+    yield "vocabulary", set(map(type, fit.vocabulary)) <= {str, np.str_}
+    yield "word_counts", _is_array(fit.word_counts, np.integer, len(fit.vocabulary))
+    yield "checksums", _is_array(fit.checksums, np.uint64, len(fit.ids))
+    yield "step_offsets", _is_array(offsets, np.int64, len(fit.ids) + 1)
+    yield "step_offsets", offsets[0] == 0 and (np.diff(offsets) >= 0).all()
+    yield "seed", isinstance(fit.seed, Integral) and fit.seed >= 0
+    yield "list of chains", len(fit.chains) > 0
+    for chain in fit.chains:
+        yield from _estimate_parts(fit, chain)
+        if isinstance(fit.method, Gibbs):
+            yield "position", chain.position is not None
+            yield from _position_parts(fit, chain)
+
+
+def _estimate_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
+    size, num_words, documents = fit.model.num_topics, len(fit.vocabulary), len(fit.ids)
+    yield "topic_word", _is_array(chain.topic_word, np.float64, size, num_words)
+    yield "topic_word", np.allclose(chain.topic_word.sum(1), 1)
+    variance = chain.topic_word_variance
+    yield "topic_word_variance", _is_array(variance, np.float64, size, num_words, least=-1e-9)
+    yield "document_tokens", _is_array(chain.document_tokens, np.float64, documents, size)
+    yield "step_counts", _is_array(chain.step_counts, np.float64, size, size)
+    yield "draws", isinstance(chain.draws, Integral) and chain.draws >= 0
+    yield from _prior_parts(fit, chain.parameters)
+
+
+def _position_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
+    assert chain.position is not None
+    (sweeps, topics, drawn, priors), offsets = chain.position, fit.step_offsets
+    yield "position", isinstance(sweeps, Integral) and int(sweeps) >= 0
+    yield "position", _is_array(topics, np.uint16, offsets[-1])
+    yield "position", _is_array(drawn, np.bool_, offsets[-1])
+    yield "position", topics.max(initial=0) < fit.model.num_topics
+    # A topic that was not drawn was kept from the step before, in the same document.
+    yield "position", drawn[offsets[:-1][np.diff(offsets) > 0]].all()
+    yield "position", (drawn[1:] | (topics[1:] == topics[:-1])).all()
+    yield "position", "epsilon" in fit.model.prior_names or drawn.all()
+    yield from _prior_parts(fit, priors)
+    for name in fit.model.prior_names:  # beyond these, a slice sampler may never stop
+        yield name, priors[name].min() >= SMALLEST_PRIOR and priors[name].max() <= LARGEST_PRIOR
+
+
+def _prior_parts(fit: "Fit", priors: Priors) -> Iterator[tuple[str, Any]]:
+    for name in fit.model.prior_names:
+        value, shape = priors.get(name), prior_shape(name, fit.model.num_topics)
+        yield name, _is_array(value, np.float64, *shape)
+        yield name, priors[name].min() > 0
+        yield name, name not in RATE_PRIORS or priors[name].max() <= 1
+
+
+def _is_array(value: Any, kind: type, *shape: int, least: float = 0) -> bool:
+    """A NaN fails the comparisons."""
+    return (
+        isinstance(value, np.ndarray | np.generic)
+        and np.issubdtype(value.dtype, kind)
+        and value.shape == shape
+        and float(value.min(initial=0)) >= least
+        and float(value.max(initial=0)) <= _LARGEST
+    )

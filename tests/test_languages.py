@@ -1,0 +1,127 @@
+"""Other languages, stems, and a tokenizer of the user's own."""
+
+import warnings
+from functools import partial
+
+import pandas as pd
+import pytest
+import topiczoo as tz
+from texts import nested, read
+from topiczoo.corpus.languages import LANGUAGES, language
+
+FRENCH = "L’été, les chats qu'on aime dorment aujourd'hui sur le toit de la maison. "
+
+
+def pairs(text):
+    return [text[at : at + 2] for at in range(0, len(text), 2)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("fr", FRENCH, "été chats aime dorment aujourd'hui toit maison"),
+        ("German", "Die Katze schläft auf der Straße.", "katze schläft straße"),
+        ("spanish", "¿Dónde está el niño con los gatos?", "niño gatos"),
+        ("italian", "L'acqua dell'isola è fredda.", "acqua isola fredda"),
+        ("russian", "Кошка и собака спят на крыше.", "кошка собака спят крыше"),
+        ("turkish", "IRMAK ve İSTANBUL", "ırmak istanbul"),
+        (None, "The cats", "the cats"),
+    ],
+)
+def test_a_language_drops_its_own_stop_words(name, text, expected):
+    assert read(text, language=name, stop_words="auto").word_lists() == [expected.split()]
+
+
+def test_every_language_has_stop_words():
+    assert all(len(language(name).stop_words) > 20 for name in LANGUAGES)
+
+
+@pytest.mark.parametrize(
+    ("name", "forms"),
+    [
+        ("en", "Connect connected connections"),
+        ("fr", "chanter chantait chantées"),
+        ("de", "Häuser Haus"),
+    ],
+)
+def test_the_forms_of_a_word_share_a_stem(name, forms):
+    assert len(read(forms, language=name, stem=True).vocabulary) == 1
+
+
+def test_seed_words_and_senses_are_stemmed_too(texts, quick_fit):
+    corpus = tz.Corpus.from_texts(texts, preprocess=tz.Preprocess(stem=True))
+    fit = quick_fit(tz.LDA(3, seed_words={"money": ["Banks", "loan"]}), corpus)
+    assert fit.unknown_seed_words == {}
+    pd.testing.assert_frame_equal(fit.senses("Banks"), fit.senses("bank"))
+    assert tz.annotate(fit, "Banks lend.").words["text"].tolist() == ["Banks"]
+
+
+def test_text_in_another_language_names_the_setting(texts):
+    with pytest.warns(UserWarning, match="language='french'"):
+        tz.Corpus.from_texts([FRENCH] * 10)
+    with warnings.catch_warnings(action="error"):
+        tz.Corpus.from_texts([FRENCH] * 10, preprocess=tz.Preprocess(language="fr"))
+        tz.Corpus.from_texts(texts)
+
+
+def test_words_that_are_not_separated_need_a_tokenizer():
+    with pytest.warns(UserWarning, match="tokenizer setting"):
+        assert read("我喜欢猫。它很可爱。").num_sentences == 2
+    with warnings.catch_warnings(action="error"):
+        corpus = read("我喜欢猫。它很可爱。", tokenizer=pairs)
+    assert nested(corpus) == [[["我喜", "欢猫"], ["它很", "可爱"]]]
+
+
+def test_the_filters_apply_to_a_tokenizers_words():
+    corpus = read("The New_York cats , 3 C++", tokenizer=str.split, stop_words="auto")
+    assert corpus.word_lists() == [["new_york", "cats", "c++"]]
+
+
+def test_words_that_are_not_in_the_text_colour_its_sentences(texts, quick_fit):
+    reversing = tz.Preprocess(tokenizer=lambda text: text[::-1].split())
+    fit = quick_fit(tz.LDA(2), tz.Corpus.from_texts(texts, preprocess=reversing))
+    assert ">Dogs chase cats.</span>" in tz.annotate(fit, "Dogs chase cats.").to_html()
+
+
+def test_preprocessing_travels_with_a_saved_fit(quick_fit, tmp_path):
+    settings = {"stem": True, "unit": "clause", "abbreviations": ["tél"], "stop_words": ["les"]}
+    corpus = tz.Corpus.from_texts([FRENCH], preprocess=tz.Preprocess(language="fr", **settings))
+    fit = quick_fit(tz.SBTM(2), corpus)
+    loaded = tz.load(fit.save(tmp_path / "fit.nc"))
+    assert loaded.preprocess == corpus.preprocess
+    pd.testing.assert_frame_equal(loaded.transform(["Un chat."]), fit.transform(["Un chat."]))
+
+
+def test_loading_asks_for_the_users_functions_again(texts, quick_fit, tmp_path):
+    functions = {"tokenizer": pairs, "sentence_splitter": partial(str.split, sep="SECRET")}
+    corpus = tz.Corpus.from_texts(texts, preprocess=tz.Preprocess(**functions))
+    fit = quick_fit(tz.SBTM(2), corpus)
+    path = fit.save(tmp_path / "fit.nc")
+    pd.testing.assert_frame_equal(tz.load(path, **functions).transform(texts), fit.transform(texts))
+    with pytest.raises(tz.InputError, match=r"tokenizer 'pairs'.*tz.load\(path, tokenizer="):
+        tz.load(path)
+    with pytest.raises(tz.InputError, match="sentence_splitter 'split'"):
+        tz.load(path, tokenizer=pairs)
+    with pytest.warns(UserWarning, match="'pairs', not 'list'"):
+        tz.load(path, **functions | {"tokenizer": list})
+    quick_fit(tz.LDA(2), read("cats")).save(path)
+    with pytest.raises(tz.InputError, match="no tokenizer"):
+        tz.load(path, tokenizer=pairs)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"language": "elvish"}, "'elvish'.*stop_words"),
+        ({"stop_words": "the"}, "give a list"),
+        ({"language": "polish", "stem": True}, "no rules for language='polish'"),
+        ({"abbreviations": "Dr."}, "a list of words"),
+        ({"tokenizer": "jieba"}, "must be a function"),
+        ({"tokenizer": str.lower}, "list of strings"),
+        ({"tokenizer": lambda text: [1]}, "list of strings"),
+        ({"tokenizer": list, "token_pattern": "a"}, "not both"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(tz.InputError, match=message):
+        read("cats", **settings)
