@@ -78,7 +78,7 @@ def _prior_parts(fit: "Fit", priors: Priors) -> Iterator[tuple[str, Any]]:
     for name in fit.model.prior_names:
         value, shape = priors.get(name), prior_shape(name, fit.model.num_topics)
         yield name, _is_array(value, np.float64, *shape)
-        yield name, priors[name].min() > 0
+        yield name, priors[name].min() >= 1 / _LARGEST
         yield name, name not in RATE_PRIORS or priors[name].max() <= 1
 
 

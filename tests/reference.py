@@ -11,6 +11,7 @@ from itertools import pairwise, product
 import numpy as np
 import topiczoo as tz
 from scipy.special import logsumexp
+from topiczoo.inference.estimate import Position
 
 
 def word(number):
@@ -117,4 +118,7 @@ def fit_with(model, topic_word):
     fit = tz.fit(tz.LDA(model.num_topics), corpus, chains=1, warmup=0, draws=1, progress=False)
     parameters = {"beta": np.array(1.0)} | model.fixed_priors
     chain = replace(fit.chains[0], topic_word=topic_word, parameters=parameters)
-    return replace(fit, model=model, chains=(chain,))
+    steps = fit.step_offsets[-1] if model.unit == "word" else 1
+    position = Position(1, np.zeros(steps, np.uint16), np.ones(steps, bool), parameters)
+    chains = (replace(chain, position=position),)
+    return replace(fit, model=model, chains=chains, step_offsets=np.array([0, steps]))

@@ -42,8 +42,9 @@ def test_stability_is_the_overlap_after_matching(planted, quick_fit):
     topics = np.eye(4, 100)
     moved = topics.copy()
     moved[1, [1, 50]] = 0.25, 0.75
+    no_prior = fit.chains[0].parameters | {"beta": np.array(1e-20)}
     chains = tuple(
-        replace(fit.chains[0], topic_word=each, parameters={})
+        replace(fit.chains[0], topic_word=each, parameters=no_prior)
         for each in (topics, moved[[2, 0, 3, 1]])
     )
     diagnosis = tz.diagnose(replace(fit, chains=chains))

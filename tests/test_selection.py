@@ -69,7 +69,7 @@ def test_a_split_by_time_holds_out_the_latest():
         ([1, 2], {"group": "y"}, r"column of the metadata \('x'\)"),
         ([1, None], {"stratify": "x"}, "for the ids 1"),
         (["a", ""], {"group": "x"}, "for the ids 1"),
-        (["1/2/2020", "3/1/2020"], {"time": "x"}, "numbers or dates"),
+        (["1/2/2020", "3/1/2020"], {"time": "x"}, "day and month are in doubt"),
         ([1, 2], {"group": "x", "time": "x"}, "only one of"),
     ],
 )
