@@ -74,8 +74,8 @@ def scan_texts(
         first_word, first_span = len(words), len(spans)
         for paragraph in paragraphs:
             for start, end in paragraph:
-                words.extend(map(token_ids.__getitem__, reader.tokens(text[start:end])))
-                spans.extend((start, end))
+                words.fromlist([token_ids[token] for token in reader.tokens(text[start:end])])
+                spans.fromlist([start, end])
                 sentence_ends.append(len(words))
             paragraph_ends.append(len(sentence_ends) - 1)
         document_ends.append(len(paragraph_ends) - 1)

@@ -12,7 +12,10 @@ from .words import Span, without_surrogates
 
 _NEWLINE = r"(?>\r\n|[\n\r\u2028])"
 _LINE_BREAK = re.compile(_NEWLINE)
-_PARAGRAPH_BREAK = re.compile(rf"{_NEWLINE}[^\S\r\n]*+{_NEWLINE}|\u2029")
+# A blank line, or U+2029. A pattern that starts with a set of characters is searched for faster.
+_PARAGRAPH_BREAK = re.compile(
+    rf"[\n\r\u2028\u2029](?:(?<=\u2029)|(?:(?<=\r)\n)?+[^\S\r\n]*+{_NEWLINE})"
+)
 # A comma or a colon needs a space after it, so that 1,000 and 3:30 stay whole.
 _CLAUSE_BREAK = re.compile(
     r"""[,;:\u060c\u061b]["'\u2019\u201d)]*+(?=\s)|[\u2014\uff0c\uff1b\uff1a]++|--++|\s[-\u2013]\s"""

@@ -13,11 +13,12 @@ from .preprocess import Preprocess
 
 Span = tuple[int, int]
 
-# In terms of letters, marks and digits, so that it has a faster form for ASCII text.
+# In terms of letters, marks and digits, so that it has a faster form for ASCII text. Each branch
+# starts with one character, which lets the engine pass over the others at once.
 _WORD = (
-    r"(?:[{L}]\.){{2,}}"  # u.s.
-    r"|[{N}]+(?:[.,][{N}]+)+"  # 3.5 and 1,000
-    r"|[{L}{N}][{L}{M}{N}]*(?:['\u00b7\u200c\u200d][{L}{M}]+)*"  # don't; joiners
+    r"[{L}]\.(?:[{L}]\.)++"  # u.s.
+    r"|[{N}][{N}]*+(?:[.,][{N}]++)++"  # 3.5 and 1,000
+    r"|[{L}{N}][{L}{M}{N}]*+(?:['\u00b7\u200c\u200d][{L}{M}]++)*+"  # don't; joiners
 )
 _UNICODE = {"L": r"\p{L}", "M": r"\p{M}", "N": r"\p{N}"}
 _ASCII = {"L": "a-zA-Z", "M": "", "N": "0-9"}
@@ -48,7 +49,8 @@ class WordReader:
         self._pattern = regex.compile(self._token_pattern(_UNICODE))
         self._ascii_pattern = self._pattern
         if preprocess.token_pattern is None:
-            self._ascii_pattern = re.compile(self._token_pattern(_ASCII))
+            # Taking the spaces after a token is quicker than failing to match at each.
+            self._ascii_pattern = re.compile(rf"(?:{self._token_pattern(_ASCII)})\s*+")
 
     def normalise(self, text: str) -> str:
         """One spelling for composed and decomposed letters, ligatures and apostrophes."""
