@@ -22,8 +22,9 @@ def test_the_page_runs_and_every_library_beats_a_unigram_model(tmp_path):
     counts = train.counts().sum(0)
     log_unigram = np.log(counts / counts.sum())
     unigram = np.exp(-(test.counts() @ log_unigram).sum() / test.num_tokens)
-    # With K equal topics, LDA is the unigram model. A word matched to the wrong column costs more.
-    equal = names["perplexity"]([counts[::-1]] * names["K"], train.vocabulary[::-1], 0.1)
+    # With one topic, LDA is the unigram model. A word matched to the wrong column costs more.
+    names["K"] = 1
+    equal = names["perplexity"]([counts[::-1]], train.vocabulary[::-1], 0.1)
     assert equal == pytest.approx(unigram, rel=1e-5)
     assert len(results) == 4 + has_mallet
     assert max(results.values()) < unigram, results
