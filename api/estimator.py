@@ -134,8 +134,11 @@ class TopicTransformer(TransformerMixin, BaseEstimator):
         documents = _documents(X, None if is_of_texts else words)
         if is_of_texts and isinstance(documents, Corpus) and documents is not X:
             raise InputError("This transformer was fitted to texts, so give it texts, not counts.")
-        if not isinstance(documents, Corpus) and words == _column_numbers(len(words)):
-            raise InputError("This transformer was fitted to counts, so give it counts, not texts.")
+        if words == _column_numbers(len(words)) and words != getattr(documents, "vocabulary", None):
+            raise InputError(
+                "This transformer was fitted to counts with no words for their columns, so give it "
+                "such a matrix, not texts or named columns. Or set its vocabulary, and fit again."
+            )
         return documents
 
 

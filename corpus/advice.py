@@ -1,6 +1,6 @@
 """Signs that a setting does not suit the text, each with the setting to change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import regex
@@ -16,11 +16,12 @@ _UNSPACED = regex.compile(
 _UNSPACED_SHARE = 0.1
 # In tokens. With fewer, a text of one sentence is no sign of missing punctuation.
 _LONG_SENTENCE, _ENDLESS_SENTENCE = 40, 200
+_LINES_IN_A_SENTENCE = 7  # wrapped prose has two or three
 # Running text is some 30 to 55% stop words, and about 5% of them by another language's list.
 _FEW_STOP_WORDS, _MANY_STOP_WORDS, _ENOUGH_TOKENS, _COMMONEST = 0.15, 0.25, 100, 300
 
 
-def advice(scan: Scan, preprocess: Preprocess) -> Iterator[str]:
+def advice(texts: Sequence[str], scan: Scan, preprocess: Preprocess) -> Iterator[str]:
     uses = scan.tokens.word_counts(len(scan.words))
     uses[[not word for word in scan.words]] = 0
     if not uses.any():
@@ -36,7 +37,7 @@ def advice(scan: Scan, preprocess: Preprocess) -> Iterator[str]:
             f"stop words stay in. Set language={likely!r}."
         )
     is_built_in = preprocess.unit == "sentence" and preprocess.sentence_splitter is None
-    if is_built_in and (problem := _unpunctuated(scan)):
+    if is_built_in and (problem := _unpunctuated(texts, scan)):
         yield (
             f"{problem}, so SBTM and HTMM have no chain to follow. "
             "If the text has a sentence or a turn on each line, set unit='line'."
@@ -64,11 +65,14 @@ def _other_language(scan: Scan, uses: np.ndarray, preprocess: Preprocess) -> str
     return likeliest if share(likeliest) > _MANY_STOP_WORDS else None
 
 
-def _unpunctuated(scan: Scan) -> str | None:
+def _unpunctuated(texts: Sequence[str], scan: Scan) -> str | None:
     lengths = np.diff(scan.tokens.sentence_offsets)
     one_each = np.diff(scan.tokens.document_sentence_offsets).max() == 1
     if one_each and np.median(lengths) >= _LONG_SENTENCE:
         return "Each document is one sentence"
     if lengths[lengths >= _ENDLESS_SENTENCE].sum() > lengths.sum() / 2:
         return f"Most of the text is in sentences of over {_ENDLESS_SENTENCE} tokens"
+    lines = sum(text.count("\n") for text in texts)
+    if lines >= _LINES_IN_A_SENTENCE * len(lengths) and lengths.mean() >= _LONG_SENTENCE:
+        return f"A sentence runs over {lines / len(lengths):,.0f} lines on average"
     return None

@@ -27,6 +27,13 @@ def encode_counts(counts: Any, vocabulary: Any) -> Encoded:
         vocabulary = counts.columns
     words = _checked_words(vocabulary)
     matrix = _as_matrix(counts, len(words))
+    if isinstance(counts, pd.DataFrame):
+        misplaced = counts.columns[counts.columns.isin(words) & (counts.columns != list(words))]
+        if len(misplaced):
+            raise InputError(
+                f"The columns {listing(misplaced, 3)} have other places in the vocabulary. "
+                "Leave the vocabulary out, so that the columns' names are the words."
+            )
     values = matrix.data
     if not (is_count := np.isfinite(values) & (values >= 0) & (values == np.round(values))).all():
         rows = np.unique(owners(matrix.indptr)[~is_count]).tolist()

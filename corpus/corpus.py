@@ -98,7 +98,7 @@ class Corpus:
         min_df = preprocess.min_df or min(5, 1 + int(with_words) // 20)
         vocabulary = frequent_words(encoded, min_df)
         summary = summarise(scan, vocabulary, ())
-        for message in advice(scan, preprocess):
+        for message in advice(sources, scan, preprocess):
             warnings.warn(message, stacklevel=2)
         if not vocabulary:
             raise InputError(why_empty(summary, min_df, len(sources)))

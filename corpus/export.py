@@ -21,7 +21,7 @@ def export(table: pd.DataFrame | pd.Series, path: PathLike) -> Path:
     run as a formula gets an apostrophe in front. Parquet keeps all text as it is.
     """
     suffix = Path(path).suffix.lower()
-    check_choice("The file's suffix", suffix, SUFFIXES)
+    check_choice(f"The suffix of {Path(path).name}", suffix, SUFFIXES)
     if suffix == ".parquet":
         return write_atomically(path, _parquet(table))
     text = as_csv(table)

@@ -48,6 +48,8 @@ def read_table(path: Path, layout: Layout) -> pd.DataFrame:
             return _json_lines(path, layout)
         case ".parquet" | ".pq":
             return _parquet(path)
+        case suffix if suffix in TEXT_SUFFIXES and layout.delimiter is not None:
+            return _under_header(_separated(path, layout), path)
         case suffix if suffix in TEXT_SUFFIXES:
             return _lines(path, layout)
     raise InputError(
@@ -122,6 +124,12 @@ def _lines(path: Path, layout: Layout) -> pd.DataFrame:
     lines = {number: line.removesuffix("\n") for number, line in _numbered_lines(path, layout)}
     while lines and not lines[last := next(reversed(lines))].strip():
         del lines[last]
+    if len(lines) > 1 and all("\t" in line.strip() for line in lines.values()):
+        warnings.warn(
+            f"Each line of {path.name} was read as a document, but all hold tabs. If it is a "
+            "table, set the delimiter option to '\\t'.",
+            stacklevel=5,
+        )
     return pd.Series(lines, dtype=object).to_frame("text")
 
 

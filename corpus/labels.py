@@ -42,19 +42,27 @@ def label_rows(
 
 def labels_of(metadata: pd.DataFrame, option: str, name: str) -> pd.Series:
     """The column that an option names, which must give each document one value."""
-    if not isinstance(name, str) or name not in metadata.columns:
+    if len(found := columns_like(metadata, name)) != 1:
         raise InputError(
             f"{option} must name a column of the metadata ({listing(metadata.columns) or 'none'}), "
             f"not {name!r:.40}."
         )
-    return checked_labels(metadata[name])
+    return checked_labels(metadata[found[0]])
+
+
+def columns_like(table: pd.DataFrame, name: Any) -> list[Hashable]:
+    """The column of just this name, or else those that differ from it only in case."""
+    if isinstance(name, Hashable) and name in table.columns:
+        return [name]
+    folded = str(name).strip().casefold()
+    return [each for each in table.columns if str(each).strip().casefold() == folded]
 
 
 def checked_labels(values: pd.Series) -> pd.Series:
     missing = [not pd.api.types.is_scalar(each) or pd.isna(each) or each == "" for each in values]
     if any(missing):
         raise InputError(
-            f"Column {values.name!r} has no single value for the ids "
+            f"Column {values.name!r} is blank, or holds a list, for the ids "
             f"{listing(values.index[missing].tolist())}. Fill them in, or leave those out."
         )
     return values

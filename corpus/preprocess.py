@@ -24,6 +24,7 @@ class Preprocess:
         drop_numbers: Drop tokens that have a digit and no letter.
         drop_punctuation: Drop all that is not a word. If False, each such mark is a token.
         stop_words: "auto" for those of `language`, another language, your own words, or None.
+        extra_stop_words: Words to drop besides those, such as fillers and speakers' names.
         stem: Cut words to their Snowball stems, which are in lower case.
         min_df: Drop words found in fewer documents than this. None means 5, or less in a corpus
             too small to spare them: one more than a twentieth of its documents.
@@ -41,6 +42,7 @@ class Preprocess:
     drop_numbers: bool = True
     drop_punctuation: bool = True
     stop_words: str | Collection[str] | None = "auto"
+    extra_stop_words: Collection[str] = frozenset()
     stem: bool = False
     min_df: int | None = None
     unit: str = "sentence"
@@ -57,6 +59,7 @@ class Preprocess:
         if self.min_df is not None:
             check_integer("min_df", self.min_df)
         self._settle("abbreviations", _word_set)
+        self._settle("extra_stop_words", _word_set)
         if self.language is not None:
             self._settle("language", language_name)
         if not isinstance(self.stop_words, str | None):

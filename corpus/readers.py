@@ -13,10 +13,12 @@ from .checks import InputError, listing
 from .corpus import Corpus
 from .files import PathLike
 from .formats import TITLE_CURE, Layout, opened, read_table, suffix_of, with_named_index
+from .labels import columns_like
 from .preprocess import Preprocess
 from .times import with_dates
 
 _LDA_C_SUFFIXES = (".ldac", ".lda-c", ".dat")
+_TITLE_ROWS = 3
 _PROSE = 4  # words; a header this long may well be the first document
 
 
@@ -44,7 +46,8 @@ def read_corpus(
         preprocess: How text becomes tokens.
         encoding: The files' encoding, which is never guessed.
         delimiter: A table's separator. By default a tab in a .tsv file, and in a .csv file
-            whichever of comma, semicolon and tab is commonest in the header.
+            whichever of comma, semicolon and tab is commonest in the header. With it, a .txt file
+            is a table too.
         skip_rows: The lines or rows to pass over, such as a title above the header.
         sheet: The name of a workbook's sheet, if several hold data.
         date_format: Such as "%d/%m/%Y". Each column that is written this way becomes dates.
@@ -89,14 +92,15 @@ def read_columns(
         repeated = listing(table.columns[table.columns.duplicated()].unique())
         raise InputError(f"The header of {name} repeats {repeated}. Rename those columns.")
     cure = f" {TITLE_CURE}" * has_header
-    if text is None and len(table.columns) == 1:
+    has_title = has_header and table.iloc[:_TITLE_ROWS, 0].str.strip().str.lower().eq("text").any()
+    if text is None and len(table.columns) == 1 and not has_title:
         text = table.columns[0]
         if has_header:
             _warn_if_prose(str(text), name)
     texts = table.pop(_find_column(table, "text" if text is None else text, "text", name, cure))
     _check_texts(texts, name, warn_of_absent=not is_frame and texts.dtype == object)
     ids = None
-    if id is not None or "id" in map(_fold, table.columns):
+    if id is not None or columns_like(table, "id"):
         ids = table.pop(_find_column(table, "id" if id is None else id, "id", name, cure))
         _check_ids(ids, name)
     elif is_frame and table.index.is_unique:
@@ -141,18 +145,12 @@ def _warn_if_prose(header: str, name: str) -> None:
         )
 
 
-def _fold(name: Hashable) -> str:
-    return str(name).strip().casefold()
-
-
 def _find_column(table: pd.DataFrame, column: Any, option: str, name: str, cure: str) -> Hashable:
-    if isinstance(column, Hashable) and column in table.columns:
-        return column
-    alike = [each for each in table.columns if _fold(each) == _fold(column)]
-    if len(alike) != 1:
+    if len(alike := columns_like(table, column)) != 1:
         raise InputError(
             f"There is no column {column!r} in {name}; its columns are "
-            f"{listing(table.columns, 50)}. Choose one with the {option} option.{cure}"
+            f"{listing(table.columns, 50) or 'the texts alone'}. "
+            f"Choose one with the {option} option.{cure}"
         )
     return alike[0]
 
@@ -191,6 +189,6 @@ def _typed(column: pd.Series, from_text: bool) -> pd.Series:
         numbers = column.dtype == object and not column.map(lambda x: isinstance(x, str)).any()
         return column.infer_objects() if numbers else column
     column = column.astype(str)
-    plain_number = r"(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?)?"
+    plain_number = r"(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+(?:[eE][-+][0-9]{2})?)?)?"
     is_numeric = column.str.fullmatch(plain_number).all() and (column != "").any()
     return pd.to_numeric(column) if is_numeric else column

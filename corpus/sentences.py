@@ -16,10 +16,11 @@ _CLOSERS = r"""["')\]}\u2018\u2019\u201c\u201d\u00ab\u00bb]"""
 _OTHER_STOPS = "\u3002\uff01\uff1f\uff61\u0964\u0965\u061f\u06d4\u0589\u1362\u104b\u17d4"
 # A stop takes the quotes and brackets that close after it. Group 1 is how the next word starts.
 _STOP = re.compile(
-    rf"[.?!{_OTHER_STOPS}](?:"
-    rf"(?<=[.?!])(?:{_CLOSERS}++(?=\s|--|\Z)|\s++(?!\u00ab){_CLOSERS}++(?=\s|--|\Z)|(?=[\s(\[]))"
+    rf"[.?!\u2026{_OTHER_STOPS}](?:"
+    r"(?<=[.?!\u2026])"
+    rf"(?:{_CLOSERS}++(?=\s|--|\Z)|\s++(?!\u00ab){_CLOSERS}++(?=\s|--|\Z)|(?=[\s(\[]))"
     r"(?=\s*+(\w{1,20}|\S|))"
-    rf"|(?<![.?!])[{_OTHER_STOPS}]*+[\u300d\u300f\u201d\uff09\"]*+)"
+    rf"|(?<![.?!\u2026])[{_OTHER_STOPS}]*+[\u300d\u300f\u201d\uff09\"]*+)"
 )
 # Read backwards from a full stop: the word that it follows.
 _WORD_REVERSED = re.compile(
@@ -42,7 +43,10 @@ class SentenceEnds:
     def __call__(self, paragraph: str) -> Iterator[int]:
         for stop in _STOP.finditer(paragraph):
             at = stop.start()
-            if paragraph[at] != "." or self._ends(self._word_before(paragraph, at), stop):
+            if paragraph[at] == "\u2026":  # as if it were three stops
+                if self._ends("..", stop):
+                    yield stop.end()
+            elif paragraph[at] != "." or self._ends(self._word_before(paragraph, at), stop):
                 yield stop.end()
 
     def _ends(self, word: str, stop: re.Match[str]) -> bool:

@@ -26,7 +26,7 @@ def as_times(values: pd.Series) -> pd.Series:
     if wrong := [value for value in distinct if times[value] is None]:
         raise InputError(
             f"Column {values.name!r} must hold numbers, or dates such as 2024-01-31 or 31 January "
-            f"2024, not {listing(wrong, 3)}. {_CURE}"
+            f"2024 in English, not {listing(wrong, 3)}. {_CURE}"
         )
     return pd.Series([times[value] for value in values], values.index, "M8[us]", values.name)
 
@@ -46,7 +46,8 @@ def with_dates(metadata: pd.DataFrame, date_format: str) -> pd.DataFrame:
         elif times.notna().any():
             misses.append(f" Column {name!r} also holds {listing(cells[times.isna()], 3)}.")
     if not dates:
-        raise InputError(f"No column matches date_format={date_format!r}.{''.join(misses)}")
+        months = " Month names must be in English." * ("%b" in date_format.lower())
+        raise InputError(f"No column matches date_format={date_format!r}.{''.join(misses)}{months}")
     return pd.DataFrame({name: dates.get(name, metadata[name]) for name in metadata})
 
 

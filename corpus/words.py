@@ -45,6 +45,7 @@ class WordReader:
         self._stem = stemmer(preprocess.language) if preprocess.stem else None
         listed = preprocess.language if preprocess.stop_words == "auto" else preprocess.stop_words
         words = language(listed).stop_words if isinstance(listed, str) else listed or ()
+        words = [*words, *preprocess.extra_stop_words]
         self._stop_words = {self._lower(self.normalise(word)) for word in words}
         self._pattern = regex.compile(self._token_pattern(_UNICODE))
         self._ascii_pattern = self._pattern
@@ -56,6 +57,7 @@ class WordReader:
         """One spelling for composed and decomposed letters, ligatures and apostrophes."""
         if not text.isascii():
             text = text.replace("\u2019", "'").replace("\u02bc", "'").replace("\u00ad", "")
+            text = text.replace("\u2122", "\u00ae")  # NFKC would join "TM" to the word before
             text = unicodedata.normalize("NFKC", without_surrogates(text))
         return self._lower(text) if self._settings.lowercase else text
 

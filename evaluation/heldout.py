@@ -187,7 +187,9 @@ def log_likelihood(
             f"Give a value, as in {type(model).__name__}({model.num_topics}, {unfixed[0]}=0.1)."
         )
     vocabulary, probabilities = checked_topics(topic_word, model.num_topics, corpus.vocabulary)
-    documents = align(corpus, vocabulary, None, order_needed_by(model))
+    # The corpus's own min_df may have hidden words that the topics know.
+    reading = None if set(vocabulary) <= set(corpus.vocabulary) else corpus.preprocess
+    documents = align(corpus, vocabulary, reading, order_needed_by(model))
     scorer = Scorer(seed, estimator, effort, False, workers, progress)
     ((_, tokens),) = scorer.terms(documents.tokens)
     runs = scorer.run(model, [(probabilities, starting_priors(model))], tokens)

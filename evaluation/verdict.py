@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 BASELINE = "unigram"
+_FEW_DOCUMENTS = 10
 
 
 def judge(table: pd.DataFrame, chains: Mapping[str, int]) -> str:
@@ -40,5 +41,6 @@ def _judge_lead(pair: pd.DataFrame, chains: Mapping[str, int]) -> str:
         freedom = variance**2 / sum(v**2 / f for v, f in zip(variances, freedoms, strict=True))
         limit = t.ppf(0.975, freedom) * math.sqrt(variance)
     if -second["elpd_diff"] > limit:
-        return "is more than chance would explain"
+        caveat = f", though {documents:.0f} test documents are few to judge by"
+        return f"is more than chance would explain{caveat * bool(documents < _FEW_DOCUMENTS)}"
     return "is within the noise of chains and test documents: call it a tie"

@@ -70,6 +70,7 @@ class Averager:
 
     model: Model
     steps: Steps
+    has_order: bool  # in a bag of words, no step follows another
     draws: int = 0
     _moments: Any = None  # the topics' mean and variance, word-major as the samplers' counts are
     _means: Arrays = field(default_factory=dict)
@@ -78,13 +79,13 @@ class Averager:
     _traces: dict[str, list[Any]] = field(default_factory=dict)
     _snapshots: dict[str, list[np.ndarray]] = field(default_factory=dict)
 
-    @classmethod
-    def after(cls, model: Model, steps: Steps, earlier: ChainEstimate) -> "Averager":
+    def after(self, earlier: ChainEstimate) -> "Averager":
         if not earlier.draws:
-            return cls(model, steps)
-        return cls(
-            model,
-            steps,
+            return self
+        return Averager(
+            self.model,
+            self.steps,
+            self.has_order,
             earlier.draws,
             np.stack([earlier.topic_word.T, earlier.topic_word_variance.T]).copy(),
             {"document_tokens": earlier.document_tokens, "step_counts": earlier.step_counts},
@@ -98,7 +99,8 @@ class Averager:
         offsets, size = self.steps.document_offsets, self.model.num_topics
         tokens = count_by_document(offsets, draw.topics, np.diff(self.steps.token_offsets), size)
         step_counts = np.zeros((size, size))
-        _count_steps(offsets, draw.topics, step_counts)
+        if self.has_order:
+            _count_steps(offsets, draw.topics, step_counts)
         self.draws += 1
         self._add_topics(draw)
         expected = tokens if draw.document_tokens is None else draw.document_tokens

@@ -209,6 +209,7 @@ def _warm_start(init: Any, model: Model, corpus: Corpus) -> WarmStart | None:
         raise InputError("init takes a fit, not a path. Give init=tz.load(path).")
     if not isinstance(init, Fit):
         return WarmStart.of(init, {}, model, corpus.vocabulary)
+    check_fit(init)
     # One name, such as alpha, has different meanings in different models.
     priors = init.estimate.parameters if type(init.model) is type(model) else {}
     return WarmStart.of(init.topic_word, priors, model, corpus.vocabulary)

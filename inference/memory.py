@@ -32,15 +32,15 @@ def _least_bytes(model: Model, corpus: Corpus, method: Method) -> int:
     """The large arrays alone, so that no fit that would work is refused."""
     size, has_matrix = model.num_topics, "gamma" in model.prior_names
     by_word, by_document, by_pair = size * len(corpus.vocabulary), size * len(corpus), size**2
-    snapshots = min(getattr(method, "draws", 1), most_snapshots(by_document))
+    snapshots = min(getattr(method, "draws", 1), most_snapshots(by_document) // 2)
     estimate = 16 * by_word + (16 + 4 * snapshots) * by_document + 8 * by_pair
     estimate += 8 * size * getattr(method, "draws", 1)  # the trace of the topics' sizes
     if isinstance(method, Gibbs):
         steps = corpus.num_tokens if model.unit == "word" else corpus.num_sentences
-        estimate += 8 * by_pair * snapshots * has_matrix
         estimate += 2 * steps * method.draws * method.keep_assignments
         # Each chain's averager lives beside the estimate that is made from it.
-        return method.chains * (2 * estimate + 4 * by_word + 3 * steps)
+        chain = 2 * estimate + 4 * by_word + 6 * steps + 8 * by_pair * snapshots * has_matrix
+        return method.chains * chain + 4 * corpus.num_tokens + 24 * steps
     sites = 8 * (by_word + by_document + has_matrix * len(corpus) * by_pair)
     held = 2 * method.draws if isinstance(method, NUTS) else 3
     return method.chains * estimate + held * sites + 8 * size * corpus.num_tokens

@@ -63,7 +63,7 @@ class Fit:
         return f"<Fit: {self._title}>"
 
     def _repr_html_(self) -> str:
-        words = self.top_words(8).agg(", ".join, axis=1)
+        words = by_word.used_top_words(self, 8).map(", ".join)
         table = pd.DataFrame({"share": self.topic_shares, "top words": words})
         if self.model.seed_words:
             table.insert(0, "name", pd.Series([name for name, _ in self.model.seed_words]))
@@ -172,6 +172,11 @@ class Fit:
                 default, the expected share of the corpus's steps out of each topic.
         """
         if document is None:
+            if self.model.unit == "word" and not self.estimate.step_counts.any():
+                raise InputError(
+                    "No word follows another in the training corpus, as in bags of words, so there "
+                    "are no transitions to count. Build the corpus from the texts."
+                )
             # A topic that nothing follows gets the corpus's shares.
             rows = self.estimate.step_counts + SMALLEST_PRIOR * self.topic_shares.to_numpy()
         else:

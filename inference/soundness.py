@@ -56,6 +56,24 @@ def _estimate_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any
     yield "step_counts", _is_array(chain.step_counts, np.float64, size, size)
     yield "draws", isinstance(chain.draws, Integral) and chain.draws >= 0
     yield from _prior_parts(fit, chain.parameters)
+    yield from _draw_parts(fit, chain)
+
+
+def _draw_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
+    size, documents, kept = fit.model.num_topics, len(fit.ids), chain.snapshots
+    for name, trace in chain.traces.items():
+        yield name, np.shape(trace)[:1] == (max(chain.draws, 1),)
+    yield "log_joint", not np.isnan(chain.traces.get("log_joint", 0)).any()
+    count = len(kept["document_tokens"])
+    yield "snapshot", count and _is_array(kept["document_tokens"], np.int32, count, documents, size)
+    if chain.transition is None:
+        yield "snapshot", _is_array(kept["topics"], np.uint16, count, fit.step_offsets[-1])
+        yield "snapshot", kept["topics"].max(initial=0) < size
+        yield "snapshot", _is_array(kept["gamma"], np.float64, count, size, size)
+    else:
+        shapes = {"theta": (size,), "epsilon": (1,), "pi": (size, size)}
+        for name, value in chain.transition._asdict().items():
+            yield name, _is_array(value, np.float64, documents, *shapes[name])
 
 
 def _position_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:

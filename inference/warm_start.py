@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..corpus.checks import InputError
+from ..corpus.checks import InputError, listing
 from ..models.base import Model
 from ..models.priors import Priors
 
@@ -33,10 +33,13 @@ def checked_topics(
     topic_word: Any, num_topics: int, vocabulary: tuple[str, ...], name: str = "topic_word"
 ) -> tuple[tuple[str, ...], np.ndarray]:
     """Anyone's topics as words and probabilities. Unnamed columns follow `vocabulary`."""
-    if isinstance(topic_word, pd.DataFrame) and not isinstance(topic_word.columns, pd.RangeIndex):
+    columns = tuple(topic_word.columns) if isinstance(topic_word, pd.DataFrame) else ()
+    if columns != tuple(range(len(columns))):
+        if wrong := [column for column in columns if not isinstance(column, str)]:
+            raise InputError(f"The columns of {name} must be words, not {listing(wrong, 3)}.")
         if topic_word.columns.has_duplicates:
             raise InputError(f"{name} has two columns for one word. Add them together.")
-        vocabulary = tuple(topic_word.columns)
+        vocabulary = columns
     try:
         probabilities = np.asarray(topic_word, float)
     except (TypeError, ValueError):

@@ -13,6 +13,7 @@ from ..corpus.preprocess import function_name
 from ..evaluation.comparison import Comparison, compare
 from ..evaluation.diagnostics import Diagnosis, diagnose
 from ..evaluation.verdict import BASELINE
+from ..inference.reading.words import used_top_words
 from ..inference.result import Fit
 
 _TOP_WORDS = 10
@@ -77,7 +78,7 @@ def topic_table(fit: Fit, diagnosis: Diagnosis) -> pd.DataFrame:
     names = [name for name, _ in fit.model.seed_words or ()]
     table = diagnosis.topics.drop(columns="label").assign(
         name=names + [""] * (fit.model.num_topics - len(names)),
-        top_words=fit.top_words(_TOP_WORDS).apply(list, axis=1),
+        top_words=used_top_words(fit, _TOP_WORDS),
     )
     return table.sort_values("share", ascending=False, kind="stable")
 

@@ -128,3 +128,18 @@ def test_what_needs_order_refuses_bags(bags, planted, quick_fit):
 def test_bad_counts_are_named(counts, vocabulary, message):
     with pytest.raises(tz.InputError, match=message):
         tz.Corpus.from_counts(counts, vocabulary)
+
+
+def test_a_vocabulary_may_name_columns_but_not_move_them():
+    table = pd.DataFrame(COUNTS, columns=WORDS[::-1])
+    with pytest.raises(tz.InputError, match="other places in the vocabulary"):
+        tz.Corpus.from_counts(table, WORDS)
+    assert tz.Corpus.from_counts(table, list("abcd")).word_lists()[0] == ["b", "b", "d"]
+
+
+@pytest.mark.parametrize("method", [tz.Gibbs(warmup=3, draws=3), tz.SVI(steps=5)])
+def test_the_order_of_columns_is_not_taken_for_word_order(bags, method):
+    fit = tz.fit(tz.LDA(3), bags, method, progress=False)
+    assert "self_transition_rate" not in fit.idata["posterior"]
+    with pytest.raises(tz.InputError, match="No word follows another"):
+        fit.transitions()

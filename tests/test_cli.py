@@ -183,3 +183,15 @@ def test_help_and_import_load_no_heavy_library():
 
 def test_every_public_name_loads():
     assert all(getattr(tz, name) is not None for name in tz.__all__)
+
+
+def test_advice_names_flags_and_topics_show_only_words_that_they_use(run, tmp_path):
+    rows = "cats purr um\nbanks lend um\n" * 40
+    (tmp_path / "a.csv").write_text(f"Survey\ntext\n{rows}")
+    assert "with --skip-rows." in run("fit", "a.csv", *QUICK)[2]
+    options = ["--skip-rows", "1", "--extra-stop-words", "um,uh", "--topics", "2", "--json"]
+    topics = json.loads(run("fit", "a.csv", *options)[1])["topics"]
+    assert sorted(sorted(each["top_words"]) for each in topics) == [
+        ["banks", "lend"],
+        ["cats", "purr"],
+    ]

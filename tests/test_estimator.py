@@ -122,3 +122,11 @@ def test_a_column_of_a_table_keeps_its_index(column):
 def test_bad_calls_are_named(call, message):
     with pytest.raises(tz.InputError, match=message):
         call(tz.TopicTransformer(tz.LDA(2), QUICK))
+
+
+def test_named_columns_are_not_matched_to_numbered_ones():
+    counts = np.array([[3, 0], [0, 2]] * 3)
+    topics, named = tz.TopicTransformer(tz.LDA(2), QUICK), pd.DataFrame(counts, columns=["a", "1"])
+    for documents in (named, tz.Corpus.from_counts(named)):
+        with pytest.raises(tz.InputError, match="set its vocabulary"):
+            topics.fit(counts).transform(documents)

@@ -196,3 +196,12 @@ def test_an_impossible_word_gives_minus_infinity(family):
 def test_bad_topics_are_refused(model, topics, message):
     with pytest.raises(tz.InputError, match=message):
         tz.log_likelihood(model, topics, reference.corpus_of([DOCUMENT]))
+
+
+def test_a_test_corpus_own_min_df_hides_no_word_that_the_topics_know():
+    texts, topics = ["cats purr", "cats bark"], {"cats": [0.5], "purr": [0.3], "bark": [0.2]}
+    corpus = tz.Corpus.from_texts(texts, preprocess=tz.Preprocess(min_df=2))
+    scores = tz.log_likelihood(tz.LDA(1, alpha=1), pd.DataFrame(topics), corpus)
+    assert np.exp(scores).tolist() == pytest.approx([0.5 * 0.3, 0.5 * 0.2])
+    with pytest.raises(tz.InputError, match="must be words"):
+        tz.log_likelihood(tz.LDA(1, alpha=1), pd.DataFrame([[1.0]], columns=[4]), corpus)

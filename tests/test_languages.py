@@ -125,3 +125,8 @@ def test_loading_asks_for_the_users_functions_again(texts, quick_fit, tmp_path):
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(tz.InputError, match=message):
         read("cats", **settings)
+
+
+def test_extra_stop_words_add_to_the_languages():
+    corpus = read("ANNA: Um, the Dell™ hums.", stop_words="auto", extra_stop_words=["Anna", "um"])
+    assert corpus.word_lists() == [["dell", "hums"]]

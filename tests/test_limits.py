@@ -3,6 +3,7 @@
 import contextlib
 import json
 import shutil
+import tracemalloc
 from dataclasses import fields, replace
 from types import SimpleNamespace
 
@@ -12,6 +13,7 @@ import psutil
 import pytest
 import topiczoo as tz
 from topiczoo.corpus import encoding, limits
+from topiczoo.inference.memory import _least_bytes
 
 
 @pytest.fixture
@@ -48,6 +50,7 @@ def use(fit, corpus):
         tz.heldout(fit, corpus[:1], effort=0.05, workers=1)
         tz.annotate(fit, corpus.texts[0])
         fit.transform(corpus[:1], workers=1)
+        fit.transitions(0)
     except tz.InputError:
         return True
     return False
@@ -127,7 +130,7 @@ def test_a_file_with_any_array_spoiled_is_refused_or_safe(family, corpus, quick_
     sound = quick_fit(family(3), corpus, chains=1, draws=2).save(tmp_path / "sound.nc")
     with h5py.File(sound) as file:
         arrays = {name: each[...] for name, each in file["topiczoo"].items() if not each.is_scale}
-    read = ("topic_word", "parameters", "position", "offsets", "word_counts")
+    read = ("topic_word", "parameters", "position", "offsets", "word_counts", "snapshots.topics")
     refusals = []
     for name in (name for name in arrays if any(part in name for part in read)):
         for changed in spoiled(arrays[name]):
@@ -173,6 +176,19 @@ def test_a_fit_that_was_edited_in_memory_is_refused(family, corpus, quick_fit):
         assert use(replace(fit, chains=(replace(fit.estimate, topic_word=changed),)), corpus)
     fit.estimate.position.topics[0] = 3
     assert use(fit, corpus)
+    with pytest.raises(tz.InputError, match="damaged"):
+        quick_fit(family(3), corpus, init=fit)
+
+
+@pytest.mark.parametrize(("topics", "chains", "draws"), [(2, 1, 1), (60, 2, 33), (20, 4, 64)])
+def test_the_memory_estimate_is_a_floor(family, planted, topics, chains, draws):
+    model, corpus = family(topics), planted(family)[0]
+    method = tz.Gibbs(chains=chains, warmup=0, draws=draws, thin=1)
+    tracemalloc.start()
+    tz.fit(model, corpus, method, progress=False)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert _least_bytes(model, corpus, method) < peak
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -42,6 +42,11 @@ def workbook(**sheets):
 
 
 FILES = {
+    "unicode text": (
+        "a.txt",
+        separated_by("\t").encode("utf-16"),
+        {"encoding": "utf-16", "delimiter": "\t"},
+    ),
     "title": ("a.csv", "Reviews, 1990-92\n\n" + CSV, {"skip_rows": 1}),
     "utf-16": ("a.tsv", separated_by("\t").encode("utf-16"), {"encoding": "utf-16"}),
     "empty columns": ("a.csv", TABLE.assign(**{"": ""}).to_csv(index=False), {}),
@@ -201,3 +206,16 @@ def test_a_folder(tmp_path):
 def test_an_empty_folder(tmp_path):
     with pytest.raises(tz.InputError, match="empty"):
         tz.read_corpus(tmp_path)
+
+
+def test_a_table_is_not_silently_read_as_lines(tmp_path):
+    with pytest.warns(UserWarning, match="all hold tabs.*delimiter"):
+        tz.read_corpus(saved(tmp_path, "a.txt", "id\ttext\n1\tcats purr\n"))
+    with pytest.raises(tz.InputError, match="skip_rows"):
+        tz.read_corpus(saved(tmp_path, "a.csv", "Survey 2024\ntext\ncats purr\n"))
+
+
+def test_metadata_is_found_in_any_case_and_reads_exponents(tmp_path):
+    corpus = tz.read_corpus(saved(tmp_path, "a.csv", "text,DATE,n\ncats,2024-01-31,1.5E+03\n"))
+    assert corpus.times("date").tolist() == [pd.Timestamp(2024, 1, 31)]
+    assert corpus.metadata["n"].tolist() == [1500]

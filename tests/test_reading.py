@@ -194,7 +194,7 @@ def test_share_intervals_cover_the_planted_shares():
     [
         (lambda fit: fit.shares_by("kind"), "keeps no metadata"),
         (lambda fit: fit.shares_by({"x": "a"}), "no value for any training id"),
-        (lambda fit: fit.shares_by({id: ["a"] for id in fit.ids}), "no single value"),
+        (lambda fit: fit.shares_by({id: ["a"] for id in fit.ids}), "holds a list"),
         (lambda fit: fit.word_intervals(probability=90), "between 0 and 1"),
         (lambda fit: replace(fit, method=tz.EM()).word_intervals(), "does not sample"),
         (lambda fit: fit.similar_documents(), "either"),

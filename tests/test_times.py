@@ -56,7 +56,7 @@ def test_a_split_by_time_follows_the_calendar_not_the_spelling():
 @pytest.mark.parametrize(
     ("values", "options", "message"),
     [
-        (["2024", None], {}, "'when' has no single value for the ids 'b'"),
+        (["2024", None], {}, "'when' is blank, or holds a list, for the ids 'b'"),
         (["2024", ""], {}, "for the ids 'b'"),
         (["25/12/1999", "12/25/1999"], {}, "day and month are in doubt"),
         (["25/12/99", "26/12/99"], {}, "year of '25/12/99' is in doubt"),

@@ -21,6 +21,7 @@ DIALOGUE = "ANN: Cats purr. Dogs bark.\nBOB: Rain falls."
         ("en", ["Mr. Smith met the U.S. envoy at 3.5 p.m. today.", "He left."]),
         ("en", ["She lives in the U.S.", "The rest do not."]),
         ("en", ["He said “Go.”", "Did she?", "Yes!"]),
+        ("en", ["Well… maybe not…", "The end.", "So...", "The rest."]),
         ("en", ["John F. Kennedy spoke.", "We listened."]),
         ("en", ['"Ask Dr. King."', "Nobody did in the 1930's.", "Jeff didn’t.", "Nor I."]),
         ("en", ['Spell it with an "H."', "Really?!", "Well... maybe not."]),
@@ -134,3 +135,8 @@ def test_a_fit_to_spans_asks_new_text_for_its_spans(quick_fit, tmp_path):
 def test_bad_units_are_named(build, message):
     with pytest.raises(tz.InputError, match=message):
         build()
+
+
+def test_a_few_stops_do_not_hide_that_a_transcript_has_none():
+    with pytest.warns(UserWarning, match="runs over 61 lines.*unit='line'"):
+        read(("cats purr loudly\n" * 60 + "ok?\n") * 2)

@@ -79,6 +79,9 @@ CLEANING = {
     "stop_words": Annotated[
         str | None, _words("A file of words, in place of the language's, or none.")
     ],
+    "extra_stop_words": Annotated[
+        str | None, _words("More words to drop, with commas between, such as um,uh.")
+    ],
     "stem": Annotated[bool | None, _words("Cut words to their stems.", "--stem")],
 }
 FUNCTIONS = {

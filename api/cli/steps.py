@@ -48,6 +48,8 @@ def preprocess(cleaning: dict[str, Any], functions: dict[str, str]) -> Preproces
     settings = cleaning | imported(functions)
     if "stop_words" in settings:
         settings["stop_words"] = _stop_words(settings["stop_words"])
+    if "extra_stop_words" in settings:
+        settings["extra_stop_words"] = settings["extra_stop_words"].replace(",", " ").split()
     return Preprocess(**settings) if settings else None
 
 

@@ -31,7 +31,7 @@ def training_data(model: Model, corpus: Corpus) -> Documents:
 def summarise(
     model: Model, corpus: Corpus, data: Documents, draws: Draws, key: jax.Array
 ) -> ChainEstimate:
-    averager = Averager(model, corpus.tokens.steps(model.unit))
+    averager = Averager(model, corpus.tokens.steps(model.unit), corpus.has_order)
     for number, (sites, traces) in enumerate(draws):
         draw = jax.device_get(_read_draw(model, sites, data, jax.random.fold_in(key, number)))
         topics = draw.topics[:-1].astype(np.uint16)

@@ -47,7 +47,7 @@ class GibbsRun:
         def begin(number: int, tick: Tick) -> _Chain:
             rng = stream(self._seed, Purpose.START, number)
             state = start.starting_state(self._model, self._corpus, self._sampler, rng, tick, init)
-            return _Chain(number, state, Averager(self._model, self._steps))
+            return _Chain(number, state, self._averager())
 
         total = self.method.chains * start.starting_sweeps(self._model, init)
         label = f"Starting {type(self._model).__name__}"
@@ -63,15 +63,14 @@ class GibbsRun:
                 self._sampler.text, topics.copy(), self._model.num_topics, size, dict(priors), seeds
             )
             state.drawn[:] = drawn
-            averager = Averager.after(self._model, self._steps, estimate)
-            self._chains.append(_Chain(number, state, averager, sweeps))
+            self._chains.append(_Chain(number, state, self._averager().after(estimate), sweeps))
 
     def discard_draws(self, method: Gibbs) -> None:
         """Go on under a method whose warm-up takes in all the sweeps so far."""
         # One assignment, so that Ctrl-C cannot leave old draws under the new method.
         self.method, self._chains = (
             method,
-            [replace(each, averager=Averager(self._model, self._steps)) for each in self._chains],
+            [replace(each, averager=self._averager()) for each in self._chains],
         )
 
     def run(self, workers: int, progress: bool, after_round: Callable[[], None]) -> None:
@@ -91,6 +90,9 @@ class GibbsRun:
 
     def sweeps_done(self) -> list[int]:
         return [chain.sweeps for chain in self._chains]
+
+    def _averager(self) -> Averager:
+        return Averager(self._model, self._steps, self._corpus.has_order)
 
     def _lengthened(self) -> bool:
         """If the chains must be stationary and are not, draw again over twice as many sweeps."""
@@ -133,7 +135,7 @@ class GibbsRun:
         with chain.lock:
             state, averager = chain.state, chain.averager
             if not averager.draws:
-                averager = Averager(self._model, self._steps)
+                averager = self._averager()
                 averager.add(self._draw(state))
             position = Position(
                 chain.sweeps, state.topics.copy(), state.drawn.copy(), dict(state.priors)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _COMPANY = 6  # words shown beside each sense
 _SEEDS_AT_HOME = 0.4
+_LEAST_USES = 0.25  # expected tokens
 
 
 def distinctive_words(fit: "Fit", n: int = 10, *, frequency_weight: float = 0.4) -> pd.DataFrame:
@@ -91,6 +92,16 @@ def expected_uses(fit: "Fit", estimate: ChainEstimate) -> np.ndarray:
     prior[seeds.topics, seeds.words] += seeds.counts
     totals = estimate.document_tokens.sum(0) + prior.sum(1)
     return np.maximum(estimate.topic_word * totals[:, None] - prior, np.finfo(float).tiny)
+
+
+def used_top_words(fit: "Fit", n: int) -> pd.Series:
+    """A list for each topic: its top words, less those that only the prior puts there."""
+    order = _highest(fit.estimate.topic_word, n)
+    is_used = np.take_along_axis(expected_uses(fit, fit.estimate), order, 1) >= _LEAST_USES
+    is_used[:, 0] = True
+    words = np.array(fit.vocabulary, object)[order]
+    lists = [row[used].tolist() for row, used in zip(words, is_used, strict=True)]
+    return pd.Series(lists, fit.topic_shares.index)
 
 
 def lost_seeds(fit: "Fit") -> str:

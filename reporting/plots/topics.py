@@ -10,6 +10,8 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from ...corpus.checks import InputError
+from ...corpus.times import as_times
 from ...inference.result import Fit, check_fit
 from ..colours import LINE_COLOURS
 from .canvas import chosen, panels, plain
@@ -48,7 +50,8 @@ def shares(
     figure, grid = _topic_panels(fit, topics, 2.3 if is_line else 1.1 + 0.25 * len(values))
     for axes, topic in zip(grid, topics, strict=True):
         own = table.loc[topic]
-        own = own.set_axis(values).sort_index() if is_line else own
+        if values.dtype.kind in "iufM":
+            own = (own.set_axis(values) if is_line else own).iloc[values.argsort()]
         outer = own["population_lower"], own["population_upper"]
         if is_line:
             axes.fill_between(own.index, *outer, color=_COLOUR, alpha=0.15, linewidth=0)
@@ -78,13 +81,15 @@ def _chosen_topics(fit: Fit, topics: Any) -> list[int]:
 
 
 def _on_an_axis(values: pd.Index) -> pd.Index:
-    """Periods, dates and ISO text as times, and all else as it is."""
+    """Periods, dates and text that clearly holds dates as times, and all else as it is."""
     if isinstance(values, pd.PeriodIndex):
         return values.to_timestamp()
     if values.dtype.kind in "iufM":
         return values
-    times = pd.to_datetime(values.astype(str), format="ISO8601", errors="coerce", utc=True)
-    return values if times.hasnans else times
+    try:
+        return pd.Index(as_times(values.astype(str).to_series()))
+    except InputError:
+        return values
 
 
 def _topic_panels(fit: Fit, topics: list[int], height: float) -> tuple[Figure, list[Axes]]:
