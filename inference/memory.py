@@ -38,9 +38,10 @@ def _least_bytes(model: Model, corpus: Corpus, method: Method) -> int:
     if isinstance(method, Gibbs):
         steps = corpus.num_tokens if model.unit == "word" else corpus.num_sentences
         estimate += 2 * steps * method.draws * method.keep_assignments
-        # Each chain's averager lives beside the estimate that is made from it.
-        chain = 2 * estimate + 4 * by_word + 6 * steps + 8 * by_pair * snapshots * has_matrix
-        return method.chains * chain + 4 * corpus.num_tokens + 24 * steps
+        # Each chain's averager lives beside the estimate, and shares only its means with it.
+        chain = 2 * estimate - 16 * by_document - 8 * by_pair
+        chain += 4 * by_word + 6 * steps + 8 * by_pair * snapshots * has_matrix
+        return method.chains * chain + 4 * corpus.num_tokens + 8 * steps
     sites = 8 * (by_word + by_document + has_matrix * len(corpus) * by_pair)
     held = 2 * method.draws if isinstance(method, NUTS) else 3
     return method.chains * estimate + held * sites + 8 * size * corpus.num_tokens

@@ -172,10 +172,10 @@ class Fit:
                 default, the expected share of the corpus's steps out of each topic.
         """
         if document is None:
-            if self.model.unit == "word" and not self.estimate.step_counts.any():
+            if np.diff(self.step_offsets).max() > 1 and not self.estimate.step_counts.any():
                 raise InputError(
-                    "No word follows another in the training corpus, as in bags of words, so there "
-                    "are no transitions to count. Build the corpus from the texts."
+                    "No word follows another in bags of words, so there are no transitions to "
+                    "count. Build the corpus from the texts."
                 )
             # A topic that nothing follows gets the corpus's shares.
             rows = self.estimate.step_counts + SMALLEST_PRIOR * self.topic_shares.to_numpy()

@@ -9,7 +9,7 @@ import numpy as np
 from ..corpus.checks import InputError
 from ..models.priors import LARGEST_PRIOR, RATE_PRIORS, SMALLEST_PRIOR, Priors, prior_shape
 from .estimate import ChainEstimate
-from .methods import Gibbs
+from .methods import EM, Gibbs
 
 if TYPE_CHECKING:
     from .result import Fit
@@ -61,8 +61,9 @@ def _estimate_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any
 
 def _draw_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
     size, documents, kept = fit.model.num_topics, len(fit.ids), chain.snapshots
+    length = 1 if isinstance(fit.method, EM) else max(chain.draws, 1)
     for name, trace in chain.traces.items():
-        yield name, np.shape(trace)[:1] == (max(chain.draws, 1),)
+        yield name, np.shape(trace)[:1] == (length,)
     yield "log_joint", not np.isnan(chain.traces.get("log_joint", 0)).any()
     count = len(kept["document_tokens"])
     yield "snapshot", count and _is_array(kept["document_tokens"], np.int32, count, documents, size)

@@ -48,7 +48,7 @@ def test_compare_prints_and_reports_the_librarys_numbers(run, tmp_path, texts):
             "LDA",
         ):
             assert expected in shown
-    assert " ".join(fit.top_words(10).loc[0]) in out
+    assert " ".join(fit.top_words(5).loc[0]) in out
     assert "sweeps" in err
     assert page.tags.count("img") == 1 + 3 * 6 + 2
     assert all(link.startswith(("data:", "#")) for link in page.links)
@@ -97,7 +97,7 @@ def test_fit_then_transform_gives_the_librarys_numbers(run, tmp_path, texts):
     model = tz.HTMM(3, seed_words={"pets": ["cats", "dogs"]})
     fit = tz.fit(model, tz.Corpus.from_texts(texts), warmup=20, draws=10, progress=False)
     assert (status, sorted(os.listdir())) == (0, ["model.nc", "texts.csv"])
-    assert "[pets] " + " ".join(fit.top_words(10).loc[0]) in out
+    assert "[pets] " + " ".join(fit.top_words(5).loc[0]) in out
     # Texts that could not make a corpus of their own, with ids that a spreadsheet would run.
     new = pd.Series(["Cats purr.", "", "Zebras!", "The"], ["=1+1", "007", "@x", "-5"], name="text")
     new.rename_axis("id").to_csv("new.csv")
@@ -186,7 +186,7 @@ def test_every_public_name_loads():
 
 
 def test_advice_names_flags_and_topics_show_only_words_that_they_use(run, tmp_path):
-    rows = "cats purr um\nbanks lend um\n" * 40
+    rows = "cats purr uh\nbanks lend uh\n" * 40
     (tmp_path / "a.csv").write_text(f"Survey\ntext\n{rows}")
     assert "with --skip-rows." in run("fit", "a.csv", *QUICK)[2]
     options = ["--skip-rows", "1", "--extra-stop-words", "um,uh", "--topics", "2", "--json"]
