@@ -38,7 +38,7 @@ def summarise(scan: Scan, vocabulary: Collection[str], removed: Collection[str])
     rows = {}
     for number in (len(names) - 1, *range(len(names) - 1)):
         by_word = Counter[str]()
-        for position in np.flatnonzero((fates == number) & (uses > 0)):
+        for position in np.flatnonzero((fates == number) & (uses > 0)).tolist():
             by_word[scan.words[position]] += int(uses[position])
         total = by_word.total()
         del by_word[""]  # unmatched characters are not told apart
