@@ -57,7 +57,7 @@ def starting_state(
             topics = next(sweeps)
             tick()
     elif not starting_sweeps(model, init):
-        topics = rng.integers(size, size=corpus.num_tokens, dtype=np.uint16)
+        topics = rng.integers(size, size=len(text.token_offsets) - 1, dtype=np.uint16)
     else:
         by_token = _pilot(model, corpus, rng, tick)
         topics = np.empty(len(text.token_offsets) - 1, np.uint16)
