@@ -92,8 +92,7 @@ def read_columns(
         repeated = listing(table.columns[table.columns.duplicated()].unique())
         raise InputError(f"The header of {name} repeats {repeated}. Rename those columns.")
     cure = f" {TITLE_CURE}" * has_header
-    has_title = has_header and table.iloc[:_TITLE_ROWS, 0].str.strip().str.lower().eq("text").any()
-    if text is None and len(table.columns) == 1 and not has_title:
+    if text is None and len(table.columns) == 1 and not (has_header and _has_title(table)):
         text = table.columns[0]
         if has_header:
             _warn_if_prose(str(text), name)
@@ -134,6 +133,11 @@ def _read_lda_c(path: Path, vocabulary: PathLike | None, encoding: str) -> Corpu
         words = [line.strip() for line in file.read().rstrip().split("\n")]
     with opened(path, encoding) as file:
         return Corpus.from_counts(lda_c_documents(file, path.name), words)
+
+
+def _has_title(table: pd.DataFrame) -> bool:
+    """Whether the true header of a lone column lies among its first cells."""
+    return bool(table.iloc[:_TITLE_ROWS, 0].str.strip().str.lower().eq("text").any())
 
 
 def _warn_if_prose(header: str, name: str) -> None:

@@ -1,6 +1,6 @@
 """What one chain of any method boils down to: posterior means, and label-free traces."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,17 +82,15 @@ class Averager:
     def after(self, earlier: ChainEstimate) -> "Averager":
         if not earlier.draws:
             return self
-        return Averager(
-            self.model,
-            self.steps,
-            self.has_order,
-            earlier.draws,
-            np.stack([earlier.topic_word.T, earlier.topic_word_variance.T]).copy(),
-            {"document_tokens": earlier.document_tokens, "step_counts": earlier.step_counts},
-            earlier.parameters,
-            earlier.transition,
-            {name: list(values) for name, values in earlier.traces.items()},
-            {name: list(values) for name, values in earlier.snapshots.items()},
+        return replace(
+            self,
+            draws=earlier.draws,
+            _moments=np.stack([earlier.topic_word.T, earlier.topic_word_variance.T]).copy(),
+            _means={"document_tokens": earlier.document_tokens, "step_counts": earlier.step_counts},
+            _parameters=earlier.parameters,
+            _transition=earlier.transition,
+            _traces={name: list(values) for name, values in earlier.traces.items()},
+            _snapshots={name: list(values) for name, values in earlier.snapshots.items()},
         )
 
     def add(self, draw: Draw) -> None:
