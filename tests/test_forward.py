@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from numpyro.infer.util import log_density
 from scipy import stats
 from topiczoo.corpus.tokens import Tokens
+from topiczoo.inference.declared.em import _expected_counts
 from topiczoo.models.distribution import TopicChain
 from topiczoo.models.documents import Documents
 from topiczoo.models.transitions import Independent, KeepOrRedraw, Markov
@@ -102,6 +103,22 @@ def test_gradient_matches_finite_differences_of_the_enumeration(family):
             for sign in (1, -1)
         )
         assert np.sum(gradient[name] * nudge) == pytest.approx((ahead - behind) / 2, abs=1e-12)
+
+
+def test_ems_expected_counts_match_enumeration():
+    values = parameters(6)
+    word_counts, draws = np.zeros((SIZE, 3)), np.zeros((6, SIZE))
+    for position, document in enumerate(DOCUMENTS):
+        paths, joint = enumerate_paths(tz.HTMM, values, position, document)
+        for path, weight in zip(paths, joint / joint.sum(), strict=True):
+            for step, (topic, words) in enumerate(zip(path, filter(None, document), strict=True)):
+                np.add.at(word_counts[topic], words, weight)
+                redrawn = EPSILON * values["theta"][position, topic]
+                kept = (1 - EPSILON) * (step > 0 and path[step - 1] == topic)
+                draws[position, topic] += weight * redrawn / (redrawn + kept)
+    _, found_words, found_draws = _expected_counts(values, data_of(DOCUMENTS))
+    np.testing.assert_allclose(found_words, word_counts, atol=1e-12)
+    np.testing.assert_allclose(found_draws, draws, atol=1e-12)
 
 
 def test_posterior_paths_match_enumeration(family):

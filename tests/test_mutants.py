@@ -35,7 +35,20 @@ MUTANTS = {
     "unconstrained Jacobian": ("declared/proposal.py", " + log_jacobian", "", f"{GENERIC}_integrates_sites_that_are_not_dirichlet"),
     "logistic density": ("declared/proposal.py", " + 2 * log_uniform - logit", " + 3 * log_uniform - logit", f"{GENERIC}_is_unbiased_for_the_enumerated_likelihood[LDA]"),
     "fixed topics' odds": ("gibbs/fixed.py", "odds.T * _SIZE", "odds.T * 8", "test_reading.py::test_annotation_matches_enumeration[SBTM]"),
+    "backward sampling": ("../models/forward.py", " + jnp.log(floored(into_next))", "", "test_forward.py::test_posterior_paths_match_enumeration[SBTM]"),
+    "completion's first half": ("../evaluation/heldout.py", "total + sign * ", "total + (sign > 0) * ", "test_selection.py::test_completion_matches_enumeration[SBTM]"),
+    "forward scale": ("../models/forward.py", "top + jnp.log(mass)", "jnp.log(mass)", "test_forward.py::test_log_likelihoods_and_marginals[SBTM]"),
+    "em's draws": ("declared/em.py", "theta * slopes[1]", "slopes[1]", "test_forward.py::test_ems_expected_counts_match_enumeration"),
+    "svi's batch scale": ("declared/svi.py", " + num_batches * (guide", " + (guide", "test_methods.py::test_minibatch_bounds_average_to_the_exact_evidence"),
+    "nuts's concentration": ("declared/simplex.py", "self.concentration * value", "value", "test_methods.py::test_nuts_is_exact_at_a_small_concentration"),
 }  # fmt: skip
+# How a test reports a wrong number, where it does not use `assert_mean_is`. A crash does not count.
+COMPLAINTS = {
+    "forward scale": "Not equal to tolerance",
+    "em's draws": "Not equal to tolerance",
+    "svi's batch scale": "comparison failed",
+    "nuts's concentration": "= abs(",
+}
 
 
 @pytest.mark.slow
@@ -66,4 +79,4 @@ def test_a_dropped_term_is_caught(tmp_path, mutant):
         capture_output=True,
         text=True,
     )
-    assert "AssertionError: off by" in result.stdout, result.stdout
+    assert COMPLAINTS.get(mutant, "AssertionError: off by") in result.stdout, result.stdout
