@@ -24,7 +24,7 @@ from .preprocess import Preprocess
 from .splits import Positions, Splitter
 from .summary import in_words, summarise, why_empty
 from .times import as_times
-from .tokens import Tokens
+from .tokens import CHUNK, Tokens
 from .units import spans_of_each
 from .words import Span
 
@@ -188,7 +188,9 @@ class Corpus:
         """A digest of all that a sampler reads: the words, in sentences and documents."""
         digest = hashlib.blake2b(json.dumps(self.vocabulary).encode(), digest_size=16)
         for array in (self.tokens.words, *self.tokens.sentence_steps):
-            digest.update(f"{len(array)}:".encode() + array.astype("<u4").tobytes())
+            digest.update(f"{len(array)}:".encode())
+            for start in range(0, len(array), CHUNK):
+                digest.update(array[start : start + CHUNK].astype("<u4").tobytes())
         return digest.hexdigest()
 
     @property

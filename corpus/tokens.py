@@ -1,7 +1,9 @@
 """The flat arrays behind a corpus."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ from .checks import InputError
 
 _TYPES = {"words": np.uint32, "adjacent": np.bool_}  # the other arrays are int64
 _CURE = "Build a corpus with Corpus.from_texts, from_tokens or from_counts."
-_CHUNK = 2**22  # tokens, where NumPy would otherwise copy them all at twice their size
+CHUNK = 2**16  # tokens, where NumPy would otherwise copy them all at twice their size
 
 
 class Steps(NamedTuple):
@@ -63,27 +65,44 @@ class Tokens:
 
     @cached_property
     def sentence_steps(self) -> Steps:
-        lengths = np.diff(self.sentence_offsets)
-        steps_before = offsets_of(lengths > 0)
-        return Steps(offsets_of(lengths[lengths > 0]), steps_before[self.document_sentence_offsets])
+        offsets = self.sentence_offsets
+        token_offsets = offsets[np.append(True, offsets[1:] > offsets[:-1])]
+        return Steps(token_offsets, token_offsets.searchsorted(self.document_token_offsets))
 
     def word_counts(self, num_words: int) -> np.ndarray:
         counts = np.zeros(num_words, np.int64)
-        for start in range(0, len(self.words), _CHUNK):
-            counts += np.bincount(self.words[start : start + _CHUNK], minlength=num_words)
+        for start in range(0, len(self.words), CHUNK):
+            np.add.at(counts, self.words[start : start + CHUNK].astype(np.intp), 1)
         return counts
 
     def document_checksums(self) -> np.ndarray:
         """A number for each document that its bag of words fixes. It is 0 for an empty one."""
-        spread = (self.words + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-        running = np.cumulative_sum(spread ^ (spread >> np.uint64(29)), include_initial=True)
-        return np.diff(running[self.document_token_offsets])
+        offsets, checksums = self.document_token_offsets, []
+        cuts = np.unique(offsets.searchsorted(np.arange(CHUNK, offsets[-1], CHUNK)))
+        for first, end in pairwise([0, *cuts, len(offsets) - 1]):
+            own = offsets[first : end + 1]
+            spread = (self.words[own[0] : own[-1]] + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+            running = np.cumulative_sum(spread ^ (spread >> np.uint64(29)), include_initial=True)
+            checksums.append(np.diff(running[own - own[0]]))
+        return np.concatenate(checksums)
 
     def steps(self, unit: str) -> Steps:
         """The chain's steps for a model whose topics belong to each "sentence" or "word"."""
         if unit == "sentence":
             return self.sentence_steps
         return Steps(np.arange(len(self.words) + 1), self.document_token_offsets)
+
+    def step_offsets(self, unit: str) -> np.ndarray:
+        """The `document_offsets` of `steps`, with no array as long as the tokens."""
+        if unit == "sentence":
+            return self.sentence_steps.document_offsets
+        return self.document_token_offsets
+
+    def part(self, first: int, end: int) -> "Tokens":
+        """A run of documents, which shares this one's words."""
+        if (first, end) == (0, len(self.document_offsets) - 1):
+            return self
+        return Tokens(*part_of([getattr(self, field.name) for field in fields(self)], first, end))
 
     def recode(self, new_ids: np.ndarray) -> "Tokens":
         """Rename each word by `new_ids`, dropping those that map to -1."""
@@ -133,6 +152,17 @@ class Tokens:
             np.arange(len(sentences_per_document) + 1),
             np.full((len(sentence_lengths), 2), -1),
         )
+
+
+def part_of(arrays: Sequence[np.ndarray], first: int, end: int) -> list[np.ndarray]:
+    """The arrays of a `Tokens`, cut down to a run of documents. No other part of them is read."""
+    words, adjacent, sentences, paragraphs, documents, spans = arrays
+    documents = documents[first : end + 1]
+    paragraphs = paragraphs[documents[0] : documents[-1] + 1]
+    sentences = sentences[paragraphs[0] : paragraphs[-1] + 1]
+    tokens, offsets = slice(sentences[0], sentences[-1]), (sentences, paragraphs, documents)
+    own_spans = spans[paragraphs[0] : paragraphs[-1]]
+    return [words[tokens], adjacent[tokens], *(each - each[0] for each in offsets), own_spans]
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:

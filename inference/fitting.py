@@ -34,6 +34,7 @@ def fit(
     init: Any = None,
     checkpoint: PathLike | None = None,
     checkpoint_seconds: float = 60,
+    client: Any = None,
     **options: Any,
 ) -> Fit:
     """Fit a model to a corpus. Ctrl-C ends a Gibbs run early, with a fit that `resume` finishes.
@@ -41,10 +42,12 @@ def fit(
     Args:
         method: `tz.Gibbs`, `tz.NUTS`, `tz.SVI` or `tz.EM`, or its name in lower case.
         seed: Fixes the result, whatever the number of workers.
-        workers: Threads for the chains of a Gibbs run; by default one for each core.
+        workers: Threads for the chains and shards of a Gibbs run; by default one for each core.
         progress: Show a progress bar on standard error.
         init: Start from the topics of an earlier fit, or from a table like `fit.topic_word`.
         checkpoint: A file that a Gibbs run is saved to every `checkpoint_seconds`, and at its end.
+        client: A Dask `Client`, on whose workers a Gibbs run keeps its shards. The result is the
+            one that the same call gives without it.
         **options: Settings of the method, such as `chains=2`.
     """
     check_model(model)
@@ -62,7 +65,7 @@ def fit(
         corpus.preprocess,
         corpus.ids,
         corpus.tokens.document_checksums(),
-        corpus.tokens.steps(model.unit).document_offsets,
+        corpus.tokens.step_offsets(model.unit),
         corpus.fingerprint,
         warm_started=init is not None,
         chains=(),
@@ -73,9 +76,11 @@ def fit(
     start = _warm_start(init, model, corpus)
     if isinstance(method, Gibbs):
         save = _saver(checkpoint, checkpoint_seconds)
-        run = GibbsRun(model, corpus, method, seed)
-        run.start(start, workers, progress)
-        return _with_seeds_checked(_finish(blank, run, workers, progress, save))
+        run = GibbsRun(model, corpus, method, seed, workers, client)
+        run.start(start, progress)
+        return _with_seeds_checked(_finish(blank, run, progress, save))
+    if client is not None:
+        raise InputError("Only a Gibbs run can be spread over a cluster. Leave out the client.")
     if checkpoint is not None:
         raise InputError("Only a Gibbs run takes checkpoints. Use fit.save for other methods.")
     # JAX takes seconds to import, so only the methods that need it load it.
@@ -104,6 +109,7 @@ def resume(
     progress: bool = True,
     checkpoint: PathLike | None = None,
     checkpoint_seconds: float = 60,
+    client: Any = None,
     **options: Any,
 ) -> Fit:
     """Go on with a Gibbs run. The result equals that of one unbroken run of `result.method`.
@@ -128,7 +134,7 @@ def resume(
             f"{fit.num_tokens:,} tokens). Give the same texts, order, preprocessing and "
             "split, or start from these topics with tz.fit(..., init=fit)."
         )
-    if not np.array_equal(corpus.tokens.steps(fit.model.unit).document_offsets, fit.step_offsets):
+    if not np.array_equal(corpus.tokens.step_offsets(fit.model.unit), fit.step_offsets):
         raise InputError("The fit does not match its own fingerprint, so its file is damaged.")
     allowed = ["until_stationary", "max_sweeps", *["thin"] * (warmup is not None)]
     if fixed := [name for name in options if name not in allowed]:
@@ -143,13 +149,13 @@ def resume(
         kept = max(chain.draws for chain in fit.chains) if warmup is None else 0
         method = replace(method, draws=kept + draws)
     check_memory(fit.model, corpus, method)
-    run = GibbsRun(fit.model, corpus, method, fit.seed)
-    run.restore(fit.chains)
     if warmup is not None:
         check_integer("warmup", warmup, least=0)
         done = max(chain.position.sweeps for chain in fit.chains if chain.position)
-        run.discard_draws(replace(method, warmup=done + warmup))
-    return _finish(fit, run, workers, progress, save)
+        method = replace(method, warmup=done + warmup)
+    run = GibbsRun(fit.model, corpus, method, fit.seed, workers, client)
+    run.restore(fit.chains)
+    return _finish(fit, run, progress, save)
 
 
 _Save = Callable[[Callable[[], Fit], bool], None]
@@ -173,12 +179,12 @@ def _saver(checkpoint: PathLike | None, seconds: float) -> _Save:
     return save
 
 
-def _finish(earlier: Fit, run: GibbsRun, workers: int, progress: bool, save: _Save) -> Fit:
+def _finish(earlier: Fit, run: GibbsRun, progress: bool, save: _Save) -> Fit:
     def current() -> Fit:
         return replace(earlier, method=run.method, chains=run.estimates())
 
     try:
-        run.run(workers, progress, lambda: save(current, False))
+        run.run(progress, lambda: save(current, False))
     except KeyboardInterrupt:
         # With the count, because Python shows the same warning only once.
         warnings.warn(

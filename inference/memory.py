@@ -6,7 +6,7 @@ from ..corpus.corpus import Corpus
 from ..corpus.limits import check_free_memory
 from ..corpus.tokens import Tokens
 from ..models.base import Model
-from .estimate import most_snapshots
+from .document_means import Plan
 from .methods import NUTS, Gibbs, Method
 
 
@@ -32,16 +32,14 @@ def _least_bytes(model: Model, corpus: Corpus, method: Method) -> int:
     """The large arrays alone, so that no fit that would work is refused."""
     size, has_matrix = model.num_topics, "gamma" in model.prior_names
     by_word, by_document, by_pair = size * len(corpus.vocabulary), size * len(corpus), size**2
-    snapshots = min(getattr(method, "draws", 1), most_snapshots(by_document) // 2)
-    estimate = 16 * by_word + (16 + 4 * snapshots) * by_document + 8 * by_pair
-    estimate += 8 * size * getattr(method, "draws", 1)  # the trace of the topics' sizes
+    draws = getattr(method, "draws", 1)
+    snapshots = min(draws, Plan.of(model, corpus).most_snapshots // 2)
+    estimate = 16 * by_word + (8 + 8 * (not has_matrix) + 4 * snapshots) * by_document
+    estimate += 8 * by_pair + 8 * size * draws  # the last is the trace of the topics' sizes
     if isinstance(method, Gibbs):
-        steps = corpus.num_tokens if model.unit == "word" else corpus.num_sentences
-        estimate += 2 * steps * method.draws * method.keep_assignments
-        # Each chain's averager lives beside the estimate, and shares only its means with it.
-        chain = 2 * estimate - 16 * by_document - 8 * by_pair
-        chain += 4 * by_word + 6 * steps + 8 * by_pair * snapshots * has_matrix
-        return method.chains * chain + 4 * corpus.num_tokens + 8 * steps
+        steps = int(corpus.tokens.step_offsets(model.unit)[-1])
+        estimate += 4 * steps * method.draws * method.keep_assignments
+        return method.chains * (estimate + 4 * steps + 16 * by_pair * snapshots * has_matrix)
     sites = 8 * (by_word + by_document + has_matrix * len(corpus) * by_pair)
     held = 2 * method.draws if isinstance(method, NUTS) else 3
     return method.chains * estimate + held * sites + 8 * size * corpus.num_tokens

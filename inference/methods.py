@@ -7,7 +7,7 @@ from typing import Any
 from ..corpus.checks import InputError, check_choice, check_integer, check_positive, listing
 from .drift import FEWEST_DRAWS
 
-_MOST = {"chains": 1000, "draws": 10_000_000, "max_tree_depth": 30}
+_MOST = {"chains": 1000, "shards": 10_000, "draws": 10_000_000, "max_tree_depth": 30}
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Gibbs:
         until_stationary: While a chain still drifts, count all the sweeps so far as warm-up, and
             draw again with twice the `thin`. The fit's `method` says where this ended.
         max_sweeps: What `until_stationary` may not go past.
+        shards: Split each chain's documents into this many parts, which sweep side by side. Above
+            1 the sampler is approximate: a shard sees the others' changes only after each sweep.
     """
 
     chains: int = 4
@@ -29,9 +31,10 @@ class Gibbs:
     keep_assignments: bool = False
     until_stationary: bool = False
     max_sweeps: int = 20_000
+    shards: int = 1
 
     def __post_init__(self) -> None:
-        _check_counts(self, "chains", "draws", "thin", "max_sweeps")
+        _check_counts(self, "chains", "draws", "thin", "max_sweeps", "shards")
         check_integer("warmup", self.warmup, least=0)
         if self.until_stationary and self.draws < FEWEST_DRAWS:
             raise InputError(f"until_stationary needs at least {FEWEST_DRAWS} draws to see drift.")

@@ -66,7 +66,10 @@ def _draw_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
         yield name, np.shape(trace)[:1] == (length,)
     yield "log_joint", not np.isnan(chain.traces.get("log_joint", 0)).any()
     count = len(kept["document_tokens"])
-    yield "snapshot", count and _is_array(kept["document_tokens"], np.int32, count, documents, size)
+    yield (
+        "snapshot",
+        count and _is_array(kept["document_tokens"], np.signedinteger, count, documents, size),
+    )
     if chain.transition is None:
         yield "snapshot", _is_array(kept["topics"], np.uint16, count, fit.step_offsets[-1])
         yield "snapshot", kept["topics"].max(initial=0) < size

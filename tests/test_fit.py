@@ -133,13 +133,14 @@ def test_progress_goes_to_standard_error(texts, quick_fit, capsys):
 
 
 def test_a_failing_chain_stops_the_others(texts, monkeypatch):
-    from topiczoo.inference.gibbs import runner
+    from topiczoo.inference.gibbs.chain import Chain
 
-    def step(model, sampler, state, seed, chain, sweep):
-        if chain == 1:
+    def sweep(chain):
+        chain.sweeps += 1
+        if chain.number == 1:
             raise MemoryError
 
-    monkeypatch.setattr(runner, "step", step)
+    monkeypatch.setattr(Chain, "sweep", sweep)
     with pytest.raises(MemoryError):
         tz.fit(tz.LDA(2), tz.Corpus.from_texts(texts), warmup=10**12, workers=2, progress=False)
 

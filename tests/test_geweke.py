@@ -14,9 +14,11 @@ from numpyro import handlers
 from topiczoo.corpus.tokens import owners
 from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
 from topiczoo.inference.compiled.special import log_rising
-from topiczoo.inference.gibbs.counts import Counts
-from topiczoo.inference.gibbs.samplers import sampler_for, step
-from topiczoo.inference.gibbs.start import starting_state
+from topiczoo.inference.gibbs.chain import Chain
+from topiczoo.inference.gibbs.samplers import sampler_for
+from topiczoo.inference.gibbs.setting import Setting
+from topiczoo.inference.gibbs.shard import Shard
+from topiczoo.inference.gibbs.team import LocalTeam
 from topiczoo.models.documents import Documents
 
 ROUNDS, SIMULATIONS = 10_000, 40_000
@@ -56,24 +58,23 @@ def from_declaration(model, corpus):
 
 
 def from_sampler(model, corpus):
-    rng, sampler = (
-        np.random.default_rng(0),
-        sampler_for(model, corpus.tokens, len(corpus.vocabulary)),
-    )
-    state = starting_state(model, corpus, sampler, rng, lambda: None)
-    token_step, draws = owners(sampler.text.token_offsets), []
-    for round in range(ROUNDS):
+    rng, setting = np.random.default_rng(0), Setting.of(model, corpus)
+    shard = Shard(0, corpus.tokens, sampler_for(model, corpus.tokens, 3))
+    chain = Chain(setting, LocalTeam([shard], 1), 0, 0)
+    chain.start(None, lambda: None)
+    token_step, draws = owners(corpus.tokens.steps(model.unit).token_offsets), []
+    for _ in range(ROUNDS):
         seen, words = np.zeros((2, 3)), []
-        for topic in state.topics[token_step]:
-            weights = np.cumsum(seen[topic] + state.priors["beta"])
+        for topic in shard.progress.topics[token_step]:
+            weights = np.cumsum(seen[topic] + chain.priors["beta"])
             words.append(np.searchsorted(weights, rng.random() * weights[-1]))
             seen[topic, words[-1]] += 1
         tokens = replace(corpus.tokens, words=np.array(words, np.uint32))
-        sampler = sampler_for(model, tokens, 3)
-        state.counts = Counts.of(sampler.text, state.topics, 2, 3)
-        for sweep in (2 * round, 2 * round + 1):
-            step(model, sampler, state, 0, 0, sweep)
-        draws.append((dict(state.priors), state.topics.copy(), np.array(words)))
+        shard.sampler = sampler_for(model, tokens, 3)
+        chain.team.counts.word_topic[:, :2] = seen.T
+        chain.sweep()
+        chain.sweep()
+        draws.append((chain.priors, shard.progress.topics.copy(), np.array(words)))
     return statistics(model, *jax.tree.map(lambda *values: np.array(values), *draws))
 
 

@@ -1,5 +1,6 @@
 """The collapsed samplers against enumerated posteriors."""
 
+from dataclasses import replace
 from functools import partial
 
 import numba
@@ -8,12 +9,14 @@ import pytest
 import reference
 import topiczoo as tz
 from scipy.special import gammaln, softmax
+from states import recounted, start, table_of
 from topiczoo.inference.compiled.draws import random_bits
 from topiczoo.inference.compiled.vectors import in_lanes
-from topiczoo.inference.gibbs.counts import Counts, Emission, Text, draw_sentence_topic
+from topiczoo.inference.gibbs import proposal
+from topiczoo.inference.gibbs.emission import Emission, draw_sentence_topic
 from topiczoo.inference.gibbs.priors import log_joint
-from topiczoo.inference.gibbs.samplers import sampler_for
-from topiczoo.inference.gibbs.state import State
+from topiczoo.inference.gibbs.tallies import Tally
+from topiczoo.models.seeds import NO_SEEDS
 from topiczoo.testing import assert_mean_is, batch_means, check_sampler
 
 SWEEPS = 24_000
@@ -43,15 +46,19 @@ CASES = {
 }
 
 
-def start(model, corpus, topics=None):
-    sampler = sampler_for(model, corpus.tokens, len(corpus.vocabulary))
-    topics = np.zeros(len(sampler.is_first)) if topics is None else np.array(topics)
-    size, priors = len(corpus.vocabulary), model.fixed_priors
-    return sampler, State.of(sampler.text, topics.astype(np.uint16), model.num_topics, size, priors)
+# Words with at most this many tokens get a list: none, the rarer ones of each case, and all.
+LAYOUTS = {"dense": None, "mixed": 2, "lists": 99}
+CASES |= {
+    # Past the longest sentence that the proposal takes, with a word that stays on a list.
+    "htmm-long": (
+        tz.HTMM(2, alpha=[0.4, 0.9], beta=30.0, epsilon=0.6),
+        [[[0, 1] * (proposal.LONGEST // 2) + [2], [2, 1], [0]]],
+    ),
+}
 
 
-def run(model, corpus, read):
-    sampler, state = start(model, corpus)
+def run(model, corpus, read, rare=None):
+    sampler, state = start(model, corpus, rare=rare)
     draws = []
     for key in np.random.default_rng(0).integers(2**64, size=SWEEPS + 100, dtype=np.uint64):
         sampler.sweep(state, key)
@@ -59,11 +66,12 @@ def run(model, corpus, read):
     return np.array(draws[100:])
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("case", CASES)
-def test_draws_match_the_enumerated_posterior(case):
+def test_draws_match_the_enumerated_posterior(case, layout):
     model, documents = CASES[case]
     corpus = reference.corpus_of(documents)
-    draws = run(model, corpus, lambda state: state.topics.copy())
+    draws = run(model, corpus, lambda state: state.topics.copy(), LAYOUTS[layout])
     exact = partial(reference.log_joint, model, documents, num_words=len(corpus.vocabulary))
     check_sampler(draws, exact, model.num_topics)
 
@@ -82,9 +90,19 @@ def test_kept_assignments_match_the_enumerated_posterior(case):
     assert_mean_is(batch_means(draws), probabilities @ states)
 
 
-def test_htmm_redraw_flags_match_the_enumerated_posterior():
+def test_a_list_longer_than_a_vector_matches_the_closed_form(family):
+    """With one word, and one token a document, the topics are independent draws from `alpha`."""
+    priors = dict.fromkeys(family.prior_names, 0.5) | {"alpha": WIDE}
+    corpus = reference.corpus_of([[[0]]] * 40)
+    draws = run(family(19, **priors), corpus, lambda state: state.counts.sizes / 40, rare=99)
+    assert_mean_is(batch_means(draws), WIDE / WIDE.sum())
+
+
+@pytest.mark.parametrize("layout", ["dense", "lists"])
+def test_htmm_redraw_flags_match_the_enumerated_posterior(layout):
     model, documents = CASES["htmm-flat"]
-    draws = run(model, reference.corpus_of(documents), lambda state: state.drawn.copy())
+    corpus = reference.corpus_of(documents)
+    draws = run(model, corpus, lambda state: state.drawn.copy(), LAYOUTS[layout])
     expected = sum(
         np.exp(reference.log_htmm_path(model, path, flags)) * np.array(flags)
         for path in reference.paths(model, 5)
@@ -93,15 +111,20 @@ def test_htmm_redraw_flags_match_the_enumerated_posterior():
     assert_mean_is(batch_means(draws), expected)
 
 
+@pytest.mark.parametrize("layout", ["dense", "mixed"])
 @pytest.mark.parametrize("case", ["lda", "sbtm", "htmm"])
-def test_log_joint_is_the_closed_form(case):
+def test_log_joint_is_the_closed_form(case, layout):
+    def measured():
+        tally = Tally.of(sampler, state, model.prior_names, np.uint64(0))
+        return log_joint(model, state.priors, state.counts, NO_SEEDS, tally)
+
     model, documents = CASES[case]
     topics = [2, 2, 0, 2, 1, 1][: 6 if case == "lda" else 5]
-    sampler, state = start(model, reference.corpus_of(documents), topics)
-    found = [log_joint(model, sampler, state)]
+    sampler, state = start(model, reference.corpus_of(documents), topics, LAYOUTS[layout])
+    found = [measured()]
     if case == "htmm":  # its joint holds the flags, and the second sentence could also have kept
         state.drawn[1] = False
-        found.append(log_joint(model, sampler, state))
+        found.append(measured())
     assert np.logaddexp.reduce(found) == pytest.approx(
         reference.log_joint(model, documents, topics, 3)
     )
@@ -122,8 +145,8 @@ def test_a_5000_word_sentence_has_the_exact_conditional(base, lead):
     beta, prior = 0.01, np.array([1.0, 2.0, 3.0])
     table[1, 1] = table[0, 0] + lead
     corpus = reference.corpus_of([[[0] * 2500 + [1] * 2500]])
-    text = Text.of(corpus.tokens, "sentence", 3)
-    counts = Counts.of(text, np.zeros(1, int), 3, 3)
+    sampler, state = start(tz.SBTM(3), replace(corpus, vocabulary=("a", "b", "c")))
+    text, counts = sampler.text, state.counts
     counts.word_topic[:, :3], counts.tokens_per_topic[:3] = table, table.sum(0)
     sizes, used = table.sum(0) + 3 * beta, table[:2] + beta
     log_emit = (
@@ -138,14 +161,17 @@ def test_a_5000_word_sentence_has_the_exact_conditional(base, lead):
     assert_mean_is(np.array(draws)[:, None] == np.arange(3), expected)
 
 
-@pytest.mark.parametrize("num_topics", [1, 8, 21])
-def test_counts_always_match_the_assignments(family, planted, num_topics):
+@pytest.mark.parametrize("rare", [None, 60, 9999])
+@pytest.mark.parametrize("num_topics", [1, 8, 21, 150])
+def test_counts_always_match_the_assignments(family, planted, num_topics, rare):
     corpus, _ = planted(family)
     model = family(num_topics, **dict.fromkeys(family.prior_names, 0.5))
-    sampler, state = start(model, corpus)
+    sampler, state = start(model, corpus, rare=rare)
     for key in range(5):
         sampler.sweep(state, np.uint64(key))
-    recounted = Counts.of(sampler.text, state.topics, num_topics, len(corpus.vocabulary))
-    assert state.topics.max() < num_topics
-    np.testing.assert_array_equal(state.counts.word_topic, recounted.word_topic)
-    np.testing.assert_array_equal(state.counts.tokens_per_topic, recounted.tokens_per_topic)
+    expected = recounted(model, corpus, state.topics)
+    np.testing.assert_array_equal(table_of(state.counts), expected)
+    np.testing.assert_array_equal(state.counts.sizes, expected.sum(1))
+    np.testing.assert_array_equal(
+        state.counts.histogram(), np.unique(expected[expected > 0], return_counts=True)
+    )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .jit import inlined
-from .vectors import LANES, at_most, choose_lane, lane, load
+from .vectors import at_most, choose_lane, lane, load_like, width
 
 
 class Purpose(IntEnum):
@@ -39,16 +39,16 @@ def uniform(key: np.uint64, counter: int) -> float:
 
 
 @inlined
-def draw_topic(cumulative: np.ndarray, totals: Any, bits: np.uint64, num_topics: int) -> int:
-    """A topic in proportion to its weight: first a lane, then a vector within that lane.
+def draw_topic(cumulative: np.ndarray, totals: Any, bits: np.uint64, size: int) -> int:
+    """One of `size` positions, in proportion to its weight: first a lane, then a vector in it.
 
     `cumulative` holds the running lane-wise sums of the weights, and `totals` the last of them.
     The two choices use separate random bits, so that they run side by side.
     """
-    scale = np.float32(2.0**-24)
+    scale, lanes = np.float32(2.0**-24), width(totals)
     chosen = choose_lane(totals, np.float32(np.int32(bits >> np.uint64(40))) * scale)
     threshold = totals * (np.float32(np.int32(bits & np.uint64(0xFFFFFF))) * scale)
-    passed = at_most(load(cumulative, 0), threshold)
-    for block in range(LANES, len(cumulative) - LANES, LANES):
-        passed = passed + at_most(load(cumulative, block), threshold)
-    return min(lane(passed, chosen) * LANES + chosen, num_topics - 1)
+    passed = at_most(load_like(cumulative, 0, totals), threshold)
+    for block in range(lanes, size - lanes, lanes):
+        passed = passed + at_most(load_like(cumulative, block, totals), threshold)
+    return min(lane(passed, chosen) * lanes + chosen, size - 1)

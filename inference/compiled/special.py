@@ -1,8 +1,12 @@
 """Special functions for the kernels."""
 
 import math
+from typing import Any
+
+import numpy as np
 
 from .jit import inlined
+from .vectors import bits_of, floats
 
 
 @inlined
@@ -14,3 +18,12 @@ def log_rising(base: float, count: int) -> float:
     top = base + count
     tail = (1 / top - 1 / base) / 12 - (1 / top**3 - 1 / base**3) / 360
     return (base - 0.5) * math.log1p(count / base) + count * (math.log(top) - 1) + tail
+
+
+@inlined
+def rough_log2(value: Any) -> Any:
+    """Within 0.008, for a positive float32 or a vector of them, and the same on any processor."""
+    bits, scale = bits_of(value), np.float32(2.0**-23)
+    fraction = floats(bits & 0x7FFFFF) * scale
+    bulge = fraction * (fraction * np.float32(-0.346) + np.float32(0.346))
+    return floats(bits - (127 << 23)) * scale + bulge

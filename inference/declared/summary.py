@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -15,11 +15,25 @@ from ...models.documents import Documents
 from ...models.parts import TOPIC_WORD, WORDS, is_latent, is_local
 from ...models.seeds import Seeds
 from ...models.transitions import TRANSITIONS, Markov
-from ..estimate import Averager, ChainEstimate, Draw
+from ..averager import Averager, TopicDraw
+from ..document_means import DocumentMeans, Plan
+from ..estimate import Arrays, ChainEstimate
 
 Sites = dict[str, Any]
 # For each draw, the values of the latent sites, and any traces of the method's own.
 Draws = Iterable[tuple[Sites, dict[str, Any]]]
+
+
+class _Draw(NamedTuple):
+    topics: Any  # (steps,)
+    topic_word: Any
+    parameters: Arrays  # the priors, and a variant's other shared sites
+    traces: dict[str, Any]
+    transition: Any
+    document_tokens: Any  # expected counts
+
+    def transitions(self, documents: slice) -> Any:
+        return self.transition._make(array[documents] for array in self.transition)
 
 
 def training_data(model: Model, corpus: Corpus) -> Documents:
@@ -31,16 +45,20 @@ def training_data(model: Model, corpus: Corpus) -> Documents:
 def summarise(
     model: Model, corpus: Corpus, data: Documents, draws: Draws, key: jax.Array
 ) -> ChainEstimate:
-    averager = Averager(model, corpus.tokens.steps(model.unit), corpus.has_order)
+    plan, averager, means = Plan.of(model, corpus), Averager(model), DocumentMeans()
     for number, (sites, traces) in enumerate(draws):
         draw = jax.device_get(_read_draw(model, sites, data, jax.random.fold_in(key, number)))
         topics = draw.topics[:-1].astype(np.uint16)
-        averager.add(draw._replace(topics=topics, traces=draw.traces | traces))
-    return averager.estimate()
+        totals = means.add(
+            plan, number + 1, corpus.tokens, topics, draw.transitions, draw.document_tokens
+        )
+        table = TopicDraw([(0, np.array(draw.topic_word, float, order="C"))])
+        averager.add(plan, table, draw.parameters, draw.traces | traces, totals)
+    return averager.estimate(means)
 
 
 @partial(jax.jit, static_argnums=0)
-def _read_draw(model: Model, sites: Sites, data: Documents, key: jax.Array) -> Draw:
+def _read_draw(model: Model, sites: Sites, data: Documents, key: jax.Array) -> _Draw:
     trace = handlers.trace(handlers.substitute(model.declare, sites)).get_trace(data)
     chain = trace[WORDS]["fn"]
     step, document = chain.layout.token_step, chain.layout.step_document
@@ -48,7 +66,7 @@ def _read_draw(model: Model, sites: Sites, data: Documents, key: jax.Array) -> D
     pieces = {f"{name}_{piece}" for name in model.prior_names for piece in ("total", "proportions")}
     shared = {name for name, site in trace.items() if is_latent(site) and not is_local(site)}
     kept = (shared - pieces - {TOPIC_WORD}) | set(model.prior_names)
-    return Draw(
+    return _Draw(
         chain.sample_topics(key, data.words),
         trace[TOPIC_WORD]["value"],
         {name: trace[name]["value"] for name in kept},

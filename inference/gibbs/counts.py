@@ -1,196 +1,234 @@
-"""The words' side of a collapsed sampler: topic counts, and the emission of a whole sentence."""
+"""How often each word is in each topic, as exact integers."""
 
-import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ...corpus.checks import InputError
 from ...corpus.limits import MOST_TOKENS
-from ...corpus.tokens import Tokens, owners
 from ...models.seeds import NO_SEEDS, Seeds
-from ..compiled.draws import draw_topic
 from ..compiled.jit import inlined, kernel
-from ..compiled.vectors import (
-    LANES,
-    lane_zeros,
-    largest,
-    load,
-    maximum,
-    power_of_two,
-    prefetch,
-    scaled_plus,
-    split_exponent,
-    store,
-    zeros,
-)
+from ..compiled.vectors import LANES, WIDE, in_lanes, lane_zeros
+from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, Lists, change_entry, find, place_of
+from .text import Text
 
-_LOOK_AHEAD = 16  # tokens
+SPARE_ROWS = 4
+_SMALL_COUNT = 1024
+_CELLS_PER_BLOCK, _FEWEST_WORDS_PER_BLOCK = 2**15, 256
 
 
-class Text(NamedTuple):
-    """A corpus as a kernel reads it. All chains share one."""
+class Changes(NamedTuple):
+    """What turns one table of counts into another."""
 
-    words: np.ndarray
-    token_offsets: np.ndarray  # of the steps
-    document_offsets: np.ndarray  # into the steps
-    repeats: np.ndarray  # for each token, the earlier copies of its word in its step
-
-    @classmethod
-    def of(cls, tokens: Tokens, unit: str, num_words: int) -> "Text":
-        steps = tokens.steps(unit)
-        repeats = np.zeros(len(tokens.words), np.float32)
-        _count_repeats(tokens.words, steps.token_offsets, np.zeros(num_words, np.int32), repeats)
-        return cls(tokens.words, *steps, repeats)
+    cells: np.ndarray  # word * topics + topic
+    amounts: np.ndarray
 
 
 class Counts(NamedTuple):
-    """Exact integer counts, word-major so that one word's topics are contiguous."""
+    """Word-major, so that one word's topics are contiguous.
 
-    word_topic: np.ndarray  # (words, padded topics)
+    With `lists`, only the common words have a row, and `SPARE_ROWS` of zeros come after theirs.
+    """
+
+    word_topic: np.ndarray  # (rows, padded topics)
     tokens_per_topic: np.ndarray  # (padded topics,)
     num_topics: int
+    lists: Lists | None
 
     @classmethod
-    def of(
-        cls,
-        text: Text,
-        topics: np.ndarray,
-        num_topics: int,
-        num_words: int,
-        seeds: Seeds = NO_SEEDS,
+    def of_seeds(
+        cls, word_totals: np.ndarray, num_topics: int, rare: int | None, seeds: Seeds = NO_SEEDS
     ) -> "Counts":
-        """Seeds go in as counts that no sweep takes out, which is the same as a larger prior."""
-        if len(text.words) + seeds.counts.sum() > MOST_TOKENS:
+        """Seeds go in as counts that no sweep takes out, which is the same as a larger prior.
+
+        Args:
+            word_totals: The tokens of each word that are still to be counted in.
+            rare: Words with at most this many tokens get a list. None gives every word a row.
+        """
+        totals = word_totals + np.bincount(seeds.words, seeds.counts, len(word_totals)).astype(int)
+        if totals.sum() > MOST_TOKENS:
             raise InputError("The tokens and seed counts are too many. Lower seed_strength.")
-        word_topic = lane_zeros((num_words, num_topics), np.int32)
-        np.add.at(word_topic, (text.words, topics[owners(text.token_offsets)]), 1)
-        word_topic[seeds.words, seeds.topics] += seeds.counts
-        tokens_per_topic = lane_zeros((num_topics,), np.int32)
-        tokens_per_topic[:] = word_topic.sum(0)
+        lists, rows, lanes = None, len(totals), LANES
+        if rare is not None:
+            is_listed = totals <= min(rare, COUNT_MASK)
+            lists, lanes = Lists.empty(totals, num_topics, is_listed), WIDE
+            rows += SPARE_ROWS - int(is_listed.sum())
+        table, sizes = (lane_zeros((*rest, num_topics), np.int32, lanes) for rest in ([rows], []))
         # So that a padding lane is never the likeliest topic of a sentence.
-        tokens_per_topic[num_topics:] = MOST_TOKENS
-        return cls(word_topic, tokens_per_topic, num_topics)
+        sizes[num_topics:] = MOST_TOKENS
+        counts = cls(table, sizes, num_topics, lists)
+        counts.apply(Changes(seeds.words * num_topics + seeds.topics, seeds.counts))
+        return counts
 
-    def topic_word(self, beta: float) -> tuple[np.ndarray, np.ndarray]:
-        """The means and the total concentrations of the topics' posterior, given these counts."""
-        smoothed = self.word_topic[:, : self.num_topics] + beta
-        totals = self.tokens_per_topic[: self.num_topics] + len(smoothed) * beta
-        smoothed /= totals
-        return smoothed.T, totals
+    @property
+    def num_words(self) -> int:
+        return len(self.word_topic if self.lists is None else self.lists.places)
 
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.tokens_per_topic[: self.num_topics]
 
-class Emission(NamedTuple):
-    """The constants and the scratch space of `draw_sentence_topic`."""
+    def copy(self) -> "Counts":
+        table, sizes = (in_lanes(each, np.int32) for each in self[:2])
+        return Counts(table, sizes, self.num_topics, self.lists and self.lists.copy())
 
-    beta: np.float32
-    beta_total: np.float32
-    scale: np.float32  # a power of two that keeps any four factors' product within float32
-    mantissas: np.ndarray
-    exponents: np.ndarray
+    def add(self, text: Text, topics: np.ndarray, change: int = 1) -> None:
+        """Count a text in, or with -1 out, under the topics of its steps."""
+        _add(self, text.words, text.by_token(topics), change)
 
-    @classmethod
-    def of(cls, counts: Counts, beta: float) -> "Emission":
-        beta_total = len(counts.word_topic) * beta
-        largest_count = min(int(counts.tokens_per_topic[: counts.num_topics].sum()), MOST_TOKENS)
-        scale = min(1.0, 2.0 ** (30 - math.ceil(math.log2(beta_total + largest_count))))
-        shape = (counts.num_topics,)
-        return cls(
-            np.float32(beta),
-            np.float32(beta_total),
-            np.float32(scale),
-            lane_zeros(shape),
-            lane_zeros(shape, np.int32),
+    def apply(self, changes: Changes) -> None:
+        _apply(self, changes.cells.astype(np.int64), changes.amounts.astype(np.int32))
+
+    def changes_since(self, earlier: "Counts", most: int) -> Changes:
+        """`earlier` is a copy from before at most `most` tokens were moved or added."""
+        room = min(2 * most, self.num_words * self.num_topics) + 1
+        cells, amounts = changes = Changes(np.empty(room, np.int64), np.empty(room, np.int32))
+        found = _compare(earlier, self, self.num_words, np.zeros_like(self.sizes), changes)
+        return Changes(_narrowed(cells[:found], np.uint32), _narrowed(amounts[:found], np.int16))
+
+    def blocks(self) -> Iterator[tuple[int, np.ndarray]]:
+        """The whole table, a few words at a time: the first word, and their (topics, words)."""
+        size = max(_CELLS_PER_BLOCK // self.num_topics, _FEWEST_WORDS_PER_BLOCK)
+        for first in range(0, self.num_words, size):
+            block = np.zeros((self.num_topics, min(size, self.num_words - first)), np.int32)
+            _expand(self, first, block)
+            yield first, block
+
+    def histogram(self) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct counts above 0, and how many cells hold each."""
+        small = np.zeros((_SMALL_COUNT, 4), np.int64)
+        large = np.empty(int(self.sizes.sum()) // len(small) + 1, np.int32)
+        found = _histogram(self.word_topic.ravel(), small, large)
+        if self.lists is not None:
+            found += _histogram_of_lists(self.lists, small, large[found:])
+        (values,), (others, copies) = (
+            small[1:].any(1).nonzero(),
+            np.unique(large[:found], return_counts=True),
         )
+        return np.append(values + 1, others), np.append(small[values + 1].sum(1), copies)
+
+
+def _narrowed(values: np.ndarray, kind: type[np.integer]) -> np.ndarray:
+    fits = max(values.max(initial=0), -values.min(initial=0)) <= np.iinfo(kind).max
+    return values.astype(kind if fits else values.dtype)
+
+
+# The functions below take `counts.lists` apart, so that Numba drops its branch where it is None.
+
+
+@inlined
+def place_in(lists: Lists | None, word: int) -> tuple[int, int]:
+    if lists is None:
+        return np.int64(word), np.int64(HAS_ROW)
+    return place_of(lists, word)
+
+
+@inlined
+def count_word(counts: Counts, lists: Lists | None, word: int, topic: int, change: int) -> None:
+    """Leaves `tokens_per_topic` to the caller."""
+    start, length = place_in(lists, word)
+    if length == HAS_ROW:
+        counts.word_topic[np.uint64(start), np.uint64(topic)] += change
+    elif lists is not None:
+        change_entry(lists, word, find(lists, start, length, topic), topic, change)
+
+
+@inlined
+def add_to_row(counts: Counts, lists: Lists | None, word: int, row: np.ndarray, sign: int) -> None:
+    start, length = place_in(lists, word)
+    if length == HAS_ROW:
+        for topic in range(counts.num_topics):
+            row[np.uint64(topic)] += sign * counts.word_topic[np.uint64(start), np.uint64(topic)]
+    elif lists is not None:
+        for entry in lists.entries[start : start + length]:
+            row[np.uint64(entry >> COUNT_BITS)] += sign * (entry & COUNT_MASK)
 
 
 @kernel
-def _count_repeats(
-    words: np.ndarray, token_offsets: np.ndarray, seen: np.ndarray, repeats: np.ndarray
-) -> None:
-    for step in range(len(token_offsets) - 1):
-        for token in range(token_offsets[step], token_offsets[step + 1]):
-            repeats[token] = seen[words[token]]
-            seen[words[token]] += 1
-        for token in range(token_offsets[step], token_offsets[step + 1]):
-            seen[words[token]] = 0
+def _add(counts: Counts, words: np.ndarray, topics: np.ndarray, change: int) -> None:
+    for token in range(len(words)):
+        count_word(counts, counts.lists, words[token], np.int64(topics[token]), change)
+        counts.tokens_per_topic[topics[token]] += change
+
+
+@kernel
+def _apply(counts: Counts, cells: np.ndarray, amounts: np.ndarray) -> None:
+    for position in range(len(cells)):
+        word, topic = divmod(cells[position], counts.num_topics)
+        count_word(counts, counts.lists, word, topic, amounts[position])
+        counts.tokens_per_topic[topic] += amounts[position]
 
 
 @inlined
-def prefetch_word(text: Text, counts: Counts, token: int) -> None:
-    """Start loading the counts of a word that comes a little later."""
-    word = text.words[np.uint64(min(token + _LOOK_AHEAD, len(text.words) - 1))]
-    # The first cache lines only: the processor fetches the rest of a long row by itself.
-    for block in range(0, 16 * LANES, 2 * LANES):
-        if block < len(counts.tokens_per_topic):
-            prefetch(counts.word_topic, (word, block))
+def _topic_at(lists: Lists | None, start: int, position: int) -> int:
+    return position if lists is None else lists.entries[np.uint64(start + position)] >> COUNT_BITS
 
 
-@inlined
-def count_sentence(text: Text, counts: Counts, step: int, topic: int, change: int) -> None:
-    start, end = text.token_offsets[step], text.token_offsets[step + 1]
-    for token in range(start, end):
-        counts.word_topic[text.words[np.uint64(token)], np.uint64(topic)] += change
-    counts.tokens_per_topic[topic] += change * (end - start)
-
-
-@inlined
-def _factor(text: Text, emission: Emission, start: int, token: int, end: int) -> tuple:
-    """One word's terms: the word, and the slope and offsets that turn counts into its ratio.
-
-    Past the sentence's end the ratio is 1, so that every pass can take four words.
-    """
-    inside, position = token < end, np.uint64(min(token, end - 1))
-    scale, one = emission.scale, np.float32(1)
-    above = (emission.beta + text.repeats[position]) * scale
-    below = (emission.beta_total + np.float32(token - start)) * scale
-    slope = scale if inside else np.float32(0)
-    return text.words[position], slope, above if inside else one, below if inside else one
-
-
-@inlined
-def draw_sentence_topic(
-    text: Text, counts: Counts, emission: Emission, step: int, prior: np.ndarray, bits: np.uint64
+@kernel
+def _compare(
+    earlier: Counts, later: Counts, num_words: int, gaps: np.ndarray, changes: Changes
 ) -> int:
-    """Draw from `prior[k] * emit(k)`, for a sentence that has been taken out of the counts.
+    found, size = 0, later.num_topics
+    for word in range(num_words):
+        row, length = place_in(later.lists, word)
+        if length == HAS_ROW:
+            for topic in range(size):
+                cell = np.uint64(row), np.uint64(topic)
+                gap = later.word_topic[cell] - earlier.word_topic[cell]
+                found = _note(changes, found, word * size + topic, gap)
+            continue
+        add_to_row(later, later.lists, word, gaps, 1)
+        add_to_row(earlier, earlier.lists, word, gaps, -1)
+        # Falls first, or a list could outgrow its room on the way.
+        for position in range(place_in(earlier.lists, word)[1]):
+            topic = _topic_at(earlier.lists, row, position)
+            found = _note(changes, found, word * size + topic, min(gaps[topic], 0))
+            gaps[topic] = max(gaps[topic], 0)
+        for position in range(length):
+            topic = _topic_at(later.lists, row, position)
+            found = _note(changes, found, word * size + topic, gaps[topic])
+            gaps[topic] = 0
+    return found
 
-    Each topic's product keeps its own integer exponent. A shared rescaling would lose a topic that
-    falls far behind early in a long sentence and leads at its end.
-    """
-    mantissas, exponents, width = emission.mantissas, emission.exponents, len(prior)
-    for block in range(0, width, LANES):
-        mantissa, exponent = split_exponent(load(prior, block))
-        store(mantissas, block, mantissa)
-        store(exponents, block, exponent)
-    start, end = text.token_offsets[step], text.token_offsets[step + 1]
-    for token in range(start, end, 4):
-        for offset in range(4):
-            prefetch_word(text, counts, token + offset)
-        word0, slope0, above0, below0 = _factor(text, emission, start, token, end)
-        word1, slope1, above1, below1 = _factor(text, emission, start, token + 1, end)
-        word2, slope2, above2, below2 = _factor(text, emission, start, token + 2, end)
-        word3, slope3, above3, below3 = _factor(text, emission, start, token + 3, end)
-        for block in range(0, width, LANES):
-            numerator = (
-                scaled_plus(load(counts.word_topic, (word0, block)), slope0, above0)
-                * scaled_plus(load(counts.word_topic, (word1, block)), slope1, above1)
-            ) * (
-                scaled_plus(load(counts.word_topic, (word2, block)), slope2, above2)
-                * scaled_plus(load(counts.word_topic, (word3, block)), slope3, above3)
-            )
-            sizes = load(counts.tokens_per_topic, block)
-            denominator = (
-                scaled_plus(sizes, slope0, below0) * scaled_plus(sizes, slope1, below1)
-            ) * (scaled_plus(sizes, slope2, below2) * scaled_plus(sizes, slope3, below3))
-            product, raised = split_exponent(load(mantissas, block) * numerator)
-            product, lowered = split_exponent(product / denominator)
-            store(mantissas, block, product)
-            store(exponents, block, load(exponents, block) + raised + lowered)
-    highest = load(exponents, 0)
-    for block in range(LANES, width, LANES):
-        highest = maximum(highest, load(exponents, block))
-    top, totals = largest(highest), zeros()
-    for block in range(0, width, LANES):
-        totals = totals + load(mantissas, block) * power_of_two(load(exponents, block) - top)
-        store(mantissas, block, totals)
-    return draw_topic(mantissas, totals, bits, counts.num_topics)
+
+@inlined
+def _note(changes: Changes, found: int, cell: int, amount: int) -> int:
+    changes.cells[np.uint64(found)], changes.amounts[np.uint64(found)] = cell, amount
+    return found + (amount != 0)
+
+
+@kernel
+def _expand(counts: Counts, first: int, block: np.ndarray) -> None:
+    for column in range(block.shape[1]):
+        add_to_row(counts, counts.lists, first + column, block[:, column], 1)
+
+
+@inlined
+def _tally(count: int, position: int, small: np.ndarray, large: np.ndarray, found: int) -> int:
+    if count >= len(small):
+        large[found] = count
+        return found + 1
+    # Four columns keep the increments of one common count from waiting on each other.
+    small[np.uint64(count), np.uint64(position & 3)] += 1
+    return found
+
+
+@kernel
+def _histogram(cells: np.ndarray, small: np.ndarray, large: np.ndarray) -> int:
+    found = 0
+    for start in range(0, len(cells), LANES):
+        for position in range(LANES):
+            found = _tally(cells[np.uint64(start + position)], position, small, large, found)
+    return found
+
+
+@kernel
+def _histogram_of_lists(lists: Lists, small: np.ndarray, large: np.ndarray) -> int:
+    found = 0
+    for word in range(len(lists.places)):
+        start, length = place_of(lists, word)
+        for position in range(start, start + length * (length != HAS_ROW)):
+            count = lists.entries[np.uint64(position)] & COUNT_MASK
+            found = _tally(count, position, small, large, found)
+    return found

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...models.priors import Priors
 from ..compiled.draws import new_key
+from .counts import Counts
 from .state import Sampler, State
 
 _SIZE = 2**30
@@ -22,14 +23,17 @@ def sweeps_under(
     text, (num_topics, num_words) = sampler.text, topic_word.shape
     # Only a word's odds between topics matter, so each word can use all 30 bits.
     odds = topic_word / topic_word.max(0)
-    topics = rng.integers(num_topics, size=len(text.token_offsets) - 1, dtype=np.uint16)
+    topics = rng.integers(num_topics, size=text.num_steps, dtype=np.uint16)
     topics = topics if start is None else start
+    counts = Counts.of_seeds(np.zeros(num_words, int), num_topics, rare=None)
+    counts.add(text, topics)
+    counts.word_topic[:, :num_topics] += (odds.T * _SIZE).astype(np.int32)
+    counts.tokens_per_topic[:num_topics] += _SIZE
+    drawn = sampler.all_drawn()
+    if start is not None and drawn is not None:
+        drawn[:] = sampler.is_first | (topics != np.roll(topics, 1))
     # A beta of a half makes up for rounding the counts down.
-    state = State.of(text, topics, num_topics, num_words, priors | {"beta": np.array(0.5)})
-    if start is not None and "epsilon" in priors:
-        state.drawn[:] = sampler.is_first | (topics != np.roll(topics, 1))
-    state.counts.word_topic[:, :num_topics] += (odds.T * _SIZE).astype(np.int32)
-    state.counts.tokens_per_topic[:num_topics] += _SIZE
+    state = State(topics, drawn, counts, priors | {"beta": np.array(0.5)})
     while True:
         sampler.sweep(state, new_key(rng))
         yield topics

@@ -6,30 +6,36 @@ from ...models.transitions import KeepOrRedraw
 from ..compiled.draws import random_bits, uniform
 from ..compiled.jit import kernel
 from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store
-from .counts import Counts, Emission, Text, count_sentence, draw_sentence_topic
+from .counts import Counts
+from .emission import Emission
+from .proposal import Proposal, redraw_sentence
 from .state import Sampler, State
+from .text import Text
 
 # Extreme priors give probabilities from 1e-68 to 1. Times this, they all fit in float32.
 _HEADROOM = 1e34
 
 
 class HTMMSampler(Sampler):
+    keeps_topics = True
+
     def sweep(self, state: State, key: np.uint64) -> None:
-        alpha = state.priors["alpha"]
+        alpha, beta = state.priors["alpha"], float(state.priors["beta"])
         _sweep(
             self.text,
             state.counts,
-            Emission.of(state.counts, float(state.priors["beta"])),
+            Emission.of(state.counts, beta),
+            Proposal.of(state.counts, beta),
             state.topics,
             state.drawn,
             (in_lanes(alpha), alpha.sum(), float(state.priors["epsilon"])),
             lane_zeros(alpha.shape, np.int32),
-            lane_zeros(alpha.shape),
+            lane_zeros(state.counts.tokens_per_topic.shape),
             key,
         )
 
-    def mean_transition(self, state: State) -> KeepOrRedraw:
-        return KeepOrRedraw.shared(self.mean_theta(state), state.priors["epsilon"])
+    def mean_transition(self, state: State, documents: slice) -> KeepOrRedraw:
+        return KeepOrRedraw.shared(self.mean_theta(state, documents), state.priors["epsilon"])
 
 
 @kernel
@@ -37,6 +43,7 @@ def _sweep(
     text: Text,
     counts: Counts,
     emission: Emission,
+    proposal: Proposal | None,
     topics: np.ndarray,
     drawn: np.ndarray,
     priors: tuple,
@@ -60,7 +67,6 @@ def _sweep(
             before = np.int64(topics[max(step - 1, start)])
             after = np.int64(topics[min(step + 1, end - 1)])
             topic = np.int64(topics[step])
-            count_sentence(text, counts, step, topic, -1)
             draws_per_topic[topic] -= drawn[step]
             draws -= drawn[step]
             if has_next:
@@ -77,7 +83,7 @@ def _sweep(
                 from_kept = epsilon * mass_after / total + (1 - epsilon) * (before == after)
             redraw = epsilon if step > start else 1.0
             kept, per_draw = _HEADROOM * (1 - redraw) * from_kept, _HEADROOM * redraw
-            for block in range(0, len(prior), LANES):
+            for block in range(0, len(alpha), LANES):
                 share = (load(alpha, block) + floats(load(draws_per_topic, block))) * (1 / total)
                 store(prior, block, share * (per_draw * from_other))
             prior[after] = per_draw * mass_after / total * from_same
@@ -85,9 +91,8 @@ def _sweep(
             prior[before] = redrawn_before + kept
 
             bits = random_bits(key, 3 * step)
-            topic = draw_sentence_topic(text, counts, emission, step, prior, bits)
+            topic = redraw_sentence(text, counts, emission, proposal, step, topic, prior, bits)
             topics[step] = topic
-            count_sentence(text, counts, step, topic, 1)
             keeps = uniform(key, 3 * step + 1) * (redrawn_before + kept) < kept
             drawn[step] = not (keeps & (topic == before))
             draws_per_topic[topic] += drawn[step]
@@ -98,5 +103,5 @@ def _sweep(
                 drawn[step + 1] = not (keeps & (topic == after))
                 draws_per_topic[after] += drawn[step + 1]
                 draws += drawn[step + 1]
-        for block in range(0, len(prior), LANES):
+        for block in range(0, len(alpha), LANES):
             store(draws_per_topic, block, 0)

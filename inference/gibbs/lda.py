@@ -1,61 +1,53 @@
 """The collapsed kernel of LDA."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ...models.transitions import Independent
 from ..compiled.draws import draw_topic, random_bits, uniform
 from ..compiled.jit import inlined, kernel
-from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store, total, zeros
-from .counts import Counts, Text, prefetch_word
+from ..compiled.vectors import LANES, floats, load, store, total, zeros
+from . import sparse_lda
+from .counts import Counts
+from .emission import prefetch_row
+from .lists import COUNT_MASK
+from .mixture import Mixture, count_topic
 from .state import Sampler, State
+from .text import Text
 
-
-class _Mixture(NamedTuple):
-    """The priors, and the counts of the document in hand."""
-
-    alpha: np.ndarray
-    beta: np.float32
-    beta_total: np.float32
-    tokens_per_topic: np.ndarray
-    weights: np.ndarray  # (alpha[k] + n[d,k]) / (V*beta + n[k]), of which a token changes two
-    cumulative: np.ndarray
+LISTS_FROM = 200  # topics
 
 
 class LDASampler(Sampler):
+    @staticmethod
+    def rare_words(num_topics: int) -> int | None:
+        return COUNT_MASK if num_topics >= LISTS_FROM else None
+
     def sweep(self, state: State, key: np.uint64) -> None:
-        alpha, beta = state.priors["alpha"], state.priors["beta"]
-        mixture = _Mixture(
-            in_lanes(alpha),
-            np.float32(beta),
-            np.float32(beta * len(state.counts.word_topic)),
-            lane_zeros(alpha.shape, np.int32),
-            lane_zeros(alpha.shape),
-            lane_zeros(alpha.shape),
-        )
-        _sweep(self.text, state.counts, state.topics, mixture, key)
+        counts, sweep = state.counts, _sweep
+        if counts.lists is not None:
+            counts.lists.sort(counts.num_topics)
+            sweep = sparse_lda.sweep
+        sweep(self.text, counts, state.topics, Mixture.of(counts, state.priors), key)
 
-    def mean_transition(self, state: State) -> Independent:
-        return Independent(self.mean_theta(state))
+    def mean_transition(self, state: State, documents: slice) -> Independent:
+        return Independent(self.mean_theta(state, documents))
 
 
 @inlined
-def _count_token(counts: Counts, mixture: _Mixture, word: int, topic: int, change: int) -> None:
+def _count_token(counts: Counts, mixture: Mixture, word: int, topic: int, change: int) -> None:
     counts.word_topic[word, topic] += change
-    size, share = counts.tokens_per_topic[topic] + change, mixture.tokens_per_topic[topic] + change
-    counts.tokens_per_topic[topic], mixture.tokens_per_topic[topic] = size, share
-    smoothed = mixture.alpha[topic] + np.float32(share)
-    mixture.weights[topic] = smoothed / (mixture.beta_total + np.float32(size))
+    count_topic(counts, mixture, topic, change, change)
 
 
 @inlined
-def _weigh_topic(counts: Counts, mixture: _Mixture, word: int, topic: int) -> np.float32:
+def _weigh_topic(counts: Counts, mixture: Mixture, word: int, topic: int) -> np.float32:
     return (np.float32(counts.word_topic[word, topic]) + mixture.beta) * mixture.weights[topic]
 
 
 @inlined
-def _weigh_topics(counts: Counts, mixture: _Mixture, word: int) -> Any:
+def _weigh_topics(counts: Counts, mixture: Mixture, word: int) -> Any:
     totals = zeros()
     for block in range(0, len(mixture.weights), LANES):
         smoothed = floats(load(counts.word_topic, (word, block))) + mixture.beta
@@ -65,7 +57,7 @@ def _weigh_topics(counts: Counts, mixture: _Mixture, word: int) -> Any:
 
 
 @inlined
-def _open_document(counts: Counts, mixture: _Mixture, topics: np.ndarray) -> None:
+def _open_document(counts: Counts, mixture: Mixture, topics: np.ndarray) -> None:
     for block in range(0, len(mixture.weights), LANES):
         store(mixture.tokens_per_topic, block, 0)
     for token in range(len(topics)):
@@ -78,7 +70,7 @@ def _open_document(counts: Counts, mixture: _Mixture, topics: np.ndarray) -> Non
 
 @kernel
 def _sweep(
-    text: Text, counts: Counts, topics: np.ndarray, mixture: _Mixture, key: np.uint64
+    text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key: np.uint64
 ) -> None:
     """One exact sweep, in which no token waits for the draw of the one before it.
 
@@ -94,7 +86,7 @@ def _sweep(
         last_word, last_topic = text.words[start], topics[start]
         _count_token(counts, mixture, last_word, last_topic, -1)
         for token in range(start, end):
-            prefetch_word(text, counts, token)
+            prefetch_row(text, counts, token)
             word, following = text.words[np.uint64(token)], np.uint64(token + 1)
             totals = _weigh_topics(counts, mixture, word)
             early = _weigh_topic(counts, mixture, word, last_topic)

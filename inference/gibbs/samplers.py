@@ -1,4 +1,4 @@
-"""Each model's collapsed sampler, and one step of it."""
+"""Each model's collapsed sampler."""
 
 from ...corpus.checks import InputError
 from ...corpus.tokens import Tokens
@@ -6,31 +6,23 @@ from ...models.base import Model
 from ...models.htmm import HTMM
 from ...models.lda import LDA
 from ...models.sbtm import SBTM
-from ..compiled.draws import Purpose, new_key, stream
-from .counts import Text
 from .htmm import HTMMSampler
 from .lda import LDASampler
-from .priors import update_priors
 from .sbtm import SBTMSampler
-from .state import Sampler, State
+from .state import Sampler
+from .text import Text
 
 # By exact type: a subclass may declare another model, which these kernels would fit wrongly.
 SAMPLERS: dict[type[Model], type[Sampler]] = {LDA: LDASampler, HTMM: HTMMSampler, SBTM: SBTMSampler}
 
-_SWEEPS_PER_PRIOR_UPDATE = 2
 
-
-def sampler_for(model: Model, tokens: Tokens, num_words: int) -> Sampler:
+def sampler_class(model: Model) -> type[Sampler]:
     if type(model) not in SAMPLERS:
         raise InputError(
             f"{type(model).__name__} has no Gibbs sampler. Use method='svi' or method='nuts'."
         )
-    return SAMPLERS[type(model)](Text.of(tokens, model.unit, num_words))
+    return SAMPLERS[type(model)]
 
 
-def step(model: Model, sampler: Sampler, state: State, seed: int, chain: int, sweep: int) -> None:
-    """Advance a chain by one sweep, in place."""
-    rng = stream(seed, Purpose.SWEEP, chain, sweep)
-    sampler.sweep(state, new_key(rng))
-    if (sweep + 1) % _SWEEPS_PER_PRIOR_UPDATE == 0:
-        update_priors(model, sampler, state, rng)
+def sampler_for(model: Model, tokens: Tokens, num_words: int) -> Sampler:
+    return sampler_class(model)(Text.of(tokens, model.unit, num_words))

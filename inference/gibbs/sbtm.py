@@ -7,8 +7,11 @@ import numpy as np
 from ..compiled.draws import random_bits
 from ..compiled.jit import inlined, kernel
 from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store
-from .counts import Counts, Emission, Text, count_sentence, draw_sentence_topic
+from .counts import Counts
+from .emission import Emission
+from .proposal import Proposal, redraw_sentence
 from .state import Sampler, State, UrnDraws
+from .text import Text
 
 
 class _Chain(NamedTuple):
@@ -37,8 +40,10 @@ class SBTMSampler(Sampler):
             lane_zeros(gamma.shape, np.int32),
             lane_zeros(alpha.shape, np.int32),
         )
-        emission = Emission.of(state.counts, float(state.priors["beta"]))
-        _sweep(self.text, state.counts, emission, state.topics, chain, lane_zeros(alpha.shape), key)
+        counts, beta = state.counts, float(state.priors["beta"])
+        emission, proposal = Emission.of(counts, beta), Proposal.of(counts, beta)
+        prior = lane_zeros(counts.tokens_per_topic.shape)
+        _sweep(self.text, counts, emission, proposal, state.topics, chain, prior, key)
 
     def urns(self, state: State) -> dict[str, UrnDraws]:
         return {
@@ -46,7 +51,7 @@ class SBTMSampler(Sampler):
             "gamma": UrnDraws(~self.is_first, by_previous=True),
         }
 
-    def mean_transition(self, state: State) -> None:
+    def mean_transition(self, state: State, documents: slice) -> None:
         return None
 
 
@@ -61,7 +66,7 @@ def _count_step(chain: _Chain, source: int, target: int, change: int) -> None:
 @inlined
 def _weigh_topics(chain: _Chain, before: int, after: int, prior: np.ndarray) -> None:
     """Set `prior[k]` to into(k) * out(k). A neighbour that does not exist is -1."""
-    for block in range(0, len(prior), LANES):
+    for block in range(0, len(chain.alpha), LANES):
         weight = load(chain.alpha, block)
         if before >= 0:
             row = (before, block)
@@ -85,6 +90,7 @@ def _sweep(
     text: Text,
     counts: Counts,
     emission: Emission,
+    proposal: Proposal | None,
     topics: np.ndarray,
     chain: _Chain,
     prior: np.ndarray,
@@ -100,10 +106,9 @@ def _sweep(
             topic = np.int64(topics[step])
             _count_step(chain, before, topic, -1)
             _count_step(chain, topic, after, -1)
-            count_sentence(text, counts, step, topic, -1)
             _weigh_topics(chain, before, after, prior)
-            topic = draw_sentence_topic(text, counts, emission, step, prior, random_bits(key, step))
-            count_sentence(text, counts, step, topic, 1)
+            bits = random_bits(key, step)
+            topic = redraw_sentence(text, counts, emission, proposal, step, topic, prior, bits)
             _count_step(chain, before, topic, 1)
             _count_step(chain, topic, after, 1)
             topics[step] = topic

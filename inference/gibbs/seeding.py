@@ -6,39 +6,38 @@ start holds each sentence with a seed word in that word's topic while the others
 
 import numpy as np
 
-from ...corpus.corpus import Corpus
-from ...corpus.tokens import Steps, owners
+from ...corpus.tokens import owners
+from ...models.priors import Priors
 from ...models.seeds import Seeds
-from ..compiled.draws import new_key
 from ..workers import Tick
-from .state import Sampler, State
+from .counts import Counts
+from .shard import Shard
+from .team import Team
 
 
-def wanted_topics(
-    seeds: Seeds, corpus: Corpus, steps: Steps, rng: np.random.Generator
-) -> np.ndarray:
-    """For each step, the topic of one seed word of its sentence, or -1."""
-    words, sentences = corpus.tokens.words, owners(corpus.tokens.sentence_offsets)
-    by_word, by_sentence = np.full(len(corpus.vocabulary), -1), np.full(corpus.num_sentences, -1)
-    by_word[seeds.words] = seeds.topics
-    found = rng.permutation(np.flatnonzero(by_word[words] >= 0))
-    by_sentence[sentences[found]] = by_word[words[found]]
-    return by_sentence[sentences[steps.token_offsets[:-1]]]
-
-
-def held(
-    sampler: Sampler,
-    state: State,
-    wanted: np.ndarray,
-    sweeps: int,
-    rng: np.random.Generator,
-    tick: Tick,
-) -> State:
-    """The state after some sweeps, before each of which the seeded steps are put back."""
-    sizes = state.counts.num_topics, len(state.counts.word_topic)
+def hold_seeds(
+    team: Team, seeds: Seeds, priors: Priors, sweeps: int, rng: np.random.Generator, tick: Tick
+) -> None:
+    """Make some sweeps, before each of which the seeded steps are put back."""
+    team.read(_find_wanted, seeds, team.keys(rng))
     for _ in range(sweeps):
-        topics = np.where(wanted >= 0, wanted, state.topics).astype(np.uint16)
-        state = State.of(sampler.text, topics, *sizes, state.priors, state.seeds)
-        sampler.sweep(state, new_key(rng))
+        team.change(_put_back)
+        team.change(Shard.sweep, priors, team.keys(rng))
         tick()
-    return state
+
+
+def _find_wanted(shard: Shard, counts: Counts, seeds: Seeds, keys: np.ndarray) -> None:
+    """For each step, the topic of one seed word of its sentence, or -1."""
+    words, sentences = shard.tokens.words, owners(shard.tokens.sentence_offsets)
+    by_word, by_sentence = np.full(counts.num_words, -1), np.full(len(shard.tokens.spans), -1)
+    by_word[seeds.words] = seeds.topics
+    found = shard.rng(keys).permutation(np.flatnonzero(by_word[words] >= 0))
+    by_sentence[sentences[found]] = by_word[words[found]]
+    starts = shard.sampler.text.token_offsets[:-1]
+    shard.wanted = by_sentence[sentences[starts] if len(starts) else sentences].astype(np.int16)
+
+
+def _put_back(shard: Shard, counts: Counts) -> None:
+    counts.add(shard.sampler.text, shard.progress.topics, -1)
+    shard.place(np.where(shard.wanted >= 0, shard.wanted, shard.progress.topics).astype(np.uint16))
+    shard.count_in(counts)

@@ -1,20 +1,24 @@
 """Where a chain starts."""
 
+from itertools import islice
+
 import numpy as np
 
 from ...corpus.corpus import Corpus
 from ...models.base import Model
 from ...models.priors import LARGEST_PRIOR, SMALLEST_PRIOR, Priors, prior_shape
-from ...models.seeds import Seeds
-from ..compiled.draws import new_key
 from ..compiled.jit import kernel
 from ..warm_start import WarmStart
 from ..workers import Tick
-from .counts import Text
+from .counts import Counts
 from .fixed import sweeps_under
 from .lda import LDASampler
-from .seeding import held, wanted_topics
-from .state import Sampler, State
+from .samplers import sampler_class
+from .seeding import hold_seeds
+from .setting import Setting
+from .shard import Shard
+from .team import LocalTeam, Team
+from .text import Text
 
 # Whole sentences hardly move once placed, so words find the topics first. A diffuse mixture and
 # sharp topics make words group by their company, not by their document.
@@ -41,36 +45,25 @@ def starting_sweeps(model: Model, init: WarmStart | None) -> int:
     )
 
 
-def starting_state(
-    model: Model,
-    corpus: Corpus,
-    sampler: Sampler,
-    rng: np.random.Generator,
-    tick: Tick,
-    init: WarmStart | None = None,
-) -> State:
+def start(
+    setting: Setting, team: Team, rng: np.random.Generator, tick: Tick, init: WarmStart | None
+) -> Priors:
     """Each step takes the commonest topic of its words in a pilot. Plain LDA starts at random."""
-    text, size, priors = sampler.text, model.num_topics, starting_priors(model, init)
+    model, priors = setting.model, starting_priors(setting.model, init)
     if init:
-        sweeps = sweeps_under(sampler, init.topic_word, priors, rng)
+        team.read(_settle, init.topic_word, priors, team.keys(rng))
         for _ in range(_WARM_SWEEPS):
-            topics = next(sweeps)
             tick()
     elif not starting_sweeps(model, init):
-        topics = rng.integers(size, size=len(text.token_offsets) - 1, dtype=np.uint16)
+        team.read(_scatter, model.num_topics, team.keys(rng))
     else:
-        by_token = _pilot(model, corpus, rng, tick)
-        topics = np.empty(len(text.token_offsets) - 1, np.uint16)
-        _vote(by_token, text.token_offsets, np.zeros(size, np.int64), topics)
-    seeds = Seeds.of(model, corpus)
-    state = State.of(text, topics, size, len(corpus.vocabulary), priors, seeds)
-    if init or model.seed_words is None or model.unit == "word":
-        return state
-    # The pilot fills a named topic up to the average size, with sentences that may not belong.
-    if (named := len(model.seed_words)) < size:
-        topics[topics < named] = rng.integers(named, size, np.count_nonzero(topics < named))
-    wanted = wanted_topics(seeds, corpus, corpus.tokens.steps(model.unit), rng)
-    return held(sampler, state, wanted, PILOT_SWEEPS, rng, tick)
+        _pilot(setting, team, rng, tick)
+        if model.unit != "word":
+            team.read(_end_pilot, len(model.seed_words or ()), team.keys(rng))
+    setting.recount(team, sampler_class(model))
+    if not init and model.seed_words is not None and model.unit != "word":
+        hold_seeds(team, setting.seeds, priors, PILOT_SWEEPS, rng, tick)
+    return priors
 
 
 def rough_topic_counts(
@@ -79,28 +72,55 @@ def rough_topic_counts(
     """Topic by word counts to start an optimiser from."""
     if init:
         return init.topic_word * (corpus.num_tokens / model.num_topics)
+    shard = Shard(0, corpus.tokens, LDASampler(Text.of(corpus.tokens, "word", 0)))
+    _pilot(Setting.of(model, corpus), LocalTeam([shard], 1), rng, lambda: None)
     counts = np.zeros((model.num_topics, len(corpus.vocabulary)))
-    np.add.at(counts, (_pilot(model, corpus, rng, lambda: None), corpus.tokens.words), 1.0)
+    np.add.at(counts, (shard.progress.topics, corpus.tokens.words), 1.0)
     return counts
 
 
-def _pilot(model: Model, corpus: Corpus, rng: np.random.Generator, tick: Tick) -> np.ndarray:
-    """A topic for each token."""
-    size, num_words, seeds = model.num_topics, len(corpus.vocabulary), Seeds.of(model, corpus)
-    sampler = LDASampler(Text.of(corpus.tokens, "word", num_words))
-    topics = rng.integers(size, size=corpus.num_tokens, dtype=np.uint16)
+def _pilot(setting: Setting, team: Team, rng: np.random.Generator, tick: Tick) -> None:
+    """Leaves each shard with a topic for each token."""
+    size, corpus = setting.model.num_topics, setting.corpus
+    team.read(_begin_pilot, size, team.keys(rng))
+    setting.recount(team, LDASampler)
     # In short documents a smaller alpha is needed, or the prior would drown out the words.
     mean_length = corpus.num_tokens / np.count_nonzero(~corpus.is_empty)
     alpha = min(_PILOT_ALPHA, mean_length / (8 * size))
     priors = {"alpha": np.full(size, alpha), "beta": np.array(_PILOT_BETA)}
-    state = State.of(sampler.text, topics, size, num_words, priors, seeds)
-    if model.seed_words is not None:
-        wanted = wanted_topics(seeds, corpus, corpus.tokens.steps("word"), rng)
-        return held(sampler, state, wanted, PILOT_SWEEPS, rng, tick).topics
+    if setting.model.seed_words is not None:
+        return hold_seeds(team, setting.seeds, priors, PILOT_SWEEPS, rng, tick)
     for _ in range(PILOT_SWEEPS):
-        sampler.sweep(state, new_key(rng))
+        team.change(Shard.sweep, priors, team.keys(rng))
         tick()
-    return topics
+
+
+def _scatter(shard: Shard, _: Counts, size: int, keys: np.ndarray) -> None:
+    shard.place(shard.rng(keys).integers(size, size=shard.sampler.text.num_steps, dtype=np.uint16))
+
+
+def _settle(
+    shard: Shard, _: Counts, topic_word: np.ndarray, priors: Priors, keys: np.ndarray
+) -> None:
+    sweeps = sweeps_under(shard.sampler, topic_word, priors, shard.rng(keys))
+    shard.place(next(islice(sweeps, _WARM_SWEEPS - 1, None)))
+
+
+def _begin_pilot(shard: Shard, counts: Counts, size: int, keys: np.ndarray) -> None:
+    shard.sampler = LDASampler(Text.of(shard.tokens, "word", 0))
+    _scatter(shard, counts, size, keys)
+
+
+def _end_pilot(shard: Shard, counts: Counts, named: int, keys: np.ndarray) -> None:
+    shard.sampler, size = shard.own_sampler, counts.num_topics
+    text = shard.sampler.text
+    topics = np.empty(text.num_steps, np.uint16)
+    _vote(shard.progress.topics, text.token_offsets, np.zeros(size, np.int64), topics)
+    # The pilot fills a named topic up to the average size, with sentences that may not belong.
+    if named < size:
+        is_named = topics < named
+        topics[is_named] = shard.rng(keys).integers(named, size, np.count_nonzero(is_named))
+    shard.place(topics)
 
 
 @kernel

@@ -1,72 +1,75 @@
-"""A chain's state, and what each model's sampler provides."""
+"""What a kernel works on, and what each model's sampler provides."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from ...corpus.tokens import first_members
 from ...models.priors import Priors
-from ...models.seeds import NO_SEEDS, Seeds
 from ...models.transitions import Transition
-from ..estimate import count_by_document
-from .counts import Counts, Text
+from ..document_means import count_by_document
+from .counts import Counts
+from .text import Text
+
+PROPOSALS_FROM = 48  # topics
 
 
-@dataclass
-class State:
+class State(NamedTuple):
     topics: np.ndarray  # (steps,) uint16
-    drawn: np.ndarray  # (steps,) whether the topic was drawn anew, not kept from the step before
+    # (steps,) whether the topic was drawn anew, not kept from the step before. None if all are.
+    drawn: np.ndarray | None
     counts: Counts
     priors: Priors
-    seeds: Seeds
-
-    @classmethod
-    def of(
-        cls,
-        text: Text,
-        topics: np.ndarray,
-        num_topics: int,
-        num_words: int,
-        priors: Priors,
-        seeds: Seeds = NO_SEEDS,
-    ) -> "State":
-        counts = Counts.of(text, topics, num_topics, num_words, seeds)
-        return cls(topics, np.ones(len(topics), bool), counts, priors, seeds)
 
 
 class UrnDraws(NamedTuple):
     """The topics that were drawn from one family of Dirichlet-distributed urns."""
 
-    counted: np.ndarray  # (steps,) which steps drew from it
+    counted: np.ndarray | None  # (steps,) which steps drew from it. None if all did.
     by_previous: bool  # whether a document has an urn for each previous topic, or just one
 
 
 class Sampler(ABC):
     """The collapsed sampler of one model on one text. It holds no state of any chain."""
 
+    keeps_topics: ClassVar[bool] = False
+
     def __init__(self, text: Text) -> None:
         self.text = text
-        self.is_first = first_members(text.document_offsets)
+
+    @cached_property
+    def is_first(self) -> np.ndarray:
+        return first_members(self.text.document_offsets)
+
+    @staticmethod
+    def rare_words(num_topics: int) -> int | None:
+        """The most tokens of a word that is quicker as a list than as a row. None for no lists."""
+        return num_topics // 8 if num_topics >= PROPOSALS_FROM else None
 
     @abstractmethod
     def sweep(self, state: State, key: np.uint64) -> None:
         """Redraw every topic once, in place."""
+
+    def all_drawn(self) -> np.ndarray | None:
+        return np.ones(self.text.num_steps, bool) if self.keeps_topics else None
 
     def urns(self, state: State) -> dict[str, UrnDraws]:
         """For each concentration of the topic process, the draws that it governs."""
         return {"alpha": UrnDraws(state.drawn, by_previous=False)}
 
     @abstractmethod
-    def mean_transition(self, state: State) -> Transition | None:
-        """The posterior mean of each document's transitions, given this state.
+    def mean_transition(self, state: State, documents: slice) -> Transition | None:
+        """The posterior mean of these documents' transitions, given this state.
 
         None where a matrix for each document would take more room than the topics that give it.
         """
 
-    def mean_theta(self, state: State) -> np.ndarray:
-        """The posterior mean of each document's mixture, if every drawn topic came from it."""
-        alpha = state.priors["alpha"]
-        draws = count_by_document(self.text.document_offsets, state.topics, state.drawn, len(alpha))
-        return (draws + alpha) / (draws.sum(1, keepdims=True) + alpha.sum())
+    def mean_theta(self, state: State, documents: slice) -> np.ndarray:
+        """The posterior mean of each one's mixture, if every drawn topic came from it."""
+        alpha, offsets = state.priors["alpha"], self.text.document_offsets
+        theta = count_by_document(offsets, documents, state.topics, state.drawn, len(alpha))
+        theta += alpha
+        theta *= 1 / theta.sum(1, keepdims=True)
+        return theta

@@ -1,0 +1,102 @@
+"""Vectors as a Numba type, in generic LLVM that any processor can run.
+
+Vectors of float32 support + - * and /, and vectors of int32 support + - & and >>. The right operand
+may be a scalar.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"vector({dtype}, {lanes})")
+
+    @property
+    def floats(self) -> "Vector":
+        return Vector(types.float32, self.lanes)
+
+    @property
+    def ints(self) -> "Vector":
+        return Vector(types.int32, self.lanes)
+
+    @property
+    def in_llvm(self) -> Any:
+        return ir.VectorType(ir.FloatType() if self.dtype == types.float32 else INT32, self.lanes)
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, vector.in_llvm)
+
+
+def shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(INT32, len(lanes))(lanes))
+
+
+def broadcast(context: Any, builder: Any, value: Any, source: Any, vector: Vector) -> Any:
+    if isinstance(source, Vector):
+        return value
+    blank, scalar = vector.in_llvm(None), context.cast(builder, value, source, vector.dtype)
+    first = builder.insert_element(blank, scalar, INT32(0))
+    return shuffle(builder, first, blank, [0] * vector.lanes)
+
+
+def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def address(context: Any, builder: Any, signature: Any, values: Any, lanes: int) -> Any:
+    """A pointer to the vector at `array[index]`, checked when Numba's bounds checks are on."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, values[0])
+    if isinstance(index_type, types.BaseTuple):
+        given = zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
+    else:
+        given = zip([values[1]], [index_type], strict=True)
+    index = [context.cast(builder, value, source, types.intp) for value, source in given]
+    if context.enable_boundscheck:
+        last = [*index[:-1], builder.add(index[-1], index[-1].type(lanes - 1))]
+        cgutils.get_item_pointer(context, builder, array_type, array, last, boundscheck=True)
+    pointer = cgutils.get_item_pointer(
+        context, builder, array_type, array, index, boundscheck=context.enable_boundscheck
+    )
+    stored = ir.VectorType(context.get_data_type(array_type.dtype), lanes)
+    return builder.bitcast(pointer, stored.as_pointer())
+
+
+def _register_operator(function: Any, for_floats: str | None, for_ints: str | None) -> None:
+    instructions = {types.float32: for_floats, types.int32: for_ints}
+
+    @type_callable(function)
+    def infer(_: Any) -> Callable[..., Any]:
+        def typer(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+            supported = isinstance(left, Vector) and instructions[left.dtype]
+            return left if supported and (right == left or right in types.number_domain) else None
+
+        return typer
+
+    @lower_builtin(function, Vector, Vector)
+    @lower_builtin(function, Vector, types.Number)
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector, other = signature.args
+        instruction = getattr(builder, str(instructions[vector.dtype]))
+        return instruction(values[0], broadcast(context, builder, values[1], other, vector))
+
+
+_register_operator(operator.add, "fadd", "add")
+_register_operator(operator.sub, "fsub", "sub")
+_register_operator(operator.mul, "fmul", None)
+_register_operator(operator.truediv, "fdiv", None)
+_register_operator(operator.and_, None, "and_")
+_register_operator(operator.rshift, None, "ashr")

@@ -1,0 +1,120 @@
+"""One chain: its priors and its averages, over a team of shards."""
+
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from ...models.priors import Priors
+from ..averager import Averager, TopicDraw
+from ..compiled.draws import Purpose, stream
+from ..document_means import DocumentMeans, Plan, Totals
+from ..estimate import ChainEstimate, Position
+from ..warm_start import WarmStart
+from ..workers import Tick
+from .priors import log_joint, redrawn_priors
+from .samplers import sampler_class
+from .setting import Setting
+from .shard import Progress, Shard
+from .start import start
+from .tallies import Tally
+from .team import Team
+
+_FEWEST_SWEEPS_PER_UPDATE, _MOST_SWEEPS_PER_UPDATE = 2, 10
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A chain between two sweeps. Restoring it leaves it as it is."""
+
+    sweeps: int
+    priors: Priors
+    averager: Averager
+    shards: list[Progress]
+
+    @classmethod
+    def of(
+        cls, setting: Setting, estimate: ChainEstimate, step_offsets: np.ndarray, bounds: list[int]
+    ) -> "Saved":
+        assert estimate.position is not None
+        sweeps, topics, drawn, priors = estimate.position
+        has_flags, shards = sampler_class(setting.model).keeps_topics, []
+        for first, end in pairwise(bounds):
+            steps = slice(step_offsets[first], step_offsets[end])
+            means = DocumentMeans.part_of(estimate, slice(first, end), steps)
+            shards.append(Progress(topics[steps], drawn[steps] if has_flags else None, means))
+        return cls(sweeps, priors, Averager.after(setting.model, estimate), shards)
+
+
+class Chain:
+    def __init__(self, setting: Setting, team: Team, seed: int, number: int) -> None:
+        self.team, self.number, self.sweeps = team, number, 0
+        self.averager = Averager(setting.model)
+        self.priors: Priors = {}
+        self._setting, self._seed = setting, seed
+        self._plan = Plan.of(setting.model, setting.corpus)
+
+    def start(self, init: WarmStart | None, tick: Tick) -> None:
+        rng = stream(self._seed, Purpose.START, self.number)
+        self.sweeps, self.priors = 0, start(self._setting, self.team, rng, tick, init)
+        self.discard_draws()
+
+    def sweep(self) -> None:
+        setting, rng = self._setting, stream(self._seed, Purpose.SWEEP, self.number, self.sweeps)
+        is_due = (self.sweeps + 1) % self._sweeps_per_update() == 0
+        learned = setting.model.learned_priors if is_due else ()
+        tallies = self.team.change(Shard.sweep, self.priors, self.team.keys(rng), learned)
+        if learned:
+            evidence = self.team.counts, setting.seeds, Tally.total(tallies)
+            self.priors = redrawn_priors(setting.model, self.priors, *evidence, rng)
+        self.sweeps += 1
+
+    def draw(self, keep_assignments: bool) -> None:
+        model, counts, beta = self._setting.model, self.team.counts, float(self.priors["beta"])
+        arguments = self.priors, self._plan, self.averager.draws + 1, keep_assignments
+        tallies, totals, assignments = zip(*self.team.read(Shard.draw, *arguments), strict=True)
+        evidence = counts, self._setting.seeds, Tally.total(tallies)
+        traces: dict[str, object] = {"log_joint": log_joint(model, self.priors, *evidence)}
+        if keep_assignments:
+            traces["z"] = np.concatenate(assignments)
+        topics = TopicDraw(counts.blocks(), beta, counts.sizes + counts.num_words * beta)
+        parameters = {name: self.priors[name] for name in model.prior_names}
+        self.averager.add(self._plan, topics, parameters, traces, Totals.total(totals))
+
+    def discard_draws(self) -> None:
+        """The shards start their means afresh at the next draw, since it is the first."""
+        self.averager = Averager(self._setting.model)
+
+    def estimate(self, keep_assignments: bool) -> ChainEstimate:
+        """It shares the chain's running means, so it holds only until the next draw."""
+        if not (draws := self.averager.draws):
+            self.draw(keep_assignments)
+        shards = self.team.read(Shard.current)
+        estimate = self.averager.estimate(DocumentMeans.joined([each.means for each in shards]))
+        if not draws:
+            self.discard_draws()
+        topics = np.concatenate([each.topics for each in shards])
+        flags = [each.drawn for each in shards if each.drawn is not None]
+        drawn = np.concatenate(flags) if flags else np.broadcast_to(True, len(topics))
+        position = Position(self.sweeps, topics, drawn, self.priors)
+        return replace(estimate, draws=draws, position=position)
+
+    def saved(self) -> Saved:
+        shards = self.team.read(Shard.current)
+        return Saved(self.sweeps, self.priors, deepcopy(self.averager), shards)
+
+    def restore(self, saved: Saved) -> None:
+        self.sweeps, self.priors, self.averager = (
+            saved.sweeps,
+            saved.priors,
+            deepcopy(saved.averager),
+        )
+        self.team.restore(saved.shards)
+        self._setting.recount(self.team, sampler_class(self._setting.model))
+
+    def _sweeps_per_update(self) -> int:
+        """More, if a matrix of priors would cost as much to redraw as the topics."""
+        cells = max(value.size for value in self.priors.values())
+        wanted = 8 * cells // self._setting.corpus.num_tokens if cells > 1000 else 0
+        return min(max(wanted, _FEWEST_SWEEPS_PER_UPDATE), _MOST_SWEEPS_PER_UPDATE)

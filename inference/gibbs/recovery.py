@@ -1,0 +1,98 @@
+"""Keeping a chain whole when workers die.
+
+A chain is a function of its seed. So after a loss it goes back to a saved copy, or to its start,
+and sweeps to the very state that it had.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+
+from ..estimate import ChainEstimate
+from ..methods import Gibbs
+from ..warm_start import WarmStart
+from ..workers import Tick
+from .chain import Chain, Saved
+from .team import WorkerLost
+
+# Copies are this far apart, and further if they would take over a twentieth of the time.
+SECONDS_BETWEEN_COPIES = 60.0
+_SPACING = 20
+_MOST_LOSSES = 5
+
+
+class Keeper:
+    def __init__(self, chain: Chain) -> None:
+        self.chain, self.sweeps = chain, 0
+        self._saved: Saved | None = None
+        self._init: WarmStart | None = None
+        self._due, self._losses, self._is_blank = time.monotonic() + SECONDS_BETWEEN_COPIES, 0, True
+        # Held for a whole sweep, so that nobody reads half of one.
+        self._lock = threading.Lock()
+
+    def start(self, init: WarmStart | None, tick: Tick) -> None:
+        self._init = init
+        self._surely(lambda: None, None, tick)
+
+    def restore(self, saved: Saved) -> None:
+        self._saved, self.sweeps = saved, saved.sweeps
+        self._surely(lambda: None, None)
+
+    def advance(self, method: Gibbs, end: int, tick: Tick) -> None:
+        while self.sweeps < end:
+            with self._lock:
+                self._surely(lambda: self._step(method), method)
+                self.sweeps += 1
+                if self.chain.team.can_lose_workers and time.monotonic() >= self._due:
+                    self._surely(self._save, method)
+            tick()
+
+    def estimate(self, method: Gibbs) -> ChainEstimate:
+        with self._lock:
+            return self._surely(lambda: self.chain.estimate(method.keep_assignments), method)
+
+    def _surely[Result](
+        self, work: Callable[[], Result], method: Gibbs | None, tick: Tick = lambda: None
+    ) -> Result:
+        """Do the work on the chain as it stands after `self.sweeps`, whatever is lost meanwhile."""
+        while True:
+            try:
+                if self._is_blank:
+                    self._rebuild(tick)
+                if method is not None:
+                    self._catch_up(method)
+                return work()
+            except WorkerLost as error:
+                self._losses, self._is_blank, tick = self._losses + 1, True, lambda: None
+                if self._losses > _MOST_LOSSES:
+                    raise ConnectionError(
+                        f"The cluster's workers keep dying ({error}). Check their logs and their "
+                        "memory limit. With checkpoint=, tz.resume goes on from the last save."
+                    ) from error
+
+    def _rebuild(self, tick: Tick) -> None:
+        self.chain.team.regroup()
+        if self._saved is None:
+            self.chain.start(self._init, tick)
+        else:
+            self.chain.restore(self._saved)
+        self._is_blank = False
+
+    def _catch_up(self, method: Gibbs) -> None:
+        # Any draws are from before the warm-up was lengthened.
+        if self.chain.sweeps <= method.warmup and self.chain.averager.draws:
+            self.chain.discard_draws()
+        while self.chain.sweeps < self.sweeps:
+            self._step(method)
+
+    def _step(self, method: Gibbs) -> None:
+        self.chain.sweep()
+        since = self.chain.sweeps - method.warmup
+        if since > 0 and since % method.thin == 0:
+            self.chain.draw(method.keep_assignments)
+
+    def _save(self) -> None:
+        began = time.monotonic()
+        self._saved, self._losses = self.chain.saved(), 0
+        ended = time.monotonic()
+        self._due = ended + max(SECONDS_BETWEEN_COPIES, _SPACING * (ended - began))

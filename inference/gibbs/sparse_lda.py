@@ -1,0 +1,121 @@
+"""LDA's kernel for many topics, whose cost follows the length of a word's list.
+
+A token's weight (n[k,w] + beta) * weights[k] splits in two. The first part is 0 off the word's
+list. The total of the second is kept up to date, and it is seldom the one that is drawn from.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..compiled.draws import draw_topic, random_bits, uniform
+from ..compiled.jit import inlined, kernel
+from ..compiled.vectors import (
+    LANES,
+    WIDE,
+    equal,
+    filled,
+    floats,
+    gather,
+    load,
+    load_wide,
+    prefetch,
+    store,
+    total,
+    zeros,
+)
+from .counts import Counts, count_word
+from .emission import LOOK_AHEAD
+from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, Lists, change_entry, find, place_of
+from .mixture import Mixture, count_topic
+from .text import Text
+
+# The running total is summed afresh before rounding can have moved it by a billionth.
+_MOST_WEAR = 1e6
+
+
+@inlined
+def _prefetch(text: Text, lists: Lists, token: int) -> None:
+    last = len(text.words) - 1
+    prefetch(lists.places, (text.words[np.uint64(min(token + 2 * LOOK_AHEAD, last))], 0))
+    start, length = place_of(lists, text.words[np.uint64(min(token + LOOK_AHEAD, last))])
+    prefetch(lists.entries, start * (length != HAS_ROW))
+    prefetch(lists.entries, start * (length != HAS_ROW) + 16)
+
+
+@inlined
+def _move(counts: Counts, mixture: Mixture, topic: int, in_corpus: int, in_document: int) -> float:
+    """The change in the total of the weights."""
+    before = np.float64(mixture.weights[topic])
+    count_topic(counts, mixture, topic, in_corpus, in_document)
+    return mixture.weights[topic] - before
+
+
+@inlined
+def _weigh_list(lists: Lists, mixture: Mixture, start: int, length: int, own: int) -> Any:
+    totals = zeros()
+    for block in range(0, length, LANES):
+        entries = load(lists.entries, start + block)
+        # Less 1, a blank entry is of no topic, where it would be of topic 0.
+        others = (entries & COUNT_MASK) - equal((entries - 1) >> COUNT_BITS, own)
+        totals = totals + floats(others) * gather(mixture.weights, entries >> COUNT_BITS)
+        store(mixture.cumulative, block, totals)
+    return totals
+
+
+@inlined
+def _draw_from_row(counts: Counts, mixture: Mixture, row: int, bits: np.uint64) -> int:
+    totals = filled(load_wide(mixture.weights, 0), 0)
+    for block in range(0, len(mixture.weights), WIDE):
+        smoothed = floats(load_wide(counts.word_topic, (row, block))) + mixture.beta
+        totals = totals + smoothed * load_wide(mixture.weights, block)
+        store(mixture.cumulative, block, totals)
+    return draw_topic(mixture.cumulative, totals, bits, counts.num_topics)
+
+
+@kernel
+def sweep(text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key: np.uint64) -> None:
+    lists, no_counts, mass, wear = counts.lists, len(counts.word_topic) - 1, 0.0, np.inf
+    for topic in range(counts.num_topics):
+        count_topic(counts, mixture, topic, 0, 0)
+    for position in range(len(text.document_offsets) - 1):
+        first, end = text.document_offsets[position], text.document_offsets[position + 1]
+        for token in range(first, end):
+            mass += _move(counts, mixture, topics[np.uint64(token)], 0, 1)
+            wear += mass
+        for token in range(first, end):
+            _prefetch(text, lists, token)
+            word, old = text.words[np.uint64(token)], topics[np.uint64(token)]
+            wear += mass
+            mass += _move(counts, mixture, old, -1, -1)
+            if wear > _MOST_WEAR * mass:
+                mass = wear = 0.0
+                for weight in mixture.weights:
+                    mass += weight
+            (start, length), bits = place_of(lists, word), random_bits(key, 2 * token)
+            if length == HAS_ROW:
+                counts.word_topic[start, old] -= 1
+                new = _draw_from_row(counts, mixture, start, bits)
+                counts.word_topic[start, new] += 1
+            else:
+                totals, smoothing = (
+                    _weigh_list(lists, mixture, start, length, old),
+                    mixture.beta * mass,
+                )
+                if uniform(key, 2 * token + 1) * (total(totals) + smoothing) < smoothing:
+                    new = _draw_from_row(counts, mixture, no_counts, bits)
+                    count_word(counts, lists, word, np.int64(old), -1)
+                    count_word(counts, lists, word, new, 1)
+                else:
+                    chosen = start + draw_topic(mixture.cumulative, totals, bits, length)
+                    new = lists.entries[np.uint64(chosen)] >> COUNT_BITS
+                    if new != old:
+                        lists.entries[np.uint64(chosen)] += 1
+                        change_entry(
+                            lists, word, find(lists, start, length, old), np.int64(old), -1
+                        )
+            topics[np.uint64(token)] = new
+            mass += _move(counts, mixture, np.uint16(new), 1, 1)
+        for token in range(first, end):
+            wear += mass
+            mass += _move(counts, mixture, topics[np.uint64(token)], 0, -1)

@@ -1,0 +1,94 @@
+"""The shards of one chain, and the counts that they share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from ...corpus.tokens import Tokens
+from .counts import Changes, Counts
+from .shard import Progress, Shard
+
+# A function of a shard, the counts and any more arguments. It has to be importable by name.
+Work = Callable[..., Any]
+
+
+class WorkerLost(Exception):
+    """Some shards are gone. The team can be used again once it has been regrouped."""
+
+
+class Team(ABC):
+    """Results come in the shards' order, and do not depend on where the shards are."""
+
+    counts: Any = None  # until the first `reset`
+    size: int
+    can_lose_workers = False
+
+    @abstractmethod
+    def read(self, work: Work, *arguments: Any) -> list[Any]:
+        """For work that leaves the counts alone."""
+
+    @abstractmethod
+    def change(self, work: Work, *arguments: Any) -> list[Any]:
+        """Each shard works on the counts as they stand now, and then all changes are added up."""
+
+    @abstractmethod
+    def reset(self, counts: Counts) -> None: ...
+
+    @abstractmethod
+    def restore(self, progress: Sequence[Progress]) -> None: ...
+
+    def regroup(self) -> None:  # noqa: B027
+        """Give blank shards to the workers that are left."""
+
+    def keys(self, rng: np.random.Generator) -> np.ndarray:
+        return rng.integers(2**64, size=(self.size, 2), dtype=np.uint64)
+
+
+class LocalTeam(Team):
+    """Shards on the threads of this process."""
+
+    def __init__(self, shards: Sequence[Shard], threads: int) -> None:
+        self.shards, self.size, self._threads = shards, len(shards), min(threads, len(shards))
+
+    def read(self, work: Work, *arguments: Any) -> list[Any]:
+        return self._map(lambda shard: work(shard, self.counts, *arguments))
+
+    def change(self, work: Work, *arguments: Any) -> list[Any]:
+        if self.size == 1:
+            return self.read(work, *arguments)
+
+        def on_a_copy(shard: Shard) -> tuple[Any, Changes]:
+            own = self.counts.copy()
+            result = work(shard, own, *arguments)
+            return result, own.changes_since(self.counts, len(shard.tokens.words))
+
+        found = self._map(on_a_copy)
+        for _, changes in found:
+            self.counts.apply(changes)
+        return [result for result, _ in found]
+
+    def reset(self, counts: Counts) -> None:
+        self.counts = counts
+
+    def restore(self, progress: Sequence[Progress]) -> None:
+        for shard, own in zip(self.shards, progress, strict=True):
+            shard.restore(own)
+
+    def _map(self, work: Callable[[Shard], Any]) -> list[Any]:
+        if self._threads == 1:
+            return list(map(work, self.shards))
+        with ThreadPoolExecutor(self._threads) as pool:
+            return list(pool.map(work, self.shards))
+
+
+def shard_bounds(tokens: Tokens, shards: int) -> list[int]:
+    """Runs of whole documents with about as many tokens. One that would hold none is left out."""
+    offsets = tokens.document_token_offsets
+    wanted = np.arange(1, shards) * offsets[-1] / shards
+    above = offsets.searchsorted(wanted)
+    nearest = np.where(offsets[above] - wanted <= wanted - offsets[above - 1], above, above - 1)
+    cuts = np.setdiff1d(offsets[nearest], offsets[[0, -1]])
+    return [0, *offsets.searchsorted(cuts).tolist(), len(offsets) - 1]

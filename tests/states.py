@@ -1,0 +1,28 @@
+"""A sampler and its state, for the tests that drive a kernel themselves."""
+
+import numpy as np
+from topiczoo.inference.gibbs.counts import Counts
+from topiczoo.inference.gibbs.samplers import sampler_for
+from topiczoo.inference.gibbs.state import State
+
+
+def start(model, corpus, topics=None, rare=None):
+    """`rare` is the most tokens of a word that gets a list, or None for the dense kernels."""
+    sampler = sampler_for(model, corpus.tokens, len(corpus.vocabulary))
+    topics = np.array(np.zeros(sampler.text.num_steps) if topics is None else topics, np.uint16)
+    totals = corpus.tokens.word_counts(len(corpus.vocabulary))
+    counts = Counts.of_seeds(totals, model.num_topics, rare)
+    counts.add(sampler.text, topics)
+    return sampler, State(topics, sampler.all_drawn(), counts, model.fixed_priors)
+
+
+def table_of(counts):
+    """Topics by words."""
+    return np.hstack([block for _, block in counts.blocks()])
+
+
+def recounted(model, corpus, topics):
+    lengths = np.diff(corpus.tokens.steps(model.unit).token_offsets)
+    table = np.zeros((model.num_topics, len(corpus.vocabulary)), int)
+    np.add.at(table, (np.repeat(topics, lengths), corpus.tokens.words), 1)
+    return table
