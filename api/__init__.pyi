@@ -7,6 +7,7 @@ from .corpus.corpus import Corpus as Corpus
 from .corpus.export import export as export
 from .corpus.preprocess import Preprocess as Preprocess
 from .corpus.readers import read_corpus as read_corpus
+from .corpus.store import save_corpus as save_corpus
 from .estimator import TopicTransformer as TopicTransformer
 from .evaluation.coherence import coherence as coherence
 from .evaluation.comparison import compare as compare

@@ -136,10 +136,15 @@ def translate(encoded: Encoded, vocabulary: Sequence[str]) -> Tokens:
     return tokens.recode(np.array([positions.get(word, -1) for word in old_vocabulary], np.int32))
 
 
-def frequent_words(encoded: Encoded, min_df: int) -> tuple[str, ...]:
-    """The words found in at least `min_df` documents, sorted."""
+def document_frequencies(encoded: Encoded) -> np.ndarray:
     tokens, vocabulary = encoded
     frequency = np.zeros(len(vocabulary), np.int64)
     for start, end in pairwise(tokens.document_token_offsets):
         frequency[tokens.words[start:end]] += 1  # a repeated index adds once
-    return tuple(sorted(vocabulary[word] for word in np.flatnonzero(frequency >= min_df)))
+    return frequency
+
+
+def frequent_words(encoded: Encoded, min_df: int) -> tuple[str, ...]:
+    """The words found in at least `min_df` documents, sorted."""
+    frequent = np.flatnonzero(document_frequencies(encoded) >= min_df)
+    return tuple(sorted(encoded[1][word] for word in frequent))

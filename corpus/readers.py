@@ -15,6 +15,7 @@ from .files import PathLike
 from .formats import TITLE_CURE, Layout, opened, read_table, suffix_of, with_named_index
 from .labels import columns_like
 from .preprocess import Preprocess
+from .store import is_stored, open_corpus
 from .times import with_dates
 
 _LDA_C_SUFFIXES = (".ldac", ".lda-c", ".dat")
@@ -40,6 +41,7 @@ def read_corpus(
     Args:
         path: A table is a DataFrame, or a .csv, .tsv, .xlsx, .parquet or .jsonl file. In a folder,
             each file is a document, and its relative path is its id. Text may be gzipped.
+            A folder that `save_corpus` wrote is mapped into memory, and takes no other option.
         text: The column of texts. By default the one named "text", or the only one.
         id: The column of ids. By default the one named "id", or else the rows' positions.
             All other columns become `metadata`.
@@ -54,6 +56,10 @@ def read_corpus(
         vocabulary: For an LDA-C file, the file that has a word on each line.
     """
     layout = Layout(encoding, delimiter, skip_rows, sheet)
+    if is_stored(path):
+        if (text, id, date_format, vocabulary) != (None,) * 4 or layout != Layout():
+            raise InputError("A saved corpus has been read already. Leave out the reading options.")
+        return open_corpus(_existing(path), preprocess)
     if holds_counts(path, vocabulary):
         if preprocess is not None:
             raise InputError("LDA-C holds counts, not text. Leave out the preprocessing settings.")

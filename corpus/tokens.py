@@ -10,7 +10,7 @@ import numpy as np
 
 from .checks import InputError
 
-_TYPES = {"words": np.uint32, "adjacent": np.bool_}  # the other arrays are int64
+ARRAY_TYPES = {"words": np.uint32, "adjacent": np.bool_}  # the other arrays are int64
 _CURE = "Build a corpus with Corpus.from_texts, from_tokens or from_counts."
 CHUNK = 2**16  # tokens, where NumPy would otherwise copy them all at twice their size
 
@@ -36,7 +36,7 @@ class Tokens:
     def __post_init__(self) -> None:
         """The kernels check no bounds, so all that they will index by is checked here."""
         for field in fields(self):
-            array, kind = getattr(self, field.name), _TYPES.get(field.name, np.int64)
+            array, kind = getattr(self, field.name), ARRAY_TYPES.get(field.name, np.int64)
             is_flat = np.ndim(array) == 1 + (field.name == "spans")
             if not isinstance(array, np.ndarray) or array.dtype != kind or not is_flat:
                 raise InputError(f"{field.name} must be an array of {kind.__name__}. {_CURE}")

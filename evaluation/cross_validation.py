@@ -4,6 +4,7 @@ import hashlib
 import json
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import fields, replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,8 +14,8 @@ import numpy as np
 from ..corpus.checks import InputError
 from ..corpus.corpus import Corpus, check_order
 from ..corpus.files import PathLike, checked_destination, write_atomically
+from ..corpus.settings import described
 from ..corpus.splits import Positions
-from ..inference.encoding import described
 from ..inference.fitting import fit
 from ..inference.methods import Gibbs, Method
 from ..inference.result import Fit
@@ -27,9 +28,36 @@ FORMAT_VERSION = 1
 _VERSION_KEY = "topiczoo_selection_format"
 
 
+# NumPyro keeps its handlers in one global stack, so declarations cannot run side by side.
+_DECLARATIONS = threading.Lock()
+
+
 class Candidate(NamedTuple):
     model: Model
     method: Method
+
+
+class _Trials(NamedTuple):
+    """All that a fit and its scores need, besides the candidate and the fold."""
+
+    corpus: Corpus
+    folds: Sequence[Positions]
+    scorers: Sequence[Scorer]
+    seed: int
+
+    def is_compiled(self, candidate: Candidate) -> bool:
+        generic = any(each.estimator == "generic" for each in self.scorers)
+        return isinstance(candidate.method, Gibbs) and not generic
+
+    def run(self, job: tuple[Candidate, int], workers: int | None = 1) -> list[float]:
+        (model, method), (train, test) = job[0], map(self.corpus.take, self.folds[job[1]])
+        with nullcontext() if self.is_compiled(job[0]) else _DECLARATIONS:
+            fitted = whole_fit(
+                model, train, method, seed=self.seed, workers=workers, progress=False
+            )
+            documents = fitted._aligned(test)
+            scorers = [replace(each, workers=workers) for each in self.scorers]
+            return [each.score(fitted, documents).perplexity for each in scorers]
 
 
 def cross_validate(
@@ -41,6 +69,7 @@ def cross_validate(
     checkpoint: PathLike | None,
     workers: int | None,
     progress: bool,
+    client: Any = None,
 ) -> np.ndarray:
     """Perplexities of shape (candidates, folds, scorers)."""
     for model, _ in candidates:
@@ -73,26 +102,28 @@ def cross_validate(
         return [_digest([*job, each.identity]) for each in scorers]
 
     def run(job: tuple[Candidate, int], tick: Tick, workers: int | None = 1) -> None:
-        (model, method), (train, test) = job[0], map(corpus.take, folds[job[1]])
-        fitted = whole_fit(model, train, method, seed=seed, workers=workers, progress=False)
-        documents = fitted._aligned(test)
-        scores = [replace(each, workers=workers).score(fitted, documents) for each in scorers]
-        kept.add({key: score.perplexity for key, score in zip(keys(*job), scores, strict=True)})
+        keep(job, trials.run(job, workers), tick)
+
+    def keep(job: tuple[Candidate, int], perplexities: list[float], tick: Tick) -> None:
+        kept.add(dict(zip(keys(*job), perplexities, strict=True)))
         tick()
 
-    def is_compiled(candidate: Candidate) -> bool:
-        generic = any(each.estimator == "generic" for each in scorers)
-        return isinstance(candidate.method, Gibbs) and not generic
-
+    # A test fold has the training fold's vocabulary, so its texts are never read again.
+    trials = _Trials(replace(corpus, texts=None), folds, scorers, seed)
     jobs = [(candidate, fold) for fold in range(len(folds)) for candidate in candidates]
     left = [job for job in jobs if not all(key in kept.results for key in keys(*job))]
     done = len(jobs) - len(left)
     with progress_bar(len(jobs), "Cross-validating", "fits", progress, initial=done) as bar:
-        run_jobs(run, [job for job in left if is_compiled(job[0])], workers, bar)
-        # NumPyro keeps its handlers in one global stack, so declarations cannot run side by side.
-        for job in left:
-            if not is_compiled(job[0]):
-                run(job, bar.update, workers)
+        if client is not None:
+            from ..inference.cluster.jobs import results_of
+
+            for job, perplexities in results_of(client, _Trials.run, trials, left):
+                keep(job, perplexities, bar.update)
+        else:
+            run_jobs(run, [job for job in left if trials.is_compiled(job[0])], workers, bar)
+            for job in left:
+                if not trials.is_compiled(job[0]):
+                    run(job, bar.update, workers)
     found = [[kept.results[key] for key in keys(*job)] for job in jobs]
     return np.reshape(found, (len(folds), len(candidates), -1)).swapaxes(0, 1)
 

@@ -113,6 +113,7 @@ def select(
     checkpoint: PathLike | None = None,
     workers: int | None = None,
     progress: bool = True,
+    client: Any = None,
     **options: Any,
 ) -> Selection:
     """Fit and score every model on the same folds.
@@ -123,6 +124,7 @@ def select(
         estimator, effort, completion: As in `heldout`.
         checkpoint: A JSON file that keeps each result as it comes. Any later call with this file
             skips the fits that are done, so a run can be resumed, or given more models.
+        client: A Dask `Client`, whose workers each take whole fits. The result is the same.
         **options: Settings of the method, such as `warmup=100`.
     """
     check_corpus(corpus)
@@ -133,7 +135,9 @@ def select(
     scorer = Scorer(seed, estimator, effort, completion, workers, progress=False)
     parts = corpus.folds(folds, seed, group=group, stratify=stratify, time=time)
     candidates = [Candidate(model, method) for model in models]
-    found = cross_validate(candidates, corpus, parts, [scorer], seed, checkpoint, workers, progress)
+    found = cross_validate(
+        candidates, corpus, parts, [scorer], seed, checkpoint, workers, progress, client
+    )
     return Selection.of(_names(models), models, found[..., 0])
 
 

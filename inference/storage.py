@@ -2,9 +2,8 @@
 
 import io
 import json
-import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import fields, replace
+from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,17 +12,25 @@ import numpy as np
 
 from ..corpus.checks import InputError, listing
 from ..corpus.files import PathLike, write_atomically
-from ..corpus.preprocess import FUNCTIONS, Preprocess, function_name
+from ..corpus.preprocess import Preprocess
+from ..corpus.settings import (
+    decoded,
+    described,
+    described_preprocess,
+    encoded,
+    encoded_ids,
+    rebuilt,
+    rebuilt_preprocess,
+)
 from ..models.base import Model
 from ..models.transitions import TRANSITIONS
 from ..models.zoo import ZOO, is_built_in
-from .encoding import decoded, described, encoded, rebuilt
 from .estimate import ChainEstimate, Position
 from .methods import METHODS
 from .result import Fit
 from .soundness import UnsoundFit, check_sound
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _GROUP, _VERSION_ATTRIBUTE = "topiczoo", "topiczoo_format"
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _PLAIN_FIELDS = ("seed", "word_counts", "checksums", "step_offsets", "fingerprint", "warm_started")
@@ -32,18 +39,15 @@ _PLAIN_FIELDS = ("seed", "word_counts", "checksums", "step_offsets", "fingerprin
 def save(fit: Fit, path: PathLike) -> Path:
     from xarray import Dataset
 
-    ids = encoded(fit.ids)
-    if changed := [id for id, back in zip(fit.ids, decoded(ids), strict=True) if id != back]:
-        warnings.warn(f"Ids such as {listing(changed, 1)} are saved as text.", stacklevel=3)
     arrays: dict[str, np.ndarray] = {}
     content = {name: getattr(fit, name) for name in _PLAIN_FIELDS}
     content |= {f"chain{number}": _chain_content(chain) for number, chain in enumerate(fit.chains)}
     header = {
         "model": described(fit.model) | {"built_in": is_built_in(fit.model)},
         "method": described(fit.method),
-        "preprocess": fit.preprocess and _described_preprocess(fit.preprocess),
+        "preprocess": fit.preprocess and described_preprocess(fit.preprocess),
         "vocabulary": fit.vocabulary,
-        "ids": ids,
+        "ids": encoded_ids(fit.ids),
         "content": _without_arrays(content, (), arrays),
     }
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
@@ -84,9 +88,9 @@ def open_fit(path: PathLike, model: Any, functions: dict[str, Any] | None) -> Fi
     damaged = InputError(f"{str(path)!r} is cut off or damaged. Copy or save it again.")
     try:
         header, arrays = _read(path)
-        preprocess = (
-            None if functions is None else _preprocess(header["preprocess"], functions, path)
-        )
+        preprocess, cure = None, "tz.load(path, {}=...)"
+        if functions is not None:
+            preprocess = rebuilt_preprocess(header["preprocess"], functions, path, cure)
         fit = _fit(header, arrays, _model(header["model"], model, path), preprocess)
         check_sound(fit)
     except UnsoundFit as error:
@@ -171,33 +175,6 @@ def _model(description: dict[str, Any], given: Any, path: Path) -> Model:
     if lost := [key for key in saved if encoded(decoded(saved[key])) != saved[key]]:
         raise InputError(f"{listing(lost)} could not be saved. Give model= the {name} itself.")
     return rebuilt(kind, description)
-
-
-def _described_preprocess(preprocess: Preprocess) -> dict[str, Any]:
-    description = described(preprocess)
-    for name in FUNCTIONS:
-        description["settings"][name] = function_name(getattr(preprocess, name))
-    return description
-
-
-def _preprocess(description: Any, functions: dict[str, Any], path: Path) -> Preprocess | None:
-    settings = {} if description is None else description["settings"]
-    for name in FUNCTIONS:
-        saved, given = settings.pop(name, None), function_name(functions[name])
-        if saved and not given:
-            raise InputError(
-                f"{path.name} was made with the {name} {saved!r}, and a file holds no code. Give "
-                f"it again, as tz.load(path, {name}=...) or --{name.replace('_', '-')}."
-            )
-        if given and not saved:
-            raise InputError(f"{path.name} was made with no {name}. Leave that out.")
-        if given != saved:
-            warnings.warn(
-                f"{path.name} was made with the {name} {saved!r}, not {given!r}. "
-                "Unless the two work alike, new text will be misread.",
-                stacklevel=4,
-            )
-    return description and replace(rebuilt(Preprocess, description), **functions)
 
 
 def _fit(

@@ -13,6 +13,19 @@ Tick = Callable[[], None]
 # A job may run jobs of its own, which must stop when it is told to.
 _thread = threading.local()
 
+MOST_LOSSES = 5  # in a row, with no progress kept between them
+
+
+class WorkerLost(Exception):
+    """A cluster's worker died, and what it held is gone."""
+
+
+def keep_dying(error: BaseException) -> ConnectionError:
+    return ConnectionError(
+        f"The cluster's workers keep dying ({error}). Check their logs and their memory limit. "
+        "A run with a checkpoint can go on from there."
+    )
+
 
 def progress_bar(total: int, label: str, unit: str, shown: bool, **options: Any) -> Any:
     # The text bar works in terminals and in Jupyter alike, with no widget extension.

@@ -25,7 +25,9 @@ def compare(
     draws: o.Draws = None,
     thin: o.Thin = None,
     until_stationary: o.UntilStationary = None,
+    shards: o.Shards = None,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
     *,
     reading: o.Given,
     cleaning: o.Given,
@@ -42,17 +44,18 @@ def compare(
     from . import steps
 
     chosen = {kind.__name__: kind(topics) for kind in steps.model_classes("--models", models)}
-    lengths = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin)
+    lengths = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, shards=shards)
     method = Gibbs(**lengths, until_stationary=bool(until_stationary))
     preprocess = steps.preprocess(cleaning, functions)
     out = steps.destination("--out", out, corpus=path)
+    running = steps.given(workers=workers, progress=not quiet) | steps.cluster(scheduler)
     corpus = steps.read(path, preprocess, reading)
     for model in chosen.values():
         check_order(corpus, order_needed_by(model))
     train, test = corpus.split(test_fraction, seed)
     steps.introduce(path, corpus, quiet)
     fits = {
-        name: whole_fit(model, train, method, seed=seed, workers=workers, progress=not quiet)
+        name: whole_fit(model, train, method, seed=seed, **running)
         for name, model in chosen.items()
     }
     findings = Findings.of(fits, test, train, seed, workers, progress=not quiet)

@@ -34,7 +34,9 @@ def fit(
     draws: o.Draws = None,
     thin: o.Thin = None,
     until_stationary: o.UntilStationary = None,
+    shards: o.Shards = None,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
     *,
     reading: o.Given,
     cleaning: o.Given,
@@ -58,9 +60,12 @@ def fit(
         raise InputError(f"{partial} holds a stopped run. Give --resume {partial}, or delete it.")
     sampling = steps.given(thin=thin, until_stationary=until_stationary)
     running = steps.given(workers=workers, progress=not quiet, checkpoint=partial)
+    running |= steps.cluster(scheduler)
     if resume is not None:
         setup = steps.given(model=model, topics=topics, seed_words=seed_words, init=init, seed=seed)
-        if fixed := list(setup | steps.given(method=method, chains=chains) | cleaning):
+        if fixed := list(
+            setup | steps.given(method=method, chains=chains, shards=shards) | cleaning
+        ):
             flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
             raise InputError(f"A resumed run keeps its own settings. Leave out {flags}.")
         earlier = load(resume, **steps.imported(functions))
@@ -72,7 +77,8 @@ def fit(
             raise InputError("--model takes one model. To fit several, use topiczoo compare.")
         chosen = kind(20 if topics is None else topics, seed_words=_named_words(seed_words))
         way = resolve_method(
-            method or "gibbs", sampling | steps.given(chains=chains, warmup=warmup, draws=draws)
+            method or "gibbs",
+            sampling | steps.given(chains=chains, warmup=warmup, draws=draws, shards=shards),
         )
         if not isinstance(way, Gibbs):
             del running["checkpoint"]

@@ -98,3 +98,7 @@ UntilStationary = Annotated[
     sampling("Go on until no chain drifts, within 20,000 sweeps.", "--until-stationary"),
 ]
 Workers = Annotated[int | None, sampling("Threads: one a core by default.")]
+Shards = Annotated[
+    int | None, sampling("Split each chain into parts that sweep side by side. Approximate.")
+]
+Scheduler = Annotated[str | None, sampling("Run on this Dask cluster, as tcp://host:port.")]

@@ -37,7 +37,9 @@ def select(
     warmup: o.Warmup = None,
     draws: o.Draws = None,
     thin: o.Thin = None,
+    shards: o.Shards = None,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
     *,
     reading: o.Given,
     cleaning: o.Given,
@@ -56,11 +58,13 @@ def select(
     if plot is not None:
         check_choice("The suffix of --plot", plot.suffix.lower(), (".png", ".svg", ".pdf"))
         plot = steps.destination("--plot", plot, checkpoint=checkpoint)
+    cluster = steps.cluster(scheduler)
     preprocess = steps.preprocess(cleaning, functions)
     corpus = steps.read(path, preprocess, reading)
     steps.introduce(path, corpus, quiet)
     settings = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, workers=workers)
     settings |= steps.given(group=group, stratify=stratify, time=time, checkpoint=checkpoint)
+    settings |= steps.given(shards=shards) | cluster
     settings |= {"seed": seed, "completion": completion, "progress": not quiet}
     try:
         result = selection.select(candidates, corpus, folds, **settings)

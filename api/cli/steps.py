@@ -16,6 +16,7 @@ from ..corpus.formats import Layout
 from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
 from ..corpus.readers import holds_counts, read_columns, read_corpus
+from ..corpus.store import is_stored
 from ..models.base import Model
 from ..models.zoo import ZOO
 
@@ -38,6 +39,15 @@ def destination(option: str, out: Path, **inputs: Path | None) -> Path:
         if path is not None and path.expanduser().resolve() == out.resolve():
             raise InputError(f"That would overwrite the {name}. Choose another {option}.")
     return out
+
+
+def cluster(scheduler: str | None) -> dict[str, Any]:
+    """Dask closes the client when the program ends."""
+    if scheduler is None:
+        return {}
+    from ..inference.cluster.link import connect
+
+    return {"client": connect(scheduler)}
 
 
 def source_name(path: Path | None) -> str:
@@ -87,8 +97,10 @@ def read(path: Path | None, preprocess: Preprocess | None, reading: dict[str, An
     return state_of_the_union(preprocess)
 
 
-def read_new(path: Path, reading: dict[str, Any]) -> Corpus | pd.Series:
+def read_new(path: Path, reading: dict[str, Any], functions: dict[str, Any]) -> Corpus | pd.Series:
     """Documents for a saved fit, which does its own preprocessing."""
+    if is_stored(path):
+        return read_corpus(path, preprocess=Preprocess(**functions), **reading)
     if holds_counts(path, reading.get("vocabulary")):
         return read_corpus(path, **reading)
     layout = dict(reading)

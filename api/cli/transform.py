@@ -36,8 +36,8 @@ def transform(
         out = steps.destination("--out", out, corpus=path, fit=model)
         if not json:
             check_choice("Without --json, the suffix of --out", out.suffix.lower(), SUFFIXES)
-    fit = load(model, **steps.imported(functions))
-    documents = steps.read_new(path, reading)
+    own = steps.imported(functions)
+    fit, documents = load(model, **own), steps.read_new(path, reading, own)
     shares = fit.transform(documents, seed=seed, workers=workers, progress=not quiet)
     if out is None:
         steps.show(shares_json(shares) if json else as_csv(shares, "\n").removesuffix("\n"))

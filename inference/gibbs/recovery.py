@@ -11,14 +11,12 @@ from collections.abc import Callable
 from ..estimate import ChainEstimate
 from ..methods import Gibbs
 from ..warm_start import WarmStart
-from ..workers import Tick
+from ..workers import MOST_LOSSES, Tick, WorkerLost, keep_dying
 from .chain import Chain, Saved
-from .team import WorkerLost
 
 # Copies are this far apart, and further if they would take over a twentieth of the time.
 SECONDS_BETWEEN_COPIES = 60.0
 _SPACING = 20
-_MOST_LOSSES = 5
 
 
 class Keeper:
@@ -64,11 +62,8 @@ class Keeper:
                 return work()
             except WorkerLost as error:
                 self._losses, self._is_blank, tick = self._losses + 1, True, lambda: None
-                if self._losses > _MOST_LOSSES:
-                    raise ConnectionError(
-                        f"The cluster's workers keep dying ({error}). Check their logs and their "
-                        "memory limit. With checkpoint=, tz.resume goes on from the last save."
-                    ) from error
+                if self._losses > MOST_LOSSES:
+                    raise keep_dying(error) from error
 
     def _rebuild(self, tick: Tick) -> None:
         self.chain.team.regroup()

@@ -86,8 +86,10 @@ class GibbsRun:
     def _teams(self, threads: int, client: Any) -> Sequence[Team]:
         corpus, chains = self._setting.corpus, range(self.method.chains)
         if client is not None:
+            from ..cluster.link import check_client
             from ..cluster.team import ClusterTeam
 
+            check_client(client)
             return [ClusterTeam(client, self._model, corpus, self._bounds, each) for each in chains]
         parts = [corpus.tokens.part(first, end) for first, end in pairwise(self._bounds)]
         samplers = [sampler_for(self._model, part, len(corpus.vocabulary)) for part in parts]

@@ -15,10 +15,6 @@ from .shard import Progress, Shard
 Work = Callable[..., Any]
 
 
-class WorkerLost(Exception):
-    """Some shards are gone. The team can be used again once it has been regrouped."""
-
-
 class Team(ABC):
     """Results come in the shards' order, and do not depend on where the shards are."""
 
@@ -41,7 +37,7 @@ class Team(ABC):
     def restore(self, progress: Sequence[Progress]) -> None: ...
 
     def regroup(self) -> None:  # noqa: B027
-        """Give blank shards to the workers that are left."""
+        """Give blank shards to the workers that are left after a `WorkerLost`."""
 
     def keys(self, rng: np.random.Generator) -> np.ndarray:
         return rng.integers(2**64, size=(self.size, 2), dtype=np.uint64)

@@ -1,11 +1,17 @@
 """Settings and ids as JSON, with their types kept and nothing that can run."""
 
 import datetime
-from dataclasses import fields
+import warnings
+from collections.abc import Hashable
+from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from .checks import InputError, listing
+from .preprocess import FUNCTIONS, Preprocess, function_name
 
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "frozenset": frozenset}
 # A Timestamp is a datetime, and a datetime is a date, so their order matters.
@@ -54,3 +60,40 @@ def described(settings: Any) -> dict[str, Any]:
 
 def rebuilt(kind: type, description: dict[str, Any]) -> Any:
     return kind(**{name: decoded(value) for name, value in description["settings"].items()})
+
+
+def encoded_ids(ids: tuple[Hashable, ...]) -> Any:
+    content = encoded(ids)
+    if changed := [id for id, back in zip(ids, decoded(content), strict=True) if id != back]:
+        warnings.warn(f"Ids such as {listing(changed, 1)} are saved as text.", stacklevel=4)
+    return content
+
+
+def described_preprocess(preprocess: Preprocess) -> dict[str, Any]:
+    description = described(preprocess)
+    for name in FUNCTIONS:
+        description["settings"][name] = function_name(getattr(preprocess, name))
+    return description
+
+
+def rebuilt_preprocess(
+    description: Any, functions: dict[str, Any], path: Path, cure: str
+) -> Preprocess | None:
+    """`cure` is the call that brings a function back, with {} for the setting's name."""
+    settings = {} if description is None else description["settings"]
+    for name in FUNCTIONS:
+        saved, given = settings.pop(name, None), function_name(functions[name])
+        if saved and not given:
+            raise InputError(
+                f"{path.name} was made with the {name} {saved!r}, and a file holds no code. Give "
+                f"it again, as {cure.format(name)} or --{name.replace('_', '-')}."
+            )
+        if given and not saved:
+            raise InputError(f"{path.name} was made with no {name}. Leave that out.")
+        if given != saved:
+            warnings.warn(
+                f"{path.name} was made with the {name} {saved!r}, not {given!r}. "
+                "Unless the two work alike, new text will be misread.",
+                stacklevel=4,
+            )
+    return description and replace(rebuilt(Preprocess, description), **functions)

@@ -1,0 +1,216 @@
+"""A corpus as a folder of arrays, which is mapped and not read. docs/scale.md gives the format."""
+
+import json
+import tempfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .checks import InputError, check_integer
+from .corpus import Corpus
+from .encoding import document_frequencies, translate
+from .files import PathLike
+from .labels import label_rows
+from .preprocess import FUNCTIONS, Preprocess
+from .settings import decoded, described_preprocess, encoded_ids, rebuilt_preprocess
+from .tokens import ARRAY_TYPES, Tokens, part_of
+
+FORMAT_VERSION = 1
+_HEADER, _METADATA, _VERSION_KEY = "topiczoo-corpus.json", "metadata.parquet", "format"
+_ARRAYS = tuple(field.name for field in fields(Tokens))
+
+
+def save_corpus(
+    corpus: Corpus | Iterable[Corpus], folder: PathLike, *, min_df: int | None = None
+) -> Path:
+    """Write a corpus, less its texts, to a new folder that `read_corpus` maps into memory.
+
+    Args:
+        corpus: One corpus, or its parts in order. A generator's parts are held one at a time.
+        min_df: Drop the words in fewer documents than this, over all the parts.
+    """
+    folder = Path(folder).expanduser().resolve()
+    if min_df is not None:
+        check_integer("min_df", min_df)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise FileExistsError(f"{str(folder)!r} is in use. Name a new or an empty folder.")
+    if not folder.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {str(folder.parent)!r} to write in. Make it.")
+    parts = corpus if isinstance(corpus, Iterable) and not isinstance(corpus, str) else [corpus]
+    with tempfile.TemporaryDirectory(".part", ".topiczoo-", folder.parent) as scratch:
+        whole = _Whole(Path(scratch))
+        for part in parts:
+            whole.add(part)
+        whole.write(min_df).replace(folder)
+    return folder
+
+
+def is_stored(path: Any) -> bool:
+    return isinstance(path, Path | str) and (Path(path).expanduser() / _HEADER).is_file()
+
+
+def open_corpus(folder: Path, given: Preprocess | None) -> Corpus:
+    """`given` can only bring back the functions that a file cannot hold."""
+    folder, functions = folder.resolve(), {name: getattr(given, name, None) for name in FUNCTIONS}
+    damaged = InputError(f"{str(folder)!r} is cut off or damaged. Copy or save it again.")
+    try:
+        header = json.loads((folder / _HEADER).read_bytes())
+        is_newer = header[_VERSION_KEY] > FORMAT_VERSION
+        if not is_newer:
+            arrays, ids = _mapped(folder), decoded(header["ids"])
+            if _checksum(arrays) != header["checksum"]:
+                raise damaged
+            table = pd.read_parquet(folder / _METADATA)  # with no column, it has no rows either
+            labels = label_rows(len(ids), ids, table if len(table.columns) else None)
+            vocabulary, has_order = tuple(header["vocabulary"]), header["has_order"]
+            corpus = Corpus(Tokens(*arrays), vocabulary, *labels, has_order=has_order)
+    except (FileNotFoundError, ValueError, LookupError, TypeError) as error:
+        raise damaged from error
+    if is_newer:
+        raise InputError(f"{str(folder)!r} is from a newer topiczoo. Upgrade topiczoo.")
+    cure = "tz.read_corpus(path, preprocess=tz.Preprocess({}=...))"
+    preprocess = rebuilt_preprocess(header["preprocess"], functions, folder, cure)
+    if given not in (None, preprocess, Preprocess(**functions)):
+        raise InputError(f"{folder.name} holds tokens. Leave out the preprocessing settings.")
+    vars(corpus.tokens)["folder"] = folder
+    return replace(corpus, preprocess=preprocess)
+
+
+class Extract(NamedTuple):
+    """A run of a stored corpus's documents, for another process to map."""
+
+    folder: Path
+    first: int
+    end: int
+    checksum: int
+
+    def open(self) -> Tokens:
+        try:
+            arrays = part_of(_mapped(self.folder), self.first, self.end)
+            if _checksum(arrays) == self.checksum:
+                return Tokens(*arrays)
+        except (OSError, ValueError, LookupError):
+            pass
+        raise InputError(
+            f"A worker finds no corpus at {str(self.folder)!r}, or another one. Put the folder on "
+            "a disk that all share, or copy it to that path on each machine."
+        )
+
+
+def portable_part(tokens: Tokens, first: int, end: int) -> Tokens | Extract:
+    if "folder" not in vars(tokens):
+        return tokens.part(first, end)
+    arrays = part_of([getattr(tokens, name) for name in _ARRAYS], first, end)
+    return Extract(vars(tokens)["folder"], first, end, _checksum(arrays))
+
+
+class _Whole:
+    """Parts wait on disk until the last has come, since each word's number depends on them all."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch, self._frequencies = scratch, Counter[str]()
+        self._vocabularies: list[np.ndarray] = []  # in the numbers of `_positions`
+        self._positions: dict[str, int] = {}
+        self._ids: list[Any] = []
+        self._tables: list[pd.DataFrame] = []
+        self._kind: tuple[Preprocess | None, bool] | None = None
+        self._own_min_df, self._has_ids = 1, False
+
+    def add(self, part: Corpus) -> None:
+        if not isinstance(part, Corpus):
+            raise InputError(f"Expected a Corpus, or several, but got a {type(part).__name__}.")
+        kind = part.preprocess and replace(part.preprocess, min_df=None), part.has_order
+        if self._kind not in (None, kind):
+            raise InputError("The parts were preprocessed differently. Read them all alike.")
+        self._kind = kind
+        self._own_min_df = max(self._own_min_df, getattr(part.preprocess, "min_df", None) or 1)
+        self._has_ids |= part.ids != tuple(range(len(part)))
+        np.savez(self._waiting(len(self._tables)), *(getattr(part.tokens, n) for n in _ARRAYS))
+        found = document_frequencies((part.tokens, part.vocabulary)).tolist()
+        self._frequencies.update(dict(zip(part.vocabulary, found, strict=True)))
+        positions = [self._positions.setdefault(w, len(self._positions)) for w in part.vocabulary]
+        self._vocabularies.append(np.array(positions, np.int32))
+        self._ids += part.ids
+        self._tables.append(part.metadata)
+
+    def write(self, min_df: int | None) -> Path:
+        ids, _ = label_rows(len(self._ids), self._ids if self._has_ids else None, None)
+        assert self._kind is not None
+        (preprocess, has_order), vocabulary = self._kind, self._vocabulary(min_df or 0)
+        preprocess = preprocess and replace(preprocess, min_df=max(self._own_min_df, min_df or 1))
+        (folder := self._scratch / "corpus").mkdir()
+        try:
+            pd.concat(self._tables, ignore_index=True).to_parquet(folder / _METADATA)
+        except (ValueError, TypeError, NotImplementedError) as error:
+            raise InputError(
+                f"Cannot save the metadata: {error}. Give that column one type."
+            ) from None
+        self._write_arrays(folder, vocabulary)
+        header = {
+            _VERSION_KEY: FORMAT_VERSION,
+            "vocabulary": vocabulary,
+            "ids": encoded_ids(ids),
+            "preprocess": preprocess and described_preprocess(preprocess),
+            "has_order": has_order,
+            "checksum": _checksum(_mapped(folder)),
+        }
+        (folder / _HEADER).write_text(json.dumps(header))
+        return folder
+
+    def _vocabulary(self, min_df: int) -> list[str]:
+        words = [word for word in self._positions if self._frequencies[word] >= min_df]
+        if not any(self._frequencies[word] for word in words):
+            raise InputError(f"No word is in {max(min_df, 1)} or more documents. Lower min_df.")
+        if all(np.array_equal(each, self._vocabularies[0]) for each in self._vocabularies):
+            return words
+        if self._own_min_df > 1:
+            raise InputError(
+                "Each part has dropped its own rare words, which others keep. Read the parts with "
+                "tz.Preprocess(min_df=1), and give min_df to save_corpus."
+            )
+        return sorted(words)
+
+    def _write_arrays(self, folder: Path, vocabulary: list[str]) -> None:
+        words, ends = np.array(list(self._positions), object), dict.fromkeys(_ARRAYS[2:5], 0)
+        with ExitStack() as stack:
+            files = {
+                name: stack.enter_context((folder / f"{name}.bin").open("wb")) for name in _ARRAYS
+            }
+            for number, positions in enumerate(self._vocabularies):
+                with np.load(self._waiting(number)) as arrays:
+                    tokens = translate((Tokens(*arrays.values()), words[positions]), vocabulary)
+                self._waiting(number).unlink()
+                for name, file in files.items():
+                    array = getattr(tokens, name)
+                    if name in ends:
+                        array = array[number > 0 :] + ends[name]
+                        ends[name] = array[-1] if len(array) else ends[name]
+                    array.astype(_stored_type(name), copy=False).tofile(file)
+
+    def _waiting(self, number: int) -> Path:
+        return self._scratch / f"{number}.npz"
+
+
+def _stored_type(name: str) -> np.dtype:
+    return np.dtype(ARRAY_TYPES.get(name, np.int64)).newbyteorder("<")
+
+
+def _mapped(folder: Path) -> list[np.ndarray]:
+    *flat, spans = (
+        np.asarray(np.memmap(folder / f"{name}.bin", _stored_type(name), "r")) for name in _ARRAYS
+    )
+    return [*flat, spans.reshape(-1, 2)]
+
+
+def _checksum(arrays: list[np.ndarray]) -> int:
+    checksum = 0
+    for array in arrays:
+        checksum = zlib.crc32(array.data, checksum)
+    return checksum

@@ -1,0 +1,71 @@
+"""The shards of one chain that live on one worker."""
+
+import pickle
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ...corpus.store import Extract
+from ...corpus.tokens import Tokens
+from ...models.base import Model
+from ..gibbs.counts import Changes, Counts
+from ..gibbs.samplers import sampler_for
+from ..gibbs.shard import Shard
+from ..gibbs.team import LocalTeam
+from ..workers import WorkerLost
+from .link import packed
+
+
+class Order(NamedTuple):
+    number: int  # how many this host has carried out before
+    news: Counts | Changes | None  # what became of the counts since the last order
+    method: Callable[..., Any]  # of `Host`
+    arguments: tuple[Any, ...]
+
+
+class Host:
+    """Dask takes results to be constant, and may copy or remake one. Orders' numbers show that."""
+
+    def __init__(self) -> None:
+        self.orders_done, self.team = 0, LocalTeam([], 1)
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """A copy made during a sweep would be unsound, so any copy is blank."""
+        return Host, ()
+
+    def settle(
+        self, model: Model, num_words: int, parts: dict[int, Tokens | Extract], threads: int
+    ) -> None:
+        shards = []
+        for number, part in parts.items():
+            tokens = part.open() if isinstance(part, Extract) else part
+            shards.append(Shard(number, tokens, sampler_for(model, tokens, num_words)))
+        self.team = LocalTeam(shards, threads)
+
+    def restore(self, progress: list[Any]) -> None:
+        self.team.restore(progress)
+
+    def read(self, *arguments: Any) -> list[Any]:
+        return self.team.read(*arguments)
+
+    def change(self, *arguments: Any) -> tuple[list[Any], Changes]:
+        """The counts here stay as they were, until the news of all hosts' changes comes."""
+        team, before = self.team, self.team.counts
+        team.reset(before.copy())
+        results = team.change(*arguments)
+        changes = team.counts.changes_since(before, sum(len(s.tokens.words) for s in team.shards))
+        team.reset(before)
+        return results, changes
+
+
+def carry_out(host: Host, message: bytes) -> bytes:
+    number, news, method, arguments = pickle.loads(message)
+    if number != host.orders_done:
+        raise WorkerLost("a worker was restarted, or ran short of memory")
+    host.orders_done = -1
+    if isinstance(news, Counts):
+        host.team.reset(news.copy())
+    elif news is not None:
+        host.team.counts.apply(news)
+    result = packed(method(host, *arguments))
+    host.orders_done = number + 1
+    return result

@@ -1,0 +1,51 @@
+"""Independent jobs on a cluster. Dask itself runs a dead worker's jobs again."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from ..workers import MOST_LOSSES, WorkerLost, keep_dying
+from . import link
+
+
+def results_of[Job, Result](
+    client: Any, work: Callable[[Any, Job], Result], shared: Any, jobs: Sequence[Job]
+) -> Iterator[tuple[Job, Result]]:
+    """Each job with `work(shared, job)`, as they finish."""
+    link.check_client(client)
+    left, losses = dict(enumerate(jobs)), 0
+    while left:
+        try:
+            for number, result in _attempt(client, work, shared, dict(left)):
+                yield left.pop(number), result
+        except (WorkerLost, *link.LOSSES) as error:  # such as that of the only copy of `shared`
+            if (losses := losses + 1) > MOST_LOSSES:
+                raise keep_dying(error) from error
+
+
+class _Sealed:
+    """Dask would search a tuple for tasks, and rebuild a dataclass."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+
+def _attempt(
+    client: Any, work: Callable[..., Any], shared: Any, jobs: dict[int, Any]
+) -> Iterator[tuple[int, Any]]:
+    from distributed import as_completed
+
+    link.threads_by_worker(client)
+    common = client.scatter(_Sealed(shared), hash=False)
+    futures = {
+        client.submit(_run, work, common, _Sealed(job), pure=False): number
+        for number, job in jobs.items()
+    }
+    try:
+        for future in as_completed(futures, loop=client.loop):
+            yield futures[future], future.result()
+    finally:
+        client.cancel(list(futures))
+
+
+def _run(work: Callable[..., Any], shared: _Sealed, job: _Sealed) -> Any:
+    return work(shared.content, job.content)

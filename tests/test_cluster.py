@@ -1,0 +1,158 @@
+"""Fits on a Dask cluster of separate processes on loopback, against the same fits made here."""
+
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import psutil
+import pytest
+import topiczoo as tz
+from distributed import Client, LocalCluster
+from test_saving import assert_same
+from topiczoo.evaluation import cross_validation
+from topiczoo.inference.cluster import link
+from topiczoo.inference.gibbs import recovery
+
+SHORT = {"chains": 2, "warmup": 6, "draws": 5, "shards": 3, "progress": False}
+
+
+def local_cluster(**options):
+    return LocalCluster(
+        host="127.0.0.1", dashboard_address="127.0.0.1:0", threads_per_worker=1, **options
+    )
+
+
+@pytest.fixture(scope="module")
+def processes():
+    with local_cluster(n_workers=2) as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def client(processes):
+    processes.wait_for_workers(2, timeout=60)
+    return processes
+
+
+def kill_a_worker(client):
+    psutil.Process(min(client.run(os.getpid).values())).kill()
+
+
+def killing_at(monkeypatch, client, calls):
+    """Kill a worker just before these orders are answered. Gives the list of those done."""
+    gathered, count, done = link.gathered, [0], []
+
+    def after_killing(*arguments):
+        count[0] += 1
+        if count[0] in calls:
+            client.wait_for_workers(2, timeout=60)
+            kill_a_worker(client)
+            done.append(count[0])
+        return gathered(*arguments)
+
+    monkeypatch.setattr(link, "gathered", after_killing)
+    return done
+
+
+def test_workers_in_this_process_give_the_local_result(planted):
+    corpus = planted(tz.LDA)[0]
+    with local_cluster(n_workers=2, processes=False) as cluster, Client(cluster) as client:
+        fit = tz.fit(tz.LDA(4), corpus, client=client, **SHORT)
+    assert_same(fit, tz.fit(tz.LDA(4), corpus, **SHORT))
+    for given, method, message in [
+        (client, "gibbs", "is closed"),
+        ("tcp://127.0.0.1:1", "gibbs", "must be a synchronous"),
+        (client, "svi", "Only a Gibbs run"),
+    ]:
+        with pytest.raises(tz.InputError, match=message):
+            tz.fit(tz.LDA(4), corpus, method, client=given)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [4, 256])
+def test_a_cluster_gives_the_local_result(family, planted, client, tmp_path, size):
+    corpus = tz.read_corpus(tz.save_corpus(planted(family)[0], tmp_path / "corpus"))
+    fit = tz.fit(family(size), corpus, client=client, keep_assignments=True, **SHORT)
+    assert_same(fit, tz.fit(family(size), corpus, keep_assignments=True, **SHORT))
+    more = tz.resume(fit, corpus, 3, client=client, progress=False)
+    assert_same(more, tz.resume(fit, corpus, 3, progress=False))
+
+
+@pytest.mark.slow
+def test_seeds_warm_starts_and_large_messages(planted, client, monkeypatch):
+    monkeypatch.setattr(link, "_LARGEST_IN_A_TASK", 2000)
+    corpus, model = planted(tz.SBTM)[0], tz.SBTM(4, seed_words={"a": ["w07"]})
+    fit = tz.fit(model, corpus, client=client, **SHORT | {"chains": 1})
+    assert_same(fit, tz.fit(model, corpus, **SHORT | {"chains": 1}))
+    warm = tz.fit(tz.LDA(4), corpus, client=client, init=fit, **SHORT)
+    assert_same(warm, tz.fit(tz.LDA(4), corpus, init=fit, **SHORT))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seconds_between_copies", [0, 60])
+def test_killed_workers_change_nothing(planted, client, monkeypatch, seconds_between_copies):
+    """One dies while the chain starts, and one among the draws."""
+    monkeypatch.setattr(recovery, "SECONDS_BETWEEN_COPIES", seconds_between_copies)
+    corpus, options = planted(tz.HTMM)[0], SHORT | {"chains": 1, "draws": 60}
+    killed = killing_at(monkeypatch, client, {20, 170})
+    fit = tz.fit(tz.HTMM(4), corpus, client=client, **options)
+    assert killed == [20, 170]
+    assert_same(fit, tz.fit(tz.HTMM(4), corpus, **options))
+
+
+@pytest.mark.slow
+def test_workers_that_keep_dying_end_the_run(planted, client, monkeypatch):
+    monkeypatch.setattr(recovery, "MOST_LOSSES", 0)
+    killing_at(monkeypatch, client, {5})
+    with pytest.raises(ConnectionError, match="keep dying"):
+        tz.fit(tz.LDA(4), planted(tz.LDA)[0], client=client, **SHORT | {"chains": 1})
+
+
+@pytest.mark.slow
+def test_only_changes_of_the_counts_travel(client, tmp_path, monkeypatch):
+    corpus = tz.Corpus.from_counts([[(0, 1000), (1, 500), (2, 500)]] * 100, ["a", "b", "c"])
+    stored, sizes = tz.read_corpus(tz.save_corpus(corpus, tmp_path / "corpus")), []
+    sent, gathered = link.sent, link.gathered
+
+    def measured(messages):
+        sizes.extend(map(len, messages))
+        return messages
+
+    monkeypatch.setattr(link, "sent", lambda via, message, to: sent(via, *measured([message]), to))
+    monkeypatch.setattr(link, "gathered", lambda *arguments: measured(gathered(*arguments)))
+    tz.fit(tz.LDA(4), stored, client=client, **SHORT | {"chains": 1})
+    *running, first_topics, other_topics = sizes
+    assert max(running) < corpus.num_tokens / 20
+    assert first_topics + other_topics > corpus.num_tokens
+
+
+@pytest.mark.slow
+def test_select_gives_the_local_result_though_a_worker_dies(planted, client, monkeypatch):
+    corpus, models = planted(tz.SBTM)[0], [tz.SBTM(2), tz.LDA(4)]
+    options = {"folds": 6, "warmup": 200, "progress": False}
+    local, add = tz.select(models, corpus, **options), cross_validation._Checkpoint.add
+
+    def add_then_kill(self, results):
+        add(self, results)
+        if len(self.results) == 2:
+            kill_a_worker(client)
+
+    monkeypatch.setattr(cross_validation._Checkpoint, "add", add_then_kill)
+    found = tz.select(models, corpus, client=client, **options)
+    pd.testing.assert_frame_equal(found.by_fold, local.by_fold, check_exact=True)
+
+
+@pytest.mark.slow
+def test_the_commands_take_a_scheduler(texts, client, tmp_path):
+    corpus = tz.Corpus.from_texts(texts)
+    tz.save_corpus(corpus, tmp_path / "corpus")
+    shared = ["corpus", "--topics", "3", "--warmup", "6", "--draws", "5", "--shards", "3"]
+    for command in (["fit", "--chains", "2"], ["select", "--folds", "2"]):
+        before = client.run(lambda dask_worker: dask_worker.state.executed_count)
+        program = [sys.executable, "-c", "from topiczoo.cli import main; main()", *command, *shared]
+        subprocess.run(
+            [*program, "--scheduler", client.scheduler.address], cwd=tmp_path, check=True
+        )
+        assert client.run(lambda dask_worker: dask_worker.state.executed_count) != before
+    assert_same(tz.load(tmp_path / "model.nc"), tz.fit(tz.SBTM(3), corpus, **SHORT))
