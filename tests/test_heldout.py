@@ -1,5 +1,7 @@
 """The held-out estimators against enumeration and closed forms."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from scipy.special import logsumexp
 from topiczoo.evaluation.monte_carlo import FALSE_ALARM, assert_mean_is
 from topiczoo.inference.predict.document import Document
 from topiczoo.inference.predict.predictor import Predictor
+from topiczoo.inference.predict.shortlists import shortlist
 
 TOPICS = np.array([[0.7, 0.2, 0.05, 0.05], [0.1, 0.6, 0.25, 0.05], [0.05, 0.1, 0.25, 0.6]])
 GAMMA = [[0.6, 0.05, 0.1], [0.05, 0.2, 0.5], [0.3, 0.1, 0.05]]
@@ -56,6 +59,80 @@ def test_lda_estimator_with_several_vectors_of_topics():
         tz.log_likelihood(model, as_table(topics), corpus, seed=seed)[0] for seed in range(100)
     ]
     assert_mean_is(np.exp(np.array(found) - exact), 1.0)
+
+
+@cache
+def many_topics(family):
+    """70 topics fill three rows of the filter's columns, and leave most off LDA's shortlists."""
+    rng, size = np.random.default_rng(0), 70
+    priors = {"alpha": rng.gamma(1, 0.02, size), "gamma": rng.gamma(1, 0.02, (size, size))}
+    priors["epsilon"] = 0.6
+    model = family(size, **{name: priors[name] for name in family.prior_names if name != "beta"})
+    topics, words = rng.dirichlet(np.ones(4) / 2, size), [0, 3, 0]
+    # All 343,000 paths at once: an axis for each step.
+    a, b, c = np.ix_(*[range(size)] * 3)
+    alpha, gamma, epsilon = priors.values()
+
+    def draw(topic, *earlier):
+        return (alpha[topic] + sum(topic == each for each in earlier)) / (
+            alpha.sum() + len(earlier)
+        )
+
+    if family is tz.SBTM:
+        totals = gamma.sum(1)
+        again = (gamma[b, c] + (a == b) * (b == c)) / (totals[b] + (a == b))
+        later = gamma[a, b] / totals[a] * again
+    else:
+        redraw = epsilon if family is tz.HTMM else 1
+        keep_b, keep_c = (1 - redraw) * (a == b), (1 - redraw) * (b == c)
+        later = keep_b * (keep_c + redraw * draw(c, a))
+        later = later + redraw * draw(b, a) * (keep_c + redraw * draw(c, a, b))
+    joint = draw(a) * later * topics[a, words[0]] * topics[b, words[1]] * topics[c, words[2]]
+    tokens = (joint.sum((1, 2)) + joint.sum((0, 2)) + joint.sum((0, 1))) / joint.sum()
+    return model, topics, document_for(model, [[word] for word in words]), joint.sum(), tokens
+
+
+@pytest.mark.parametrize("effort", [0.02, 1])
+def test_estimator_is_unbiased_with_many_topics(family, effort):
+    model, topics, document, exact, _ = many_topics(family)
+    priors = model.fixed_priors
+    runs = [
+        Predictor(model, topics, priors, seed).log_likelihoods(document, "auto", effort)
+        for seed in range(2000 if effort < 1 else 300)
+    ]
+    assert_mean_is(np.exp(runs).mean(1) / exact, 1.0)
+
+
+def test_expected_tokens_with_many_topics(family):
+    model, topics, document, _, exact = many_topics(family)
+    priors = model.fixed_priors
+    tokens = [Predictor(model, topics, priors, seed).topic_tokens(document) for seed in SEEDS]
+    # In groups, since a rare topic's own share is far from normal.
+    groups = np.eye(7)[np.arange(len(exact)) // 10]
+    assert_mean_is(tokens @ groups, exact @ groups)
+
+
+@pytest.mark.parametrize("concentration", [0.05, 1, 1e9])
+def test_shortlists_and_their_tables_hold_every_topics_weight(concentration):
+    rng = np.random.default_rng(0)
+    likelihoods = rng.dirichlet(np.full(300, concentration), 5).astype(np.float32)
+    guess = rng.dirichlet(np.full(300, concentration + 1))
+    lists, masses = shortlist(likelihoods, guess)
+    for word, weights in enumerate(likelihoods * guess):
+        stay, aliases = lists.table[word, :, 0] / 2**31, lists.table[word, :, 1]
+        found = (stay + np.bincount(aliases, 1 - stay, 300)) * lists.rest[word] / 300
+        listed = slice(*lists.offsets[word : word + 2])
+        found[lists.topics[listed]] += lists.likelihoods[listed] * guess[lists.topics[listed]]
+        np.testing.assert_allclose(found / masses[word], weights / weights.sum(), atol=1e-9)
+
+
+@pytest.mark.parametrize(("size", "epsilon"), [(1e-9, 0.0), (1e12, 1.0)])
+def test_extreme_priors_give_a_probability(family, size, epsilon):
+    _, topics, *_ = many_topics(family)
+    priors = {"alpha": size, "gamma": size, "epsilon": epsilon}
+    model = family(70, **{name: priors[name] for name in family.prior_names if name != "beta"})
+    found = tz.log_likelihood(model, topics, reference.corpus_of([DOCUMENT * 20]))[0]
+    assert -np.inf < found < 0
 
 
 def test_lda_estimator_on_a_long_document_matches_quadrature():

@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 GIBBS = "test_gibbs_exact.py::test_draws_match_the_enumerated_posterior"
 HELDOUT = "test_heldout.py::test_estimator_is_unbiased_for_the_enumerated_likelihood"
+MANY_TOPICS = "test_heldout.py::test_estimator_is_unbiased_with_many_topics"
 SEEDS = "test_seeds.py::test_beta_is_learned_under_the_seeds"
 GENERIC = "test_variants.py::test_generic_estimator"
 GEWEKE = "test_geweke.py::test_learned_priors_leave_the_joint_invariant"
@@ -26,10 +27,14 @@ MUTANTS = {
     "lda falling weight": ("gibbs/lda.py", "if gain < 0:", "if gain < -1e9:", f"{GIBBS}[lda-heavy-alpha]"),
     "slice Jacobian": ("gibbs/priors.py", "shape * log_x", "(shape - 0.5) * log_x", f"{GEWEKE}[LDA]"),
     "table counts": ("gibbs/priors.py", "(1 + tally.tables)", "(1 + 0 * tally.tables)", f"{GEWEKE}[SBTM]"),
-    "filter weights": ("predict/filtering.py", "weights[particle] *= masses[particle]", "weights[particle] = masses[particle] / size", f"{HELDOUT}[SBTM-auto-0.02]"),
-    "urn keep": ("predict/urn.py", "return kept + per_count", "return per_count", f"{HELDOUT}[HTMM-auto-1]"),
+    "filter weights": ("predict/filtering.py", "weights[particle] *= kept", "weights[particle] = 1 / size; weights[particle] *= kept", f"{HELDOUT}[SBTM-auto-0.02]"),
+    "urn keep": ("predict/filtering.py", "*= kept + per_count", "*= per_count", f"{HELDOUT}[HTMM-auto-1]"),
     "prior urn": ("predict/urn.py", "particles.counts[particle, slot, topic] += 1", "pass", f"{HELDOUT}[LDA-prior-1]"),
-    "annealing normaliser": ("predict/annealing.py", " - log_rising(total, len(runs.topics))", "", f"{HELDOUT}[LDA-auto-1]"),
+    "annealing normaliser": ("predict/annealing.py", "log_rising(alpha.sum(), ", "log_rising(1 + alpha.sum(), ", f"{HELDOUT}[LDA-auto-1]"),
+    "own draws": ("predict/particles.py", "draws += entries[entry + COUNT]", "draws += 1", f"{HELDOUT}[HTMM-auto-1]"),
+    "earlier columns": ("predict/shared_rows.py", "mass -= sums[topic - 1]", "pass", f"{MANY_TOPICS}[SBTM-0.02]"),
+    "kept candidate": ("predict/sweeps.py", "if is_listed[token, run]:", "if True:", f"{MANY_TOPICS}[LDA-0.02]"),
+    "candidate's counts": ("predict/sweeps.py", " + coupling * counts[topic, run]", "", f"{MANY_TOPICS}[LDA-0.02]"),
     "seeds' own terms": ("gibbs/priors.py", "np.repeat([-1, -1, 1], lengths)", "np.repeat([-1, 0, 0], lengths)", SEEDS),
     "proposal normaliser": ("declared/proposal.py", " - gammaln(after.sum(-1))", "", f"{GENERIC}_integrates_a_blend"),
     "unconstrained Jacobian": ("declared/proposal.py", " + log_jacobian", "", f"{GENERIC}_integrates_sites_that_are_not_dirichlet"),

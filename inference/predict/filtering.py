@@ -1,4 +1,9 @@
-"""Two estimators over a document's urn: the fully adapted particle filter, and prior sampling."""
+"""The fully adapted particle filter over a document's urn.
+
+A particle's next topic is its last one kept, one of its own earlier draws, or a draw from the
+prior. Only the third involves every topic, and particles share it. So a particle's cost does not
+grow with the number of topics.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,41 +12,62 @@ import numpy as np
 
 from ..compiled.draws import new_key, uniform
 from ..compiled.jit import inlined, kernel
-from .urn import Particles, Urn, advance, copy, predict, reset
+from .particles import (
+    COUNT,
+    TOKENS,
+    SparseParticles,
+    copy,
+    entry_at,
+    entry_for,
+    last_topic,
+    reset,
+    weigh,
+)
+from .shared_rows import SharedRows, prior_mass, topic_at
+from .urn import Urn
 
 
 class _Scratch(NamedTuple):
     weights: np.ndarray
-    masses: np.ndarray
+    masses: np.ndarray  # (particles, 3) of a keep, an own draw and the prior, in units of counts
     offspring: np.ndarray
+    shared: SharedRows
     # For each step and particle, or for the last step alone if there is one row.
     parents: np.ndarray
     topics: np.ndarray
 
     @classmethod
-    def allocate(cls, size: int, rows: int) -> "_Scratch":
-        (weights, masses), (parents, topics) = (
-            np.empty((2, size)),
-            np.empty((2, rows, size), np.int32),
+    def allocate(cls, size: int, urn: Urn, rows: int) -> "_Scratch":
+        return cls(
+            np.empty(size),
+            np.empty((size, 3)),
+            np.empty(size, np.int64),
+            SharedRows.allocate(urn),
+            *np.empty((2, rows, size), np.int32),
         )
-        return cls(weights, masses, np.empty(size, np.int64), parents, topics)
 
 
-def run_filter(
-    urn: Urn, log_emissions: np.ndarray, step_lengths: np.ndarray, size: int, keys: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each key, a log-likelihood and each topic's expected tokens, from `size` particles."""
-    tops = log_emissions.max(1)
-    log_likelihoods, tokens = np.zeros(len(keys)), np.zeros((len(keys), log_emissions.shape[1]))
+def run_filter(urn: Urn, log_emissions: np.ndarray, size: int, keys: np.ndarray) -> np.ndarray:
+    """For each key, a log-likelihood from `size` particles."""
+    tops, steps = log_emissions.max(1), len(log_emissions)
     if np.isneginf(tops).any():
-        return log_likelihoods - np.inf, tokens
-    emissions = np.exp(log_emissions - tops[:, None])
-    particles = Particles.allocate(size, urn, len(emissions))
-    scratch = _Scratch.allocate(size, 1)
+        return np.full(len(keys), -np.inf)
+    emissions, lengths = np.exp(log_emissions - tops[:, None]), np.ones(steps, np.int64)
+    particles, scratch = SparseParticles.allocate(size, urn, steps), _Scratch.allocate(size, urn, 1)
+    return tops.sum() + [_filter(urn, particles, emissions, lengths, scratch, key) for key in keys]
+
+
+def filtered_tokens(
+    urn: Urn, log_emissions: np.ndarray, step_lengths: np.ndarray, size: int, keys: np.ndarray
+) -> np.ndarray:
+    """Each topic's expected tokens, from a filter for each key, weighted by its likelihood."""
+    emissions, steps = np.exp(log_emissions - log_emissions.max(1)[:, None]), len(log_emissions)
+    particles, scratch = SparseParticles.allocate(size, urn, steps), _Scratch.allocate(size, urn, 1)
+    scores, tokens = np.zeros(len(keys)), np.zeros((len(keys), emissions.shape[1]))
     for run, key in enumerate(keys):
-        log_likelihoods[run] = _filter(urn, particles, emissions, step_lengths, scratch, key)
-        tokens[run] = (scratch.weights[:, None] * particles.tokens).sum(0)
-    return log_likelihoods + tops.sum(), tokens
+        scores[run] = _filter(urn, particles, emissions, step_lengths, scratch, key)
+        tokens[run] = particles.expected_tokens(scratch.weights, emissions.shape[1])
+    return np.average(tokens, axis=0, weights=np.exp(scores - scores.max()))
 
 
 def sample_paths(
@@ -49,7 +75,8 @@ def sample_paths(
 ) -> np.ndarray:
     """`count` topic paths from nearly their posterior, traced back through one filter."""
     emissions, steps = np.exp(log_emissions - log_emissions.max(1)[:, None]), len(log_emissions)
-    particles, scratch = Particles.allocate(size, urn, steps), _Scratch.allocate(size, steps)
+    particles = SparseParticles.allocate(size, urn, steps)
+    scratch = _Scratch.allocate(size, urn, steps)
     _filter(urn, particles, emissions, np.ones(steps, np.int64), scratch, new_key(rng))
     chosen, paths = rng.choice(size, count, p=scratch.weights), np.empty((count, steps), np.uint16)
     for step in reversed(range(steps)):
@@ -57,58 +84,67 @@ def sample_paths(
     return paths
 
 
-def sample_prior(urn: Urn, log_emissions: np.ndarray, size: int, keys: np.ndarray) -> np.ndarray:
-    """For each key, the log of the mean likelihood of `size` topic paths drawn from the prior."""
-    particles = Particles.allocate(1, urn, len(log_emissions))
-    flat = np.ones(log_emissions.shape[1])
-    scores = np.zeros((len(keys), size))
-    for run, key in enumerate(keys):
-        _score_paths(urn, particles, log_emissions, flat, scores[run], key)
-    return np.logaddexp.reduce(scores, axis=1) - math.log(size)
+@inlined
+def _next_row(urn: Urn, particles: SparseParticles, particle: int, step: int) -> int:
+    return last_topic(particles, particle) + 1 if urn.by_previous and step else 0
 
 
 @kernel
 def _filter(
     urn: Urn,
-    particles: Particles,
+    particles: SparseParticles,
     emissions: np.ndarray,
     step_lengths: np.ndarray,
     scratch: _Scratch,
     key: np.uint64,
 ) -> float:
-    weights, masses, offspring, parents, topics = scratch
+    weights, masses, offspring, shared, parents, topics = scratch
     size, log_likelihood = len(weights), 0.0
+    reset(particles)
     for particle in range(size):
-        reset(particles, particle)
         weights[particle] = 1 / size
     for step in range(len(emissions)):
         current, counter = emissions[step], step * (size + 1)
-        row = min(step, len(parents) - 1)
+        kept_row, redraw = min(step, len(parents) - 1), urn.redraw if step else 1.0
         total = squares = 0.0
         for particle in range(size):
-            masses[particle] = predict(urn, particles, particle, current)
-            weights[particle] *= masses[particle]
+            row = _next_row(urn, particles, particle, step)
+            own, draws = weigh(particles, particle, row, current)
+            prior = prior_mass(shared, urn, row, current, step)
+            kept = (1 - redraw) * current[last_topic(particles, particle)]
+            per_count = redraw / (urn.row_totals[row] + draws)
+            masses[particle, 0] = kept / per_count
+            masses[particle, 1], masses[particle, 2] = own, prior
+            weights[particle] *= kept + per_count * (own + prior)
             total += weights[particle]
         log_likelihood += math.log(total)
         for particle in range(size):
             weights[particle] /= total
             squares += weights[particle] ** 2
-            parents[row, particle] = particle
+            parents[kept_row, particle] = particle
         if squares * size > 2:  # the effective number of particles is under half
-            _resample(
-                particles, weights, masses, offspring, parents[row], uniform(key, counter + size)
-            )
+            shift = uniform(key, counter + size)
+            _resample(particles, weights, masses, offspring, parents[kept_row], shift)
         for particle in range(size):
-            mass = masses[particle]
-            topic = advance(urn, particles, particle, current, mass, key, counter + particle)
-            particles.tokens[particle, topic] += step_lengths[step]
-            topics[row, particle] = topic
+            kept, own, prior = masses[particle, 0], masses[particle, 1], masses[particle, 2]
+            mass = uniform(key, counter + particle) * (kept + own + prior) - kept
+            if redraw > 0 and mass >= 0:
+                row = _next_row(urn, particles, particle, step)
+                if mass < own:
+                    entry = entry_at(particles, particle, row, current, mass)
+                else:
+                    topic = topic_at(shared, urn, row, current, mass - own)
+                    entry = entry_for(particles, particle, row, topic)
+                particles.entries[particle, entry + COUNT] += 1
+                particles.last[particle] = entry
+            particles.entries[particle, particles.last[particle] + TOKENS] += step_lengths[step]
+            topics[kept_row, particle] = last_topic(particles, particle)
     return log_likelihood
 
 
 @inlined
 def _resample(
-    particles: Particles,
+    particles: SparseParticles,
     weights: np.ndarray,
     masses: np.ndarray,
     offspring: np.ndarray,
@@ -128,22 +164,7 @@ def _resample(
             while offspring[vacant] > 0:
                 vacant += 1
             copy(particles, particle, vacant)
-            masses[vacant], parents[vacant] = masses[particle], particle
+            parents[vacant] = particle
+            for part in range(masses.shape[1]):
+                masses[vacant, part] = masses[particle, part]
             vacant += 1
-
-
-@kernel
-def _score_paths(
-    urn: Urn,
-    particles: Particles,
-    log_emissions: np.ndarray,
-    flat: np.ndarray,
-    scores: np.ndarray,
-    key: np.uint64,
-) -> None:
-    steps = len(log_emissions)
-    for path in range(len(scores)):
-        reset(particles, 0)
-        for step in range(steps):
-            topic = advance(urn, particles, 0, flat, 1.0, key, path * steps + step)
-            scores[path] += log_emissions[step, topic]

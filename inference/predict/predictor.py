@@ -6,13 +6,18 @@ import numpy as np
 
 from ...models.base import Model
 from ...models.priors import Priors
+from ..compiled.vectors import in_lanes
 from .annealing import anneal, expected_tokens
 from .document import RUNS, Document
-from .filtering import run_filter, sample_paths, sample_prior
+from .filtering import filtered_tokens, run_filter, sample_paths
+from .prior_sampling import sample_prior
 from .urn import urn_of
+from .word_rows import WordRows
 
 # What one run spends at an effort of 1.
-PARTICLES, _STAGES, _PRIOR_DRAWS, _SWEEPS = 200, 250, 250, 200
+PARTICLES, _STAGES, _PRIOR_DRAWS, _SWEEPS = 200, 100, 250, 200
+# Past this many topics the estimators' bias grows, so particles and stages grow by this power.
+_FEW_TOPICS, _GROWTH = 20, 0.375
 
 
 class Predictor:
@@ -22,45 +27,63 @@ class Predictor:
         self, model: Model, topic_word: np.ndarray, priors: Priors, seed: int, chain: int = 0
     ) -> None:
         self._urn, self._by_word = urn_of(model, priors), model.unit == "word"
-        self._seed, self._chain = seed, chain
-        with np.errstate(divide="ignore"):
-            self._log_word_topic = np.log(topic_word.T, order="C")
+        self._seed, self._chain, self._num_topics = seed, chain, len(topic_word)
+        self._logs = WordRows(topic_word, _log)
+        if self._by_word:
+            self._scaled = WordRows(topic_word, _scaled_to_one)
+            self._log_scales = WordRows(topic_word, lambda rows: _log(rows.max(1, keepdims=True)))
 
     def log_likelihoods(self, document: Document, estimator: str, effort: float) -> np.ndarray:
         """One estimate from each run. Each is the log of an unbiased estimate."""
         if not len(document.words):
             return np.zeros(RUNS)
-        log_emissions, keys = self._prepare(document)
+        keys = self._keys(document)
         if estimator == "prior":
-            return sample_prior(self._urn, log_emissions, math.ceil(_PRIOR_DRAWS * effort), keys)
+            paths = math.ceil(_PRIOR_DRAWS * effort)
+            return sample_prior(self._urn, self._log_emissions(document), paths, keys)
+        effort *= max(self._num_topics / _FEW_TOPICS, 1) ** _GROWTH
         if self._by_word:
-            return anneal(self._urn.rows[0], log_emissions, math.ceil(_STAGES * effort), keys)
-        lengths, particles = np.diff(document.step_offsets), math.ceil(PARTICLES * effort)
-        return run_filter(self._urn, log_emissions, lengths, particles, keys)[0]
+            words, repeats = np.unique(document.words, return_counts=True)
+            alpha, stages = self._urn.rows[0], math.ceil(_STAGES * effort)
+            log_scale = self._log_scales[document.words].sum()
+            return log_scale + anneal(alpha, self._scaled[words], repeats, stages, keys[0])
+        particles = math.ceil(PARTICLES * effort)
+        return run_filter(self._urn, self._log_emissions(document), particles, keys)
 
     def topic_tokens(self, document: Document) -> np.ndarray:
         """The expected number of the document's tokens in each topic."""
         if not len(document.words):
-            return np.zeros(self._log_word_topic.shape[1])
-        log_emissions, keys = self._prepare(document)
+            return np.zeros(self._num_topics)
+        keys = self._keys(document)
         if self._by_word:
-            return expected_tokens(self._urn.rows[0], log_emissions, _SWEEPS, keys)
+            words, repeats = np.unique(document.words, return_counts=True)
+            alpha = self._urn.rows[0]
+            return expected_tokens(alpha, self._scaled[words], repeats, _SWEEPS, keys[0])
         lengths = np.diff(document.step_offsets)
-        scores, tokens = run_filter(self._urn, log_emissions, lengths, PARTICLES, keys)
-        return np.average(tokens, axis=0, weights=np.exp(scores - scores.max()))
+        return filtered_tokens(self._urn, self._log_emissions(document), lengths, PARTICLES, keys)
 
     def paths(self, document: Document, runs: int, each: int) -> np.ndarray:
         """Draws of a sentence model's topics: `each` from every one of `runs` filters."""
-        log_emissions, keys = self._prepare(document)
-        rng = np.random.default_rng(keys)
+        log_emissions = self._log_emissions(document)
+        rng = np.random.default_rng(self._keys(document))
         return np.concatenate(
             [sample_paths(self._urn, log_emissions, PARTICLES, each, rng) for _ in range(runs)]
         )
 
-    def _prepare(self, document: Document) -> tuple[np.ndarray, np.ndarray]:
-        rng = document.stream(self._seed, self._chain)
-        by_token = self._log_word_topic[document.words]
-        by_step = (
-            by_token if self._by_word else np.add.reduceat(by_token, document.step_offsets[:-1])
-        )
-        return by_step, rng.integers(2**64, size=RUNS, dtype=np.uint64)
+    def _keys(self, document: Document) -> np.ndarray:
+        return document.stream(self._seed, self._chain).integers(2**64, size=RUNS, dtype=np.uint64)
+
+    def _log_emissions(self, document: Document) -> np.ndarray:
+        by_token = self._logs[document.words]
+        return by_token if self._by_word else np.add.reduceat(by_token, document.step_offsets[:-1])
+
+
+def _log(values: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
+def _scaled_to_one(rows: np.ndarray) -> np.ndarray:
+    """A word that no topic emits gets ones: its scale of zero already settles the score."""
+    tops = rows.max(1, keepdims=True)
+    return in_lanes(np.divide(rows, tops, out=np.ones(rows.shape), where=tops > 0))

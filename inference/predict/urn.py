@@ -33,20 +33,19 @@ def urn_of(model: Model, priors: Priors) -> Urn:
 
 
 class Particles(NamedTuple):
-    """Each particle's counts. A row gets a slot when first used, since a document uses few."""
+    """Dense counts, for paths drawn from the prior. A row gets a slot when first used."""
 
     previous: np.ndarray  # (particles,) the last topic, or -1
     slots_used: np.ndarray  # (particles,)
     slot_of_row: np.ndarray  # (particles, rows), or 0 for the slot that stays empty
     counts: np.ndarray  # (particles, slots, topics)
     totals: np.ndarray  # (particles, slots)
-    tokens: np.ndarray  # (particles, topics) the tokens that each topic has emitted
 
     @classmethod
     def allocate(cls, size: int, urn: Urn, steps: int) -> "Particles":
         num_rows, num_topics = urn.rows.shape
         slots = 1 + min(steps, num_rows)
-        shapes = [(), (), (num_rows,), (slots, num_topics), (slots,), (num_topics,)]
+        shapes = [(), (), (num_rows,), (slots, num_topics), (slots,)]
         return cls(*(np.empty((size, *shape), np.int32) for shape in shapes))
 
 
@@ -64,22 +63,6 @@ def reset(particles: Particles, particle: int) -> None:
     _clear_slot(particles, particle, 0)
     for row in range(particles.slot_of_row.shape[1]):
         particles.slot_of_row[particle, row] = 0
-    for topic in range(particles.tokens.shape[1]):
-        particles.tokens[particle, topic] = 0
-
-
-@inlined
-def copy(particles: Particles, source: int, target: int) -> None:
-    particles.previous[target] = particles.previous[source]
-    particles.slots_used[target] = particles.slots_used[source]
-    for row in range(particles.slot_of_row.shape[1]):
-        particles.slot_of_row[target, row] = particles.slot_of_row[source, row]
-    for topic in range(particles.tokens.shape[1]):
-        particles.tokens[target, topic] = particles.tokens[source, topic]
-    for slot in range(particles.slots_used[source]):
-        particles.totals[target, slot] = particles.totals[source, slot]
-        for topic in range(particles.counts.shape[2]):
-            particles.counts[target, slot, topic] = particles.counts[source, slot, topic]
 
 
 @inlined
@@ -94,16 +77,6 @@ def _next_draw(urn: Urn, particles: Particles, particle: int, emissions: np.ndar
 
 
 @inlined
-def predict(urn: Urn, particles: Particles, particle: int, emissions: np.ndarray) -> float:
-    """The probability of the next step's words, given the particle's past."""
-    row, slot, per_count, kept = _next_draw(urn, particles, particle, emissions)
-    drawn = 0.0
-    for topic in range(len(emissions)):
-        drawn += (urn.rows[row, topic] + particles.counts[particle, slot, topic]) * emissions[topic]
-    return kept + per_count * drawn
-
-
-@inlined
 def advance(
     urn: Urn,
     particles: Particles,
@@ -113,7 +86,7 @@ def advance(
     key: np.uint64,
     counter: int,
 ) -> int:
-    """Draw the next step's topic given its words. `mass` is what `predict` gave for them."""
+    """Draw the next step's topic given its words. `mass` is their total probability."""
     row, slot, per_count, kept = _next_draw(urn, particles, particle, emissions)
     remaining = (uniform(key, counter) * mass - kept) / per_count
     if remaining < 0:
