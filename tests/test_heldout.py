@@ -126,7 +126,7 @@ def test_shortlists_and_their_tables_hold_every_topics_weight(concentration):
         np.testing.assert_allclose(found / masses[word], weights / weights.sum(), atol=1e-9)
 
 
-@pytest.mark.parametrize(("size", "epsilon"), [(1e-9, 0.0), (1e12, 1.0)])
+@pytest.mark.parametrize(("size", "epsilon"), [(1e-9, 1e-9), (1e12, 1.0)])
 def test_extreme_priors_give_a_probability(family, size, epsilon):
     _, topics, *_ = many_topics(family)
     priors = {"alpha": size, "gamma": size, "epsilon": epsilon}

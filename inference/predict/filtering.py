@@ -128,7 +128,7 @@ def _filter(
         for particle in range(size):
             kept, own, prior = masses[particle, 0], masses[particle, 1], masses[particle, 2]
             mass = uniform(key, counter + particle) * (kept + own + prior) - kept
-            if redraw > 0 and mass >= 0:
+            if mass >= 0:
                 row = _next_row(urn, particles, particle, step)
                 if mass < own:
                     entry = entry_at(particles, particle, row, current, mass)

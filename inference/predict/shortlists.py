@@ -40,7 +40,7 @@ def shortlist(likelihoods: np.ndarray, guess: np.ndarray) -> tuple[Shortlists, n
 
 
 @inlined
-def draw_left_out(lists: Shortlists, word: int, bits: np.uint64) -> int:
+def draw_left_out(lists: Shortlists, word: int, bits: np.uint64) -> np.uint32:
     """A topic off the word's shortlist, in proportion to likelihood * guess."""
     scaled = (bits >> np.uint64(24)) * np.uint64(len(lists.inverse_guess))
     cell, fraction = scaled >> np.uint64(40), (scaled >> np.uint64(9)) & np.uint64(2**31 - 1)
