@@ -1,78 +1,128 @@
-"""Tokens a second on one thread, as a ratio to tomotopy's LDA on the same tokens in the same run.
+"""topiczoo beside tomotopy, MALLET, gensim and scikit-learn: on the same tokens, one thread each.
 
-Both libraries learn their priors while timed, at their default rates. The samplers take turns, so
-that a change in the machine's load falls on all of them.
+Prints Markdown tables of speed, perplexity against time, memory and compile time, and exits with 1
+if a target is missed. It needs Linux, and conda-forge's `mallet` on PATH with its `java`.
 """
 
+import argparse
+import json
+import sys
+import tempfile
 import time
-from collections.abc import Callable
-from functools import partial
-from itertools import count, pairwise
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from multiprocessing import get_context
+from pathlib import Path
 
-import numpy as np
-import tomotopy
-import topiczoo as tz
-from common import MODELS, corpora_folder, finish, load
-from topiczoo.inference.gibbs.samplers import sampler_for, step
-from topiczoo.inference.gibbs.start import starting_state
-from topiczoo.models.base import Model
+import speed_data
+from common import command_line
+from contenders.process import compile_mallet
+from speed_report import CORPORA, SPEED_TARGETS, Report, draw
+from speed_runs import Results, compilation, memory, race
 
-BURN_IN, SWEEPS, REPEATS = 100, 20, 7
-TARGETS = {"LDA": 1.0, "SBTM": 2.0, "HTMM": 2.0}
+ROOT = Path(__file__).resolve().parents[1]
+PARTS = {"speed": race, "perplexity": race, "memory": memory, "compile": compilation}
 
-Advance = Callable[[int], None]
-
-
-def topiczoo_chain(model: Model, corpus: tz.Corpus) -> Advance:
-    sampler, sweeps = sampler_for(model, corpus.tokens, len(corpus.vocabulary)), count()
-    state = starting_state(model, corpus, sampler, np.random.default_rng(0), lambda: None)
-
-    def advance(number: int) -> None:
-        for _ in range(number):
-            step(model, sampler, state, 0, 0, next(sweeps))
-
-    return advance
+Task = tuple[Callable[..., Results], str, int, list[str]]
 
 
-def tomotopy_chain(num_topics: int, corpus: tz.Corpus) -> Advance:
-    peer = tomotopy.LDAModel(k=num_topics, seed=0)
-    words = np.array(corpus.vocabulary)[corpus.tokens.words]
-    for start, end in pairwise(corpus.tokens.document_token_offsets):
-        peer.add_doc(words[start:end].tolist())
-    peer.train(0, workers=1)
-    if peer.num_words != corpus.num_tokens:
-        raise RuntimeError("tomotopy holds other tokens than topiczoo.")
-    return partial(peer.train, workers=1)
+def options() -> argparse.Namespace:
+    parser = command_line(__doc__)
+    for flag, kind, choices in (
+        ("--only", str, CORPORA),
+        ("--topics", int, SPEED_TARGETS),
+        ("--parts", str, PARTS),
+    ):
+        parser.add_argument(flag, nargs="+", type=kind, choices=choices, default=list(choices))
+    parser.add_argument("--jobs", type=int, default=1, help="cells to run side by side")
+    parser.add_argument(
+        "--results",
+        type=Path,
+        default=ROOT / "build" / "speed.json",
+        help="keeps each finished cell; delete it to measure afresh (default: build/speed.json)",
+    )
+    parser.add_argument(
+        "--figure",
+        type=Path,
+        default=ROOT / "docs" / "images" / "speed.png",
+        help="perplexity against time (default: docs/images/speed.png)",
+    )
+    chosen = parser.parse_args()
+    if chosen.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    for name in chosen.only:
+        if not (chosen.corpora / f"{name}.jsonl.gz").is_file():
+            parser.error(f"there is no {name}.jsonl.gz in {chosen.corpora}")
+    return chosen
 
 
-def measure(name: str, corpus: tz.Corpus, num_topics: int) -> list[dict[str, object]]:
-    chains = {model.__name__: topiczoo_chain(model(num_topics), corpus) for model in MODELS}
-    chains["tomotopy"] = tomotopy_chain(num_topics, corpus)
-    rates = {label: np.zeros(REPEATS) for label in chains}
-    for advance in chains.values():
-        advance(BURN_IN)
-    for repeat in range(REPEATS):
-        for label, advance in chains.items():
-            began = time.perf_counter()
-            advance(SWEEPS)
-            rates[label][repeat] = SWEEPS * corpus.num_tokens / (time.perf_counter() - began) / 1e6
-    return [
-        {
-            "corpus": name,
-            "K": num_topics,
-            "model": label,
-            "M tokens/s": round(np.median(rates[label]), 1),
-            "tomotopy": round(np.median(rates["tomotopy"]), 1),
-            "ratio": round(np.median(ratios), 2),
-            "range": f"{ratios.min():.2f}-{ratios.max():.2f}",
-            "met": np.median(ratios) >= target,
-        }
-        for label, target in TARGETS.items()
-        for ratios in [rates[label] / rates["tomotopy"]]
-    ]
+def cells(chosen: argparse.Namespace, part: str) -> list[tuple[str, int]]:
+    corpora = ["tiny"] if part == "compile" else [name for name in CORPORA if name in chosen.only]
+    return [(corpus, k) for corpus in corpora for k in SPEED_TARGETS if k in chosen.topics]
+
+
+def key(part: str, corpus: str, k: int) -> str:
+    return f"{part} {corpus} K={k}"
+
+
+def tasks(chosen: argparse.Namespace, results: Results) -> Iterator[Task]:
+    """What the results still lack. The longest come first, so that the jobs end together."""
+    for run in dict.fromkeys(PARTS.values()):
+        parts = [part for part in PARTS if PARTS[part] is run and part in chosen.parts]
+        for corpus, k in reversed(cells(chosen, parts[0]) if parts else []):
+            if lacking := [part for part in parts if key(part, corpus, k) not in results]:
+                yield run, corpus, k, lacking
+
+
+def measure(chosen: argparse.Namespace, results: Results, scratch: Path) -> None:
+    pending, began, failures = list(tasks(chosen, results)), time.monotonic(), []
+    corpora = {corpus for _, corpus, _, _ in pending} - {"tiny"}
+    if corpora:
+        compile_mallet(scratch)
+    speed_data.prepare_tiny(scratch)
+    for corpus in corpora:
+        speed_data.prepare(chosen.corpora, corpus, scratch)
+    pool = ProcessPoolExecutor(chosen.jobs, get_context("spawn"))
+    try:
+        futures = {pool.submit(run, scratch, *cell): cell for run, *cell in pending}
+        for future in as_completed(futures):
+            corpus, k, parts = futures[future]
+            label = key(" and ".join(parts), corpus, k)
+            if error := future.exception():  # the other cells are still worth keeping
+                print(f"Failed: {label}: {error!r}", file=sys.stderr)
+                failures.append(error)
+                continue
+            results |= {key(part, corpus, k): found for part, found in future.result().items()}
+            save(results, chosen.results)
+            print(f"{(time.monotonic() - began) / 60:.1f} min: {label}", file=sys.stderr)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if failures:
+        raise failures[0]
+
+
+def save(results: Results, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.part")
+    draft.write_text(json.dumps(results, indent=1))
+    draft.replace(path)
+
+
+def main() -> None:
+    chosen, results, report = options(), {}, Report()
+    if chosen.results.exists():
+        results = json.loads(chosen.results.read_text())
+        print(f"Keeping the {len(results)} results in {chosen.results}.", file=sys.stderr)
+    with tempfile.TemporaryDirectory() as scratch:
+        measure(chosen, results, Path(scratch))
+    for part in (part for part in PARTS if part in chosen.parts):
+        found = {cell: results[key(part, *cell)] for cell in cells(chosen, part)}
+        getattr(report, part)(found)
+        if part == "perplexity":
+            draw(found, chosen.figure)
+    print(f"✗ marks a missed target. Missed: {report.missed}.")
+    sys.exit(int(report.missed > 0))
 
 
 if __name__ == "__main__":
-    folder = corpora_folder(__doc__)
-    corpora = {name: load(folder, name) for name in ("sotu", "ap")}
-    finish([row for item in corpora.items() for k in (20, 100) for row in measure(*item, k)])
+    main()

@@ -1,0 +1,1 @@
+"""The libraries that speed.py compares. Each runs in a process of its own."""

@@ -1,0 +1,81 @@
+"""topiczoo's Gibbs samplers. No other file of the speed benchmark uses the library's internals."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import topiczoo as tz
+from topiczoo.corpus.tokens import Tokens
+from topiczoo.inference.gibbs.runner import GibbsRun
+
+from . import arrays
+from .serve import Contender
+
+_QUIET = {"workers": 1, "progress": False}
+
+
+def read_corpus(folder: Path) -> tz.Corpus:
+    sentences = arrays.read(folder, "document_sentences")
+    words = arrays.read(folder, "words").view(np.uint32)
+    tokens = Tokens.without_text(words, arrays.read(folder, "sentence_lengths"), sentences)
+    ids = range(len(sentences))
+    return tz.Corpus(tokens, tuple(arrays.vocabulary(folder)), tuple(ids), pd.DataFrame(index=ids))
+
+
+class _WarmUp(tz.Gibbs):
+    """Ends before its first draw."""
+
+    @property
+    def sweeps(self) -> int:
+        return self.warmup
+
+
+class LDA(Contender):
+    kind = tz.LDA
+
+    def __init__(self, folder: Path, num_topics: int) -> None:
+        self.model, self.corpus = self.kind(num_topics), read_corpus(folder)
+        self.num_tokens, self.sweeps = self.corpus.num_tokens, 0
+
+    def warm_up(self) -> None:
+        self.advance(30)
+        self.fit(30)
+        self.last_state(1)
+
+    def advance(self, sweeps: int) -> None:
+        self._run(_WarmUp(chains=1, warmup=self.sweeps + sweeps))
+
+    def average(self, draws: int) -> None:
+        self._run(tz.Gibbs(chains=1, warmup=self.sweeps, draws=draws, thin=1))
+
+    def fit(self, sweeps: int) -> None:
+        """A new fit, divided as the default one is: 60% warm-up, and then every second sweep."""
+        self._fit(warmup=sweeps * 3 // 5, draws=sweeps // 5, thin=2)
+
+    def short_fit(self, draws: int) -> None:
+        self._fit(warmup=10, draws=draws, thin=1)
+
+    def last_state(self, sweeps: int) -> None:
+        """Replace the fit's averages with one state, this many sweeps on."""
+        self.result = tz.resume(self.result, self.corpus, 1, warmup=sweeps - 1, thin=1, **_QUIET)
+
+    def estimate(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.result.estimate.parameters["alpha"], self.result.topic_word.to_numpy()
+
+    def _fit(self, **options: int) -> None:
+        self.result = tz.fit(self.model, self.corpus, chains=1, **options, **_QUIET)
+
+    def _run(self, method: tz.Gibbs) -> None:
+        if not self.sweeps:
+            self.run = GibbsRun(self.model, self.corpus, method, 0)
+            self.run.start(None, 1, False)
+        self.run.method, self.sweeps = method, method.sweeps
+        self.run.run(1, False, lambda: None)
+
+
+class SBTM(LDA):
+    kind = tz.SBTM
+
+
+class HTMM(LDA):
+    kind = tz.HTMM
