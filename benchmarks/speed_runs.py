@@ -134,7 +134,7 @@ def memory(scratch: Path, corpus: str, num_topics: int, _: Sequence[str]) -> Res
     """Peak megabytes above the imports. For topiczoo: in warm-up, in averaging, and of a fit."""
 
     def peaks(name: str, *requests: tuple[str, int]) -> list[float]:
-        with Process(name, scratch, num_topics) as process:
+        with Process(name, scratch, num_topics, lean=True) as process:
             baseline, found = process.reset_peak(), []
             process.load(corpus)
             for request in requests:

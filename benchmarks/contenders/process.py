@@ -30,12 +30,16 @@ class Process:
     `scratch` holds a folder of arrays for each corpus, one named tiny, and `compile_mallet`'s work.
     """
 
-    def __init__(self, name: str, scratch: Path, num_topics: int, **environment: str) -> None:
+    def __init__(
+        self, name: str, scratch: Path, num_topics: int, lean: bool = False, **environment: str
+    ) -> None:
+        """`lean` starts Java with a small heap, which garbage would otherwise fill."""
         self.name, self._scratch, self._num_topics = name, scratch, num_topics
         if name == "MALLET":
             java, classes = _find_mallet("java")
             # Unlike the `mallet` script: no assertions, and no limit of 1 GB.
-            command = [java, "-XX:+UseSerialGC", "-Xms16m", "-cp", f"{classes}:{scratch}", "Mallet"]
+            command = [java, "-XX:+UseSerialGC", *["-Xms8m"] * lean]
+            command += ["-cp", f"{classes}:{scratch}", "Mallet"]
         else:
             command = [sys.executable, "-m", "contenders.serve", f"contenders.{_CLASSES[name]}"]
         self._child = subprocess.Popen(

@@ -1,5 +1,6 @@
 """gensim's online variational LDA, learning both priors, with its perplexity reports off."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from gensim.models import LdaModel
 
 from . import arrays
 from .serve import Contender
+
+_DEFAULT_CHUNK = 2000
 
 
 class _PassByPass(LdaModel):
@@ -30,7 +33,10 @@ class LDA(Contender):
         counts = arrays.counts(folder)
         self.corpus = Sparse2Corpus(counts, documents_columns=False)
         self.num_tokens, self.model = int(counts.sum()), None
+        # Equal chunks: a last one of a few documents would weigh as much, and spoil the topics.
+        chunks = math.ceil(counts.shape[0] / _DEFAULT_CHUNK)
         self.settings = {
+            "chunksize": math.ceil(counts.shape[0] / chunks),
             "num_topics": num_topics,
             "id2word": dict(enumerate(arrays.vocabulary(folder))),
             "alpha": "auto",
