@@ -91,7 +91,7 @@ def _turn(chains: dict[str, _Chain], goal: int) -> None:
         chain.advance(OWN_TURN if goal > BURN_IN else goal - chain.sweeps)
     allowed = min(chain.seconds for chain in (leader, second) if chain.sweeps == goal)
     for chain in (chains[name] for name in VARIATIONAL):
-        while chain.seconds < allowed:
+        while chain.seconds + chain.pace / 2 < allowed:  # to the nearest pass, but at least one
             chain.advance(1)
     for name, (sweeps, seconds) in before.items():
         chain = chains[name]
