@@ -123,7 +123,8 @@ def _scorer(scratch: Path, corpus: str, num_topics: int) -> Score:
 
     def score(process: Process) -> float:
         alpha, topics = process.estimate()
-        model = tz.LDA(num_topics, alpha=alpha)
+        # A peer's alpha for an empty topic can fall below the least that tz.LDA takes.
+        model = tz.LDA(num_topics, alpha=np.maximum(alpha, 1e-9))
         scores = tz.log_likelihood(model, topics, test, workers=1)
         return math.exp(-scores.sum() / test.num_tokens)
 
