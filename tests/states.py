@@ -13,7 +13,7 @@ def start(model, corpus, topics=None, rare=None):
     totals = corpus.tokens.word_counts(len(corpus.vocabulary))
     counts = Counts.of_seeds(totals, model.num_topics, rare)
     counts.add(sampler.text, topics)
-    return sampler, State(topics, sampler.all_drawn(), counts, model.fixed_priors)
+    return sampler, State(topics, sampler.all_drawn(), counts, model.fixed_priors, {})
 
 
 def table_of(counts):

@@ -19,7 +19,11 @@ SHORT = {"chains": 2, "warmup": 6, "draws": 5, "shards": 3, "progress": False}
 
 def local_cluster(**options):
     return LocalCluster(
-        host="127.0.0.1", dashboard_address="127.0.0.1:0", threads_per_worker=1, **options
+        host="127.0.0.1",
+        protocol="tcp",
+        dashboard_address="127.0.0.1:0",
+        threads_per_worker=1,
+        **options,
     )
 
 

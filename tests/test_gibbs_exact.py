@@ -11,7 +11,6 @@ import topiczoo as tz
 from scipy.special import gammaln, softmax
 from states import recounted, start, table_of
 from topiczoo.inference.compiled.draws import random_bits
-from topiczoo.inference.compiled.vectors import in_lanes
 from topiczoo.inference.gibbs import proposal
 from topiczoo.inference.gibbs.emission import Emission, draw_sentence_topic
 from topiczoo.inference.gibbs.priors import log_joint
@@ -131,9 +130,9 @@ def test_log_joint_is_the_closed_form(case, layout):
 
 
 @numba.njit
-def draw_many(text, counts, emission, prior, size):
+def draw_many(text, counts, emission, size):
     return [
-        draw_sentence_topic(text, counts, emission, 0, prior, random_bits(np.uint64(1), n))
+        draw_sentence_topic(text, counts, emission, 0, random_bits(np.uint64(1), n))
         for n in range(size)
     ]
 
@@ -157,7 +156,9 @@ def test_a_5000_word_sentence_has_the_exact_conditional(base, lead):
         assert prior[:2].min() / prior[:2].max() < 1e-30
     expected = softmax(log_emit + np.log(prior))
     assert 0.1 < expected[0] < 0.5 < expected[1]
-    draws = draw_many(text, counts, Emission.of(counts, beta), in_lanes(prior), 8000)
+    emission = Emission.of(counts, beta)
+    emission.prior[:3] = prior
+    draws = draw_many(text, counts, emission, 8000)
     assert_mean_is(np.array(draws)[:, None] == np.arange(3), expected)
 
 

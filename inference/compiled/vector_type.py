@@ -1,7 +1,7 @@
 """Vectors as a Numba type, in generic LLVM that any processor can run.
 
-Vectors of float32 support + - * and /, and vectors of int32 support + - & and >>. The right operand
-may be a scalar.
+Vectors of float32 support + - * and /, and vectors of integers support + - * & << and >>. The right
+operand may be a scalar.
 """
 
 import operator
@@ -30,7 +30,10 @@ class Vector(types.Type):
 
     @property
     def in_llvm(self) -> Any:
-        return ir.VectorType(ir.FloatType() if self.dtype == types.float32 else INT32, self.lanes)
+        return ir.VectorType(
+            ir.FloatType() if self.dtype == types.float32 else ir.IntType(self.dtype.bitwidth),
+            self.lanes,
+        )
 
 
 @register_model(Vector)
@@ -76,7 +79,7 @@ def address(context: Any, builder: Any, signature: Any, values: Any, lanes: int)
 
 
 def _register_operator(function: Any, for_floats: str | None, for_ints: str | None) -> None:
-    instructions = {types.float32: for_floats, types.int32: for_ints}
+    instructions = {types.float32: for_floats, types.int32: for_ints, types.int16: for_ints}
 
     @type_callable(function)
     def infer(_: Any) -> Callable[..., Any]:
@@ -96,7 +99,8 @@ def _register_operator(function: Any, for_floats: str | None, for_ints: str | No
 
 _register_operator(operator.add, "fadd", "add")
 _register_operator(operator.sub, "fsub", "sub")
-_register_operator(operator.mul, "fmul", None)
+_register_operator(operator.mul, "fmul", "mul")
 _register_operator(operator.truediv, "fdiv", None)
 _register_operator(operator.and_, None, "and_")
+_register_operator(operator.lshift, None, "shl")
 _register_operator(operator.rshift, None, "ashr")

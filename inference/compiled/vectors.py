@@ -1,6 +1,6 @@
 """What the kernels do with vectors. An array's topic axis is padded to a whole number of them.
 
-Most loops take `LANES` topics a step. Those over hundreds of topics take `WIDE`.
+Most loops take `LANES` topics a step. Those over hundreds of topics take `WIDE`, or a `RUN` of int16.
 """
 
 import math
@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 from .vector_type import INT32, Vector, address, broadcast, call, shuffle
 
-LANES, WIDE = 8, 16
+LANES, WIDE, RUN = 8, 16, 64
 
 _CACHE_LINE = 64
 _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
@@ -59,14 +59,21 @@ def _first_true(builder: Any, flags: Any, otherwise: int) -> Any:
 
 
 def _loading(array: Any, lanes: int, *arguments: Any) -> Any:
-    """Bytes come out as int32."""
-    if array.layout != "C" or array.dtype not in (types.float32, types.int32, types.uint8):
+    """Integers come out as int16 in a run, and otherwise as int32."""
+    integers = types.int16 if lanes == RUN else types.int32
+    if array.layout != "C" or array.dtype not in (
+        types.float32,
+        types.uint8,
+        types.int16,
+        integers,
+    ):
         return None
-    vector = Vector(types.float32 if array.dtype == types.float32 else types.int32, lanes)
+    vector = Vector(types.float32 if array.dtype == types.float32 else integers, lanes)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         found = builder.load(address(context, builder, signature, values, lanes), align=1)
-        return builder.zext(found, vector.in_llvm) if array.dtype == types.uint8 else found
+        extend = builder.zext if array.dtype == types.uint8 else builder.sext
+        return found if array.dtype == vector.dtype else extend(found, vector.in_llvm)
 
     return vector(array, *arguments), generate
 
@@ -83,6 +90,11 @@ def load_wide(_: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def load_run(_: Any, array: Any, index: Any) -> Any:
+    return _loading(array, RUN, index)
+
+
+@intrinsic
 def load_like(_: Any, array: Any, index: Any, like: Any) -> Any:
     return _loading(array, like.lanes, index, like)
 
@@ -94,7 +106,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         pointer = address(context, builder, signature, values, vector.lanes)
-        builder.store(broadcast(context, builder, values[2], value, vector), pointer, align=4)
+        builder.store(broadcast(context, builder, values[2], value, vector), pointer, align=1)
 
     is_sound = array.layout == "C" and array.dtype == vector.dtype
     return (types.void(array, index, value), generate) if is_sound else None
@@ -148,34 +160,39 @@ def width(_: Any, vector: Any) -> Any:
     return types.intp(vector), lambda *_: cgutils.intp_t(vector.lanes)
 
 
-def _conversion(value: Any, dtype: Any, instruction: str) -> Any:
+def _conversion(value: Any, source: Any, dtype: Any, instruction: str) -> Any:
     result = Vector(dtype, value.lanes) if isinstance(value, Vector) else dtype
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return getattr(builder, instruction)(values[0], context.get_value_type(result))
 
-    return result(value), generate
+    return result(value if isinstance(value, Vector) else source), generate
 
 
 @intrinsic
 def floats(_: Any, value: Any) -> Any:
-    """Like the three conversions after it, this takes a vector or a scalar."""
-    return _conversion(value, types.float32, "sitofp")
+    """Like the four conversions after it, this takes a vector or a scalar."""
+    return _conversion(value, types.int32, types.float32, "sitofp")
 
 
 @intrinsic
 def truncated(_: Any, value: Any) -> Any:
-    return _conversion(value, types.int32, "fptosi")
+    return _conversion(value, types.float32, types.int32, "fptosi")
+
+
+@intrinsic
+def narrowed(_: Any, value: Any) -> Any:
+    return _conversion(value, types.int32, types.int16, "trunc")
 
 
 @intrinsic
 def bits_of(_: Any, value: Any) -> Any:
-    return _conversion(value, types.int32, "bitcast")
+    return _conversion(value, types.float32, types.int32, "bitcast")
 
 
 @intrinsic
 def from_bits(_: Any, value: Any) -> Any:
-    return _conversion(value, types.float32, "bitcast")
+    return _conversion(value, types.int32, types.float32, "bitcast")
 
 
 @intrinsic
@@ -207,9 +224,10 @@ def maximum(_: Any, left: Any, right: Any) -> Any:
 @intrinsic
 def largest(_: Any, vector: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return call(builder, f"llvm.vector.reduce.smax.v{vector.lanes}i32", INT32, values[0])
+        name = f"llvm.vector.reduce.smax.v{vector.lanes}i{vector.dtype.bitwidth}"
+        return call(builder, name, values[0].type.element, values[0])
 
-    return types.int32(vector.ints), generate
+    return vector.dtype(vector), generate
 
 
 @intrinsic

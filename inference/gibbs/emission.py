@@ -1,7 +1,7 @@
 """The draw of a whole sentence's topic from its exact conditional."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,13 @@ from ..compiled.draws import draw_topic
 from ..compiled.jit import inlined
 from ..compiled.vectors import (
     LANES,
+    RUN,
+    WIDE,
     lane_zeros,
     largest,
     load,
+    load_like,
+    load_wide,
     maximum,
     power_of_two,
     prefetch,
@@ -21,7 +25,7 @@ from ..compiled.vectors import (
     store,
     zeros,
 )
-from .counts import SPARE_ROWS, Counts, add_to_row, count_word
+from .counts import Counts, add_to_row, count_word
 from .lists import HAS_ROW, Lists, place_of
 from .text import Text
 
@@ -34,6 +38,7 @@ class Emission(NamedTuple):
     beta: np.float32
     beta_total: np.float32
     scale: np.float32  # a power of two that keeps any four factors' product within float32
+    prior: np.ndarray  # each topic's weight before the words, for the model's kernel to fill
     mantissas: np.ndarray
     exponents: np.ndarray
 
@@ -47,14 +52,23 @@ class Emission(NamedTuple):
             np.float32(beta),
             np.float32(beta_total),
             np.float32(scale),
+            lane_zeros(shape, lanes=RUN),
             lane_zeros(shape),
             lane_zeros(shape, np.int32),
         )
 
 
 @inlined
-def prefetch_row(text: Text, counts: Counts, token: int) -> None:
-    """Start loading the row of a word that comes a little later. Every word must have one."""
+def wide_part(width: int) -> int:
+    """How many topics to take in wide vectors. A few are quicker with none."""
+    return width // WIDE * WIDE if width > 2 * WIDE else 0
+
+
+@inlined
+def prefetch_row(text: Text, counts: Counts, lists: Lists | None, token: int) -> None:
+    """Start loading the row of a word that comes a little later, if all words have one."""
+    if lists is not None:
+        return
     word = text.words[np.uint64(min(token + LOOK_AHEAD, len(text.words) - 1))]
     # The first cache lines only: the processor fetches the rest of a long row by itself.
     for block in range(0, 16 * LANES, 2 * LANES):
@@ -85,73 +99,93 @@ def _factor(text: Text, emission: Emission, start: int, token: int, end: int) ->
 
 
 @inlined
-def _row(counts: Counts, lists: Lists, word: int, spare: int) -> int:
+def _row(counts: Counts, lists: Lists, word: int, spare: int, sign: int) -> int:
     row, length = place_of(lists, word)
     if length != HAS_ROW:
         row = len(counts.word_topic) - 1 - spare
-        add_to_row(counts, lists, word, counts.word_topic[row], 1)
+        add_to_row(counts, lists, word, counts.word_topic[row], sign)
     return row
 
 
 @inlined
-def _rows(text: Text, counts: Counts, lists: Lists | None, token: int, words: tuple) -> tuple:
-    """The rows of four words. Those that have a list are written out in the spare rows."""
+def _rows(counts: Counts, lists: Lists | None, words: tuple, sign: int) -> tuple:
+    """The rows of four words. Lists are written into the spare rows, or with -1 taken out again."""
     if lists is None:
-        for offset in range(4):
-            prefetch_row(text, counts, token + offset)
         return words
-    _clear_spare_rows(counts, lists)
-    first, second = _row(counts, lists, words[0], 0), _row(counts, lists, words[1], 1)
-    return first, second, _row(counts, lists, words[2], 2), _row(counts, lists, words[3], 3)
+    first, second = _row(counts, lists, words[0], 0, sign), _row(counts, lists, words[1], 1, sign)
+    third, fourth = _row(counts, lists, words[2], 2, sign), _row(counts, lists, words[3], 3, sign)
+    return first, second, third, fourth
 
 
 @inlined
-def _clear_spare_rows(counts: Counts, lists: Lists | None) -> None:
-    if lists is not None:
-        for row in range(len(counts.word_topic) - SPARE_ROWS, len(counts.word_topic)):
-            for block in range(0, counts.word_topic.shape[1], LANES):
-                store(counts.word_topic, (row, block), 0)
+def _ratio_terms(counts: Counts, rows: tuple, factors: tuple, block: int, like: Any) -> tuple:
+    """The products of four words' numerators, and of their denominators."""
+    table, sizes = counts.word_topic, load_like(counts.tokens_per_topic, block, like)
+    (_, slope0, above0, below0), (_, slope1, above1, below1) = factors[0], factors[1]
+    (_, slope2, above2, below2), (_, slope3, above3, below3) = factors[2], factors[3]
+    numerator = (
+        scaled_plus(load_like(table, (rows[0], block), like), slope0, above0)
+        * scaled_plus(load_like(table, (rows[1], block), like), slope1, above1)
+    ) * (
+        scaled_plus(load_like(table, (rows[2], block), like), slope2, above2)
+        * scaled_plus(load_like(table, (rows[3], block), like), slope3, above3)
+    )
+    denominator = (scaled_plus(sizes, slope0, below0) * scaled_plus(sizes, slope1, below1)) * (
+        scaled_plus(sizes, slope2, below2) * scaled_plus(sizes, slope3, below3)
+    )
+    return numerator, denominator
+
+
+@inlined
+def _begin(emission: Emission, block: int, like: Any) -> None:
+    mantissa, exponent = split_exponent(load_like(emission.prior, block, like))
+    store(emission.mantissas, block, mantissa)
+    store(emission.exponents, block, exponent)
+
+
+@inlined
+def _multiply(
+    counts: Counts, emission: Emission, rows: tuple, factors: tuple, block: int, like: Any
+) -> None:
+    numerator, denominator = _ratio_terms(counts, rows, factors, block, like)
+    product, raised = split_exponent(load_like(emission.mantissas, block, like) * numerator)
+    product, lowered = split_exponent(product / denominator)
+    store(emission.mantissas, block, product)
+    store(emission.exponents, block, load_like(emission.exponents, block, like) + raised + lowered)
 
 
 @inlined
 def draw_sentence_topic(
-    text: Text, counts: Counts, emission: Emission, step: int, prior: np.ndarray, bits: np.uint64
+    text: Text, counts: Counts, emission: Emission, step: int, bits: np.uint64
 ) -> int:
     """Draw from `prior[k] * emit(k)`, for a sentence that has been taken out of the counts.
 
     Each topic's product keeps its own integer exponent. A shared rescaling would lose a topic that
     falls far behind early in a long sentence and leads at its end.
     """
-    mantissas, exponents, width = emission.mantissas, emission.exponents, len(prior)
-    for block in range(0, width, LANES):
-        mantissa, exponent = split_exponent(load(prior, block))
-        store(mantissas, block, mantissa)
-        store(exponents, block, exponent)
+    mantissas, exponents, width = emission.mantissas, emission.exponents, len(emission.mantissas)
+    wide, narrow, rest = load_wide(emission.prior, 0), zeros(), wide_part(width)
+    for block in range(0, rest, WIDE):
+        _begin(emission, block, wide)
+    for block in range(rest, width, LANES):
+        _begin(emission, block, narrow)
     start, end = text.token_offsets[step], text.token_offsets[step + 1]
     for token in range(start, end, 4):
-        word0, slope0, above0, below0 = _factor(text, emission, start, token, end)
-        word1, slope1, above1, below1 = _factor(text, emission, start, token + 1, end)
-        word2, slope2, above2, below2 = _factor(text, emission, start, token + 2, end)
-        word3, slope3, above3, below3 = _factor(text, emission, start, token + 3, end)
-        words = (word0, word1, word2, word3)
-        row0, row1, row2, row3 = _rows(text, counts, counts.lists, token, words)
-        for block in range(0, width, LANES):
-            numerator = (
-                scaled_plus(load(counts.word_topic, (row0, block)), slope0, above0)
-                * scaled_plus(load(counts.word_topic, (row1, block)), slope1, above1)
-            ) * (
-                scaled_plus(load(counts.word_topic, (row2, block)), slope2, above2)
-                * scaled_plus(load(counts.word_topic, (row3, block)), slope3, above3)
-            )
-            sizes = load(counts.tokens_per_topic, block)
-            denominator = (
-                scaled_plus(sizes, slope0, below0) * scaled_plus(sizes, slope1, below1)
-            ) * (scaled_plus(sizes, slope2, below2) * scaled_plus(sizes, slope3, below3))
-            product, raised = split_exponent(load(mantissas, block) * numerator)
-            product, lowered = split_exponent(product / denominator)
-            store(mantissas, block, product)
-            store(exponents, block, load(exponents, block) + raised + lowered)
-    _clear_spare_rows(counts, counts.lists)
+        factors = (
+            _factor(text, emission, start, token, end),
+            _factor(text, emission, start, token + 1, end),
+            _factor(text, emission, start, token + 2, end),
+            _factor(text, emission, start, token + 3, end),
+        )
+        words = factors[0][0], factors[1][0], factors[2][0], factors[3][0]
+        rows = _rows(counts, counts.lists, words, 1)
+        for offset in range(4):
+            prefetch_row(text, counts, counts.lists, token + offset)
+        for block in range(0, rest, WIDE):
+            _multiply(counts, emission, rows, factors, block, wide)
+        for block in range(rest, width, LANES):
+            _multiply(counts, emission, rows, factors, block, narrow)
+        _rows(counts, counts.lists, words, -1)
     highest = load(exponents, 0)
     for block in range(LANES, width, LANES):
         highest = maximum(highest, load(exponents, block))

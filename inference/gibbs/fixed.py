@@ -33,7 +33,7 @@ def sweeps_under(
     if start is not None and drawn is not None:
         drawn[:] = sampler.is_first | (topics != np.roll(topics, 1))
     # A beta of a half makes up for rounding the counts down.
-    state = State(topics, drawn, counts, priors | {"beta": np.array(0.5)})
+    state = State(topics, drawn, counts, priors | {"beta": np.array(0.5)}, {})
     while True:
         sampler.sweep(state, new_key(rng))
         yield topics

@@ -86,7 +86,7 @@ def _sweep(
         last_word, last_topic = text.words[start], topics[start]
         _count_token(counts, mixture, last_word, last_topic, -1)
         for token in range(start, end):
-            prefetch_row(text, counts, token)
+            prefetch_row(text, counts, counts.lists, token)
             word, following = text.words[np.uint64(token)], np.uint64(token + 1)
             totals = _weigh_topics(counts, mixture, word)
             early = _weigh_topic(counts, mixture, word, last_topic)

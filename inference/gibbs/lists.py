@@ -18,6 +18,7 @@ class Lists(NamedTuple):
     # (words, 2): the start and the length of its list, or else its row of the table and HAS_ROW.
     places: np.ndarray
     entries: np.ndarray  # in no order, and 0 past a list's end
+    most_tokens: int  # of any word
 
     @classmethod
     def empty(cls, word_totals: np.ndarray, num_topics: int, is_listed: np.ndarray) -> "Lists":
@@ -25,10 +26,12 @@ class Lists(NamedTuple):
         starts = np.where(is_listed, np.cumsum(room) - room, np.cumsum(~is_listed) - 1)
         places = np.column_stack([starts, np.where(is_listed, 0, HAS_ROW)]).astype(np.uint32)
         # With some to spare, so that a kernel can prefetch past any list's start.
-        return cls(places, lane_zeros((int(room.sum()) + 8 * LANES,), np.int32))
+        return cls(
+            places, lane_zeros((int(room.sum()) + 8 * LANES,), np.int32), int(word_totals.max())
+        )
 
     def copy(self) -> "Lists":
-        return Lists(self.places.copy(), in_lanes(self.entries, np.int32))
+        return Lists(self.places.copy(), in_lanes(self.entries, np.int32), self.most_tokens)
 
     def sort(self, num_topics: int) -> None:
         """Order each list by topic, so that what is drawn from it depends on the counts alone."""

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,6 +39,7 @@ class Shard:
         self.number, self.tokens, self.sampler = number, tokens, sampler
         # While a chain starts: the model's sampler, and where each seeded step is held, or -1.
         self.own_sampler, self.wanted = sampler, np.zeros(0, int)
+        self._prepared: dict[str, Any] = {}
 
     def rng(self, keys: np.ndarray) -> np.random.Generator:
         return np.random.default_rng(keys[self.number])
@@ -58,7 +59,7 @@ class Shard:
     def sweep(
         self, counts: Counts, priors: Priors, keys: np.ndarray, tallied: tuple[str, ...] = ()
     ) -> Tally:
-        state = State(self.progress.topics, self.progress.drawn, counts, priors)
+        state = self._state(counts, priors)
         self.sampler.sweep(state, keys[self.number, 0])
         return Tally.of(self.sampler, state, tallied, keys[self.number, 1])
 
@@ -66,11 +67,14 @@ class Shard:
         self, counts: Counts, priors: Priors, plan: Plan, number: int, keep_assignments: bool
     ) -> ShardDraw:
         """Fold the state into the documents' means as draw `number`, from 1."""
-        state = State(self.progress.topics, self.progress.drawn, counts, priors)
+        state = self._state(counts, priors)
         transitions = partial(self.sampler.mean_transition, state)
         totals = self.progress.means.add(plan, number, self.tokens, state.topics, transitions)
         tally = Tally.of(self.sampler, state, PRIOR_NAMES, np.uint64(0))
         return ShardDraw(tally, totals, self._assignments(plan) if keep_assignments else None)
+
+    def _state(self, counts: Counts, priors: Priors) -> State:
+        return State(self.progress.topics, self.progress.drawn, counts, priors, self._prepared)
 
     def _assignments(self, plan: Plan) -> np.ndarray:
         if plan.unit == "word":

@@ -73,9 +73,39 @@ def _draw_from_row(counts: Counts, mixture: Mixture, row: int, bits: np.uint64) 
     return draw_topic(mixture.cumulative, totals, bits, counts.num_topics)
 
 
+@inlined
+def _redraw(
+    counts: Counts, mixture: Mixture, word: int, old: int, mass: float, key: np.uint64, token: int
+) -> int:
+    """Move a token within its word's counts, and give its topic, or -1 if they are untouched.
+
+    `mass` is the total of the weights without it.
+    """
+    lists, bits = counts.lists, random_bits(key, 2 * token)
+    start, length = place_of(lists, word)
+    if length == HAS_ROW:
+        counts.word_topic[start, old] -= 1
+        new = _draw_from_row(counts, mixture, start, bits)
+        counts.word_topic[start, new] += 1
+        return new
+    totals, smoothing = _weigh_list(lists, mixture, start, length, old), mixture.beta * mass
+    if uniform(key, 2 * token + 1) * (total(totals) + smoothing) < smoothing:
+        new = _draw_from_row(counts, mixture, len(counts.word_topic) - 1, bits)
+        count_word(counts, lists, word, old, -1)
+        count_word(counts, lists, word, new, 1)
+        return new
+    chosen = np.uint64(start + draw_topic(mixture.cumulative, totals, bits, length))
+    new = lists.entries[chosen] >> COUNT_BITS
+    if new == old:
+        return -1
+    lists.entries[chosen] += 1
+    change_entry(lists, word, find(lists, start, length, old), old, -1)
+    return new
+
+
 @kernel
 def sweep(text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key: np.uint64) -> None:
-    lists, no_counts, mass, wear = counts.lists, len(counts.word_topic) - 1, 0.0, np.inf
+    mass, wear, in_document = 0.0, np.inf, mixture.tokens_per_topic
     for topic in range(counts.num_topics):
         count_topic(counts, mixture, topic, 0, 0)
     for position in range(len(text.document_offsets) - 1):
@@ -84,38 +114,24 @@ def sweep(text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key:
             mass += _move(counts, mixture, topics[np.uint64(token)], 0, 1)
             wear += mass
         for token in range(first, end):
-            _prefetch(text, lists, token)
+            _prefetch(text, counts.lists, token)
             word, old = text.words[np.uint64(token)], topics[np.uint64(token)]
-            wear += mass
-            mass += _move(counts, mixture, old, -1, -1)
-            if wear > _MOST_WEAR * mass:
-                mass = wear = 0.0
-                for weight in mixture.weights:
-                    mass += weight
-            (start, length), bits = place_of(lists, word), random_bits(key, 2 * token)
-            if length == HAS_ROW:
-                counts.word_topic[start, old] -= 1
-                new = _draw_from_row(counts, mixture, start, bits)
-                counts.word_topic[start, new] += 1
+            weight, wear = mixture.weights[old], wear + mass
+            without = mass + _move(counts, mixture, old, -1, -1)
+            if wear > _MOST_WEAR * without:
+                without = wear = 0.0
+                for each in mixture.weights:
+                    without += each
+                mass = without + (np.float64(weight) - mixture.weights[old])
+            new = _redraw(counts, mixture, word, np.int64(old), without, key, token)
+            if new < 0:
+                # Most tokens stay. Once the processor guesses so, the next need not wait for this.
+                counts.tokens_per_topic[old] += 1
+                in_document[old] += 1
+                mixture.weights[old] = weight
             else:
-                totals, smoothing = (
-                    _weigh_list(lists, mixture, start, length, old),
-                    mixture.beta * mass,
-                )
-                if uniform(key, 2 * token + 1) * (total(totals) + smoothing) < smoothing:
-                    new = _draw_from_row(counts, mixture, no_counts, bits)
-                    count_word(counts, lists, word, np.int64(old), -1)
-                    count_word(counts, lists, word, new, 1)
-                else:
-                    chosen = start + draw_topic(mixture.cumulative, totals, bits, length)
-                    new = lists.entries[np.uint64(chosen)] >> COUNT_BITS
-                    if new != old:
-                        lists.entries[np.uint64(chosen)] += 1
-                        change_entry(
-                            lists, word, find(lists, start, length, old), np.int64(old), -1
-                        )
-            topics[np.uint64(token)] = new
-            mass += _move(counts, mixture, np.uint16(new), 1, 1)
+                topics[np.uint64(token)] = new
+                mass = without + _move(counts, mixture, np.uint16(new), 1, 1)
         for token in range(first, end):
             wear += mass
             mass += _move(counts, mixture, topics[np.uint64(token)], 0, -1)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..document_means import count_by_document
 from .counts import Counts
 from .text import Text
 
-PROPOSALS_FROM = 48  # topics
+PROPOSALS_FROM = 100  # topics
 
 
 class State(NamedTuple):
@@ -22,6 +22,7 @@ class State(NamedTuple):
     drawn: np.ndarray | None
     counts: Counts
     priors: Priors
+    prepared: dict[str, Any]  # what a sampler has worked out from the priors, for later sweeps
 
 
 class UrnDraws(NamedTuple):
