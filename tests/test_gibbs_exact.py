@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numba
 import numpy as np
@@ -48,6 +49,11 @@ CASES = {
 # Words with at most this many tokens get a list: none, the rarer ones of each case, and all.
 LAYOUTS = {"dense": None, "mixed": 2, "lists": 99}
 CASES |= {
+    # Two wide vectors and a narrow one, and more than one run of the proposal.
+    "sbtm-many": (
+        tz.SBTM(70, alpha=np.geomspace(0.001, 1, 70) ** 2, beta=0.5, gamma=0.01),
+        [[[0, 1], [1]]],
+    ),
     # Past the longest sentence that the proposal takes, with a word that stays on a list.
     "htmm-long": (
         tz.HTMM(2, alpha=[0.4, 0.9], beta=30.0, epsilon=0.6),
@@ -65,8 +71,17 @@ def run(model, corpus, read, rare=None):
     return np.array(draws[100:])
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("case", CASES)
+def is_quick(case, layout):
+    return layout == "dense" or (layout == "mixed" and case in ("lda", "sbtm", "htmm"))
+
+
+@pytest.mark.parametrize(
+    ("case", "layout"),
+    [
+        pytest.param(*pair, marks=() if is_quick(*pair) else pytest.mark.slow)
+        for pair in product(CASES, LAYOUTS)
+    ],
+)
 def test_draws_match_the_enumerated_posterior(case, layout):
     model, documents = CASES[case]
     corpus = reference.corpus_of(documents)
@@ -89,6 +104,7 @@ def test_kept_assignments_match_the_enumerated_posterior(case):
     assert_mean_is(batch_means(draws), probabilities @ states)
 
 
+@pytest.mark.slow
 def test_a_list_longer_than_a_vector_matches_the_closed_form(family):
     """With one word, and one token a document, the topics are independent draws from `alpha`."""
     priors = dict.fromkeys(family.prior_names, 0.5) | {"alpha": WIDE}
@@ -97,7 +113,7 @@ def test_a_list_longer_than_a_vector_matches_the_closed_form(family):
     assert_mean_is(batch_means(draws), WIDE / WIDE.sum())
 
 
-@pytest.mark.parametrize("layout", ["dense", "lists"])
+@pytest.mark.parametrize("layout", ["dense", pytest.param("lists", marks=pytest.mark.slow)])
 def test_htmm_redraw_flags_match_the_enumerated_posterior(layout):
     model, documents = CASES["htmm-flat"]
     corpus = reference.corpus_of(documents)

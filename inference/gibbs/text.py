@@ -19,10 +19,10 @@ class Text(NamedTuple):
     @classmethod
     def of(cls, tokens: Tokens, unit: str, num_words: int) -> "Text":
         if unit == "word":
-            no_offsets, no_repeats = np.zeros(0, np.int64), np.zeros(0, np.uint8)
+            no_offsets, no_repeats = np.zeros(0, np.int64), np.zeros(0, np.uint16)
             return cls(tokens.words, tokens.document_token_offsets, no_offsets, no_repeats)
         token_offsets, document_offsets = tokens.sentence_steps
-        for kind in (np.uint8, np.int32):
+        for kind in (np.uint16, np.int32):
             repeats = np.zeros(len(tokens.words), kind)
             if _count_repeats(tokens.words, token_offsets, np.zeros(num_words, np.int32), repeats):
                 break

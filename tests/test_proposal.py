@@ -1,0 +1,49 @@
+"""The proposal for a sentence among many topics. Its correction is tested by enumeration."""
+
+import numba
+import numpy as np
+import pytest
+import reference
+import topiczoo as tz
+from scipy.special import gammaln
+from states import recounted, start
+from topiczoo.inference.gibbs.emission import Emission
+from topiczoo.inference.gibbs.proposal import Proposal, _score
+
+SIZE, WORDS = 70, 300
+own_score = numba.njit(lambda *arguments: _score(*arguments))
+
+
+@pytest.mark.parametrize("beta", [1e-4, 0.05, 3.0])
+@pytest.mark.parametrize("rare", [0, 25, 9999])
+def test_it_ignores_the_present_topic_and_is_near_the_conditional(beta, rare):
+    rng, model = np.random.default_rng(0), tz.SBTM(SIZE)
+    sentence = [0, 1, 0, 40, 0, 299, 40, 7]
+    others = np.append(np.arange(WORDS), rng.zipf(1.3, 5700) % WORDS).reshape(-1, 6)
+    corpus = reference.corpus_of([[sentence, *others]])
+    words, prior = corpus.tokens.words[: len(sentence)], rng.random(SIZE) ** 9
+    topics, found = rng.integers(SIZE, size=1 + len(others)), []
+    for topics[0] in (0, 33, 69):
+        sampler, state = start(model, corpus, topics, rare)
+        emission = Emission.of(state.counts, beta)
+        emission.prior[:SIZE], proposal = prior, Proposal.of(state.counts, emission)
+        own = own_score(sampler.text, state.counts, emission, proposal, 0, int(topics[0]))
+        proposal.scores[topics[0]] = own
+        found.append(proposal.scores[:SIZE])
+    np.testing.assert_array_equal(found[1:], [found[0]] * 2)
+
+    copies, table = np.bincount(words, minlength=WORDS), recounted(model, corpus, topics)
+    table[topics[0]] -= copies
+    cells, sizes = table + beta, table.sum(1) + WORDS * beta
+    exact = (gammaln(cells + copies) - gammaln(cells)).sum(1) + np.log(prior)
+    exact -= gammaln(sizes + len(words)) - gammaln(sizes)
+    # In bits: a sixteenth a word from rounding, and a third for each of the three repeats.
+    assert np.ptp(found[0] / 8 - exact / np.log(2)) < 2 * (len(words) / 16 + 1)
+
+
+def test_a_beta_too_small_for_a_byte_leaves_the_exact_conditional():
+    _, state = start(tz.SBTM(3), reference.corpus_of([[[0] * 9]]), rare=0)
+    longest = [
+        Proposal.of(state.counts, Emission.of(state.counts, b)).longest for b in (1e-9, 1e-6)
+    ]
+    assert longest[0] == 0 < longest[1]
