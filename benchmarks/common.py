@@ -36,8 +36,11 @@ def hold_out_every_tenth(corpus: tz.Corpus) -> tuple[tz.Corpus, tz.Corpus]:
     return corpus.take(np.flatnonzero(~held_out)), corpus.take(np.flatnonzero(held_out))
 
 
+def show(rows: list[dict[str, object]]) -> None:
+    print(pd.DataFrame(rows).to_string(index=False), end="\n\n", flush=True)
+
+
 def finish(rows: list[dict[str, object]]) -> None:
     """Print the table, and exit with 1 if a row's target was not met."""
-    table = pd.DataFrame(rows)
-    print(table.to_string(index=False))
-    sys.exit(int("met" in table and not table["met"].all()))
+    show(rows)
+    sys.exit(int(not all(row.get("met", True) for row in rows)))

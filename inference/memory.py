@@ -19,13 +19,12 @@ def check_memory(model: Model, corpus: Corpus, method: Method) -> None:
 def check_prediction_memory(model: Model, tokens: Tokens, particles: float) -> None:
     """The result, and the longest document's arrays."""
     lengths = np.diff(tokens.document_token_offsets)
-    rows = 8.0 * (len(lengths) + lengths.max(initial=0))
+    needed = 8.0 * (len(lengths) + lengths.max(initial=0)) * model.num_topics
     if model.unit == "sentence":
         steps = np.diff(tokens.sentence_steps.document_offsets).max(initial=0)
-        urns = min(steps, model.num_topics) if "gamma" in model.prior_names else 1
-        rows += 4.0 * particles * (2 + urns)
+        needed += 16.0 * particles * min(steps, model.num_topics)
     cure = "Give fewer or shorter documents at a time, or use fewer topics or less effort."
-    check_free_memory(f"Reading these documents under {model}", rows * model.num_topics, cure)
+    check_free_memory(f"Reading these documents under {model}", needed, cure)
 
 
 def _least_bytes(model: Model, corpus: Corpus, method: Method) -> int:

@@ -1,6 +1,6 @@
 """What the kernels do with vectors. An array's topic axis is padded to a whole number of them.
 
-Most loops take `LANES` topics a step. Those over hundreds of topics take `WIDE`, or a `RUN` of int16.
+Most loops take `LANES` topics a step. Longer ones take `WIDE`, or a `RUN` of int16.
 """
 
 import math

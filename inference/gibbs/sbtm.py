@@ -15,7 +15,7 @@ from .text import Text
 
 
 class _Chain(NamedTuple):
-    """The priors, and the transition counts of the document in hand. A sweep leaves it as it was."""
+    """The priors, and the transition counts of the document in hand. A sweep restores it."""
 
     alpha: np.ndarray
     gamma: np.ndarray
