@@ -58,7 +58,8 @@ def is_stored(path: Any) -> bool:
 
 def open_corpus(folder: Path, given: Preprocess | None) -> Corpus:
     """`given` can only bring back the functions that a file cannot hold."""
-    folder, functions = folder.resolve(), {name: getattr(given, name, None) for name in FUNCTIONS}
+    folder = folder.resolve()
+    functions: dict[str, Any] = {name: getattr(given, name, None) for name in FUNCTIONS}
     damaged = InputError(f"{str(folder)!r} is cut off or damaged. Copy or save it again.")
     try:
         header = json.loads((folder / _HEADER).read_bytes())

@@ -120,7 +120,7 @@ class DocumentMeans:
             like = transitions(slice(0, 1))
             self.tokens, self.snapshots = np.zeros((count, size)), {}
             self.transition = like and like._make(np.zeros((count, *a.shape[1:])) for a in like)
-        snapshot = None
+        snapshot: np.ndarray | None = None
         if plan.takes_snapshot(draw):
             snapshot = np.empty((count, size), plan.count_type)
             self._keep(plan, "document_tokens", snapshot)

@@ -1,7 +1,7 @@
 """How often each word is in each topic, as exact integers."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Counts(NamedTuple):
     word_topic: np.ndarray  # (rows, padded topics)
     tokens_per_topic: np.ndarray  # (padded topics,)
     num_topics: int
-    lists: Lists | None
+    lists: Any  # `Lists`, or None
 
     @classmethod
     def of_seeds(
@@ -118,7 +118,7 @@ def _narrowed(values: np.ndarray, kind: type[np.integer]) -> np.ndarray:
 
 
 @inlined
-def place_in(lists: Lists | None, word: int) -> tuple[int, int]:
+def place_in(lists: Lists | None, word: int) -> tuple:
     if lists is None:
         return np.int64(word), np.int64(HAS_ROW)
     return place_of(lists, word)

@@ -39,7 +39,7 @@ class Lists(NamedTuple):
 
 
 @inlined
-def place_of(lists: Lists, word: int) -> tuple[int, int]:
+def place_of(lists: Lists, word: int) -> tuple:
     return np.int64(lists.places[word, 0]), np.int64(lists.places[word, 1])
 
 

@@ -93,7 +93,7 @@ def _draw_concentration(
         totals, by_row = rows.sum(1), np.bincount(cells // model.num_topics, tables, len(rows))
         _slice_sample(_normalisers(urns, len(rows)), shape + by_row, rate, totals, new_key(rng))
     # Most cells of a large matrix have no table, and an exponential is the quicker draw.
-    weights = rng.standard_exponential(rows.shape)
+    weights = np.asarray(rng.standard_exponential(rows.shape))
     weights.ravel()[cells] += rng.standard_gamma(tables)
     weights *= (totals / weights.sum(1))[:, None]
     return weights.reshape(current.shape)

@@ -67,18 +67,21 @@ class Proposal(NamedTuple):
         most, repeats = counts.lists.most_tokens, np.arange(LONGEST)
         drops = np.maximum(_UNIT * np.log2(1 + repeats / beta) - _UNIT / 4, 0)
         slopes = 2**_SLOPE_POINT * np.log1p(1 / (beta + repeats)) / np.log1p(1 / beta)
+        fits_a_byte = _UNIT * math.log2(1 + most / beta) < _LARGEST_LEVEL - 1
         proposal = cls(
-            LONGEST if _UNIT * math.log2(1 + most / beta) < _LARGEST_LEVEL - 1 else 0,
-            lane_zeros(counts.word_topic.shape, np.uint8, RUN),
-            np.zeros(most + 1, np.uint8),
-            np.column_stack([drops, slopes]).round().astype(np.int16),
+            longest=LONGEST * fits_a_byte,
+            levels=lane_zeros(counts.word_topic.shape, np.uint8, RUN),
+            by_count=np.zeros(most + 1, np.uint8),
+            bends=np.column_stack([drops, slopes]).round().astype(np.int16),
             # Rows a power of two apart would crowd a column out of the cache.
-            lane_zeros((LONGEST + 1, size + RUN), np.int16, RUN),
-            np.zeros(LONGEST, np.int32),
-            *np.zeros((2, LONGEST + 1), np.int64),
-            *lane_zeros((2, size), np.int16, RUN),
-            lane_zeros((RUN,), np.int16),
-            lane_zeros((size,), lanes=RUN),
+            by_length=lane_zeros((LONGEST + 1, size + RUN), np.int16, RUN),
+            column=np.zeros(LONGEST, np.int32),
+            rows=np.zeros(LONGEST + 1, np.int64),
+            others=np.zeros(LONGEST + 1, np.int64),
+            gains=lane_zeros((size,), np.int16, RUN),
+            scores=lane_zeros((size,), np.int16, RUN),
+            highest=lane_zeros((RUN,), np.int16),
+            cumulative=lane_zeros((size,), lanes=RUN),
         )
         proposal.by_length[:, size:] = _ABSENT
         _fill(counts, emission, proposal)
@@ -325,7 +328,7 @@ def redraw_sentence(
     key: np.uint64,
 ) -> int:
     """Move a sentence's counts to a new topic, leaving `prior[k] * emit(k)` invariant."""
-    topic = np.int64(topics[step])
+    topic: Any = np.int64(topics[step])
     if proposal is None:
         count_sentence(text, counts, step, topic, -1)
         topic = draw_sentence_topic(text, counts, emission, step, key)
