@@ -54,7 +54,7 @@ class GibbsRun:
         def begin(keeper: Keeper, tick: Tick) -> None:
             keeper.start(init, tick)
 
-        total = self.method.chains * starting_sweeps(self._model, init)
+        total = self.method.chains * starting_sweeps(self._setting, init)
         label = f"Starting {type(self._model).__name__}"
         with progress_bar(total, label, "sweeps", progress and total > 0, leave=False) as bar:
             run_jobs(begin, self._keepers, self._threads, bar)

@@ -25,8 +25,12 @@ class Setting:
         totals = corpus.tokens.word_counts(len(corpus.vocabulary))
         return cls(model, corpus, Seeds.of(model, corpus), totals)
 
-    def recount(self, team: Team, sampler: type[Sampler]) -> None:
-        """Build the team's counts from its shards' topics, as this sampler wants them."""
+    def recount(self, team: Team, sampler: type[Sampler], surplus: int = 0) -> None:
+        """Build the team's counts from its shards' topics, as this sampler wants them.
+
+        A `surplus` of topics leaves the layout as it is, so that no other kernel is compiled.
+        """
         size = self.model.num_topics
-        team.reset(Counts.of_seeds(self.word_totals, size, sampler.rare_words(size), self.seeds))
+        rare = sampler.rare_words(size)
+        team.reset(Counts.of_seeds(self.word_totals, size + surplus, rare, self.seeds))
         team.change(Shard.count_in)

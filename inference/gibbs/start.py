@@ -1,6 +1,7 @@
 """Where a chain starts."""
 
-from itertools import islice
+from collections.abc import Iterable
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..workers import Tick
 from .counts import Counts
 from .fixed import sweeps_under
 from .lda import LDASampler
+from .merging import merged_labels
 from .samplers import sampler_class
 from .seeding import hold_seeds
 from .setting import Setting
@@ -26,40 +28,53 @@ PILOT_SWEEPS = 50
 _PILOT_ALPHA, _PILOT_BETA = 0.5, 0.01
 _WARM_SWEEPS = 10
 
+# Sweeps seldom part two themes that share a topic, or join the halves of one. So a sentence model
+# starts with a surplus of topics, and merges it away in stages.
+MOST_SURPLUS = 100
+_SURPLUS_PER_TOPIC, _FEWEST_SENTENCES_PER_TOPIC = 2, 20
+_STAGES, _SWEEPS_PER_STAGE = 6, 3
+# Past this, the surplus is a small share, and weighing all pairs of topics takes much memory.
+_MOST_TOPICS_TO_MERGE = 1000
+
 
 def starting_priors(model: Model, init: WarmStart | None = None) -> Priors:
     size = model.num_topics
-    values = {"alpha": 2 / size, "beta": 0.05, "gamma": 1 / size, "epsilon": 0.7}
-    learned = {
-        name: np.full(prior_shape(name, size), values[name]) for name in model.learned_priors
-    }
+    learned = _plain_priors(model.learned_priors, size)
     learned |= {name: np.ones(size) for name in model.proportional_priors}
     for name, value in (init.priors if init else {}).items():
         learned[name] = np.asarray(np.clip(value, SMALLEST_PRIOR, LARGEST_PRIOR))
     return learned | model.fixed_priors
 
 
-def starting_sweeps(model: Model, init: WarmStart | None) -> int:
-    return (
-        _WARM_SWEEPS if init else PILOT_SWEEPS * ((model.unit != "word") + bool(model.seed_words))
-    )
+def starting_sweeps(setting: Setting, init: WarmStart | None) -> int:
+    if init:
+        return _WARM_SWEEPS
+    model, (surplus, *stages) = setting.model, _surpluses(setting)
+    pilots = (model.unit != "word") + bool(model.seed_words)
+    return _pilot_sweeps(surplus) * pilots + _SWEEPS_PER_STAGE * len(stages)
 
 
 def start(
     setting: Setting, team: Team, rng: np.random.Generator, tick: Tick, init: WarmStart | None
 ) -> Priors:
-    """Each step takes the commonest topic of its words in a pilot. Plain LDA starts at random."""
+    """Each sentence takes the commonest topic of its words in a pilot, and any surplus is merged.
+
+    Plain LDA starts at random.
+    """
     model, priors = setting.model, starting_priors(setting.model, init)
     if init:
         team.read(_settle, init.topic_word, priors, team.keys(rng))
         for _ in range(_WARM_SWEEPS):
             tick()
-    elif not starting_sweeps(model, init):
+    elif not starting_sweeps(setting, init):
         team.read(_scatter, model.num_topics, team.keys(rng))
     else:
-        _pilot(setting, team, rng, tick)
+        surpluses = _surpluses(setting)
+        _pilot(setting, team, rng, tick, surpluses[0])
         if model.unit != "word":
             team.read(_end_pilot, len(model.seed_words or ()), team.keys(rng))
+        for surplus, left in pairwise(surpluses):
+            _merge(setting, team, rng, tick, surplus, left)
     setting.recount(team, sampler_class(model))
     if not init and model.seed_words is not None and model.unit != "word":
         hold_seeds(team, setting.seeds, priors, PILOT_SWEEPS, rng, tick)
@@ -79,18 +94,60 @@ def rough_topic_counts(
     return counts
 
 
-def _pilot(setting: Setting, team: Team, rng: np.random.Generator, tick: Tick) -> None:
+def _plain_priors(names: Iterable[str], size: int) -> Priors:
+    values = {"alpha": 2 / size, "beta": 0.05, "gamma": 1 / size, "epsilon": 0.7}
+    return {name: np.full(prior_shape(name, size), values[name]) for name in names}
+
+
+def _surpluses(setting: Setting) -> list[int]:
+    """The topics beyond the model's own at each stage, down to 0."""
+    model, size = setting.model, setting.model.num_topics
+    # Seed words tie a topic to its number, which merging would not keep.
+    is_seeded = model.seed_words is not None
+    if model.unit == "word" or is_seeded or not 1 < size <= _MOST_TOPICS_TO_MERGE:
+        return [0]
+    room = len(setting.corpus.tokens.spans) // _FEWEST_SENTENCES_PER_TOPIC - size
+    most = max(min(_SURPLUS_PER_TOPIC * size, MOST_SURPLUS, room), 0)
+    sizes = np.geomspace(size + most, size, _STAGES + 1)
+    return sorted({round(each) - size for each in sizes}, reverse=True)
+
+
+def _merge(
+    setting: Setting, team: Team, rng: np.random.Generator, tick: Tick, surplus: int, left: int
+) -> None:
+    """Let the sentences settle, and merge topics until the surplus is `left`. Counts go stale."""
+    model, size = setting.model, setting.model.num_topics
+    setting.recount(team, sampler_class(model), surplus)
+    priors = _plain_priors(model.prior_names, size + surplus)
+    for _ in range(_SWEEPS_PER_STAGE):
+        team.change(Shard.sweep, priors, team.keys(rng))
+        tick()
+    team.read(_relabel, merged_labels(team.counts, float(priors["beta"]), size + left))
+
+
+def _relabel(shard: Shard, _: Counts, labels: np.ndarray) -> None:
+    shard.place(labels[shard.progress.topics])
+
+
+def _pilot_sweeps(surplus: int) -> int:
+    """The stages make up for a shorter pilot."""
+    return PILOT_SWEEPS // 2 if surplus else PILOT_SWEEPS
+
+
+def _pilot(
+    setting: Setting, team: Team, rng: np.random.Generator, tick: Tick, surplus: int = 0
+) -> None:
     """Leaves each shard with a topic for each token."""
-    size, corpus = setting.model.num_topics, setting.corpus
+    size, corpus = setting.model.num_topics + surplus, setting.corpus
     team.read(_begin_pilot, size, team.keys(rng))
-    setting.recount(team, LDASampler)
+    setting.recount(team, LDASampler, surplus)
     # In short documents a smaller alpha is needed, or the prior would drown out the words.
     mean_length = corpus.num_tokens / np.count_nonzero(~corpus.is_empty)
     alpha = min(_PILOT_ALPHA, mean_length / (8 * size))
     priors = {"alpha": np.full(size, alpha), "beta": np.array(_PILOT_BETA)}
     if setting.model.seed_words is not None:
         return hold_seeds(team, setting.seeds, priors, PILOT_SWEEPS, rng, tick)
-    for _ in range(PILOT_SWEEPS):
+    for _ in range(_pilot_sweeps(surplus)):
         team.change(Shard.sweep, priors, team.keys(rng))
         tick()
 
