@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from .checks import InputError
 from .corpus import Corpus, check_order, given_spans
 from .encoding import as_texts, scan_texts, translate
 from .preprocess import Preprocess
@@ -38,6 +39,8 @@ def align(
         check_order(documents, ordered_for)
         ids, texts, has_order = documents.ids, documents.texts, documents.has_order
         same_terms = (documents.vocabulary, documents.preprocess) == (vocabulary, preprocess)
+        if texts is None and preprocess and not same_terms:
+            _check_read_alike(documents, vocabulary, preprocess)
         if texts is None or reading is None or same_terms:
             encoded = documents.tokens, documents.vocabulary
         else:
@@ -50,6 +53,22 @@ def align(
         encoded = scan_texts(texts, reading or least_preprocessing(vocabulary)).kept()
     tokens = translate(encoded, vocabulary)
     return Aligned(tokens, ids, len(encoded[0].words) - len(tokens.words), has_order)
+
+
+def _check_read_alike(stored: Corpus, vocabulary: tuple[str, ...], preprocess: Preprocess) -> None:
+    """A saved corpus has no texts to read again, so its tokens must be the ones that they give."""
+    if (own := stored.preprocess) is None:
+        return
+    if replace(own, min_df=None) != replace(preprocess, min_df=None):
+        raise InputError(
+            "This saved corpus was preprocessed otherwise than the fit's, and holds no texts to "
+            "read again. Give the texts, or save them under the fit's settings with min_df=1."
+        )
+    if own.min_df != 1 and not set(stored.vocabulary).issuperset(vocabulary):
+        raise InputError(
+            f"This saved corpus has dropped its words in fewer than {own.min_df} documents, and "
+            "the topics may know some of those. Give the texts, or save them with min_df=1."
+        )
 
 
 def for_new_text(preprocess: Preprocess, ordered_for: str | None) -> Preprocess:

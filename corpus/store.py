@@ -1,5 +1,6 @@
 """A corpus as a folder of arrays, which is mapped and not read. docs/scale.md gives the format."""
 
+import io
 import json
 import tempfile
 import zlib
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .checks import InputError, check_integer
+from .checks import InputError, check_integer, listing
 from .corpus import Corpus
 from .encoding import document_frequencies, translate
 from .files import PathLike
@@ -39,11 +40,13 @@ def save_corpus(
     folder = Path(folder).expanduser().resolve()
     if min_df is not None:
         check_integer("min_df", min_df)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise FileExistsError(f"{str(folder)!r} is in use. Name a new or an empty folder.")
+    if folder.exists():
+        raise FileExistsError(f"{str(folder)!r} is in use. Name a new folder.")
     if not folder.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {str(folder.parent)!r} to write in. Make it.")
-    parts = corpus if isinstance(corpus, Iterable) and not isinstance(corpus, str) else [corpus]
+    parts: Any = corpus
+    if not isinstance(corpus, Iterable) or isinstance(corpus, str | dict | pd.DataFrame):
+        parts = [corpus]
     with tempfile.TemporaryDirectory(".part", ".topiczoo-", folder.parent) as scratch:
         whole = _Whole(Path(scratch))
         for part in parts:
@@ -132,6 +135,7 @@ class _Whole:
             raise InputError("The parts were preprocessed differently. Read them all alike.")
         self._kind = kind
         self._own_min_df = max(self._own_min_df, getattr(part.preprocess, "min_df", None) or 1)
+        _as_parquet(part.metadata.reset_index(drop=True))  # fails before more parts are read
         self._has_ids |= part.ids != tuple(range(len(part)))
         np.savez(self._waiting(len(self._tables)), *(getattr(part.tokens, n) for n in _ARRAYS))
         found = document_frequencies((part.tokens, part.vocabulary)).tolist()
@@ -142,17 +146,17 @@ class _Whole:
         self._tables.append(part.metadata)
 
     def write(self, min_df: int | None) -> Path:
+        if self._has_ids and len(set(self._ids)) < len(self._ids):
+            repeated = listing((id for id, uses in Counter(self._ids).items() if uses > 1), 3)
+            raise InputError(
+                f"Several parts have the ids {repeated}. Give all parts ids that differ, or none."
+            )
         ids, _ = label_rows(len(self._ids), self._ids if self._has_ids else None, None)
         assert self._kind is not None
         (preprocess, has_order), vocabulary = self._kind, self._vocabulary(min_df or 0)
         preprocess = preprocess and replace(preprocess, min_df=max(self._own_min_df, min_df or 1))
         (folder := self._scratch / "corpus").mkdir()
-        try:
-            pd.concat(self._tables, ignore_index=True).to_parquet(folder / _METADATA)
-        except (ValueError, TypeError, NotImplementedError) as error:
-            raise InputError(
-                f"Cannot save the metadata: {error}. Give that column one type."
-            ) from None
+        (folder / _METADATA).write_bytes(_as_parquet(_joined(self._tables)))
         self._write_arrays(folder, vocabulary)
         header = {
             _VERSION_KEY: FORMAT_VERSION,
@@ -197,6 +201,31 @@ class _Whole:
 
     def _waiting(self, number: int) -> Path:
         return self._scratch / f"{number}.npz"
+
+
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """No value changes: whole numbers stay whole beside blanks, and become text beside text."""
+    tables = [table.copy(deep=False) for table in tables]
+    for name in {name for table in tables for name in table}:
+        holders = [table for table in tables if name in table]
+        kinds = {table[name].dtype.kind for table in holders}
+        for table in holders:
+            if "O" in kinds and table[name].dtype.kind != "O":
+                table[name] = table[name].astype("str")
+            elif len(holders) < len(tables) and table[name].dtype.kind in "biu":
+                table[name] = table[name].convert_dtypes()
+    return pd.concat(tables, ignore_index=True)
+
+
+def _as_parquet(table: pd.DataFrame) -> bytes:
+    try:
+        content = table.to_parquet()
+        pd.read_parquet(io.BytesIO(content))
+    except (ValueError, TypeError, NotImplementedError, OverflowError) as error:
+        raise InputError(
+            f"Cannot save the metadata as Parquet: {error}. Make that column text, by astype(str)."
+        ) from None
+    return content
 
 
 def _stored_type(name: str) -> np.dtype:

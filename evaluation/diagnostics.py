@@ -102,6 +102,8 @@ def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagno
     if divergences := sum(int(np.sum(chain.traces.get("diverging", 0))) for chain in fit.chains):
         paragraphs[0] += f" {divergences:,} NUTS draws diverged: raise target_accept."
     paragraphs += filter(None, [*_on_false_topics(topics), lost_seeds(fit)])
+    if (shards := getattr(fit.method, "shards", 1)) > 1:
+        paragraphs.append(f"Each chain ran in {shards} shards, so the sampler was approximate.")
     if checks is not None:
         paragraphs.append(_on_checks(checks))
     verdict = "\n".join(paragraphs)

@@ -37,7 +37,7 @@ def fit(
     client: Any = None,
     **options: Any,
 ) -> Fit:
-    """Fit a model to a corpus. Ctrl-C ends a Gibbs run early, with a fit that `resume` finishes.
+    """Fit a model to a corpus. Ctrl-C ends Gibbs sweeps early, with a fit that `resume` finishes.
 
     Args:
         method: `tz.Gibbs`, `tz.NUTS`, `tz.SVI` or `tz.EM`, or its name in lower case.
@@ -170,8 +170,9 @@ def _saver(checkpoint: PathLike | None, seconds: float) -> _Save:
         nonlocal due
         if path is None or not (is_last or time.monotonic() >= due):
             return
+        latest = current()
         try:
-            current().save(path)
+            latest.save(path)
         except OSError as error:  # a full disk must not cost the run too
             warnings.warn(f"Could not write the checkpoint: {error}", stacklevel=2)
         due = time.monotonic() + seconds
@@ -186,6 +187,8 @@ def _finish(earlier: Fit, run: GibbsRun, progress: bool, save: _Save) -> Fit:
     try:
         run.run(progress, lambda: save(current, False))
     except KeyboardInterrupt:
+        if not run.come_home():
+            raise
         # With the count, because Python shows the same warning only once.
         warnings.warn(
             f"Sampling was interrupted after {sum(run.sweeps_done()):,} sweeps of {earlier.model} "

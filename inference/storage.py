@@ -2,7 +2,10 @@
 
 import io
 import json
-from collections.abc import Callable, Iterable
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
@@ -32,6 +35,7 @@ from .soundness import UnsoundFit, check_sound
 
 FORMAT_VERSION = 2
 _GROUP, _VERSION_ATTRIBUTE = "topiczoo", "topiczoo_format"
+_DASK_SETTINGS = threading.Lock()
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _PLAIN_FIELDS = ("seed", "word_counts", "checksums", "step_offsets", "fingerprint", "warm_started")
 
@@ -59,7 +63,17 @@ def save(fit: Fit, path: PathLike) -> Path:
     checked = {"zlib": True, "complevel": 1, "fletcher32": True}
     encoding = {node.path: dict.fromkeys(node.data_vars, checked) for node in tree.subtree}
     # Built in memory, because HDF5 copes badly with a disk that fills up.
-    return write_atomically(path, tree.to_netcdf(engine="h5netcdf", encoding=encoding))
+    with _away_from_any_cluster():
+        written = tree.to_netcdf(engine="h5netcdf", encoding=encoding)
+    return write_atomically(path, written)
+
+
+@contextmanager
+def _away_from_any_cluster() -> Iterator[None]:
+    """Under a default Dask client, xarray asks the cluster to lock the buffer, which fails."""
+    dask = sys.modules.get("dask")
+    with _DASK_SETTINGS, dask.config.set(scheduler="synchronous") if dask else nullcontext():
+        yield
 
 
 def load(

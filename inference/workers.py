@@ -36,6 +36,11 @@ def progress_bar(total: int, label: str, unit: str, shown: bool, **options: Any)
     )
 
 
+def check_not_stopped() -> None:
+    if any(stop.is_set() for stop in getattr(_thread, "stops", ())):
+        raise CancelledError
+
+
 def run_jobs[Job, Result](
     work: Callable[[Job, Tick], Result], jobs: Sequence[Job], workers: int | None, bar: Any
 ) -> list[Result]:
@@ -44,8 +49,7 @@ def run_jobs[Job, Result](
     stops = (*getattr(_thread, "stops", ()), stopped)
 
     def tick() -> None:
-        if any(stop.is_set() for stop in stops):
-            raise CancelledError
+        check_not_stopped()
         with lock:
             bar.update()
 

@@ -13,6 +13,7 @@ from test_saving import assert_same
 from topiczoo.evaluation import cross_validation
 from topiczoo.inference.cluster import link
 from topiczoo.inference.gibbs import recovery
+from topiczoo.inference.gibbs.runner import GibbsRun
 
 SHORT = {"chains": 2, "warmup": 6, "draws": 5, "shards": 3, "progress": False}
 
@@ -59,11 +60,11 @@ def killing_at(monkeypatch, client, calls):
     return done
 
 
-def test_workers_in_this_process_give_the_local_result(planted):
+def test_workers_in_this_process_give_the_local_result(planted, tmp_path):
     corpus = planted(tz.LDA)[0]
     with local_cluster(n_workers=2, processes=False) as cluster, Client(cluster) as client:
-        fit = tz.fit(tz.LDA(4), corpus, client=client, **SHORT)
-    assert_same(fit, tz.fit(tz.LDA(4), corpus, **SHORT))
+        tz.fit(tz.LDA(4), corpus, client=client, checkpoint=tmp_path / "run.nc", **SHORT)
+    assert_same(tz.load(tmp_path / "run.nc"), tz.fit(tz.LDA(4), corpus, **SHORT))
     for given, method, message in [
         (client, "gibbs", "is closed"),
         ("tcp://127.0.0.1:1", "gibbs", "must be a synchronous"),
@@ -111,6 +112,42 @@ def test_workers_that_keep_dying_end_the_run(planted, client, monkeypatch):
     killing_at(monkeypatch, client, {5})
     with pytest.raises(ConnectionError, match="keep dying"):
         tz.fit(tz.LDA(4), planted(tz.LDA)[0], client=client, **SHORT | {"chains": 1})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("workers_end", [False, True])
+def test_ctrl_c_gives_a_fit_that_resumes(planted, monkeypatch, workers_end):
+    monkeypatch.setattr(recovery, "SECONDS_BETWEEN_COPIES", 0)
+    corpus, run = planted(tz.LDA)[0], GibbsRun.run
+    options = SHORT | {"draws": 20}
+
+    def interrupt():
+        if workers_end:
+            cluster.scale(0)
+            cluster.sync(cluster._correct_state)
+        raise KeyboardInterrupt
+
+    with local_cluster(n_workers=2, processes=False) as cluster, Client(cluster) as client:
+        monkeypatch.setattr(GibbsRun, "run", lambda self, shown, _: run(self, shown, interrupt))
+        with pytest.warns(UserWarning, match="interrupted"):
+            stopped = tz.fit(tz.LDA(4), corpus, client=client, **options)
+    monkeypatch.undo()
+    assert not stopped.finished
+    assert_same(tz.resume(stopped, corpus, progress=False), tz.fit(tz.LDA(4), corpus, **options))
+
+
+@pytest.mark.slow
+def test_no_worker_and_no_scheduler_are_named(planted, monkeypatch):
+    monkeypatch.setattr(link, "_SECONDS_TO_WAIT_FOR_WORKERS", 0)
+    corpus, run = planted(tz.LDA)[0], GibbsRun.run
+    with local_cluster(n_workers=0, processes=False) as cluster, Client(cluster) as client:
+        with pytest.raises(ConnectionError, match="no worker"):
+            tz.select([tz.LDA(2)], corpus, 2, client=client, progress=False)
+        cluster.scale(1)
+        client.wait_for_workers(1)
+        monkeypatch.setattr(GibbsRun, "run", lambda self, shown, _: run(self, shown, cluster.close))
+        with pytest.raises(ConnectionError, match="scheduler is lost"):
+            tz.fit(tz.LDA(4), corpus, client=client, **SHORT | {"draws": 20})
 
 
 @pytest.mark.slow

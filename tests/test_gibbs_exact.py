@@ -42,6 +42,7 @@ CASES = {
     "htmm-flat": (tz.HTMM(2, alpha=[0.3, 0.6], beta=1.0, epsilon=0.7), FLAT),
     "htmm-no-chain": (tz.HTMM(2, alpha=[0.4, 0.9], beta=0.8, epsilon=1.0), SENTENCES),
     "htmm-extreme": (tz.HTMM(3, alpha=[1e12, 3e11, 1e-9], beta=0.8, epsilon=0.6), SENTENCES),
+    "htmm-faint": (tz.HTMM(2, alpha=1e-9, beta=1e12, epsilon=0.5), [[[0]], [[1]]]),
     "htmm-wide": (tz.HTMM(19, alpha=WIDE, beta=0.5, epsilon=0.8), [[[0, 1], [1]]]),
 }
 

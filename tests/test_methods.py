@@ -79,6 +79,9 @@ def test_em_with_one_topic_gives_smoothed_word_counts():
     np.testing.assert_allclose(fit.topic_word.loc[0], np.array([3.5, 1.5, 1.5]) / 6.5)
 
 
+@pytest.mark.parametrize(
+    "family", [tz.HTMM, *(pytest.param(slow, marks=pytest.mark.slow) for slow in (tz.LDA, tz.SBTM))]
+)
 def test_gibbs_and_nuts_agree_on_label_free_summaries(family):
     priors = {"alpha": 1.5, "beta": 0.5, "gamma": 1.5, "epsilon": 0.5}
     model = family(2, **{name: priors[name] for name in family.prior_names})

@@ -49,7 +49,7 @@ def test_the_likest_topics_are_merged():
 
 def test_no_stage_merges_more_than_pairs_can():
     corpus = tz.Corpus.from_tokens([[["a"]] * 300] * 10)
-    for size in range(2, 150):
+    for size in range(2, 100):
         sizes = size + np.array(surpluses(tz.HTMM(size), corpus))
         assert sizes[0] > size == sizes[-1]
         assert (sizes[1:] < sizes[:-1]).all()

@@ -82,10 +82,11 @@ def test_the_file_keeps_the_types_of_ids_and_holds_no_text(quick_fit, tmp_path):
         replace(fit, ids=(Path("a"), *ids[1:])).save(tmp_path / "fit.nc")
 
 
-@pytest.mark.parametrize("name", ["sbtm", "htmm", "lda"])
-def test_format_1_still_opens(name, texts):
-    fit = tz.load(SAVED / f"format-1-{name}.nc")
-    expected = pd.read_csv(SAVED / "format-1.csv", index_col=0).loc[name]
+@pytest.mark.parametrize(("version", "name"), [(1, "sbtm"), (1, "htmm"), (1, "lda"), (2, "htmm")])
+def test_each_format_still_opens(version, name, texts):
+    fit = tz.load(SAVED / f"format-{version}-{name}.nc")
+    expected = pd.read_csv(SAVED / f"format-{version}.csv", index_col=0).loc[name]
+    assert fit.method.shards == (1 if version == 1 else 3)
     assert fit.topic_word.loc[0, "cats"] == pytest.approx(expected["cats"])
     assert fit.transitions(3).loc[0, 1] == pytest.approx(expected["transition"])
     score = tz.heldout(fit, texts[:4], effort=10)

@@ -83,6 +83,7 @@ def test_shards_learn_the_same_priors_and_topics(family, planted):
     fit = tz.fit(family(4), corpus, chains=3, warmup=100, draws=100, shards=4, progress=False)
     distances = np.abs(truth["topic_word"][:, None] - fit.estimate.topic_word).sum(2) / 2
     assert distances.min(1).max() < 0.1
+    assert "4 shards, so the sampler was approximate" in tz.diagnose(fit).verdict
     betas = fit.estimate.traces["beta"]
     assert abs(betas.mean() - truth["beta"]) < 4 * betas.std()
 

@@ -67,6 +67,29 @@ def test_parts_add_up_to_the_whole(texts, tmp_path, min_df):
     )
 
 
+def test_metadata_of_parts_keeps_its_values(texts, tmp_path):
+    large = [1234567890123456789, 1234567890123456790]
+    tables = {"code": [12, 13], "large": large}, {"code": ["12", "A3"]}
+    parts = [tz.Corpus.from_texts(texts[:2], None, table, EVERY_WORD) for table in tables]
+    found = tz.read_corpus(tz.save_corpus(parts, tmp_path / "all")).metadata
+    assert found["code"].tolist() == ["12", "13", "12", "A3"]
+    assert found["large"].dropna().tolist() == large
+
+
+def test_saved_test_documents_score_as_their_texts_or_are_refused(texts, quick_fit, tmp_path):
+    fit, new = quick_fit(tz.SBTM(2), tz.Corpus.from_texts(texts)), [texts[0], texts[1], "Zebras."]
+
+    def saved(name, **settings):
+        corpus = tz.Corpus.from_texts(new, preprocess=tz.Preprocess(**settings))
+        return tz.read_corpus(tz.save_corpus(corpus, tmp_path / name))
+
+    assert repr(tz.heldout(fit, saved("whole", min_df=1))) == repr(tz.heldout(fit, new))
+    with pytest.raises(tz.InputError, match="fewer than 2 documents"):
+        tz.heldout(fit, saved("pruned", min_df=2))
+    with pytest.raises(tz.InputError, match="preprocessed otherwise"):
+        fit.transform(saved("stemmed", min_df=1, stem=True))
+
+
 def test_a_tokenizer_has_to_be_given_again(texts, tmp_path):
     own = tz.Preprocess(tokenizer=str.split, stop_words=None)
     corpus = tz.Corpus.from_texts(texts, preprocess=own)
@@ -89,7 +112,7 @@ def test_a_failed_save_says_why_and_leaves_nothing(texts, corpus, tmp_path):
     for given, options, message in [
         (parts(EVERY_WORD, tz.Preprocess(min_df=1, stem=True)), {}, "preprocessed differently"),
         (parts(*[tz.Preprocess(min_df=2)] * 2), {}, "dropped its own rare words"),
-        ([corpus, corpus], {}, "these repeat"),
+        ([corpus, corpus], {}, "Several parts have the ids"),
         ([], {}, "no documents"),
         (texts, {}, "Expected a Corpus"),
         (corpus, {"min_df": 99}, "Lower min_df"),

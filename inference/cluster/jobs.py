@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ..workers import MOST_LOSSES, WorkerLost, keep_dying
+from ..workers import MOST_LOSSES, keep_dying
 from . import link
 
 
@@ -17,7 +17,7 @@ def results_of[Job, Result](
         try:
             for number, result in _attempt(client, work, shared, dict(left)):
                 yield left.pop(number), result
-        except (WorkerLost, *link.LOSSES) as error:  # such as that of the only copy of `shared`
+        except link.LOSSES as error:  # such as that of the only copy of `shared`
             if (losses := losses + 1) > MOST_LOSSES:
                 raise keep_dying(error) from error
 
@@ -37,14 +37,14 @@ def _attempt(
     link.threads_by_worker(client)
     common = client.scatter(_Sealed(shared), hash=False)
     futures = {
-        client.submit(_run, work, common, _Sealed(job), pure=False): number
+        link.submitted(client, _run, work, common, _Sealed(job)): number
         for number, job in jobs.items()
     }
     try:
         for future in as_completed(futures, loop=client.loop):
             yield futures[future], future.result()
     finally:
-        client.cancel(list(futures))
+        link.cancel(client, list(futures))
 
 
 def _run(work: Callable[..., Any], shared: _Sealed, job: _Sealed) -> Any:

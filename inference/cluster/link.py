@@ -2,19 +2,21 @@
 
 import asyncio
 import pickle
-from collections.abc import Callable, Collection
+import time
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ...corpus.checks import InputError
-from ..workers import WorkerLost
+from ..workers import WorkerLost, check_not_stopped
 
 try:
     from distributed import Client, KilledWorker
 except ImportError:
     raise InputError("A cluster needs Dask: install topiczoo with its extra, dask.") from None
 
-LOSSES = (KilledWorker, CancelledError, asyncio.CancelledError, OSError)
+LOSSES = (KilledWorker, CancelledError, asyncio.CancelledError)
 
 _SECONDS_BETWEEN_CHECKS, _SECONDS_TO_WAIT_FOR_WORKERS = 0.5, 120
 _LARGEST_IN_A_TASK = 2**20  # bytes
@@ -39,16 +41,46 @@ def check_client(client: Any) -> None:
 
 
 def threads_by_worker(client: Client) -> dict[str, int]:
-    try:
-        client.wait_for_workers(1, timeout=_SECONDS_TO_WAIT_FOR_WORKERS)
-    except TimeoutError:
-        raise ConnectionError(
-            f"The Dask cluster has had no worker for {_SECONDS_TO_WAIT_FOR_WORKERS} seconds. "
-            "Start some."
-        ) from None
-    if not (threads := client.nthreads()):
-        raise WorkerLost("the last one left")
+    """It waits for a first worker."""
+    deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_WORKERS
+    while not (threads := _threads(client)):
+        check_not_stopped()
+        if time.monotonic() > deadline:
+            raise ConnectionError(
+                f"The Dask cluster has had no worker for {_SECONDS_TO_WAIT_FOR_WORKERS} seconds. "
+                "Start some."
+            )
+        time.sleep(_SECONDS_BETWEEN_CHECKS)
     return dict(sorted(threads.items()))
+
+
+def _threads(client: Client) -> dict[str, int]:
+    with _connected(client):
+        return client.nthreads()
+
+
+@contextmanager
+def _connected(client: Client) -> Iterator[None]:
+    """Dask reports a scheduler that is gone by errors of many types."""
+    try:
+        yield
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, OSError):
+            raise
+        raise ConnectionError(
+            "The connection to the Dask scheduler is lost. A run with a checkpoint can go on from "
+            "there."
+        ) from error
+
+
+def submitted(client: Client, *call: Any, **options: Any) -> Any:
+    with _connected(client):
+        return client.submit(*call, pure=False, **options)
+
+
+def cancel(client: Client, futures: list[Any]) -> None:
+    with suppress(ConnectionError), _connected(client):
+        client.cancel(futures)
 
 
 def packed(value: Any) -> bytes:
@@ -76,12 +108,12 @@ def _watched(
     try:
         pending = pool.submit(call)
         while not wait([pending], _SECONDS_BETWEEN_CHECKS).done:
-            if gone := set(workers).difference(client.nthreads()):
+            if gone := set(workers).difference(_threads(client)):
                 raise WorkerLost(f"{min(gone)} is gone")
         return pending.result()
     except BaseException as error:
-        client.cancel(futures)
-        if isinstance(error, LOSSES):
+        cancel(client, futures)
+        if isinstance(error, (*LOSSES, OSError)) or client.status != "running":
             raise WorkerLost(str(error) or type(error).__name__) from error
         raise
     finally:

@@ -83,7 +83,7 @@ class ClusterTeam(Team):
         return list(map(pickle.loads, link.gathered(self._client, futures, self._hosts)))
 
     def _submit(self, worker: str, *call: Any) -> Any:
-        return self._client.submit(*call, workers=[worker], pure=False)
+        return link.submitted(self._client, *call, workers=[worker])
 
     def _in_order(self, by_host: Sequence[list[Any]]) -> list[Any]:
         found: dict[int, Any] = {}

@@ -88,12 +88,15 @@ class Chain:
 
     def estimate(self, keep_assignments: bool) -> ChainEstimate:
         """It shares the chain's running means, so it holds only until the next draw."""
-        if not (draws := self.averager.draws):
-            self.draw(keep_assignments)
-        shards = self.team.read(Shard.current)
-        estimate = self.averager.estimate(DocumentMeans.joined([each.means for each in shards]))
-        if not draws:
-            self.discard_draws()
+        draws = self.averager.draws
+        try:
+            if not draws:
+                self.draw(keep_assignments)
+            shards = self.team.read(Shard.current)
+            estimate = self.averager.estimate(DocumentMeans.joined([each.means for each in shards]))
+        finally:
+            if not draws:
+                self.discard_draws()
         topics = np.concatenate([each.topics for each in shards])
         flags = [each.drawn for each in shards if each.drawn is not None]
         drawn = np.concatenate(flags) if flags else np.broadcast_to(True, len(topics))

@@ -39,6 +39,7 @@ class Emission(NamedTuple):
     beta_total: np.float32
     scale: np.float32  # a power of two that keeps any four factors' product within float32
     prior: np.ndarray  # each topic's weight before the words, for the model's kernel to fill
+    handicaps: np.ndarray  # exponents that rule the padding out: a prior of 0 is read as 2^-127
     mantissas: np.ndarray
     exponents: np.ndarray
 
@@ -53,6 +54,7 @@ class Emission(NamedTuple):
             np.float32(beta_total),
             np.float32(scale),
             lane_zeros(shape, lanes=RUN),
+            np.where(np.arange(*shape) < counts.num_topics, 0, -200).astype(np.int32),
             lane_zeros(shape),
             lane_zeros(shape, np.int32),
         )
@@ -140,7 +142,7 @@ def _ratio_terms(counts: Counts, rows: tuple, factors: tuple, block: int, like: 
 def _begin(emission: Emission, block: int, like: Any) -> None:
     mantissa, exponent = split_exponent(load_like(emission.prior, block, like))
     store(emission.mantissas, block, mantissa)
-    store(emission.exponents, block, exponent)
+    store(emission.exponents, block, exponent + load_like(emission.handicaps, block, like))
 
 
 @inlined

@@ -48,7 +48,7 @@ _FLOOR = 40 * _UNIT  # no topic's chance lies further below the best one's
 class Proposal(NamedTuple):
     longest: int
     levels: np.ndarray  # the score of each cell of `word_topic`, as a byte
-    by_count: np.ndarray  # the score of (count + beta) / beta
+    by_count: np.ndarray  # the score of (count + beta) / beta, for all that a list can hold
     bends: np.ndarray  # (repeats, 2) what `_repeated` takes off a level, and its slope
     by_length: np.ndarray  # (lengths, topics) the score of the emission's denominator
     column: np.ndarray  # of that, before it is written
@@ -71,7 +71,7 @@ class Proposal(NamedTuple):
         proposal = cls(
             longest=LONGEST * fits_a_byte,
             levels=lane_zeros(counts.word_topic.shape, np.uint8, RUN),
-            by_count=np.zeros(most + 1, np.uint8),
+            by_count=np.zeros(min(most, COUNT_MASK) + 1, np.uint8),
             bends=np.column_stack([drops, slopes]).round().astype(np.int16),
             # Rows a power of two apart would crowd a column out of the cache.
             by_length=lane_zeros((LONGEST + 1, size + RUN), np.int16, RUN),
@@ -96,6 +96,11 @@ def _rounded(logarithm: Any) -> Any:
 @inlined
 def _level(emission: Emission, count: int) -> int:
     return _rounded(rough_log2(floats(count) * (np.float32(1) / emission.beta) + np.float32(1)))
+
+
+@inlined
+def _looked_up(emission: Emission, proposal: Proposal, count: int) -> int:
+    return proposal.by_count[np.uint64(count)] if count <= COUNT_MASK else _level(emission, count)
 
 
 @inlined
@@ -153,7 +158,9 @@ def _count(
         start, length = place_of(lists, word)
         if length == HAS_ROW:
             counts.word_topic[start, topic] += change
-            proposal.levels[start, topic] = proposal.by_count[counts.word_topic[start, topic]]
+            proposal.levels[start, topic] = _looked_up(
+                emission, proposal, counts.word_topic[start, topic]
+            )
         else:
             change_entry(lists, word, find(lists, start, length, topic), topic, change)
     counts.tokens_per_topic[topic] += change * (end - first)
@@ -176,9 +183,10 @@ def _prefetch(text: Text, counts: Counts, proposal: Proposal, step: int, topic: 
 
 
 @inlined
-def _own_repeat(proposal: Proposal, count: int, repeats: int) -> int:
+def _own_repeat(emission: Emission, proposal: Proposal, count: int, repeats: int) -> int:
     """What a repeat adds to the score of the topic that the sentence is in, and must be out of."""
-    level, assumed = proposal.by_count[count - 1 - repeats], proposal.by_count[count - repeats]
+    level = _looked_up(emission, proposal, count - 1 - repeats)
+    assumed = _looked_up(emission, proposal, count - repeats)
     gain = _repeated(proposal, level, repeats)
     for earlier in range(repeats):
         gain += _repeated(proposal, level, earlier) - _repeated(proposal, assumed, earlier)
@@ -186,7 +194,9 @@ def _own_repeat(proposal: Proposal, count: int, repeats: int) -> int:
 
 
 @inlined
-def _add_others(text: Text, counts: Counts, proposal: Proposal, number: int, topic: int) -> int:
+def _add_others(
+    text: Text, counts: Counts, emission: Emission, proposal: Proposal, number: int, topic: int
+) -> int:
     """Add rare and repeated words to `gains`. The result is their score in the present topic."""
     lists, gains, own = counts.lists, proposal.gains, 0
     for position in range(number):
@@ -201,7 +211,7 @@ def _add_others(text: Text, counts: Counts, proposal: Proposal, number: int, top
                 count = found if other == np.uint32(topic) else count
             own += proposal.by_count[np.uint64(count - 1)]
             continue
-        own += _own_repeat(proposal, _count_of(counts, text.words[token], topic), repeats)
+        own += _own_repeat(emission, proposal, _count_of(counts, text.words[token], topic), repeats)
         if length == HAS_ROW:
             drop, slope = proposal.bends[repeats, 0], proposal.bends[repeats, 1]
             for block in range(0, len(gains), RUN):
@@ -227,10 +237,10 @@ def _score(
         proposal.others[np.uint64(token - first - common)] = token
         common += (length == HAS_ROW) & (text.repeats[np.uint64(token)] == 0)
     length = end - first
-    own = _add_others(text, counts, proposal, length - common, topic)
+    own = _add_others(text, counts, emission, proposal, length - common, topic)
     for position in range(common):
         row = np.uint64(proposal.rows[np.uint64(position)])
-        own += proposal.by_count[np.uint64(counts.word_topic[row, np.uint64(topic)] - 1)]
+        own += _looked_up(emission, proposal, counts.word_topic[row, np.uint64(topic)] - 1)
     for block in range(0, len(proposal.gains), RUN):
         scores = load_run(proposal.gains, block) + load_run(proposal.by_length, (length, block))
         scores = scores + narrowed(_prior_score(load_run(emission.prior, block)))

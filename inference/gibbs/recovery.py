@@ -7,12 +7,14 @@ and sweeps to the very state that it had.
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from ..estimate import ChainEstimate
 from ..methods import Gibbs
 from ..warm_start import WarmStart
-from ..workers import MOST_LOSSES, Tick, WorkerLost, keep_dying
+from ..workers import MOST_LOSSES, Tick, WorkerLost, check_not_stopped, keep_dying
 from .chain import Chain, Saved
+from .team import Team
 
 # Copies are this far apart, and further if they would take over a twentieth of the time.
 SECONDS_BETWEEN_COPIES = 60.0
@@ -49,6 +51,17 @@ class Keeper:
         with self._lock:
             return self._surely(lambda: self.chain.estimate(method.keep_assignments), method)
 
+    def move_to(self, team: Team) -> bool:
+        """Leave a cluster, with the last copy if workers are lost. False if there is none."""
+        with suppress(WorkerLost, ConnectionError):
+            if not self._is_blank:
+                self._save()
+        if self._saved is None:
+            return False
+        self.chain.team, self._is_blank = team, True
+        self.restore(self._saved)
+        return True
+
     def _surely[Result](
         self, work: Callable[[], Result], method: Gibbs | None, tick: Tick = lambda: None
     ) -> Result:
@@ -62,6 +75,7 @@ class Keeper:
                 return work()
             except WorkerLost as error:
                 self._losses, self._is_blank, tick = self._losses + 1, True, lambda: None
+                check_not_stopped()
                 if self._losses > MOST_LOSSES:
                     raise keep_dying(error) from error
 

@@ -73,6 +73,12 @@ class GibbsRun:
                 run_jobs(self._advance, self._keepers, self._threads, bar)
                 after_round()
 
+    def come_home(self) -> bool:
+        """After Ctrl-C, which ends a local cluster's workers too. False if a chain is lost."""
+        if not self._keepers[0].chain.team.can_lose_workers:
+            return True
+        return all(map(Keeper.move_to, self._keepers, self._teams(1, None)))
+
     def estimates(self) -> tuple[ChainEstimate, ...]:
         return tuple(keeper.estimate(self.method) for keeper in self._keepers)
 

@@ -33,8 +33,7 @@ _WARM_SWEEPS = 10
 MOST_SURPLUS = 100
 _SURPLUS_PER_TOPIC, _FEWEST_SENTENCES_PER_TOPIC = 2, 20
 _STAGES, _SWEEPS_PER_STAGE = 6, 3
-# Past this, the surplus is a small share, and weighing all pairs of topics takes much memory.
-_MOST_TOPICS_TO_MERGE = 1000
+_MOST_TOPICS_TO_MERGE = 99  # past this, the surplus costs time and memory, and gains nothing
 
 
 def starting_priors(model: Model, init: WarmStart | None = None) -> Priors:
