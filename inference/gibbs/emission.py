@@ -72,10 +72,13 @@ def prefetch_row(text: Text, counts: Counts, lists: Lists | None, token: int) ->
     if lists is not None:
         return
     word = text.words[np.uint64(min(token + LOOK_AHEAD, len(text.words) - 1))]
-    # The first cache lines only: the processor fetches the rest of a long row by itself.
-    for block in range(0, 16 * LANES, 2 * LANES):
-        if block < len(counts.tokens_per_topic):
-            prefetch(counts.word_topic, (word, block))
+    last = counts.word_topic.shape[1] - LANES
+    prefetch(counts.word_topic, (word, 0))
+    prefetch(counts.word_topic, (word, last))
+    if last > 3 * LANES:
+        # The first cache lines only: the processor fetches the rest of a long row by itself.
+        for block in range(2 * LANES, 14 * LANES, 2 * LANES):
+            prefetch(counts.word_topic, (word, min(block, last)))
 
 
 @inlined

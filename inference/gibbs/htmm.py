@@ -98,9 +98,7 @@ def _sweep(
             prior[before] = redrawn_before + kept
 
             bits = random_bits(key, 3 * step)
-            topic = topics[step] = redraw_sentence(
-                text, counts, emission, proposal, topics, step, bits
-            )
+            topic = redraw_sentence(text, counts, emission, proposal, topics, step, bits)
             keeps = uniform(key, 3 * step + 1) * (redrawn_before + kept) < kept
             drawn[step] = not (keeps & (topic == before))
             _count_draw(alpha, draws_per_topic, prior, before, 0)

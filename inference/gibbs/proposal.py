@@ -337,16 +337,21 @@ def redraw_sentence(
     step: int,
     key: np.uint64,
 ) -> int:
-    """Move a sentence's counts to a new topic, leaving `prior[k] * emit(k)` invariant."""
+    """Give a sentence and its counts a new topic, leaving `prior[k] * emit(k)` invariant."""
     topic: Any = np.int64(topics[step])
     if proposal is None:
         count_sentence(text, counts, step, topic, -1)
-        topic = draw_sentence_topic(text, counts, emission, step, key)
+        other = draw_sentence_topic(text, counts, emission, step, key)
+        # Most sentences stay. Once the processor guesses so, the next need not wait for the draw.
+        if other != topic:
+            topics[step] = other
+            count_sentence(text, counts, step, other, 1)
+            return other
         count_sentence(text, counts, step, topic, 1)
         return topic
     if text.token_offsets[step + 1] - text.token_offsets[step] > proposal.longest:
         _count(text, counts, emission, proposal, step, topic, -1)
-        topic = draw_sentence_topic(text, counts, emission, step, key)
+        topic = topics[step] = draw_sentence_topic(text, counts, emission, step, key)
         _count(text, counts, emission, proposal, step, topic, 1)
         return topic
     ahead = min(step + 1, len(topics) - 1)
@@ -360,4 +365,5 @@ def redraw_sentence(
         return topic
     _count(text, counts, emission, proposal, step, topic, -1)
     _count(text, counts, emission, proposal, step, other, 1)
+    topics[step] = other
     return other

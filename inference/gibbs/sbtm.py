@@ -130,7 +130,6 @@ def _sweep(
             topic = redraw_sentence(text, counts, emission, proposal, topics, step, bits)
             _count_step(chain, before, topic, 1)
             _count_step(chain, topic, after, 1)
-            topics[step] = topic
         # Undoing the document's steps is cheaper than clearing K x K cells.
         for step in range(start + 1, end):
             _count_step(chain, np.int64(topics[step - 1]), np.int64(topics[step]), -1)
