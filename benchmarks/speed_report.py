@@ -140,10 +140,9 @@ def draw(cells: Cells, path: Path) -> None:
         guide = {"color": "0.4", "linestyle": ":", "linewidth": 1}
         axes.axhline(target["perplexity"], label="faster peer's 500 sweeps; half its time", **guide)
         axes.axvline(TIME_TARGET * target["seconds"], **guide)
-        axes.set(title=f"{CORPORA[corpus]}, K={k:,}", xscale="log", yscale="log")
+        axes.set(title=f"{CORPORA[corpus]}, K={k:,}", xscale="log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.xaxis.set(major_formatter=plain, minor_formatter=NullFormatter())
-        axes.yaxis.set(major_formatter=plain, minor_formatter=plain)
         axes.spines[["top", "right"]].set_visible(False)
     for axes in panels[-1]:
         axes.set_xlabel("Seconds on one thread")
