@@ -12,9 +12,9 @@ import topiczoo as tz
 from scipy.special import gammaln, softmax
 from states import recounted, start, table_of
 from topiczoo.inference.compiled.draws import random_bits
-from topiczoo.inference.gibbs import proposal
 from topiczoo.inference.gibbs.emission import Emission, draw_sentence_topic
 from topiczoo.inference.gibbs.priors import log_joint
+from topiczoo.inference.gibbs.scores import LONGEST
 from topiczoo.inference.gibbs.tallies import Tally
 from topiczoo.models.seeds import NO_SEEDS
 from topiczoo.testing import assert_mean_is, batch_means, check_sampler
@@ -24,6 +24,8 @@ SWEEPS = 24_000
 SENTENCES = [[[0, 0, 1], [1], [], [2, 1, 2, 2, 0], [0]], [], [[2, 2]]]
 FLAT = [[[0]] * 5]
 WORDS = [[[0, 0], [1, 0]], [], [[2, 1]]]
+# Past the longest sentence that the proposal takes, with a word that stays on a list.
+LONG = [[[0, 1] * (LONGEST // 2) + [2], [2, 1], [0]]]
 GAMMA = [[0.9, 0.2, 0.4], [0.1, 0.5, 1.1], [0.6, 0.3, 0.2]]
 WIDE = np.linspace(0.1, 0.9, 19)  # three vectors, the last one part padding
 
@@ -55,11 +57,8 @@ CASES |= {
         tz.SBTM(70, alpha=np.geomspace(0.001, 1, 70) ** 2, beta=0.5, gamma=0.01),
         [[[0, 1], [1]]],
     ),
-    # Past the longest sentence that the proposal takes, with a word that stays on a list.
-    "htmm-long": (
-        tz.HTMM(2, alpha=[0.4, 0.9], beta=30.0, epsilon=0.6),
-        [[[0, 1] * (proposal.LONGEST // 2) + [2], [2, 1], [0]]],
-    ),
+    "htmm-long": (tz.HTMM(2, alpha=[0.4, 0.9], beta=30.0, epsilon=0.6), LONG),
+    "sbtm-long": (tz.SBTM(3, alpha=[0.2, 0.5, 0.9], beta=30.0, gamma=GAMMA), LONG),
 }
 
 

@@ -8,10 +8,17 @@ import topiczoo as tz
 from scipy.special import gammaln
 from states import recounted, start
 from topiczoo.inference.gibbs.emission import Emission
-from topiczoo.inference.gibbs.proposal import Proposal, _score
+from topiczoo.inference.gibbs.proposal import Proposal, _prepare, _score, _shortfall
+from topiczoo.inference.gibbs.scores import Scores, prior_scores
 
 SIZE, WORDS = 70, 300
-own_score = numba.njit(lambda *arguments: _score(*arguments))
+
+
+@numba.njit
+def own_score(text, counts, emission, proposal, prior, topic):
+    _prepare(text, counts, proposal, 0)
+    floor, _ = _score(text, counts, emission, proposal, (prior,), 0, topic)
+    return floor, floor + _shortfall(text, counts, emission, proposal.scores, 0, topic)
 
 
 @pytest.mark.parametrize("beta", [1e-4, 0.05, 3.0])
@@ -26,10 +33,13 @@ def test_it_ignores_the_present_topic_and_is_near_the_conditional(beta, rare):
     for topics[0] in (0, 33, 69):
         sampler, state = start(model, corpus, topics, rare)
         emission = Emission.of(state.counts, beta)
-        emission.prior[:SIZE], proposal = prior, Proposal.of(state.counts, emission)
-        own = own_score(sampler.text, state.counts, emission, proposal, 0, int(topics[0]))
-        proposal.scores[topics[0]] = own
-        found.append(proposal.scores[:SIZE])
+        proposal = Proposal.of(state.counts, emission)
+        row = np.zeros_like(proposal.sums)
+        row[:SIZE] = prior_scores(prior)
+        floor, own = own_score(sampler.text, state.counts, emission, proposal, row, int(topics[0]))
+        assert floor <= own
+        proposal.sums[topics[0]] = own
+        found.append(proposal.sums[:SIZE])
     np.testing.assert_array_equal(found[1:], [found[0]] * 2)
 
     copies, table = np.bincount(words, minlength=WORDS), recounted(model, corpus, topics)
@@ -43,7 +53,5 @@ def test_it_ignores_the_present_topic_and_is_near_the_conditional(beta, rare):
 
 def test_a_beta_too_small_for_a_byte_leaves_the_exact_conditional():
     _, state = start(tz.SBTM(3), reference.corpus_of([[[0] * 9]]), rare=0)
-    longest = [
-        Proposal.of(state.counts, Emission.of(state.counts, b)).longest for b in (1e-9, 1e-6)
-    ]
+    longest = [Scores.of(state.counts, Emission.of(state.counts, b)).longest for b in (1e-9, 1e-6)]
     assert longest[0] == 0 < longest[1]

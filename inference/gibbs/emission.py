@@ -199,3 +199,20 @@ def draw_sentence_topic(
         totals = totals + load(mantissas, block) * power_of_two(load(exponents, block) - top)
         store(mantissas, block, totals)
     return draw_topic(mantissas, totals, bits, counts.num_topics)
+
+
+@inlined
+def redraw_sentence(
+    text: Text, counts: Counts, emission: Emission, topics: np.ndarray, step: int, bits: np.uint64
+) -> int:
+    """Give a sentence and its counts a topic from `prior[k] * emit(k)`."""
+    topic: Any = np.int64(topics[step])
+    count_sentence(text, counts, step, topic, -1)
+    other = draw_sentence_topic(text, counts, emission, step, bits)
+    # Most sentences stay. Once the processor guesses so, the next need not wait for the draw.
+    if other != topic:
+        topics[step] = other
+        count_sentence(text, counts, step, other, 1)
+        return other
+    count_sentence(text, counts, step, topic, 1)
+    return topic

@@ -1,8 +1,11 @@
 """Redrawing a sentence's topic among many, by Metropolis-Hastings from a close and cheap copy.
 
-The proposal adds up rounded logarithms: a byte a topic for a common word, and for a rare word only
-the topics on its list. It is a function of the other sentences alone, so the correction is that of
-an independence sampler. Most sentences are offered the topic that they have, which needs none.
+The proposal adds up scores: a byte a topic for a common word, and for a rare word only the topics
+on its list. It is a function of the other sentences alone, so the correction is that of an
+independence sampler. Most sentences are offered the topic that they have, which needs none.
+
+A model gives its part as `prior`, a tuple of rows of `prior_score` that add up, and may add to
+single topics in `gains`. It multiplies an offer's odds by its own exact odds.
 """
 
 import math
@@ -11,311 +14,244 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..compiled.draws import draw_topic, random_bits, uniform
-from ..compiled.jit import inlined, kernel
-from ..compiled.special import rough_log2
+from ..compiled.jit import inlined
 from ..compiled.vectors import (
     RUN,
     WIDE,
-    bits_of,
     filled,
-    floats,
-    from_bits,
     lane_zeros,
     largest,
     load_run,
     load_wide,
     maximum,
-    narrowed,
     prefetch,
     store,
     total,
-    truncated,
 )
 from .counts import Counts
-from .emission import Emission, count_sentence, draw_sentence_topic
-from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, change_entry, find, place_of
+from .emission import Emission, draw_sentence_topic
+from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, find, place_of
+from .scores import (
+    ABSENT,
+    LONGEST,
+    SLOPE_POINT,
+    UNIT,
+    Scores,
+    count_and_score,
+    length_score,
+    level_of,
+    power,
+    repeated,
+)
 from .text import Text
 
-# Rounding errors add up over a sentence, so a longer one is drawn from its exact conditional.
-LONGEST = 64
-# A score is a base-2 logarithm in eighths, as an int16.
-_POINT, _SLOPE_POINT = 3, 7
-_UNIT, _LARGEST_LEVEL = 1 << _POINT, 255
-_ABSENT = -20_000  # below any topic's score
-_FLOOR = 40 * _UNIT  # no topic's chance lies further below the best one's
+_FLOOR = 40 * UNIT  # no topic's chance lies further below the best one's
 
 
 class Proposal(NamedTuple):
-    longest: int
-    levels: np.ndarray  # the score of each cell of `word_topic`, as a byte
-    by_count: np.ndarray  # the score of (count + beta) / beta, for all that a list can hold
-    bends: np.ndarray  # (repeats, 2) what `_repeated` takes off a level, and its slope
-    by_length: np.ndarray  # (lengths, topics) the score of the emission's denominator
-    column: np.ndarray  # of that, before it is written
-    rows: np.ndarray  # of the sentence's common words
-    others: np.ndarray  # the sentence's other tokens
-    gains: np.ndarray  # by topic, the scores of those; 0 between sentences
-    scores: np.ndarray
-    highest: np.ndarray  # of each lane's scores
+    scores: Scores
+    # For an even and an odd sentence: the rows of its common words, their number, and the rest.
+    rows: np.ndarray
+    num_rows: np.ndarray
+    others: np.ndarray
+    gains: np.ndarray  # by topic, the scores of those other tokens; 0 between sentences
+    sums: np.ndarray  # by topic, the whole score
+    highest: np.ndarray  # of each lane's sums
     cumulative: np.ndarray
 
     @classmethod
     def of(cls, counts: Counts, emission: Emission) -> "Proposal | None":
         if counts.lists is None:
             return None
-        size, beta = counts.num_topics, float(emission.beta)
-        most, repeats = counts.lists.most_tokens, np.arange(LONGEST)
-        drops = np.maximum(_UNIT * np.log2(1 + repeats / beta) - _UNIT / 4, 0)
-        slopes = 2**_SLOPE_POINT * np.log1p(1 / (beta + repeats)) / np.log1p(1 / beta)
-        fits_a_byte = _UNIT * math.log2(1 + most / beta) < _LARGEST_LEVEL - 1
-        proposal = cls(
-            longest=LONGEST * fits_a_byte,
-            levels=lane_zeros(counts.word_topic.shape, np.uint8, RUN),
-            by_count=np.zeros(min(most, COUNT_MASK) + 1, np.uint8),
-            bends=np.column_stack([drops, slopes]).round().astype(np.int16),
-            # Rows a power of two apart would crowd a column out of the cache.
-            by_length=lane_zeros((LONGEST + 1, size + RUN), np.int16, RUN),
-            column=np.zeros(LONGEST, np.int32),
-            rows=np.zeros(LONGEST + 1, np.int64),
-            others=np.zeros(LONGEST + 1, np.int64),
-            gains=lane_zeros((size,), np.int16, RUN),
-            scores=lane_zeros((size,), np.int16, RUN),
+        shape = (counts.num_topics,)
+        return cls(
+            Scores.of(counts, emission),
+            rows=np.zeros(2 * LONGEST, np.uint64),
+            num_rows=np.zeros(2, np.int64),
+            others=np.zeros(2 * LONGEST, np.uint64),
+            gains=lane_zeros(shape, np.int16, RUN),
+            sums=lane_zeros(shape, np.int16, RUN),
             highest=lane_zeros((RUN,), np.int16),
-            cumulative=lane_zeros((size,), lanes=RUN),
+            cumulative=lane_zeros(shape, lanes=RUN),
         )
-        proposal.by_length[:, size:] = _ABSENT
-        _fill(counts, emission, proposal)
-        return proposal
 
 
 @inlined
-def _rounded(logarithm: Any) -> Any:
-    return truncated(logarithm * np.float32(_UNIT) + np.float32(0.5))
+def _slot(step: int, position: int) -> np.uint64:
+    return np.uint64((step & 1) * LONGEST + position)
 
 
 @inlined
-def _level(emission: Emission, count: int) -> int:
-    return _rounded(rough_log2(floats(count) * (np.float32(1) / emission.beta) + np.float32(1)))
-
-
-@inlined
-def _looked_up(emission: Emission, proposal: Proposal, count: int) -> int:
-    return proposal.by_count[np.uint64(count)] if count <= COUNT_MASK else _level(emission, count)
-
-
-@inlined
-def _repeated(proposal: Proposal, level: int, repeats: int) -> int:
-    """Nearly the score of (count + beta + repeats) / (beta + repeats), as two straight lines."""
-    drop, slope = proposal.bends[repeats, 0], proposal.bends[repeats, 1]
-    return max(level - drop, (level * slope) >> _SLOPE_POINT)
-
-
-@inlined
-def _length_score(emission: Emission, size: int, length: np.int32) -> int:
-    # A topic grows as the sentence goes in, so its size halfway stands for all.
-    empty = emission.beta_total + (floats(length) - np.float32(1)) * np.float32(0.5)
-    return _rounded(rough_log2(np.float32(size) / empty + np.float32(1)) * -floats(length))
-
-
-@inlined
-def _prior_score(prior: Any) -> Any:
-    return bits_of(prior) >> (23 - _POINT)
-
-
-@inlined
-def _note_size(counts: Counts, emission: Emission, proposal: Proposal, topic: int) -> None:
-    size, column = counts.tokens_per_topic[topic], proposal.column
-    for row in range(len(column)):  # a loop of its own, which the compiler can vectorise
-        column[row] = _length_score(emission, size, np.int32(row + 1))
-    for row in range(len(column)):
-        proposal.by_length[row + 1, np.uint64(topic)] = column[row]
-
-
-@kernel
-def _fill(counts: Counts, emission: Emission, proposal: Proposal) -> None:
-    for row in range(len(counts.word_topic)):
-        cells, levels = counts.word_topic[row], proposal.levels[row]
-        for topic in range(len(cells)):
-            levels[topic] = _level(emission, cells[topic])
-    for count in range(len(proposal.by_count)):
-        proposal.by_count[count] = _level(emission, count)
-    for topic in range(counts.num_topics):
-        _note_size(counts, emission, proposal, topic)
-
-
-@inlined
-def _count(
-    text: Text,
-    counts: Counts,
-    emission: Emission,
-    proposal: Proposal,
-    step: int,
-    topic: int,
-    change: int,
-) -> None:
-    lists, first, end = counts.lists, text.token_offsets[step], text.token_offsets[step + 1]
-    for word in text.words[first:end]:
-        start, length = place_of(lists, word)
-        if length == HAS_ROW:
-            counts.word_topic[start, topic] += change
-            proposal.levels[start, topic] = _looked_up(
-                emission, proposal, counts.word_topic[start, topic]
-            )
-        else:
-            change_entry(lists, word, find(lists, start, length, topic), topic, change)
-    counts.tokens_per_topic[topic] += change * (end - first)
-    _note_size(counts, emission, proposal, topic)
-
-
-@inlined
-def _prefetch(text: Text, counts: Counts, proposal: Proposal, step: int, topic: int) -> None:
-    lists, last = counts.lists, len(text.words) - 1
-    for token in range(text.token_offsets[step], text.token_offsets[step + 1]):
-        prefetch(lists.places, (text.words[np.uint64(min(token + 32, last))], 0))
-        start, length = place_of(lists, text.words[np.uint64(token)])
+def _prepare(text: Text, counts: Counts, proposal: Proposal, step: int) -> None:
+    """Sort a sentence's tokens, and start loading what they need."""
+    lists, levels, common = counts.lists, proposal.scores.levels, 0
+    first = text.token_offsets[np.uint64(step)]
+    for position in range(min(text.token_offsets[np.uint64(step + 1)] - first, LONGEST)):
+        token = np.uint64(first + position)
+        start, length = place_of(lists, text.words[token])
         # With no branch, since whether a word is common cannot be predicted.
         row = start * (length == HAS_ROW)
-        prefetch(counts.word_topic, (row, topic))
-        for block in range(0, 4 * RUN, RUN):
-            prefetch(proposal.levels, (row, min(block, len(proposal.gains) - 1)))
+        prefetch(levels, (row, 0))
+        prefetch(levels, (row, min(RUN, levels.shape[1] - 1)))
         prefetch(lists.entries, start - row)
-        prefetch(lists.entries, start - row + 16)
-
-
-@inlined
-def _own_repeat(emission: Emission, proposal: Proposal, count: int, repeats: int) -> int:
-    """What a repeat adds to the score of the topic that the sentence is in, and must be out of."""
-    level = _looked_up(emission, proposal, count - 1 - repeats)
-    assumed = _looked_up(emission, proposal, count - repeats)
-    gain = _repeated(proposal, level, repeats)
-    for earlier in range(repeats):
-        gain += _repeated(proposal, level, earlier) - _repeated(proposal, assumed, earlier)
-    return gain
-
-
-@inlined
-def _add_others(
-    text: Text, counts: Counts, emission: Emission, proposal: Proposal, number: int, topic: int
-) -> int:
-    """Add rare and repeated words to `gains`. The result is their score in the present topic."""
-    lists, gains, own = counts.lists, proposal.gains, 0
-    for position in range(number):
-        token = np.uint64(proposal.others[np.uint64(position)])
-        (start, length), repeats = place_of(lists, text.words[token]), text.repeats[token]
-        if repeats == 0:
-            count = np.uint32(0)
-            for place in range(start, start + length):
-                entry = np.uint32(lists.entries[np.uint64(place)])
-                other, found = entry >> np.uint32(COUNT_BITS), entry & np.uint32(COUNT_MASK)
-                gains[other] += proposal.by_count[found]
-                count = found if other == np.uint32(topic) else count
-            own += proposal.by_count[np.uint64(count - 1)]
-            continue
-        own += _own_repeat(emission, proposal, _count_of(counts, text.words[token], topic), repeats)
-        if length == HAS_ROW:
-            drop, slope = proposal.bends[repeats, 0], proposal.bends[repeats, 1]
-            for block in range(0, len(gains), RUN):
-                levels = load_run(proposal.levels, (start, block))
-                gain = maximum(levels - drop, (levels * slope) >> _SLOPE_POINT)
-                store(gains, block, load_run(gains, block) + gain)
-        else:
-            for entry in lists.entries[start : start + length]:
-                level = proposal.by_count[np.uint64(entry & COUNT_MASK)]
-                gains[np.uint64(entry >> COUNT_BITS)] += _repeated(proposal, level, repeats)
-    return own
-
-
-@inlined
-def _score(
-    text: Text, counts: Counts, emission: Emission, proposal: Proposal, step: int, topic: int
-) -> int:
-    """Fill `scores` for the other topics, and return that of the present one, less the sentence."""
-    first, end, common = text.token_offsets[step], text.token_offsets[step + 1], 0
-    for token in range(first, end):
-        start, length = place_of(counts.lists, text.words[np.uint64(token)])
-        proposal.rows[np.uint64(common)] = start
-        proposal.others[np.uint64(token - first - common)] = token
-        common += (length == HAS_ROW) & (text.repeats[np.uint64(token)] == 0)
-    length = end - first
-    own = _add_others(text, counts, emission, proposal, length - common, topic)
-    for position in range(common):
-        row = np.uint64(proposal.rows[np.uint64(position)])
-        own += _looked_up(emission, proposal, counts.word_topic[row, np.uint64(topic)] - 1)
-    for block in range(0, len(proposal.gains), RUN):
-        scores = load_run(proposal.gains, block) + load_run(proposal.by_length, (length, block))
-        scores = scores + narrowed(_prior_score(load_run(emission.prior, block)))
-        for position in range(common):
-            scores = scores + load_run(proposal.levels, (proposal.rows[np.uint64(position)], block))
-        store(proposal.scores, block, scores)
-        store(proposal.gains, block, filled(scores, 0))
-    proposal.scores[topic] = _ABSENT
-    own += _length_score(emission, counts.tokens_per_topic[topic] - length, np.int32(length))
-    return own + _prior_score(emission.prior[topic])
-
-
-@inlined
-def _weight(below_top: Any) -> Any:
-    """Nearly 2 to the power of a score, by undoing `_prior_score`."""
-    return from_bits((below_top + 127 * _UNIT) << (23 - _POINT))
-
-
-@inlined
-def _weight_of(score: int, top: int) -> np.float32:
-    return _weight(max(score - top, -_FLOOR))
-
-
-@inlined
-def _weigh(scores: np.ndarray, size: int, top: int, cumulative: np.ndarray) -> Any:
-    totals = filled(load_wide(cumulative, 0), 0)
-    for block in range(0, size, WIDE):
-        totals = totals + _weight(maximum(load_wide(scores, block) - top, -_FLOOR))
-        store(cumulative, block, totals)
-    return totals
-
-
-@inlined
-def _propose(
-    counts: Counts, proposal: Proposal, topic: int, own: int, key: np.uint64
-) -> tuple[int, float]:
-    """A topic, and the odds of proposing the present one against it.
-
-    Two ever tighter bounds on the other topics' weight settle most sentences, with no sum over all.
-    """
-    scores, cumulative = proposal.scores, proposal.cumulative
-    highest = load_run(scores, 0)
-    for block in range(RUN, len(scores), RUN):
-        highest = maximum(highest, load_run(scores, block))
-    rival = largest(highest)
-    top = max(own, rival)
-    stay, chance = _weight_of(own, top), uniform(key, 0)
-    if chance * (stay + len(scores) * _weight_of(rival, top)) < stay:
-        return topic, 1.0
-    store(proposal.highest, 0, highest)
-    bound = total(_weigh(proposal.highest, RUN, top, cumulative)) * (len(scores) // RUN)
-    if chance * (stay + bound) < stay:
-        return topic, 1.0
-    totals = _weigh(scores, counts.num_topics, top, cumulative)
-    if chance * (stay + total(totals)) < stay:
-        return topic, 1.0
-    other = draw_topic(cumulative, totals, random_bits(key, 1), counts.num_topics)
-    return other, stay / _weight_of(scores[other], top)
+        if levels.shape[1] > 4 * RUN:
+            prefetch(levels, (row, 2 * RUN))
+            prefetch(levels, (row, 3 * RUN))
+            prefetch(lists.entries, start - row + 16)
+        proposal.rows[_slot(step, common)] = row
+        proposal.others[_slot(step, position - common)] = token
+        common += (length == HAS_ROW) & (text.repeats[token] == 0)
+    proposal.num_rows[step & 1] = common
 
 
 @inlined
 def _count_of(counts: Counts, word: int, topic: int) -> int:
     start, length = place_of(counts.lists, word)
     if length == HAS_ROW:
-        return counts.word_topic[start, topic]
+        return counts.word_topic[np.uint64(start), np.uint64(topic)]
     position = find(counts.lists, start, length, topic)
     return counts.lists.entries[position] & COUNT_MASK if position < start + length else 0
 
 
 @inlined
+def _own_repeat(emission: Emission, scores: Scores, count: int, repeats: int) -> int:
+    """What a repeat adds to the score of the topic that the sentence is in, and must be out of."""
+    level = level_of(emission, scores, count - 1 - repeats)
+    assumed = level_of(emission, scores, count - repeats)
+    gain = repeated(scores, level, repeats)
+    for earlier in range(repeats):
+        gain += repeated(scores, level, earlier) - repeated(scores, assumed, earlier)
+    return gain
+
+
+@inlined
+def _add_other(
+    text: Text, counts: Counts, emission: Emission, proposal: Proposal, token: int, topic: int
+) -> int:
+    """Add a rare or repeated word to `gains`. The result is its part of `_score`'s."""
+    lists, scores, gains = counts.lists, proposal.scores, proposal.gains
+    (start, length), repeats = place_of(lists, text.words[token]), text.repeats[token]
+    if repeats == 0:
+        before = gains[np.uint64(topic)]
+        for place in range(start, start + length):
+            entry = np.uint32(lists.entries[np.uint64(place)])
+            gains[entry >> np.uint32(COUNT_BITS)] += scores.by_count[entry & np.uint32(COUNT_MASK)]
+        return scores.below[np.uint64(gains[np.uint64(topic)] - before)]
+    if length == HAS_ROW:
+        drop, slope = scores.bends[repeats, 0], scores.bends[repeats, 1]
+        for block in range(0, len(gains), RUN):
+            levels = load_run(scores.levels, (start, block))
+            gain = maximum(levels - drop, (levels * slope) >> SLOPE_POINT)
+            store(gains, block, load_run(gains, block) + gain)
+    else:
+        for entry in lists.entries[start : start + length]:
+            level = scores.by_count[np.uint64(entry & COUNT_MASK)]
+            gains[np.uint64(entry >> COUNT_BITS)] += repeated(scores, level, repeats)
+    return _own_repeat(emission, scores, _count_of(counts, text.words[token], topic), repeats)
+
+
+@inlined
+def _add_up(proposal: Proposal, prior: tuple, step: int, common: int, length: int) -> Any:
+    """Fill `sums`, and clear `gains`. The result is each lane's highest."""
+    scores, gains = proposal.scores, proposal.gains
+    highest = filled(load_run(gains, 0), ABSENT)
+    for block in range(0, len(gains), RUN):
+        sums = load_run(gains, block) + load_run(scores.by_length, (length, block))
+        for row in prior:
+            sums = sums + load_run(row, block)
+        for position in range(common):
+            sums = sums + load_run(scores.levels, (proposal.rows[_slot(step, position)], block))
+        store(proposal.sums, block, sums)
+        store(gains, block, filled(sums, 0))
+        highest = maximum(highest, sums)
+    return highest
+
+
+@inlined
+def _score(
+    text: Text,
+    counts: Counts,
+    emission: Emission,
+    proposal: Proposal,
+    prior: tuple,
+    step: int,
+    topic: int,
+) -> tuple[int, Any]:
+    """Fill `sums` for the other topics. Gives a floor for the present one's, and the lanes' best.
+
+    The present topic is scored less the sentence. Its floor needs no count, only the levels.
+    """
+    scores, cell = proposal.scores, np.uint64(topic)
+    length = text.token_offsets[np.uint64(step + 1)] - text.token_offsets[np.uint64(step)]
+    own = length_score(emission, counts.tokens_per_topic[cell] - length, np.int32(length))
+    own, common = own + np.int64(proposal.gains[cell]), proposal.num_rows[step & 1]
+    for position in range(length - common):
+        token = proposal.others[_slot(step, position)]
+        own += _add_other(text, counts, emission, proposal, token, topic)
+    # So that the present topic's sum comes to ABSENT.
+    unwanted = np.int64(scores.by_length[np.uint64(length), cell])
+    for row in prior:
+        own, unwanted = own + row[cell], unwanted + row[cell]
+    for position in range(common):
+        level = scores.levels[proposal.rows[_slot(step, position)], cell]
+        own, unwanted = own + scores.below[level], unwanted + level
+    proposal.gains[cell] = ABSENT - unwanted
+    return own, _add_up(proposal, prior, step, common, length)
+
+
+@inlined
+def _shortfall(
+    text: Text, counts: Counts, emission: Emission, scores: Scores, step: int, topic: int
+) -> int:
+    """The present topic's score, less `_score`'s floor."""
+    missing = 0
+    for token in range(text.token_offsets[step], text.token_offsets[step + 1]):
+        count = _count_of(counts, text.words[np.uint64(token)], topic)
+        floor = scores.below[np.uint64(level_of(emission, scores, count))]
+        gap = level_of(emission, scores, count - 1) - floor
+        missing += gap * (text.repeats[np.uint64(token)] == 0)
+    return missing
+
+
+@inlined
+def _top(own: int, rival: int) -> int:
+    """In whole doublings, so that a floor in place of `own` changes no ratio of the others."""
+    return max(own, rival) | (UNIT - 1)
+
+
+@inlined
+def _weight(score: int, top: int) -> np.float32:
+    return power(max(score - top, -_FLOOR))
+
+
+@inlined
+def _weigh(sums: np.ndarray, size: int, top: int, cumulative: np.ndarray) -> Any:
+    totals = filled(load_wide(cumulative, 0), 0)
+    for block in range(0, size, WIDE):
+        totals = totals + power(maximum(load_wide(sums, block) - top, -_FLOOR))
+        store(cumulative, block, totals)
+    return totals
+
+
+@inlined
+def _surely_stays(proposal: Proposal, floor: int, highest: Any, chance: float) -> bool:
+    """Two ever tighter bounds on the others' weight settle most sentences, with no sum over all."""
+    rival, size = largest(highest), len(proposal.sums)
+    top = _top(floor, rival)
+    stay = _weight(floor, top)
+    if chance * (stay + size * _weight(rival, top)) < stay:
+        return True
+    store(proposal.highest, 0, highest)
+    bound = total(_weigh(proposal.highest, RUN, top, proposal.cumulative)) * (size // RUN)
+    return bool(chance * (stay + bound) < stay)
+
+
+@inlined
 def _odds(text: Text, counts: Counts, emission: Emission, step: int, old: int, new: int) -> float:
-    """The exact odds of a move, for a sentence that is still counted in `old`."""
+    """The words' exact odds of a move, for a sentence that is still counted in `old`."""
     beta, beta_total = np.float64(emission.beta), np.float64(emission.beta_total)
     first, sizes = text.token_offsets[step], counts.tokens_per_topic
-    logarithm, odds = 0.0, np.float64(emission.prior[new]) / emission.prior[old]
+    logarithm, odds = 0.0, 1.0
     for token in range(first, text.token_offsets[step + 1]):
         word, repeats, earlier = text.words[token], np.int64(text.repeats[token]), token - first
         gained = beta + (_count_of(counts, word, new) + repeats)
@@ -328,42 +264,75 @@ def _odds(text: Text, counts: Counts, emission: Emission, step: int, old: int, n
 
 
 @inlined
-def redraw_sentence(
+def _offer_by_counts(
     text: Text,
     counts: Counts,
     emission: Emission,
-    proposal: Proposal | None,
+    proposal: Proposal,
+    prior: tuple,
+    step: int,
+    topic: int,
+    key: np.uint64,
+) -> tuple[int, float]:
+    """For a long sentence, of which only the prior is rounded."""
+    top = largest(_add_up(proposal, prior, step, 0, 0))
+    for each in range(counts.num_topics):
+        emission.prior[each] = _weight(proposal.sums[each], top)
+    count_and_score(text, counts, emission, proposal.scores, step, topic, -1)
+    other = draw_sentence_topic(text, counts, emission, step, random_bits(key, 1))
+    count_and_score(text, counts, emission, proposal.scores, step, topic, 1)
+    return other, np.float64(emission.prior[topic]) / emission.prior[other]
+
+
+@inlined
+def offer_topic(
+    text: Text,
+    counts: Counts,
+    emission: Emission,
+    proposal: Proposal,
+    prior: tuple,
+    step: int,
+    topic: int,
+    key: np.uint64,
+) -> tuple[int, float]:
+    """A topic, and the odds of accepting it before the prior's. Sentences must come in order."""
+    for ahead in range(step + (step > 0), min(step + 2, len(text.token_offsets) - 1)):
+        _prepare(text, counts, proposal, ahead)
+    length = text.token_offsets[np.uint64(step + 1)] - text.token_offsets[np.uint64(step)]
+    if length > proposal.scores.longest:
+        return _offer_by_counts(text, counts, emission, proposal, prior, step, topic, key)
+    own, highest = _score(text, counts, emission, proposal, prior, step, topic)
+    chance = uniform(key, 0)
+    if _surely_stays(proposal, own, highest, chance):
+        return topic, 1.0
+    own += _shortfall(text, counts, emission, proposal.scores, step, topic)
+    top = _top(own, largest(highest))
+    stay = _weight(own, top)
+    totals = _weigh(proposal.sums, counts.num_topics, top, proposal.cumulative)
+    if chance * (stay + total(totals)) < stay:
+        return topic, 1.0
+    other = draw_topic(proposal.cumulative, totals, random_bits(key, 1), counts.num_topics)
+    back = stay / _weight(proposal.sums[other], top)
+    return other, _odds(text, counts, emission, step, topic, other) * back
+
+
+@inlined
+def settle(
+    text: Text,
+    counts: Counts,
+    emission: Emission,
+    proposal: Proposal,
     topics: np.ndarray,
     step: int,
+    other: int,
+    odds: float,
     key: np.uint64,
 ) -> int:
-    """Give a sentence and its counts a new topic, leaving `prior[k] * emit(k)` invariant."""
+    """Accept an offer or not, and give the sentence's topic."""
     topic: Any = np.int64(topics[step])
-    if proposal is None:
-        count_sentence(text, counts, step, topic, -1)
-        other = draw_sentence_topic(text, counts, emission, step, key)
-        # Most sentences stay. Once the processor guesses so, the next need not wait for the draw.
-        if other != topic:
-            topics[step] = other
-            count_sentence(text, counts, step, other, 1)
-            return other
-        count_sentence(text, counts, step, topic, 1)
+    if uniform(key, 2) >= odds:
         return topic
-    if text.token_offsets[step + 1] - text.token_offsets[step] > proposal.longest:
-        _count(text, counts, emission, proposal, step, topic, -1)
-        topic = topics[step] = draw_sentence_topic(text, counts, emission, step, key)
-        _count(text, counts, emission, proposal, step, topic, 1)
-        return topic
-    ahead = min(step + 1, len(topics) - 1)
-    _prefetch(text, counts, proposal, ahead, topics[ahead])
-    own = _score(text, counts, emission, proposal, step, topic)
-    other, back = _propose(counts, proposal, topic, own, key)
-    if (
-        other == topic
-        or uniform(key, 2) >= _odds(text, counts, emission, step, topic, other) * back
-    ):
-        return topic
-    _count(text, counts, emission, proposal, step, topic, -1)
-    _count(text, counts, emission, proposal, step, other, 1)
+    count_and_score(text, counts, emission, proposal.scores, step, topic, -1)
+    count_and_score(text, counts, emission, proposal.scores, step, other, 1)
     topics[step] = other
     return other
