@@ -204,17 +204,22 @@ class _Whole:
 
 
 def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """No value changes: whole numbers stay whole beside blanks, and become text beside text."""
+    """No value changes: whole numbers stay whole beside blanks, or become text if they must."""
     tables = [table.copy(deep=False) for table in tables]
     for name in {name for table in tables for name in table}:
         holders = [table for table in tables if name in table]
         kinds = {table[name].dtype.kind for table in holders}
+        is_rounded = len(kinds) > 1 and any(_passes_floats(table[name]) for table in holders)
         for table in holders:
-            if "O" in kinds and table[name].dtype.kind != "O":
+            if ("O" in kinds or is_rounded) and table[name].dtype.kind != "O":
                 table[name] = table[name].astype("str")
             elif len(holders) < len(tables) and table[name].dtype.kind in "biu":
                 table[name] = table[name].convert_dtypes()
     return pd.concat(tables, ignore_index=True)
+
+
+def _passes_floats(column: pd.Series) -> bool:
+    return column.dtype.kind in "iu" and bool((column.abs() > 2**53).any())
 
 
 def _as_parquet(table: pd.DataFrame) -> bytes:

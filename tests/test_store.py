@@ -69,11 +69,13 @@ def test_parts_add_up_to_the_whole(texts, tmp_path, min_df):
 
 def test_metadata_of_parts_keeps_its_values(texts, tmp_path):
     large = [1234567890123456789, 1234567890123456790]
-    tables = {"code": [12, 13], "large": large}, {"code": ["12", "A3"]}
+    tables = {"code": [12, 13], "large": large, "key": large}, {"code": ["12", "A3"]}
+    tables[1]["key"] = [1.5, np.nan]
     parts = [tz.Corpus.from_texts(texts[:2], None, table, EVERY_WORD) for table in tables]
     found = tz.read_corpus(tz.save_corpus(parts, tmp_path / "all")).metadata
     assert found["code"].tolist() == ["12", "13", "12", "A3"]
     assert found["large"].dropna().tolist() == large
+    assert found["key"].dropna().tolist() == [*map(str, large), "1.5"]
 
 
 def test_saved_test_documents_score_as_their_texts_or_are_refused(texts, quick_fit, tmp_path):
