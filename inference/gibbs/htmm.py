@@ -82,6 +82,7 @@ def _sweep(
     Weights are scaled so that only the neighbours' topics differ from the document's urn.
     """
     (alpha_total, epsilon), prior = priors, urn.prior
+    topic: Any
     for topic in range(len(urn.alpha)):
         _count_draw(urn, topic, 0)
     for position in range(len(text.document_offsets) - 1):

@@ -34,6 +34,7 @@ from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, find, place_of
 from .scores import (
     ABSENT,
     LONGEST,
+    MOST_PAIRS,
     SLOPE_POINT,
     UNIT,
     Scores,
@@ -52,7 +53,7 @@ class Proposal(NamedTuple):
     scores: Scores
     # For an even and an odd sentence: the rows of its common words, their number, and the rest.
     rows: np.ndarray
-    num_rows: np.ndarray
+    num_rows: np.ndarray  # -1 if it repeats itself too much to be scored
     others: np.ndarray
     gains: np.ndarray  # by topic, the scores of those other tokens; 0 between sentences
     sums: np.ndarray  # by topic, the whole score
@@ -84,7 +85,7 @@ def _slot(step: int, position: int) -> np.uint64:
 @inlined
 def _prepare(text: Text, counts: Counts, proposal: Proposal, step: int) -> None:
     """Sort a sentence's tokens, and start loading what they need."""
-    lists, levels, common = counts.lists, proposal.scores.levels, 0
+    lists, levels, common, pairs = counts.lists, proposal.scores.levels, 0, 0
     first = text.token_offsets[np.uint64(step)]
     for position in range(min(text.token_offsets[np.uint64(step + 1)] - first, LONGEST)):
         token = np.uint64(first + position)
@@ -101,7 +102,8 @@ def _prepare(text: Text, counts: Counts, proposal: Proposal, step: int) -> None:
         proposal.rows[_slot(step, common)] = row
         proposal.others[_slot(step, position - common)] = token
         common += (length == HAS_ROW) & (text.repeats[token] == 0)
-    proposal.num_rows[step & 1] = common
+        pairs += text.repeats[token]
+    proposal.num_rows[step & 1] = common if pairs <= MOST_PAIRS else -1
 
 
 @inlined
@@ -274,7 +276,7 @@ def _offer_by_counts(
     topic: int,
     key: np.uint64,
 ) -> tuple[int, float]:
-    """For a long sentence, of which only the prior is rounded."""
+    """For a long or repetitive sentence, of which only the prior is rounded."""
     top = largest(_add_up(proposal, prior, step, 0, 0))
     for each in range(counts.num_topics):
         emission.prior[each] = _weight(proposal.sums[each], top)
@@ -299,7 +301,7 @@ def offer_topic(
     for ahead in range(step + (step > 0), min(step + 2, len(text.token_offsets) - 1)):
         _prepare(text, counts, proposal, ahead)
     length = text.token_offsets[np.uint64(step + 1)] - text.token_offsets[np.uint64(step)]
-    if length > proposal.scores.longest:
+    if (length > proposal.scores.longest) | (proposal.num_rows[step & 1] < 0):
         return _offer_by_counts(text, counts, emission, proposal, prior, step, topic, key)
     own, highest = _score(text, counts, emission, proposal, prior, step, topic)
     chance = uniform(key, 0)

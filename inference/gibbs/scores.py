@@ -13,8 +13,9 @@ from .emission import Emission
 from .lists import COUNT_MASK, HAS_ROW, change_entry, find, place_of
 from .text import Text
 
-# Rounding errors add up over a sentence, so a longer one is weighed by its exact counts.
-LONGEST = 64
+# Errors add up over a sentence. One with more tokens, or more pairs of equal ones, could stick for
+# many sweeps, so it is weighed by its exact counts.
+LONGEST, MOST_PAIRS = 64, 15
 # A score is a base-2 logarithm in eighths, as an int16.
 _POINT, SLOPE_POINT = 3, 7
 UNIT, _LARGEST_LEVEL = 1 << _POINT, 255
@@ -38,8 +39,11 @@ class Scores(NamedTuple):
         drops = np.maximum(UNIT * np.log2(1 + repeats / beta) - UNIT / 4, 0)
         slopes = 2**SLOPE_POINT * np.log1p(1 / (beta + repeats)) / np.log1p(1 / beta)
         fits_a_byte = UNIT * math.log2(1 + most / beta) < _LARGEST_LEVEL - 1
+        # In nats, the error of `length_score` for an empty topic.
+        lengths = repeats + 1
+        errors = lengths**3 / (24 * (float(emission.beta_total) + lengths / 2) ** 2)
         scores = cls(
-            longest=LONGEST * fits_a_byte,
+            longest=int(np.count_nonzero(errors < 1)) * fits_a_byte,
             levels=lane_zeros(counts.word_topic.shape, np.uint8, RUN),
             by_count=np.zeros(min(most, COUNT_MASK) + 1, np.uint8),
             below=np.arange(-1, _LARGEST_LEVEL, dtype=np.int16),
