@@ -71,7 +71,7 @@ class Averager:
 
     def estimate(self, documents: DocumentMeans) -> ChainEstimate:
         """It shares the running means."""
-        snapshots = {name: np.array(values) for name, values in documents.snapshots.items()}
+        snapshots = {name: np.asarray(values) for name, values in documents.snapshots.items()}
         if documents.transition is None:
             snapshots["gamma"] = np.array(self._gammas)
         return ChainEstimate(

@@ -63,7 +63,7 @@ class Totals(NamedTuple):
 class DocumentMeans:
     tokens: Any = None  # (documents, topics)
     transition: Any = None
-    snapshots: dict[str, list[np.ndarray]] = field(default_factory=dict)
+    snapshots: dict[str, Any] = field(default_factory=dict)  # lists, or once joined arrays
 
     @classmethod
     def part_of(cls, estimate: ChainEstimate, documents: slice, steps: slice) -> "DocumentMeans":
@@ -81,22 +81,19 @@ class DocumentMeans:
 
     @classmethod
     def joined(cls, parts: Sequence["DocumentMeans"]) -> "DocumentMeans":
-        if len(parts) == 1:
-            return parts[0]
-
-        def side_by_side(groups: list[Any]) -> list[np.ndarray]:
-            return list(map(np.concatenate, zip(*groups, strict=True)))
-
-        first = parts[0]
-        return cls(
-            np.concatenate([part.tokens for part in parts]),
-            first.transition
-            and first.transition._make(side_by_side([part.transition for part in parts])),
-            {
-                name: side_by_side([part.snapshots[name] for part in parts])
-                for name in first.snapshots
-            },
-        )
+        """The parts are left with views of the whole, so only one array is held twice at a time."""
+        first, whole = parts[0], cls()
+        whole.tokens, views = _join([part.tokens for part in parts])
+        for part, view in zip(parts, views, strict=True):
+            part.tokens = view
+        whole.transition = first.transition
+        for name in first.transition._fields if first.transition else ():
+            array, views = _join([getattr(part.transition, name) for part in parts])
+            for means, view in zip([whole, *parts], [array, *views], strict=True):
+                means.transition = means.transition._replace(**{name: view})
+        for name in first.snapshots:
+            whole.snapshots[name] = _stacked([part.snapshots[name] for part in parts])
+        return whole
 
     def add(
         self,
@@ -144,6 +141,25 @@ class DocumentMeans:
 
     def _keep(self, plan: Plan, name: str, snapshot: np.ndarray) -> None:
         self.snapshots[name] = [*plan.thinned(self.snapshots.get(name, [])), snapshot]
+
+
+def _join(
+    pieces: list[np.ndarray], out: np.ndarray | None = None
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The pieces end to end, and each one's view of that."""
+    whole = pieces[0] if len(pieces) == 1 and out is None else np.concatenate(pieces, out=out)
+    return whole, np.split(whole, np.cumsum([len(piece) for piece in pieces[:-1]], dtype=int))
+
+
+def _stacked(by_part: list[list[np.ndarray]]) -> np.ndarray:
+    """Each snapshot joined. The lists are changed to hold views of the result."""
+    count, rows = len(by_part[0]), sum(len(kept[0]) for kept in by_part)
+    stack = np.empty((count, rows, *by_part[0][0].shape[1:]), by_part[0][0].dtype)
+    for number, out in enumerate(stack):
+        _, views = _join([kept[number] for kept in by_part], out)
+        for kept, view in zip(by_part, views, strict=True):
+            kept[number] = view
+    return stack
 
 
 def move_mean(mean: np.ndarray, value: Any, draw: int) -> None:

@@ -12,8 +12,10 @@ from scipy.special import softmax
 from states import recounted, start, table_of
 from test_saving import assert_same
 from topiczoo.corpus.tokens import Tokens
+from topiczoo.inference.document_means import DocumentMeans
 from topiczoo.inference.gibbs.counts import Changes, Counts
 from topiczoo.inference.gibbs.team import shard_bounds
+from topiczoo.models.transitions import Independent
 from topiczoo.testing import assert_mean_is, batch_means
 
 # Enough for every model's kernel with lists.
@@ -141,3 +143,19 @@ def test_counts_stay_exact_past_single_precision(family, rare):
 def test_a_bad_number_of_shards_is_refused(shards):
     with pytest.raises(tz.InputError, match="shards must be"):
         tz.Gibbs(shards=shards)
+
+
+def test_joining_means_leaves_the_shards_with_views_of_the_whole():
+    rows = np.arange(10.0).reshape(5, 2)
+    parts = [
+        DocumentMeans(own.copy(), Independent(-own), {"topics": [own + 1, own + 2]})
+        for own in (rows[:2], rows[2:])
+    ]
+    whole = DocumentMeans.joined(parts)
+    np.testing.assert_array_equal([whole.tokens, whole.transition.theta], [rows, -rows])
+    np.testing.assert_array_equal(whole.snapshots["topics"], [rows + 1, rows + 2])
+    last = parts[1]
+    np.testing.assert_array_equal(last.snapshots["topics"], [rows[2:] + 1, rows[2:] + 2])
+    assert np.shares_memory(last.tokens, whole.tokens)
+    assert np.shares_memory(last.transition.theta, whole.transition.theta)
+    assert np.shares_memory(last.snapshots["topics"][1], whole.snapshots["topics"])

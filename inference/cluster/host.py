@@ -49,12 +49,9 @@ class Host:
 
     def change(self, *arguments: Any) -> tuple[list[Any], Changes]:
         """The counts here stay as they were, until the news of all hosts' changes comes."""
-        team, before = self.team, self.team.counts
-        team.reset(before.copy())
-        results = team.change(*arguments)
-        changes = team.counts.changes_since(before, sum(len(s.tokens.words) for s in team.shards))
-        team.reset(before)
-        return results, changes
+        results, changed = self.team.change_a_copy(*arguments)
+        tokens = sum(len(shard.tokens.words) for shard in self.team.shards)
+        return results, changed.changes_since(self.team.counts, tokens)
 
 
 def carry_out(host: Host, message: bytes) -> bytes:

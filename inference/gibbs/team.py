@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -55,16 +56,25 @@ class LocalTeam(Team):
     def change(self, work: Work, *arguments: Any) -> list[Any]:
         if self.size == 1:
             return self.read(work, *arguments)
+        results, self.counts = self.change_a_copy(work, *arguments)
+        return results
 
-        def on_a_copy(shard: Shard) -> tuple[Any, Changes]:
+    def change_a_copy(self, work: Work, *arguments: Any) -> tuple[list[Any], Counts]:
+        """The last shard to finish keeps its copy, and the others' changes are added to that."""
+        finished = count(1)
+
+        def on_a_copy(shard: Shard) -> tuple[Any, Counts | Changes]:
             own = self.counts.copy()
             result = work(shard, own, *arguments)
+            if next(finished) == self.size:
+                return result, own
             return result, own.changes_since(self.counts, len(shard.tokens.words))
 
-        found = self._map(on_a_copy)
-        for _, changes in found:
-            self.counts.apply(changes)
-        return [result for result, _ in found]
+        results, outcomes = zip(*self._map(on_a_copy), strict=True)
+        (total,) = (each for each in outcomes if isinstance(each, Counts))
+        for changes in (each for each in outcomes if each is not total):
+            total.apply(changes)
+        return list(results), total
 
     def reset(self, counts: Counts) -> None:
         self.counts = counts
