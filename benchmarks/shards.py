@@ -1,6 +1,7 @@
 """One chain in shards: the gain from a second worker, and the cost in held-out perplexity."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,17 +12,11 @@ from distributed import Client, LocalCluster
 TARGET, REPEATS = 1.7, 5
 # In the default's proportions.
 SHORT = {"chains": 1, "warmup": 30, "draws": 10, "progress": False}
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 
 
-def speed(model: tz.Model, corpus: tz.Corpus, client: Client) -> dict[str, object]:
-    """Seconds of the whole call, in interleaved turns."""
-    fit = partial(tz.fit, model, **SHORT)
-    ways = {
-        "unsplit": partial(fit, workers=1),
-        "1 worker": partial(fit, shards=2, workers=1),
-        "2 workers": partial(fit, shards=2, workers=2),
-        "Dask": partial(fit, shards=2, client=client),
-    }
+def seconds_of(ways: dict[str, Callable[..., tz.Fit]], corpus: tz.Corpus) -> dict[str, np.ndarray]:
+    """Of the whole call, in interleaved turns."""
     seconds = {label: np.zeros(REPEATS) for label in ways}
     for way in ways.values():
         way(corpus[:20], warmup=2, draws=1)  # compiles
@@ -30,6 +25,20 @@ def speed(model: tz.Model, corpus: tz.Corpus, client: Client) -> dict[str, objec
             began = time.perf_counter()
             way(corpus)
             seconds[label][repeat] = time.perf_counter() - began
+    return seconds
+
+
+def speed(model: tz.Model, corpus: tz.Corpus) -> dict[str, object]:
+    fit = partial(tz.fit, model, **SHORT)
+    threads = {
+        "unsplit": partial(fit, workers=1),
+        "1 worker": partial(fit, shards=2, workers=1),
+        "2 workers": partial(fit, shards=2, workers=2),
+    }
+    seconds = seconds_of(threads, corpus)
+    # Apart, since even an idle cluster takes a share of the two cores.
+    with LocalCluster(n_workers=2, **LOOPBACK) as cluster, Client(cluster) as client:
+        seconds |= seconds_of({"Dask": partial(fit, shards=2, client=client)}, corpus)
     gains = seconds["1 worker"] / seconds["2 workers"]
     return {
         "model": type(model).__name__,
@@ -55,7 +64,4 @@ if __name__ == "__main__":
     folder = corpora_folder(__doc__)
     show([cost(family(20), *hold_out_every_tenth(load(folder, "ap"))) for family in MODELS])
     corpus = hold_out_every_tenth(load(folder, "20ng"))[0]
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **loopback) as cluster, Client(cluster) as client:
-        rows = [speed(family(100), corpus, client) for family in (tz.LDA, tz.SBTM)]
-    finish(rows)
+    finish([speed(family(100), corpus) for family in (tz.LDA, tz.SBTM)])
