@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import count
 from typing import Any
 
@@ -48,7 +48,9 @@ class LocalTeam(Team):
     """Shards on the threads of this process."""
 
     def __init__(self, shards: Sequence[Shard], threads: int) -> None:
-        self.shards, self.size, self._threads = shards, len(shards), min(threads, len(shards))
+        self.shards, self.size, threads = shards, len(shards), min(threads, len(shards))
+        # Kept, since new threads cost a millisecond a sweep. They end when the team is dropped.
+        self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
 
     def read(self, work: Work, *arguments: Any) -> list[Any]:
         return self._map(lambda shard: work(shard, self.counts, *arguments))
@@ -84,10 +86,11 @@ class LocalTeam(Team):
             shard.restore(own)
 
     def _map(self, work: Callable[[Shard], Any]) -> list[Any]:
-        if self._threads == 1:
+        if self._pool is None:
             return list(map(work, self.shards))
-        with ThreadPoolExecutor(self._threads) as pool:
-            return list(pool.map(work, self.shards))
+        futures = [self._pool.submit(work, shard) for shard in self.shards]
+        wait(futures)  # so that no shard is still at work when another's error is raised
+        return [future.result() for future in futures]
 
 
 def shard_bounds(tokens: Tokens, shards: int) -> list[int]:
