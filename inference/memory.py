@@ -33,12 +33,12 @@ def _least_bytes(model: Model, corpus: Corpus, method: Method) -> int:
     by_word, by_document, by_pair = size * len(corpus.vocabulary), size * len(corpus), size**2
     draws = getattr(method, "draws", 1)
     snapshots = min(draws, Plan.of(model, corpus).most_snapshots // 2)
-    estimate = 16 * by_word + (8 + 8 * (not has_matrix) + 4 * snapshots) * by_document
+    estimate = 16 * by_word + (8 + 8 * (not has_matrix) + 2 * snapshots) * by_document
     estimate += 8 * by_pair + 8 * size * draws  # the last is the trace of the topics' sizes
     if isinstance(method, Gibbs):
         steps = int(corpus.tokens.step_offsets(model.unit)[-1])
         estimate += 4 * steps * method.draws * method.keep_assignments
-        return method.chains * (estimate + 4 * steps + 16 * by_pair * snapshots * has_matrix)
+        return method.chains * (estimate + 4 * steps + 8 * by_pair * snapshots * has_matrix)
     sites = 8 * (by_word + by_document + has_matrix * len(corpus) * by_pair)
     held = 2 * method.draws if isinstance(method, NUTS) else 3
     return method.chains * estimate + held * sites + 8 * size * corpus.num_tokens
