@@ -29,6 +29,7 @@ MUTANTS = {
     "reverse proposal": ("gibbs/proposal.py", "other) * back", "other)", f"{GIBBS}[sbtm-mixed]"),
     "repeats in the odds": ("gibbs/proposal.py", "new) + repeats)", "new))", f"{GIBBS}[sbtm-lists]"),
     "long sentence's prior": ("gibbs/proposal.py", "np.float64(emission.prior[topic]) / emission.prior[other]", "1.0", f"{GIBBS}[sbtm-long-mixed]"),
+    "shard's own counts": ("gibbs/team.py", "self.counts.copy()", "self.counts", "test_shards.py::test_shards_follow_the_enumerated_law_of_stale_counts"),
     "slice Jacobian": ("gibbs/priors.py", "shape * log_x", "(shape - 0.5) * log_x", f"{GEWEKE}[LDA]"),
     "table counts": ("gibbs/priors.py", "standard_gamma(tables)", "standard_gamma(0 * tables)", f"{GEWEKE}[SBTM]"),
     "filter weights": ("predict/filtering.py", "weights[particle] *= kept", "weights[particle] = 1 / size; weights[particle] *= kept", f"{HELDOUT}[SBTM-auto-0.02]"),
