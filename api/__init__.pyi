@@ -26,10 +26,16 @@ from .inference.methods import Gibbs as Gibbs
 from .inference.result import Fit as Fit
 from .inference.storage import load as load
 from .models.base import Model as Model
+from .models.bigram_lda import BigramLDA as BigramLDA
+from .models.collocation import LDACollocation as LDACollocation
+from .models.hmmlda import HMMLDA as HMMLDA
+from .models.hmtm import HMTM as HMTM
 from .models.htmm import HTMM as HTMM
 from .models.lda import LDA as LDA
+from .models.pdlda import PDLDA as PDLDA
 from .models.sbtm import SBTM as SBTM
 from .models.simulation import simulate as simulate
+from .models.tng import TNG as TNG
 from .reporting.annotation import annotate as annotate
 from .reporting.ldavis import to_pyldavis as to_pyldavis
 from .reporting.report import report as report

@@ -69,6 +69,10 @@ class Tokens:
         token_offsets = offsets[np.append(True, offsets[1:] > offsets[:-1])]
         return Steps(token_offsets, token_offsets.searchsorted(self.document_token_offsets))
 
+    def follows(self) -> np.ndarray:
+        """`adjacent`, and sure to be False where a sentence opens."""
+        return self.adjacent & ~first_members(self.sentence_offsets)
+
     def word_counts(self, num_words: int) -> np.ndarray:
         counts = np.zeros(num_words, np.int64)
         for start in range(0, len(self.words), CHUNK):
@@ -185,7 +189,10 @@ def first_members(offsets: np.ndarray) -> np.ndarray:
 
 def _members(offsets: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the chosen items' members, and the offsets of those items among them."""
-    lengths = offsets[chosen + 1] - offsets[chosen]
-    new_offsets = offsets_of(lengths)
-    shift = np.repeat(offsets[chosen] - new_offsets[:-1], lengths)
-    return np.arange(new_offsets[-1]) + shift, new_offsets
+    return members_of(offsets[chosen], offsets[chosen + 1])
+
+
+def members_of(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions in these ranges, end to end, and the offsets of the ranges among them."""
+    offsets = offsets_of(ends - starts)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], ends - starts), offsets

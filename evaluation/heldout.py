@@ -14,13 +14,14 @@ from ..corpus.checks import InputError, check_choice, check_positive, check_seed
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.labels import id_index
 from ..corpus.tokens import Tokens
+from ..inference.estimate import Learned
 from ..inference.gibbs.start import starting_priors
 from ..inference.predict.document import RUNS
 from ..inference.predict.new_documents import ESTIMATORS, log_likelihoods
 from ..inference.result import Fit, check_fit
 from ..inference.warm_start import checked_topics
 from ..models.base import Model, check_model, order_needed_by
-from ..models.priors import Priors
+from ..models.zoo import has_marks
 
 MOST_EFFORT = 100_000
 
@@ -101,7 +102,7 @@ class Scorer:
     def score(self, fit: Fit, documents: Aligned) -> HeldOut:
         self.check_order(documents.has_order)
         _warn_if_unfair(fit, documents)
-        chains = [(chain.topic_word, chain.parameters) for chain in fit.chains]
+        chains = [chain.learned for chain in fit.chains]
         total, variance = 0.0, 0.0
         for sign, tokens in self.terms(documents.tokens):
             runs = self.run(fit.model, chains, tokens)
@@ -127,9 +128,7 @@ class Scorer:
         num_tokens = sum(sign * len(tokens.words) for sign, tokens in self.terms(documents.tokens))
         return HeldOut.of(by_chain, error, documents, num_tokens)
 
-    def run(
-        self, model: Model, chains: Sequence[tuple[np.ndarray, Priors]], tokens: Tokens
-    ) -> np.ndarray:
+    def run(self, model: Model, chains: Sequence[Learned], tokens: Tokens) -> np.ndarray:
         options = self.seed, self.estimator, self.effort, self.workers, self.progress
         return log_likelihoods(model, chains, tokens, *options)
 
@@ -149,8 +148,9 @@ def heldout(
 
     Args:
         estimator: "auto" is a particle filter for SBTM and HTMM, annealed importance sampling for
-            LDA, and "generic" for a variant. "generic" needs only the declaration. "prior" draws
-            topics blindly, as the SBTM study did, and is badly biased.
+            the models of words, and "generic" for a variant. "generic" needs only the declaration.
+            "prior" draws topics blindly, as the SBTM study did, and is badly biased. The phrase
+            models and HMMLDA take only "auto".
         effort: Multiplies the estimator's work. If more effort lowers the perplexity by several
             times `mcse`, the smaller effort was too little.
         completion: Score only the second half of each document's tokens, given the first.
@@ -181,6 +181,11 @@ def log_likelihood(
     """
     check_model(model)
     check_corpus(corpus)
+    if has_marks(model):
+        raise InputError(
+            f"Topics alone do not make a {type(model).__name__}, so log_likelihood cannot score "
+            "it. Fit it, and use tz.heldout."
+        )
     if unfixed := [name for name in model.learned_priors if name != "beta"]:
         raise InputError(
             f"log_likelihood needs fixed priors, but {listing(unfixed)} is left to be learned. "
@@ -192,7 +197,7 @@ def log_likelihood(
     documents = align(corpus, vocabulary, reading, order_needed_by(model))
     scorer = Scorer(seed, estimator, effort, False, workers, progress)
     ((_, tokens),) = scorer.terms(documents.tokens)
-    runs = scorer.run(model, [(probabilities, starting_priors(model))], tokens)
+    runs = scorer.run(model, [Learned(probabilities, starting_priors(model))], tokens)
     scores = _by_id(_log_mean_exp(runs)[:, 0], documents)
     scores.attrs = {"num_tokens": len(documents.tokens.words), "num_unknown": documents.num_unknown}
     return scores

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..models.base import Model
+from ..models.zoo import has_marks
 from .compiled.jit import kernel
 from .document_means import DocumentMeans, Plan, Totals, move_mean
-from .estimate import Arrays, ChainEstimate
+from .estimate import Arrays, ChainEstimate, PhraseTables
+from .phrase_means import moved_tables
 
 
 class TopicDraw(NamedTuple):
@@ -30,6 +32,7 @@ class Averager:
     _means: Arrays = field(default_factory=dict)
     _parameters: Arrays = field(default_factory=dict)
     _gammas: list[np.ndarray] = field(default_factory=list)
+    _phrases: PhraseTables | None = None
 
     @classmethod
     def after(cls, model: Model, earlier: ChainEstimate) -> "Averager":
@@ -44,6 +47,7 @@ class Averager:
             {name: getattr(earlier, name) for name in shared},
             earlier.parameters,
             list(earlier.snapshots.get("gamma", ())),
+            earlier.phrases,
         )
 
     def add(
@@ -53,6 +57,7 @@ class Averager:
         parameters: Arrays,
         traces: dict[str, Any],
         totals: Totals,
+        phrases: PhraseTables | None = None,
     ) -> None:
         self.draws += 1
         if self.draws == 1:
@@ -61,6 +66,8 @@ class Averager:
             self._means["step_counts"] = np.zeros(totals.step_counts.shape)
             self._parameters = {name: np.zeros(value.shape) for name, value in parameters.items()}
         self._add_topics(topics)
+        if phrases is not None:
+            self._phrases = moved_tables(self._phrases, phrases, self.draws)
         move_mean(self._means["step_counts"], totals.step_counts, self.draws)
         for name, value in parameters.items():
             move_mean(self._parameters[name], value, self.draws)
@@ -83,6 +90,7 @@ class Averager:
             snapshots=snapshots,
             objective=None,
             position=None,
+            phrases=self._phrases,
             **self._means,
         )
 
@@ -97,7 +105,7 @@ class Averager:
 
 def _label_free(model: Model, parameters: Arrays, totals: Totals) -> dict[str, Any]:
     sizes, step_counts = totals
-    traces = {"topic_sizes": np.sort(sizes)[::-1] / sizes.sum()}
+    traces = {"topic_sizes": np.sort(sizes)[::-1] / (sizes.sum() or 1)}
     if step_counts.any():
         traces["self_transition_rate"] = np.trace(step_counts) / step_counts.sum()
     for name, value in parameters.items():
@@ -107,7 +115,7 @@ def _label_free(model: Model, parameters: Arrays, totals: Totals) -> dict[str, A
             traces[name] = value
         elif name not in model.prior_names:
             # Its axes may run over topics, so only what ignores their order is safe.
-            traces[f"{name}_largest"] = value.max()
+            traces |= {} if has_marks(model) else {f"{name}_largest": value.max()}
         elif name not in model.proportional_priors:
             traces[f"{name}_total"] = value.sum(-1).mean()
     return traces

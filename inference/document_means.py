@@ -103,15 +103,20 @@ class DocumentMeans:
         topics: np.ndarray,
         transitions: Callable[[slice], Any],
         expected: np.ndarray | None = None,
+        *,
+        topical: np.ndarray | None = None,
+        stepping: np.ndarray | None = None,
     ) -> Totals:
         """Take in draw number `draw`, a few documents at a time. The first starts afresh.
 
         Args:
             transitions: Those of some documents, or None if they follow from the topics.
             expected: Counts by document and topic, to average in place of the drawn ones.
+            topical: Which words have a topic, if not all.
+            stepping: Which words count as steps from topic to topic, if not all.
         """
         offsets, size = tokens.step_offsets(plan.unit), plan.num_topics
-        lengths = None if plan.unit == "word" else np.diff(tokens.sentence_steps.token_offsets)
+        lengths = topical if plan.unit == "word" else np.diff(tokens.sentence_steps.token_offsets)
         count, stride = len(offsets) - 1, max(_CELLS_PER_BLOCK // size, 1)
         if draw == 1:
             like = transitions(slice(0, 1))
@@ -136,7 +141,7 @@ class DocumentMeans:
             if snapshot is not None:
                 snapshot[documents] = drawn
         if plan.has_order:
-            _count_steps(offsets, topics, totals.step_counts)
+            _count_steps(offsets, topics, stepping, totals.step_counts)
         return totals
 
     def _keep(self, plan: Plan, name: str, snapshot: np.ndarray) -> None:
@@ -199,7 +204,14 @@ def _add_by_document(
 
 
 @kernel
-def _count_steps(document_offsets: np.ndarray, topics: np.ndarray, counts: np.ndarray) -> None:
+def _count_steps(
+    document_offsets: np.ndarray, topics: np.ndarray, counted: np.ndarray | None, counts: np.ndarray
+) -> None:
     for document in range(len(document_offsets) - 1):
-        for step in range(document_offsets[document] + 1, document_offsets[document + 1]):
-            counts[topics[np.uint64(step - 1)], topics[np.uint64(step)]] += 1
+        last = -1
+        for step in range(document_offsets[document], document_offsets[document + 1]):
+            if counted is not None and not counted[np.uint64(step)]:
+                continue
+            if last >= 0:
+                counts[np.uint64(last), topics[np.uint64(step)]] += 1
+            last = np.int64(topics[np.uint64(step)])

@@ -9,6 +9,8 @@ from ..models.priors import Priors
 
 Arrays = dict[str, np.ndarray]
 
+LONGEST_PHRASE = 8  # words
+
 
 class Position(NamedTuple):
     """Where a Gibbs chain stands. With the seed, this fixes all its later sweeps."""
@@ -17,6 +19,30 @@ class Position(NamedTuple):
     topics: np.ndarray
     drawn: np.ndarray
     priors: Priors
+    marks: np.ndarray | None = None
+
+
+class PhraseTables(NamedTuple):
+    """A phrase model's bigram tables. It has a row of them for each topic, or one row for all.
+
+    After word v, row r gives word w its cell's weight, if any, plus backoff[v, r] * base[r, w].
+    """
+
+    cells: np.ndarray  # (v * words + w) * rows + r, in order
+    weights: np.ndarray
+    backoff: np.ndarray  # (words, rows)
+    link: np.ndarray  # (words, rows) the chance that the next word is linked to this one
+    sizes: np.ndarray  # (topics,) the draws from each topic's own words
+    phrases: np.ndarray  # (phrases, 1 + LONGEST_PHRASE) a topic, its words, and then -1
+    uses: np.ndarray  # (phrases,)
+
+
+class Learned(NamedTuple):
+    """All that a chain brings to a new document."""
+
+    topic_word: np.ndarray
+    parameters: Arrays
+    phrases: PhraseTables | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +61,11 @@ class ChainEstimate:
     snapshots: Arrays
     objective: np.ndarray | None = None  # (steps,) what an optimiser climbed
     position: Position | None = None
+    phrases: PhraseTables | None = None
+
+    @property
+    def learned(self) -> Learned:
+        return Learned(self.topic_word, self.parameters, self.phrases)
 
     def own_transitions(self, document: int, step_offsets: np.ndarray) -> np.ndarray:
         """The posterior mean of one document's transition matrix."""

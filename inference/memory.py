@@ -6,6 +6,9 @@ from ..corpus.corpus import Corpus
 from ..corpus.limits import check_free_memory
 from ..corpus.tokens import Tokens
 from ..models.base import Model
+from ..models.collocation import LDACollocation
+from ..models.phrase_model import PhraseModel
+from ..models.zoo import has_marks
 from .document_means import Plan
 from .methods import NUTS, Gibbs, Method
 
@@ -20,6 +23,8 @@ def check_prediction_memory(model: Model, tokens: Tokens, particles: float) -> N
     """The result, and the longest document's arrays."""
     lengths = np.diff(tokens.document_token_offsets)
     needed = 8.0 * (len(lengths) + lengths.max(initial=0)) * model.num_topics
+    if has_marks(model):
+        needed += 64.0 * lengths.max(initial=0) * model.num_topics
     if model.unit == "sentence":
         steps = np.diff(tokens.sentence_steps.document_offsets).max(initial=0)
         needed += 16.0 * particles * min(steps, model.num_topics)
@@ -38,6 +43,9 @@ def _least_bytes(model: Model, corpus: Corpus, method: Method) -> int:
     if isinstance(method, Gibbs):
         steps = int(corpus.tokens.step_offsets(model.unit)[-1])
         estimate += 4 * steps * method.draws * method.keep_assignments
+        if isinstance(model, PhraseModel) and not isinstance(model, LDACollocation):
+            estimate += 32 * by_word  # what follows each word in each topic
+        estimate += 2 * steps * snapshots * has_matrix
         return method.chains * (estimate + 4 * steps + 8 * by_pair * snapshots * has_matrix)
     sites = 8 * (by_word + by_document + has_matrix * len(corpus) * by_pair)
     held = 2 * method.draws if isinstance(method, NUTS) else 3

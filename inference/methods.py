@@ -15,8 +15,8 @@ class Gibbs:
     """Collapsed Gibbs sampling. Each chain runs `warmup + draws * thin` sweeps.
 
     Attributes:
-        keep_assignments: Store every draw of the topics as `posterior["z"]`, by sentence or, for
-            LDA, by token. A sentence with no token has topic -1.
+        keep_assignments: Store every draw of the topics as `posterior["z"]`, by sentence or by
+            token. A sentence with no token, or a syntax word of HMMLDA, has topic -1.
         until_stationary: While a chain still drifts, count all the sweeps so far as warm-up, and
             draw again with twice the `thin`. The fit's `method` says where this ended.
         max_sweeps: What `until_stationary` may not go past.

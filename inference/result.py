@@ -17,12 +17,13 @@ from ..corpus.files import PathLike
 from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
 from ..models.base import Model, order_needed_by
-from ..models.priors import SMALLEST_PRIOR
+from ..models.priors import LINK_OUTCOMES, SMALLEST_PRIOR
 from ..models.seeds import find_seed_words
 from .estimate import ChainEstimate
 from .methods import Gibbs, Method
 from .predict import new_documents
 from .reading import documents as by_document
+from .reading import order as by_order
 from .reading import words as by_word
 from .soundness import check_sound
 
@@ -55,6 +56,8 @@ class Fit:
     distinctive_words = by_word.distinctive_words
     word_intervals = by_word.word_intervals
     senses = by_word.senses
+    top_phrases = by_order.top_phrases
+    syntax_classes = by_order.syntax_classes
     typical_sentences = by_document.typical_sentences
     similar_documents = by_document.similar_documents
     shares_by = by_document.shares_by
@@ -65,6 +68,8 @@ class Fit:
     def _repr_html_(self) -> str:
         words = by_word.used_top_words(self, 8).map(", ".join)
         table = pd.DataFrame({"share": self.topic_shares, "top words": words})
+        if self.estimate.phrases is not None:
+            table["top phrases"] = by_order.listed(self.top_phrases(4)).map(", ".join)
         if self.model.seed_words:
             table.insert(0, "name", pd.Series([name for name, _ in self.model.seed_words]))
         note = f"{self.method}, seed {self.seed}. Topics of chain {self.representative_chain}."
@@ -129,13 +134,14 @@ class Fit:
 
     @property
     def document_topic(self) -> pd.DataFrame:
-        """The expected share of each document's tokens in each topic."""
+        """The expected share of each document's tokens, less any syntax words, in each topic."""
         return self._shares(self.estimate.document_tokens, self.ids)
 
     @property
     def topic_shares(self) -> pd.Series:
         """The expected share of the corpus's tokens in each topic."""
         tokens = self.estimate.document_tokens.sum(0)
+        tokens += not tokens.any()  # HMM-LDA may take a tiny corpus for syntax alone
         return pd.Series(tokens / tokens.sum(), self._topics(), name="share")
 
     @property
@@ -154,13 +160,13 @@ class Fit:
 
     @property
     def priors(self) -> dict[str, Any]:
-        """Each prior, learned or fixed: a float, a Series by topic or a topic by topic table."""
+        """Each prior, learned or fixed: a float, a Series or a topic by topic table."""
         found = self.estimate.parameters
         return {name: self._labelled(name, found[name]) for name in self.model.prior_names}
 
     @property
     def parameters(self) -> dict[str, np.ndarray]:
-        """The posterior mean of each site that a variant's documents share, by name."""
+        """The posterior mean of each other site that the documents share, by name."""
         found = self.estimate.parameters
         return {name: found[name].copy() for name in found if name not in self.model.prior_names}
 
@@ -172,7 +178,8 @@ class Fit:
                 default, the expected share of the corpus's steps out of each topic.
         """
         if document is None:
-            if np.diff(self.step_offsets).max() > 1 and not self.estimate.step_counts.any():
+            has_steps = np.diff(self.step_offsets).max() > 1 and not self.model.needs_order
+            if has_steps and not self.estimate.step_counts.any():
                 raise InputError(
                     "No word follows another in bags of words, so there are no transitions to "
                     "count. Build the corpus from the texts."
@@ -206,8 +213,8 @@ class Fit:
         counts = new_documents.topic_tokens(
             self.model, self.estimate, tokens, seed, workers, progress
         )
-        table = self._shares(counts, ids)
-        table.attrs = {"num_unknown": num_unknown, "num_empty": int((~counts.any(1)).sum())}
+        table, lengths = self._shares(counts, ids), np.diff(tokens.document_token_offsets)
+        table.attrs = {"num_unknown": num_unknown, "num_empty": int(np.sum(lengths == 0))}
         return table
 
     def save(self, path: PathLike) -> Path:
@@ -245,9 +252,8 @@ class Fit:
     def _labelled(self, name: str, value: np.ndarray) -> Any:
         if value.ndim == 2:
             return pd.DataFrame(value, self._topics("from"), self._topics("to"), copy=True)
-        return (
-            pd.Series(value, self._topics(), name=name, copy=True) if value.ndim else float(value)
-        )
+        index = pd.Index(LINK_OUTCOMES) if name == "eta" else self._topics()
+        return pd.Series(value, index, name=name, copy=True) if value.ndim else float(value)
 
 
 def check_fit(fit: Any) -> None:

@@ -7,8 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..corpus.checks import InputError
-from ..models.priors import LARGEST_PRIOR, RATE_PRIORS, SMALLEST_PRIOR, Priors, prior_shape
-from .estimate import ChainEstimate
+from ..models.collocation import LDACollocation
+from ..models.hmmlda import HMMLDA
+from ..models.phrase_model import PhraseModel
+from ..models.priors import RATE_PRIORS, SMALLEST_PRIOR, Priors, largest_prior, prior_shape
+from ..models.zoo import has_marks
+from .estimate import LONGEST_PHRASE, ChainEstimate
+from .gibbs.phrases.sampler import OPENS_TABLE
 from .methods import EM, Gibbs
 
 if TYPE_CHECKING:
@@ -57,6 +62,43 @@ def _estimate_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any
     yield "draws", isinstance(chain.draws, Integral) and chain.draws >= 0
     yield from _prior_parts(fit, chain.parameters)
     yield from _draw_parts(fit, chain)
+    yield "bigram table", (chain.phrases is not None) == isinstance(fit.model, PhraseModel)
+    if chain.phrases is not None:
+        yield from _phrase_parts(fit, chain)
+    for name, shape in _distributions(fit).items():
+        yield name, _is_array(chain.parameters.get(name), np.float64, *shape)
+        yield name, np.allclose(chain.parameters[name].sum(-1), 1)
+
+
+def _distributions(fit: "Fit") -> dict[str, tuple[int, ...]]:
+    """The shapes of those among a built-in model's parameters."""
+    if isinstance(fit.model, HMMLDA):
+        size = fit.model.num_classes
+        return {
+            "class_word": (size, len(fit.vocabulary)),
+            "class_transitions": (size + 2, size + 1),
+            "class_shares": (size + 1,),
+        }
+    return {"base_word": (1, len(fit.vocabulary))} if isinstance(fit.model, LDACollocation) else {}
+
+
+def _phrase_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
+    assert chain.phrases is not None
+    cells, weights, backoff, link, sizes, phrases, uses = chain.phrases
+    size, num_words = fit.model.num_topics, len(fit.vocabulary)
+    rows = 1 if isinstance(fit.model, LDACollocation) else size
+    yield "bigram table", _is_array(weights, np.float64, len(cells))
+    yield "bigram table", _is_array(cells, np.int64, len(cells)) and (cells[1:] > cells[:-1]).all()
+    yield "bigram table", cells.max(initial=0) < num_words**2 * rows
+    yield "bigram table", _is_array(backoff, np.float64, num_words, rows)
+    yield "link", _is_array(link, np.float64, num_words, rows) and link.max() <= 1
+    yield "sizes", _is_array(sizes, np.float64, size)
+    yield "phrases", _is_array(uses, np.float64, len(phrases))
+    yield "phrases", _is_array(phrases, np.int32, len(uses), 1 + LONGEST_PHRASE, least=-1)
+    yield (
+        "phrases",
+        phrases[:, 0].max(initial=0) < size and phrases[:, 1:].max(initial=0) < num_words,
+    )
 
 
 def _draw_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
@@ -82,7 +124,7 @@ def _draw_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
 
 def _position_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
     assert chain.position is not None
-    (sweeps, topics, drawn, priors), offsets = chain.position, fit.step_offsets
+    (sweeps, topics, drawn, priors, marks), offsets = chain.position, fit.step_offsets
     yield "position", isinstance(sweeps, Integral) and int(sweeps) >= 0
     yield "position", _is_array(topics, np.uint16, offsets[-1])
     yield "position", _is_array(drawn, np.bool_, offsets[-1])
@@ -91,9 +133,17 @@ def _position_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any
     yield "position", drawn[offsets[:-1][np.diff(offsets) > 0]].all()
     yield "position", (drawn[1:] | (topics[1:] == topics[:-1])).all()
     yield "position", "epsilon" in fit.model.prior_names or drawn.all()
+    if has_marks(fit.model):
+        yield "position", _is_array(marks, np.uint8, offsets[-1])
+        yield "position", marks.max(initial=0) <= getattr(fit.model, "num_classes", OPENS_TABLE)
+    else:
+        yield "position", marks is None
     yield from _prior_parts(fit, priors)
     for name in fit.model.prior_names:  # beyond these, a slice sampler may never stop
-        yield name, priors[name].min() >= SMALLEST_PRIOR and priors[name].max() <= LARGEST_PRIOR
+        yield (
+            name,
+            priors[name].min() >= SMALLEST_PRIOR and priors[name].max() <= largest_prior(name),
+        )
 
 
 def _prior_parts(fit: "Fit", priors: Priors) -> Iterator[tuple[str, Any]]:

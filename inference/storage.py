@@ -28,16 +28,17 @@ from ..corpus.settings import (
 from ..models.base import Model
 from ..models.transitions import TRANSITIONS
 from ..models.zoo import ZOO, is_built_in
-from .estimate import ChainEstimate, Position
+from .estimate import ChainEstimate, PhraseTables, Position
 from .methods import METHODS
 from .result import Fit
 from .soundness import UnsoundFit, check_sound
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _GROUP, _VERSION_ATTRIBUTE = "topiczoo", "topiczoo_format"
 _DASK_SETTINGS = threading.Lock()
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _PLAIN_FIELDS = ("seed", "word_counts", "checksums", "step_offsets", "fingerprint", "warm_started")
+_RECORDS: dict[str, Any] = {"position": Position, "phrases": PhraseTables}
 
 
 def save(fit: Fit, path: PathLike) -> Path:
@@ -138,14 +139,15 @@ def _chain_content(chain: ChainEstimate) -> dict[str, Any]:
     content = {each.name: getattr(chain, each.name) for each in fields(chain)}
     if chain.transition is not None:
         content["transition"] = {type(chain.transition).__name__: chain.transition._asdict()}
-    return content | {"position": chain.position and chain.position._asdict()}
+    return content | {name: content[name] and content[name]._asdict() for name in _RECORDS}
 
 
 def _chain(content: dict[str, Any]) -> ChainEstimate:
     if content["transition"] is not None:
         ((kind, arrays),) = content["transition"].items()
         content["transition"] = TRANSITIONS[kind](**arrays)
-    content["position"] = content["position"] and Position(**content["position"])
+    for name, record in _RECORDS.items():  # formats 1 and 2 have no "phrases"
+        content[name] = content.get(name) and record(**content[name])
     return ChainEstimate(**content)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from numpyro.distributions import Distribution, constraints
 
@@ -15,8 +16,58 @@ from .emissions import Blend
 from .transitions import Transition
 
 
-class TopicChain(Distribution):
-    """Words from a hidden Markov chain of topics. One event is all the words, as a flat array.
+class Words(Distribution):
+    """One event is all the words of a corpus, as a flat array."""
+
+    def __init__(self, topic_word: Array, layout: Layout) -> None:
+        self.topic_word, self.layout = jax.tree.map(jnp.asarray, (topic_word, layout))
+        super().__init__(event_shape=layout.token_step.shape)
+
+    @constraints.dependent_property(is_discrete=True, event_dim=1)
+    def support(self) -> Any:
+        last_word = self.topic_word.shape[-1] - 1
+        return constraints.independent(constraints.integer_interval(0, last_word), 1)
+
+    def document_log_prob(self, words: Array) -> Array:
+        """The log-likelihood of each document."""
+        raise NotImplementedError
+
+    def hidden(self, intermediates: list[Array]) -> dict[str, np.ndarray]:
+        """By name, what a draw's words were produced from."""
+        raise NotImplementedError
+
+    def log_prob(self, value: Array, intermediates: Any = None) -> Array:
+        total = jnp.vectorize(
+            lambda words: self.document_log_prob(words).sum(), signature="(n)->()"
+        )
+        return total(value)
+
+    def sample(self, key: Array, sample_shape: tuple[int, ...] = ()) -> Array:
+        return self.sample_with_intermediates(key, sample_shape)[0]
+
+    def sample_with_intermediates(
+        self, key: Array, sample_shape: tuple[int, ...] = ()
+    ) -> tuple[Array, list[Array]]:
+        """Words, and the topic of each step that produced them, with any other hidden choices."""
+        words, *choices = self._generate_many(key, tuple(sample_shape))
+        return words, choices
+
+    def by_step(self, by_token: Array) -> Array:
+        return jax.ops.segment_sum(
+            by_token, self.layout.token_step, len(self.layout.is_first), indices_are_sorted=True
+        )
+
+    def _generate(self, key: Array) -> tuple[Array, ...]:
+        raise NotImplementedError
+
+    @partial(jax.jit, static_argnums=2)
+    def _generate_many(self, key: Array, shape: tuple[int, ...]) -> list[Array]:
+        draws = jax.vmap(self._generate)(jax.random.split(key, math.prod(shape)))
+        return [draw.reshape(*shape, -1) for draw in draws]
+
+
+class TopicChain(Words):
+    """Words from a hidden Markov chain of topics.
 
     Args:
         transition: How each document's topics follow one another.
@@ -30,15 +81,8 @@ class TopicChain(Distribution):
     def __init__(
         self, transition: Transition, topic_word: Array, layout: Layout, blend: Blend | None = None
     ) -> None:
-        self.transition, self.topic_word, self.layout, self.blend = jax.tree.map(
-            jnp.asarray, (transition, topic_word, layout, blend)
-        )
-        super().__init__(event_shape=layout.token_step.shape)
-
-    @constraints.dependent_property(is_discrete=True, event_dim=1)
-    def support(self) -> Any:
-        last_word = self.topic_word.shape[-1] - 1
-        return constraints.independent(constraints.integer_interval(0, last_word), 1)
+        self.transition, self.blend = jax.tree.map(jnp.asarray, (transition, blend))
+        super().__init__(topic_word, layout)
 
     def log_emissions(self, words: Array) -> Array:
         if self.blend is None:
@@ -47,19 +91,10 @@ class TopicChain(Distribution):
             own, weights, sources = self._blend_by_token()
             others = (weights * sources.T[words]).sum(1, keepdims=True)
             by_token = jnp.log(forward.floored(own * self.topic_word.T[words] + others))
-        return jax.ops.segment_sum(
-            by_token, self.layout.token_step, len(self.layout.is_first), indices_are_sorted=True
-        )
+        return self.by_step(by_token)
 
     def document_log_prob(self, words: Array) -> Array:
-        """The log-likelihood of each document."""
         return forward.log_likelihood(self.transition, self.log_emissions(words), self.layout)
-
-    def log_prob(self, value: Array, intermediates: Any = None) -> Array:
-        total = jnp.vectorize(
-            lambda words: self.document_log_prob(words).sum(), signature="(n)->()"
-        )
-        return total(value)
 
     def marginals(self, words: Array) -> Array:
         """The posterior of each step's topic: (steps, topics). Spare steps are all zero."""
@@ -69,20 +104,8 @@ class TopicChain(Distribution):
         """A joint draw of every step's topic, given the words."""
         return forward.sample_topics(key, self.transition, self.log_emissions(words), self.layout)
 
-    def sample(self, key: Array, sample_shape: tuple[int, ...] = ()) -> Array:
-        return self.sample_with_intermediates(key, sample_shape)[0]
-
-    def sample_with_intermediates(
-        self, key: Array, sample_shape: tuple[int, ...] = ()
-    ) -> tuple[Array, list[Array]]:
-        """Words, and the topic of each step that produced them."""
-        words, topics = self._generate_many(key, tuple(sample_shape))
-        return words, [topics]
-
-    @partial(jax.jit, static_argnums=2)
-    def _generate_many(self, key: Array, shape: tuple[int, ...]) -> list[Array]:
-        draws = jax.vmap(self._generate)(jax.random.split(key, math.prod(shape)))
-        return [draw.reshape(*shape, -1) for draw in draws]
+    def hidden(self, intermediates: list[Array]) -> dict[str, np.ndarray]:
+        return {"z": np.array(intermediates[0])[:-1]}
 
     def _blend_by_token(self) -> tuple[Array, Array, Array]:
         own, ((weights, sources),) = self.blend
@@ -91,7 +114,7 @@ class TopicChain(Distribution):
 
     def _generate(self, key: Array) -> tuple[Array, Array]:
         topic_key, word_key = jax.random.split(key)
-        num_topics, num_words = self.topic_word.shape
+        num_topics = len(self.topic_word)
         no_evidence = jnp.zeros((len(self.layout.is_first), num_topics), self.topic_word.dtype)
         topics = forward.sample_topics(topic_key, self.transition, no_evidence, self.layout)
         table, rows = self.topic_word, topics[self.layout.token_step]
@@ -107,10 +130,13 @@ class TopicChain(Distribution):
 
         # A row at a time, so that no tokens by words array is ever formed.
         def fill(row: Array, words: Array) -> Array:
-            cumulative = jnp.cumsum(table[row])
-            drawn = jnp.searchsorted(cumulative, uniform * cumulative[-1], side="right")
-            return jnp.where(
-                rows == row, jnp.minimum(drawn, num_words - 1).astype(words.dtype), words
-            )
+            return jnp.where(rows == row, pick(table[row], uniform), words)
 
         return lax.fori_loop(0, len(table), fill, jnp.zeros(self.event_shape, jnp.int32)), topics
+
+
+def pick(weights: Array, uniform: Array) -> Array:
+    """For each uniform number, a position drawn in proportion to its weight."""
+    cumulative = jnp.cumsum(weights)
+    drawn = jnp.searchsorted(cumulative, uniform * cumulative[-1], side="right")
+    return jnp.minimum(drawn, len(weights) - 1).astype(jnp.int32)

@@ -43,6 +43,7 @@ class Documents:
     words: Array  # (tokens,), or None to simulate them
     layouts: dict[str, Layout]  # by unit: "sentence" and "word"
     seeds: Seeds
+    follows: Array  # (tokens,) whether it directly follows the token before
     num_documents: int = field(metadata={"static": True})
     num_words: int = field(metadata={"static": True})
 
@@ -66,6 +67,7 @@ class Documents:
                 _padded(batch.words, (num_tokens,), 0),
                 {unit: layouts[unit][position] for unit in layouts},
                 seeds,
+                _padded(batch.follows(), (num_tokens,), 0).astype(bool),
                 num_documents,
                 num_words,
             )

@@ -64,6 +64,19 @@ def topics(model: Model, data: Documents) -> Array:
     return numpyro.sample(TOPIC_WORD, Dirichlet(concentration).to_event(1))
 
 
+def other_words(name: str, model: Model, data: Documents, rows: int) -> Array:
+    """Distributions over words that are not topics, under the prior `omega`."""
+    concentration = jnp.full((rows, data.num_words), prior(model, "omega"))
+    return numpyro.sample(name, Dirichlet(concentration).to_event(1))
+
+
+def mixtures(model: Model, data: Documents) -> Array:
+    """Each document's distribution over topics, under the prior `alpha`."""
+    alpha = prior(model, "alpha")
+    with documents(data):
+        return numpyro.sample("theta", Dirichlet(alpha))
+
+
 def documents(data: Documents) -> Any:
     """The plate of the sites that each document has for itself."""
     return numpyro.plate(DOCUMENTS, data.num_documents)

@@ -23,14 +23,23 @@ CONCENTRATION_PRIORS = {
     "alpha": GammaPrior(1.0, 0.2),
     "beta": GammaPrior(1.0, 10.0),
     "gamma": GammaPrior(1.0, 0.2),
+    "delta": GammaPrior(1.0, 0.05),
+    "eta": GammaPrior(1.0, 0.2),
+    "omega": GammaPrior(1.0, 10.0),
+    "kappa": GammaPrior(1.0, 1.0),
 }
-RATE_PRIORS = {"epsilon": (1.0, 1.0)}  # Beta
-_TOPIC_AXES = {"alpha": 1, "beta": 0, "gamma": 2, "epsilon": 0}
-PRIOR_NAMES = tuple(_TOPIC_AXES)
+RATE_PRIORS = {"epsilon": (1.0, 1.0), "discount": (1.0, 1.0)}  # Beta
+PRIOR_NAMES = (*CONCENTRATION_PRIORS, *RATE_PRIORS)
+LINK_OUTCOMES = ("break", "link")  # of `eta`
 
 
 def prior_shape(name: str, num_topics: int) -> tuple[int, ...]:
-    return (num_topics,) * _TOPIC_AXES[name]
+    shapes = {"alpha": (num_topics,), "gamma": (num_topics,) * 2, "eta": (len(LINK_OUTCOMES),)}
+    return shapes.get(name, ())
+
+
+def largest_prior(name: str) -> float:
+    return {"epsilon": 1.0, "discount": 0.999999}.get(name, LARGEST_PRIOR)
 
 
 def checked_prior(name: str, value: Any, num_topics: int) -> Any:
@@ -45,7 +54,7 @@ def checked_prior(name: str, value: Any, num_topics: int) -> Any:
         raise InputError(f"{name} must be {forms}, or None to learn it, not {value!r:.60}.")
     if not (array > 0).all():
         raise InputError(f"{name} must be positive, or None to learn it, not {array.min()}.")
-    largest = 1.0 if name in RATE_PRIORS else LARGEST_PRIOR
+    largest = largest_prior(name)
     if array.min() < SMALLEST_PRIOR or array.max() > largest:
         raise InputError(
             f"{name} must lie between {SMALLEST_PRIOR:g} and {largest:g}, not {value!r:.60}."

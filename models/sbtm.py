@@ -1,19 +1,12 @@
 """The sentence-based topic model."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from numpy.typing import ArrayLike
-
-from .base import Model
-from .transitions import Markov
-
-if TYPE_CHECKING:
-    from .documents import Documents
+from .markov_model import MarkovModel
 
 
 @dataclass(frozen=True)
-class SBTM(Model):
+class SBTM(MarkovModel):
     """One topic a sentence, in a Markov chain that is each document's own (Sari 2014).
 
     Attributes:
@@ -24,23 +17,4 @@ class SBTM(Model):
             matrix. A prior left as None is learned.
     """
 
-    alpha: ArrayLike | None = None
-    beta: float | None = None
-    gamma: ArrayLike | None = None
-
     unit = "sentence"
-    prior_names = ("alpha", "beta", "gamma")
-    proportional_priors = ("alpha",)
-
-    def declare(self, data: "Documents") -> None:
-        import numpyro
-        from numpyro.distributions import Dirichlet
-
-        from . import parts
-
-        topic_word = parts.topics(self, data)
-        alpha, gamma = parts.prior(self, "alpha"), parts.prior(self, "gamma")
-        with parts.documents(data):
-            theta = numpyro.sample("theta", Dirichlet(alpha))
-            pi = numpyro.sample("pi", Dirichlet(gamma).to_event(1))
-        parts.words(self, data, Markov(theta, pi), topic_word)

@@ -16,6 +16,7 @@ from .base import Model, check_model
 from .convention import check_declaration
 from .documents import Documents
 from .parts import WORDS
+from .phrase_model import PhraseModel
 from .prior_draws import draw_sites
 from .seeds import Seeds
 
@@ -37,7 +38,8 @@ def simulate(
 
     Returns:
         The corpus, and the truth: each site of the declaration by name ("topic_word", "theta",
-        the priors and so on), and "z", the topic of each sentence or, for LDA, each token.
+        the priors and so on), and "z", the topic of each sentence or token. A phrase model
+        adds each token's link "x". HMMLDA adds "classes", and its syntax words have topic -1.
     """
     check_model(model)
     check_seed(seed)
@@ -50,6 +52,8 @@ def simulate(
         num_words
         + lengths.sum()
         + num_documents * model.num_topics ** ("gamma" in model.prior_names)
+        # A declaration's bigram tables are whole, and drawing them takes several copies.
+        + 4 * num_words**2 * isinstance(model, PhraseModel)
     )
     check_free_memory("This simulation", 8.0 * model.num_topics * rows, "Ask for less.")
     check_declaration(model, num_words)
@@ -63,7 +67,7 @@ def simulate(
     truth = {
         name: np.array(site["value"]) for name, site in trace.items() if site["type"] != "plate"
     }
-    truth["z"] = np.array(trace[WORDS]["intermediates"][0])[:-1]
+    truth |= trace[WORDS]["fn"].hidden(trace[WORDS]["intermediates"])
     return replace(blank, tokens=replace(tokens, words=truth.pop(WORDS).astype(np.uint32))), truth
 
 

@@ -15,7 +15,7 @@ from ..corpus.preprocess import Preprocess
 from ..corpus.tokens import Tokens, owners
 from ..corpus.units import checked_spans
 from ..corpus.words import Span, WordReader, without_surrogates
-from ..inference.predict.new_documents import step_probabilities
+from ..inference.predict.new_documents import step_posterior
 from ..inference.result import Fit, check_fit
 from ..models.base import order_needed_by
 from .coloured_text import coloured_text
@@ -89,7 +89,7 @@ def annotate_all(
     preprocess = preprocess or fit.preprocess or least_preprocessing(fit.vocabulary)
     preprocess = for_new_text(preprocess, order_needed_by(fit.model))
     tokens = translate(scan_texts(texts, preprocess, spans).kept(), fit.vocabulary)
-    by_step = step_probabilities(fit.model, fit.estimate, tokens, seed)
+    by_step = step_posterior(fit.model, fit.estimate, tokens, seed).topics
     by_text = np.split(by_step, tokens.steps(fit.model.unit).document_offsets[1:-1])
     return [
         _annotation(fit, text, tokens.take(np.array([number])), by_text[number], preprocess)

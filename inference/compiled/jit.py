@@ -30,6 +30,6 @@ def kernel(function: Callable[..., Any]) -> Any:
 def _source_digest() -> str:
     digest = hashlib.blake2b(repr(config.BOUNDSCHECK).encode(), digest_size=6)
     for folder in ("compiled", "gibbs", "predict"):
-        for source in sorted((Path(__file__).parents[1] / folder).glob("*.py")):
+        for source in sorted((Path(__file__).parents[1] / folder).rglob("*.py")):
             digest.update(source.read_bytes())
     return digest.hexdigest()

@@ -21,6 +21,18 @@ def log_rising(base: float, count: int) -> float:
 
 
 @inlined
+def times(product: tuple[float, float], factor: float) -> tuple[float, float]:
+    """A long product as a logarithm and a remainder, which seldom calls `log`."""
+    logarithm, rest = product[0], product[1] * factor
+    return (logarithm, rest) if 1e-200 < rest < 1e200 else (logarithm + math.log(rest), 1.0)
+
+
+@inlined
+def log_of(product: tuple[float, float]) -> float:
+    return product[0] + math.log(product[1])
+
+
+@inlined
 def rough_log2(value: Any) -> Any:
     """Within 0.008, for a positive float32 or a vector of them, and the same on any processor."""
     bits, scale = bits_of(value), np.float32(2.0**-23)

@@ -38,12 +38,13 @@ class Saved:
         cls, setting: Setting, estimate: ChainEstimate, step_offsets: np.ndarray, bounds: list[int]
     ) -> "Saved":
         assert estimate.position is not None
-        sweeps, topics, drawn, priors = estimate.position
+        sweeps, topics, drawn, priors, marks = estimate.position
         has_flags, shards = sampler_class(setting.model).keeps_topics, []
         for first, end in pairwise(bounds):
             steps = slice(step_offsets[first], step_offsets[end])
             means = DocumentMeans.part_of(estimate, slice(first, end), steps)
-            shards.append(Progress(topics[steps], drawn[steps] if has_flags else None, means))
+            flags = drawn[steps] if has_flags else None
+            shards.append(Progress(topics[steps], flags, means, marks))
         return cls(sweeps, priors, Averager.after(setting.model, estimate), shards)
 
 
@@ -73,14 +74,18 @@ class Chain:
     def draw(self, keep_assignments: bool) -> None:
         model, counts, beta = self._setting.model, self.team.counts, float(self.priors["beta"])
         arguments = self.priors, self._plan, self.averager.draws + 1, keep_assignments
-        tallies, totals, assignments = zip(*self.team.read(Shard.draw, *arguments), strict=True)
+        shards = self.team.read(Shard.draw, *arguments)
+        (tallies, totals, assignments, _), marked = zip(*shards, strict=True), shards[0].reading
         evidence = counts, self._setting.seeds, Tally.total(tallies)
         traces: dict[str, object] = {"log_joint": log_joint(model, self.priors, *evidence)}
+        traces |= marked.traces
         if keep_assignments:
             traces["z"] = np.concatenate(assignments)
         topics = TopicDraw(counts.blocks(), beta, counts.sizes + counts.num_words * beta)
-        parameters = {name: self.priors[name] for name in model.prior_names}
-        self.averager.add(self._plan, topics, parameters, traces, Totals.total(totals))
+        parameters = {name: self.priors[name] for name in model.prior_names} | marked.parameters
+        self.averager.add(
+            self._plan, topics, parameters, traces, Totals.total(totals), marked.phrases
+        )
 
     def discard_draws(self) -> None:
         """The shards start their means afresh at the next draw, since it is the first."""
@@ -100,7 +105,7 @@ class Chain:
         topics = np.concatenate([each.topics for each in shards])
         flags = [each.drawn for each in shards if each.drawn is not None]
         drawn = np.concatenate(flags) if flags else np.broadcast_to(True, len(topics))
-        position = Position(self.sweeps, topics, drawn, self.priors)
+        position = Position(self.sweeps, topics, drawn, self.priors, shards[0].marks)
         return replace(estimate, draws=draws, position=position)
 
     def saved(self) -> Saved:

@@ -17,6 +17,8 @@ SPARE_ROWS = 4
 _SMALL_COUNT = 1024
 _CELLS_PER_BLOCK, _FEWEST_WORDS_PER_BLOCK = 2**15, 256
 
+Bag = tuple[np.ndarray, np.ndarray]  # distinct values in order, and the copies of each
+
 
 class Changes(NamedTuple):
     """What turns one table of counts into another."""
@@ -95,18 +97,21 @@ class Counts(NamedTuple):
             _expand(self, first, block)
             yield first, block
 
-    def histogram(self) -> tuple[np.ndarray, np.ndarray]:
+    def histogram(self) -> Bag:
         """The distinct counts above 0, and how many cells hold each."""
-        small = np.zeros((_SMALL_COUNT, 4), np.int64)
-        large = np.empty(int(self.sizes.sum()) // len(small) + 1, np.int32)
-        found = _histogram(self.word_topic.ravel(), small, large)
-        if self.lists is not None:
-            found += _histogram_of_lists(self.lists, small, large[found:])
-        (values,), (others, copies) = (
-            small[1:].any(1).nonzero(),
-            np.unique(large[:found], return_counts=True),
-        )
-        return np.append(values + 1, others), np.append(small[values + 1].sum(1), copies)
+        return histogram(self.word_topic, int(self.sizes.sum()), self.lists)
+
+
+def histogram(table: np.ndarray, total: int, lists: Lists | None = None) -> Bag:
+    """Of a padded table, and any lists, whose counts add up to at most `total`."""
+    small = np.zeros((_SMALL_COUNT, 4), np.int64)
+    large = np.empty(total // len(small) + 1, np.int32)
+    found = _histogram(table.ravel(), small, large)
+    if lists is not None:
+        found += _histogram_of_lists(lists, small, large[found:])
+    (values,) = small[1:].any(1).nonzero()
+    others, copies = np.unique(large[:found], return_counts=True)
+    return np.append(values + 1, others), np.append(small[values + 1].sum(1), copies)
 
 
 def _narrowed(values: np.ndarray, kind: type[np.integer]) -> np.ndarray:

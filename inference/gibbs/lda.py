@@ -1,18 +1,16 @@
 """The collapsed kernel of LDA."""
 
-from typing import Any
-
 import numpy as np
 
 from ...models.transitions import Independent
 from ..compiled.draws import draw_topic, random_bits, uniform
 from ..compiled.jit import inlined, kernel
-from ..compiled.vectors import LANES, floats, load, store, total, zeros
+from ..compiled.vectors import total
 from . import sparse_lda
 from .counts import Counts
 from .emission import prefetch_row
 from .lists import COUNT_MASK
-from .mixture import Mixture, count_topic
+from .mixture import Mixture, count_token, open_document, weigh_topics
 from .state import Sampler, State
 from .text import Text
 
@@ -36,36 +34,8 @@ class LDASampler(Sampler):
 
 
 @inlined
-def _count_token(counts: Counts, mixture: Mixture, word: int, topic: int, change: int) -> None:
-    counts.word_topic[word, topic] += change
-    count_topic(counts, mixture, topic, change, change)
-
-
-@inlined
 def _weigh_topic(counts: Counts, mixture: Mixture, word: int, topic: int) -> np.float32:
     return (np.float32(counts.word_topic[word, topic]) + mixture.beta) * mixture.weights[topic]
-
-
-@inlined
-def _weigh_topics(counts: Counts, mixture: Mixture, word: int) -> Any:
-    totals = zeros()
-    for block in range(0, len(mixture.weights), LANES):
-        smoothed = floats(load(counts.word_topic, (word, block))) + mixture.beta
-        totals = totals + smoothed * load(mixture.weights, block)
-        store(mixture.cumulative, block, totals)
-    return totals
-
-
-@inlined
-def _open_document(counts: Counts, mixture: Mixture, topics: np.ndarray) -> None:
-    for block in range(0, len(mixture.weights), LANES):
-        store(mixture.tokens_per_topic, block, 0)
-    for token in range(len(topics)):
-        mixture.tokens_per_topic[topics[token]] += 1
-    for block in range(0, len(mixture.weights), LANES):
-        share = floats(load(mixture.tokens_per_topic, block)) + load(mixture.alpha, block)
-        size = floats(load(counts.tokens_per_topic, block)) + mixture.beta_total
-        store(mixture.weights, block, share / size)
 
 
 @kernel
@@ -82,24 +52,24 @@ def _sweep(
         start, end = text.document_offsets[position], text.document_offsets[position + 1]
         if start == end:
             continue
-        _open_document(counts, mixture, topics[start:end])
+        open_document(counts, mixture, topics[start:end], None)
         last_word, last_topic = text.words[start], topics[start]
-        _count_token(counts, mixture, last_word, last_topic, -1)
+        count_token(counts, mixture, last_word, last_topic, -1)
         for token in range(start, end):
             prefetch_row(text, counts, counts.lists, token)
             word, following = text.words[np.uint64(token)], np.uint64(token + 1)
-            totals = _weigh_topics(counts, mixture, word)
+            totals = weigh_topics(counts, mixture, word)
             early = _weigh_topic(counts, mixture, word, last_topic)
-            _count_token(counts, mixture, last_word, last_topic, np.int64(token > start))
+            count_token(counts, mixture, last_word, last_topic, np.int64(token > start))
             gain = _weigh_topic(counts, mixture, word, last_topic) - early
             if gain < 0:  # needs alpha[k] > V*beta, so it is rare
-                totals, gain = _weigh_topics(counts, mixture, word), np.float32(0)
+                totals, gain = weigh_topics(counts, mixture, word), np.float32(0)
             # Before the draw, so that these stores have landed when the next token reads them.
             if token + 1 < end:
-                _count_token(counts, mixture, text.words[following], topics[following], -1)
+                count_token(counts, mixture, text.words[following], topics[following], -1)
             bits = random_bits(key, 2 * token)
             topic = draw_topic(mixture.cumulative, totals, bits, counts.num_topics)
             repeats = uniform(key, 2 * token + 1) * (total(totals) + gain) < gain
             last_word, last_topic = word, np.uint16(topic + repeats * (last_topic - topic))
             topics[np.uint64(token)] = last_topic
-        _count_token(counts, mixture, last_word, last_topic, 1)
+        count_token(counts, mixture, last_word, last_topic, 1)

@@ -1,17 +1,18 @@
-"""The mixture of the document in hand, which both of LDA's kernels keep."""
+"""The mixture of the document in hand, which the kernels of LDA and its kin keep."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...models.priors import Priors
 from ..compiled.jit import inlined
-from ..compiled.vectors import lane_zeros
+from ..compiled.vectors import LANES, floats, lane_zeros, load, store, zeros
 from .counts import Counts
 
 
 class Mixture(NamedTuple):
     alpha: np.ndarray
+    alpha_total: float
     beta: np.float32
     beta_total: np.float32
     tokens_per_topic: np.ndarray
@@ -24,7 +25,8 @@ class Mixture(NamedTuple):
         alpha, weights, cumulative = lane_zeros((3, *shape))
         alpha[: counts.num_topics] = priors["alpha"]
         beta_total, tokens = np.float32(beta * counts.num_words), lane_zeros(shape, np.int32)
-        return cls(alpha, np.float32(beta), beta_total, tokens, weights, cumulative)
+        alpha_total = float(np.sum(priors["alpha"]))
+        return cls(alpha, alpha_total, np.float32(beta), beta_total, tokens, weights, cumulative)
 
 
 @inlined
@@ -36,3 +38,39 @@ def count_topic(
     counts.tokens_per_topic[topic], mixture.tokens_per_topic[topic] = size, share
     smoothed = mixture.alpha[topic] + np.float32(share)
     mixture.weights[topic] = smoothed / (mixture.beta_total + np.float32(size))
+
+
+@inlined
+def count_token(counts: Counts, mixture: Mixture, word: int, topic: int, change: int) -> None:
+    counts.word_topic[word, topic] += change
+    count_topic(counts, mixture, topic, change, change)
+
+
+@inlined
+def weigh_topics(counts: Counts, mixture: Mixture, word: int) -> Any:
+    """LDA's conditional, in the form that `draw_topic` takes."""
+    totals = zeros()
+    for block in range(0, len(mixture.weights), LANES):
+        smoothed = floats(load(counts.word_topic, (word, block))) + mixture.beta
+        totals = totals + smoothed * load(mixture.weights, block)
+        store(mixture.cumulative, block, totals)
+    return totals
+
+
+@inlined
+def open_document(
+    counts: Counts, mixture: Mixture, topics: np.ndarray, marks: np.ndarray | None
+) -> int:
+    """Gives the draws from its mixture. A token with a mark other than 0 made none."""
+    for block in range(0, len(mixture.weights), LANES):
+        store(mixture.tokens_per_topic, block, 0)
+    draws = 0
+    for token in range(len(topics)):
+        is_drawn = 1 if marks is None else marks[token] == 0
+        mixture.tokens_per_topic[topics[token]] += is_drawn
+        draws += is_drawn
+    for block in range(0, len(mixture.weights), LANES):
+        share = floats(load(mixture.tokens_per_topic, block)) + load(mixture.alpha, block)
+        size = floats(load(counts.tokens_per_topic, block)) + mixture.beta_total
+        store(mixture.weights, block, share / size)
+    return draws

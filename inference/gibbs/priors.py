@@ -1,17 +1,25 @@
 """Exact updates of the learned priors, and the collapsed log joint. Both read the same tallies."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ...models.base import Model
-from ...models.priors import CONCENTRATION_PRIORS, RATE_PRIORS, SMALLEST_PRIOR, Priors
+from ...models.priors import (
+    CONCENTRATION_PRIORS,
+    RATE_PRIORS,
+    SMALLEST_PRIOR,
+    Priors,
+    largest_prior,
+)
 from ...models.seeds import Seeds
 from ..compiled.draws import new_key, uniform
 from ..compiled.jit import inlined, kernel
 from ..compiled.special import log_rising
 from .counts import Counts
+from .factors import Factor
 from .tallies import Tally, UrnTally
 
 
@@ -40,6 +48,8 @@ def redrawn_priors(
             value = _draw_beta(priors[name], _word_terms(counts, seeds), rng)
         elif name == "epsilon":
             value = rng.beta(*np.add(RATE_PRIORS[name], (tally.redraws, tally.keeps)))
+        elif factors := [factor for factor in tally.factors if name in factor.names]:
+            value = _draw_under(factors[0], model, name, redrawn, rng)
         else:
             value = _draw_concentration(model, name, priors[name], tally.urns[name], rng)
         redrawn[name] = np.asarray(np.maximum(value, SMALLEST_PRIOR))
@@ -47,11 +57,12 @@ def redrawn_priors(
 
 
 def log_joint(model: Model, priors: Priors, counts: Counts, seeds: Seeds, tally: Tally) -> float:
-    """log p(words, topics, redraw flags, learned priors), with all the simplexes summed out."""
+    """log p(words, topics, flags or marks, learned priors), with all the simplexes summed out."""
     total = _log_terms(_word_terms(counts, seeds), priors["beta"].reshape(1))
     for name, urns in tally.urns.items():
         row_totals = np.atleast_2d(priors[name]).sum(1)
         total += urns.log_numerator + _log_terms(_normalisers(urns, len(row_totals)), row_totals)
+    total += sum(factor.log_probability(priors) for factor in tally.factors)
     if "epsilon" in priors:
         total += _log_bernoulli(float(priors["epsilon"]), tally.redraws, tally.keeps)
     return total + sum(_log_hyperprior(model, name, priors[name]) for name in model.learned_priors)
@@ -79,6 +90,40 @@ def _draw_beta(current: np.ndarray, terms: _Terms, rng: np.random.Generator) -> 
     (shape, rate), beta = CONCENTRATION_PRIORS["beta"], current.flatten()
     _slice_sample(terms, np.array([shape]), rate, beta, new_key(rng))
     return beta[0]
+
+
+def _draw_under(
+    factor: Factor, model: Model, name: str, priors: Priors, rng: np.random.Generator
+) -> np.ndarray:
+    """A slice step in the logarithm of each entry."""
+    value = priors[name].copy()
+
+    def log_density(log_entry: float) -> float:
+        if not math.log(SMALLEST_PRIOR) <= log_entry <= math.log(largest_prior(name)):
+            return -math.inf
+        value.flat[entry] = math.exp(log_entry)
+        # The hyperprior is a density of the total and the proportions.
+        jacobian = log_entry - (value.size - 1) * math.log(value.sum())
+        found = factor.log_probability(priors | {name: value})
+        return found + _log_hyperprior(model, name, value) + jacobian
+
+    for entry in range(value.size):
+        value.flat[entry] = math.exp(_slice_step(log_density, math.log(value.flat[entry]), rng))
+    return value
+
+
+def _slice_step(
+    log_density: Callable[[float], float], origin: float, rng: np.random.Generator
+) -> float:
+    """`_slice_sample` serves thousands of rows of one form. This serves one value, of any."""
+    level, left = log_density(origin) - rng.standard_exponential(), origin - rng.random()
+    ends = [left, left + 1]
+    for side, step in enumerate((-1, 1)):
+        while log_density(ends[side]) > level:
+            ends[side] += step
+    while log_density(point := rng.uniform(*ends)) < level:
+        ends[point > origin] = point
+    return point
 
 
 def _draw_concentration(

@@ -3,26 +3,37 @@
 from ...corpus.checks import InputError
 from ...corpus.tokens import Tokens
 from ...models.base import Model
-from ...models.htmm import HTMM
-from ...models.lda import LDA
-from ...models.sbtm import SBTM
+from ...models.zoo import is_built_in
+from .hmmlda import HMMLDASampler
+from .hmtm import HMTMSampler
 from .htmm import HTMMSampler
 from .lda import LDASampler
+from .phrases.collocation import CollocationSampler
+from .phrases.pdlda import PDLDASampler
+from .phrases.tng import TNGSampler
 from .sbtm import SBTMSampler
 from .state import Sampler
-from .text import Text
 
-# By exact type: a subclass may declare another model, which these kernels would fit wrongly.
-SAMPLERS: dict[type[Model], type[Sampler]] = {LDA: LDASampler, HTMM: HTMMSampler, SBTM: SBTMSampler}
+SAMPLERS: dict[str, type[Sampler]] = {
+    "LDA": LDASampler,
+    "HTMM": HTMMSampler,
+    "SBTM": SBTMSampler,
+    "BigramLDA": TNGSampler,
+    "LDACollocation": CollocationSampler,
+    "TNG": TNGSampler,
+    "PDLDA": PDLDASampler,
+    "HMMLDA": HMMLDASampler,
+    "HMTM": HMTMSampler,
+}
 
 
 def sampler_class(model: Model) -> type[Sampler]:
-    if type(model) not in SAMPLERS:
+    if not is_built_in(model):
         raise InputError(
             f"{type(model).__name__} has no Gibbs sampler. Use method='svi' or method='nuts'."
         )
-    return SAMPLERS[type(model)]
+    return SAMPLERS[type(model).__name__]
 
 
 def sampler_for(model: Model, tokens: Tokens, num_words: int) -> Sampler:
-    return sampler_class(model)(Text.of(tokens, model.unit, num_words))
+    return sampler_class(model).of(model, tokens, num_words)

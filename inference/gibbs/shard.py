@@ -1,7 +1,7 @@
 """A run of documents in one chain, with all that is known of them. It stays on its worker."""
 
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from ...corpus.tokens import Tokens
 from ...models.priors import PRIOR_NAMES, Priors
 from ..document_means import DocumentMeans, Plan, Totals
 from .counts import Counts
-from .state import Sampler, State
+from .state import Reading, Sampler, State
 from .tallies import Tally
 
 
@@ -22,12 +22,14 @@ class Progress:
     topics: np.ndarray
     drawn: np.ndarray | None
     means: DocumentMeans = field(default_factory=DocumentMeans)
+    marks: np.ndarray | None = None
 
 
 class ShardDraw(NamedTuple):
     tally: Tally
     totals: Totals
     assignments: np.ndarray | None
+    reading: Reading
 
 
 class Shard:
@@ -40,6 +42,7 @@ class Shard:
         # While a chain starts: the model's sampler, and where each seeded step is held, or -1.
         self.own_sampler, self.wanted = sampler, np.zeros(0, int)
         self._prepared: dict[str, Any] = {}
+        self._tables: Any = None
 
     def rng(self, keys: np.ndarray) -> np.random.Generator:
         return np.random.default_rng(keys[self.number])
@@ -50,11 +53,11 @@ class Shard:
     def restore(self, progress: Progress) -> None:
         self.progress = deepcopy(progress)
 
-    def current(self, _: Counts) -> Progress:
-        return self.progress
+    def current(self, counts: Counts) -> Progress:
+        return replace(self.progress, marks=self.sampler.saved_marks(self._state(counts, {})))
 
     def count_in(self, counts: Counts) -> None:
-        counts.add(self.sampler.text, self.progress.topics)
+        self._tables = self.sampler.count_in(counts, self.progress.topics, self.progress.marks)
 
     def sweep(
         self, counts: Counts, priors: Priors, keys: np.ndarray, tallied: tuple[str, ...] = ()
@@ -68,17 +71,24 @@ class Shard:
     ) -> ShardDraw:
         """Fold the state into the documents' means as draw `number`, from 1."""
         state = self._state(counts, priors)
-        transitions = partial(self.sampler.mean_transition, state)
-        totals = self.progress.means.add(plan, number, self.tokens, state.topics, transitions)
-        tally = Tally.of(self.sampler, state, PRIOR_NAMES, np.uint64(0))
-        return ShardDraw(tally, totals, self._assignments(plan) if keep_assignments else None)
+        sampler, topics, topical = self.sampler, state.topics, self.sampler.topical(state)
+        # A token that a mark kept from drawing a topic takes no step. One that HTMM kept does.
+        stepping = None if state.marks is None else sampler.drawn(state)
+        transitions = partial(sampler.mean_transition, state._replace(drawn=sampler.drawn(state)))
+        totals = self.progress.means.add(
+            plan, number, self.tokens, topics, transitions, topical=topical, stepping=stepping
+        )
+        tally = Tally.of(sampler, state, PRIOR_NAMES, np.uint64(0))
+        assignments = self._assignments(plan, topical) if keep_assignments else None
+        return ShardDraw(tally, totals, assignments, sampler.read(state))
 
     def _state(self, counts: Counts, priors: Priors) -> State:
-        return State(self.progress.topics, self.progress.drawn, counts, priors, self._prepared)
+        own = self.progress
+        return State(own.topics, own.drawn, counts, priors, self._prepared, own.marks, self._tables)
 
-    def _assignments(self, plan: Plan) -> np.ndarray:
+    def _assignments(self, plan: Plan, topical: np.ndarray | None) -> np.ndarray:
         if plan.unit == "word":
-            return self.progress.topics.astype(np.int16)
+            return np.where(topical is None or topical, self.progress.topics.astype(np.int16), -1)
         topics = np.full(len(self.tokens.spans), -1, np.int16)
         topics[np.diff(self.tokens.sentence_offsets) > 0] = self.progress.topics
         return topics

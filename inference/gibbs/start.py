@@ -7,13 +7,16 @@ import numpy as np
 
 from ...corpus.corpus import Corpus
 from ...models.base import Model
-from ...models.priors import LARGEST_PRIOR, SMALLEST_PRIOR, Priors, prior_shape
+from ...models.lda import LDA
+from ...models.priors import SMALLEST_PRIOR, Priors, largest_prior, prior_shape
+from ...models.zoo import has_marks
 from ..compiled.jit import kernel
 from ..warm_start import WarmStart
 from ..workers import Tick
 from .counts import Counts
 from .fixed import sweeps_under
 from .lda import LDASampler
+from .marked import MarkedSampler
 from .merging import merged_labels
 from .samplers import sampler_class
 from .seeding import hold_seeds
@@ -41,7 +44,7 @@ def starting_priors(model: Model, init: WarmStart | None = None) -> Priors:
     learned = _plain_priors(model.learned_priors, size)
     learned |= {name: np.ones(size) for name in model.proportional_priors}
     for name, value in (init.priors if init else {}).items():
-        learned[name] = np.asarray(np.clip(value, SMALLEST_PRIOR, LARGEST_PRIOR))
+        learned[name] = np.asarray(np.clip(value, SMALLEST_PRIOR, largest_prior(name)))
     return learned | model.fixed_priors
 
 
@@ -49,7 +52,8 @@ def starting_sweeps(setting: Setting, init: WarmStart | None) -> int:
     if init:
         return _WARM_SWEEPS
     model, (surplus, *stages) = setting.model, _surpluses(setting)
-    pilots = (model.unit != "word") + bool(model.seed_words)
+    is_seeded = bool(model.seed_words)
+    pilots = is_seeded if type(model) is LDA else 1 + (is_seeded and model.unit != "word")
     return _pilot_sweeps(surplus) * pilots + _SWEEPS_PER_STAGE * len(stages)
 
 
@@ -58,7 +62,7 @@ def start(
 ) -> Priors:
     """Each sentence takes the commonest topic of its words in a pilot, and any surplus is merged.
 
-    Plain LDA starts at random.
+    A model of words keeps the pilot's topics, but plain LDA starts at random.
     """
     model, priors = setting.model, starting_priors(setting.model, init)
     if init:
@@ -70,10 +74,14 @@ def start(
     else:
         surpluses = _surpluses(setting)
         _pilot(setting, team, rng, tick, surpluses[0])
-        if model.unit != "word":
+        if model.unit == "word":
+            team.read(_keep_pilot)
+        else:
             team.read(_end_pilot, len(model.seed_words or ()), team.keys(rng))
         for surplus, left in pairwise(surpluses):
             _merge(setting, team, rng, tick, surplus, left)
+    if has_marks(model):
+        team.read(_mark, team.keys(rng))
     setting.recount(team, sampler_class(model))
     if not init and model.seed_words is not None and model.unit != "word":
         hold_seeds(team, setting.seeds, priors, PILOT_SWEEPS, rng, tick)
@@ -95,6 +103,7 @@ def rough_topic_counts(
 
 def _plain_priors(names: Iterable[str], size: int) -> Priors:
     values = {"alpha": 2 / size, "beta": 0.05, "gamma": 1 / size, "epsilon": 0.7}
+    values |= {"delta": 10.0, "eta": 0.5, "discount": 0.5, "omega": 0.05, "kappa": 0.5}
     return {name: np.full(prior_shape(name, size), values[name]) for name in names}
 
 
@@ -158,13 +167,23 @@ def _scatter(shard: Shard, _: Counts, size: int, keys: np.ndarray) -> None:
 def _settle(
     shard: Shard, _: Counts, topic_word: np.ndarray, priors: Priors, keys: np.ndarray
 ) -> None:
-    sweeps = sweeps_under(shard.sampler, topic_word, priors, shard.rng(keys))
+    own = shard.sampler
+    sampler = LDASampler(own.text) if isinstance(own, MarkedSampler) else own
+    sweeps = sweeps_under(sampler, topic_word, priors, shard.rng(keys))
     shard.place(next(islice(sweeps, _WARM_SWEEPS - 1, None)))
 
 
 def _begin_pilot(shard: Shard, counts: Counts, size: int, keys: np.ndarray) -> None:
     shard.sampler = LDASampler(Text.of(shard.tokens, "word", 0))
     _scatter(shard, counts, size, keys)
+
+
+def _keep_pilot(shard: Shard, _: Counts) -> None:
+    shard.sampler = shard.own_sampler
+
+
+def _mark(shard: Shard, _: Counts, keys: np.ndarray) -> None:
+    shard.progress.marks = shard.sampler.first_marks(shard.rng(keys))
 
 
 def _end_pilot(shard: Shard, counts: Counts, named: int, keys: np.ndarray) -> None:

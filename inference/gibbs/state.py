@@ -6,11 +6,14 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ...corpus.tokens import first_members
+from ...corpus.tokens import Tokens, first_members
+from ...models.base import Model
 from ...models.priors import Priors
 from ...models.transitions import Transition
 from ..document_means import count_by_document
+from ..estimate import Arrays, PhraseTables
 from .counts import Counts
+from .factors import Factor
 from .text import Text
 
 PROPOSALS_FROM = 100  # topics
@@ -23,6 +26,8 @@ class State(NamedTuple):
     counts: Counts
     priors: Priors
     prepared: dict[str, Any]  # what a sampler has worked out from the priors, for later sweeps
+    marks: Any = None  # (tokens,) uint8: each token's link or class, if the model has them
+    tables: Any = None  # what such a model counts besides `counts`
 
 
 class UrnDraws(NamedTuple):
@@ -32,6 +37,14 @@ class UrnDraws(NamedTuple):
     by_previous: bool  # whether a document has an urn for each previous topic, or just one
 
 
+class Reading(NamedTuple):
+    """What a draw says of a model's marks."""
+
+    parameters: Arrays
+    traces: dict[str, float]
+    phrases: PhraseTables | None = None
+
+
 class Sampler(ABC):
     """The collapsed sampler of one model on one text. It holds no state of any chain."""
 
@@ -39,6 +52,10 @@ class Sampler(ABC):
 
     def __init__(self, text: Text) -> None:
         self.text = text
+
+    @classmethod
+    def of(cls, model: Model, tokens: Tokens, num_words: int) -> "Sampler":
+        return cls(Text.of(tokens, model.unit, num_words))
 
     @cached_property
     def is_first(self) -> np.ndarray:
@@ -56,9 +73,34 @@ class Sampler(ABC):
     def all_drawn(self) -> np.ndarray | None:
         return np.ones(self.text.num_steps, bool) if self.keeps_topics else None
 
+    def first_marks(self, rng: np.random.Generator) -> np.ndarray | None:
+        return None
+
+    def count_in(self, counts: Counts, topics: np.ndarray, marks: Any) -> Any:
+        """Gives the state's `tables`."""
+        counts.add(self.text, topics)
+
+    def saved_marks(self, state: State) -> np.ndarray | None:
+        """Marks from which `count_in` builds the very same tables."""
+        return state.marks
+
+    def topical(self, state: State) -> np.ndarray | None:
+        """Which tokens have a topic. None if all do."""
+        return None
+
+    def factors(self, state: State) -> tuple[Factor, ...]:
+        return ()
+
+    def read(self, state: State) -> Reading:
+        return Reading({}, {})
+
+    def drawn(self, state: State) -> np.ndarray | None:
+        """Which steps drew a topic. None if all did."""
+        return state.drawn
+
     def urns(self, state: State) -> dict[str, UrnDraws]:
         """For each concentration of the topic process, the draws that it governs."""
-        return {"alpha": UrnDraws(state.drawn, by_previous=False)}
+        return {"alpha": UrnDraws(self.drawn(state), by_previous=False)}
 
     @abstractmethod
     def mean_transition(self, state: State, documents: slice) -> Transition | None:

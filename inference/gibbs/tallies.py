@@ -8,9 +8,9 @@ import numpy as np
 
 from ..compiled.draws import random_bits, uniform
 from ..compiled.jit import kernel
+from .counts import Bag
+from .factors import Factor
 from .state import Sampler, State, UrnDraws
-
-Bag = tuple[np.ndarray, np.ndarray]  # distinct values in order, and the copies of each
 
 
 class UrnTally(NamedTuple):
@@ -23,6 +23,7 @@ class Tally(NamedTuple):
     urns: dict[str, UrnTally]
     redraws: int
     keeps: int
+    factors: tuple[Factor, ...] = ()  # of a model with marks, which has one shard
 
     @classmethod
     def of(cls, sampler: Sampler, state: State, names: Collection[str], key: np.uint64) -> "Tally":
@@ -32,18 +33,18 @@ class Tally(NamedTuple):
             if name in names
         }
         if state.drawn is None:
-            return cls(urns, 0, 0)
+            return cls(urns, 0, 0, sampler.factors(state) if names else ())
         drawn, firsts = (int(np.count_nonzero(each)) for each in (state.drawn, sampler.is_first))
         return cls(urns, drawn - firsts, len(state.drawn) - drawn)
 
     @classmethod
     def total(cls, tallies: Sequence["Tally"]) -> "Tally":
-        urns, redraws, keeps = zip(*tallies, strict=True)
+        urns, redraws, keeps, factors = zip(*tallies, strict=True)
         merged = {}
         for name in urns[0]:
             tables, sizes, logs = zip(*(each[name] for each in urns), strict=True)
             merged[name] = UrnTally(_merged(tables), _merged(sizes), math.fsum(logs))
-        return cls(merged, sum(redraws), sum(keeps))
+        return cls(merged, sum(redraws), sum(keeps), factors[0])
 
 
 def _merged(bags: Sequence[Bag]) -> Bag:

@@ -32,7 +32,7 @@ def anneal(
     (lists, masses), runs = shortlist(likelihoods, guess), Runs.allocate(repeats, len(alpha))
     length, log_weights = len(runs.words), np.zeros(RUNS)
     scratch = np.zeros((3, len(alpha)))
-    _anneal(runs, lists, alpha, guess, _strengths(length, stages), scratch, log_weights, key)
+    _anneal(runs, lists, alpha, guess, strengths_for(length, stages), scratch, log_weights, key)
     return log_weights + (repeats * np.log(masses)).sum()
 
 
@@ -47,7 +47,7 @@ def expected_tokens(
     return tokens * (len(runs.words) / tokens.sum())
 
 
-def _strengths(length: int, stages: int) -> np.ndarray:
+def strengths_for(length: int, stages: int) -> np.ndarray:
     step = math.log1p(length / _WEAKEST_STRENGTH) / stages
     strengths = length / np.expm1(step * np.arange(1, stages + 1)) - _WEAKEST_STRENGTH
     strengths[-1] = 0

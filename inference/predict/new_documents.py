@@ -9,13 +9,15 @@ import numpy as np
 from ...corpus.checks import InputError
 from ...corpus.tokens import Tokens, owners
 from ...models.base import Model
-from ...models.zoo import is_built_in
-from ..estimate import Arrays, ChainEstimate
+from ...models.hmtm import HMTM
+from ...models.zoo import has_marks, is_built_in
+from ..estimate import ChainEstimate, Learned
 from ..gibbs.fixed import sweeps_under
 from ..gibbs.samplers import sampler_for
 from ..memory import check_prediction_memory
 from ..workers import Tick, progress_bar, run_jobs
 from .document import Document, documents_of
+from .ordered.predictor import OrderedPredictor, Posterior
 from .predictor import PARTICLES, Predictor
 
 ESTIMATORS = ("auto", "prior", "generic")
@@ -30,7 +32,7 @@ _FILTERS = 16
 
 def log_likelihoods(
     model: Model,
-    chains: Sequence[tuple[np.ndarray, Arrays]],
+    chains: Sequence[Learned],
     tokens: Tokens,
     seed: int,
     estimator: str,
@@ -38,17 +40,23 @@ def log_likelihoods(
     workers: int | None,
     progress: bool,
 ) -> np.ndarray:
-    """Estimates of shape (documents, chains, runs), from each chain's topics and parameters."""
+    """Estimates of shape (documents, chains, runs)."""
     check_prediction_memory(model, tokens, PARTICLES * effort * (estimator != "prior"))
     label = f"Scoring {type(model).__name__}"
+    if has_marks(model) and estimator != "auto":
+        raise InputError(
+            f"estimator={estimator!r} cannot score {type(model).__name__}. Use 'auto'."
+        )
     if estimator == "generic" or (estimator == "auto" and not is_built_in(model)):
         from ..declared.integration import Integrator
 
         integrator = Integrator(model, tokens, chains[0][0].shape[1], seed)
-        return integrator.log_likelihoods(chains, effort, label, progress)
+        return integrator.log_likelihoods([chain[:2] for chain in chains], effort, label, progress)
     if not is_built_in(model):
-        raise InputError(f"estimator={estimator!r} serves only SBTM, HTMM and LDA. Use 'auto'.")
-    predictors = [Predictor(model, *chain, seed, number) for number, chain in enumerate(chains)]
+        raise InputError(f"estimator={estimator!r} cannot score a variant. Use 'auto'.")
+    predictors = [
+        _predictor(model, chain, seed, number, estimator) for number, chain in enumerate(chains)
+    ]
 
     def score(document: Document) -> list[np.ndarray]:
         return [each.log_likelihoods(document, estimator, effort) for each in predictors]
@@ -69,31 +77,44 @@ def topic_tokens(
     documents = documents_of(tokens, model.unit)
     counts = np.zeros((len(documents), model.num_topics))
     if is_built_in(model):
-        predictor = Predictor(model, estimate.topic_word, estimate.parameters, seed)
+        predictor = _predictor(model, estimate.learned, seed)
         found = _map(predictor.topic_tokens, documents, workers, "Transforming", progress)
         return np.reshape(found, counts.shape)
     steps = tokens.steps(model.unit)
-    by_step = step_probabilities(model, estimate, tokens, seed, progress)
+    by_step = step_posterior(model, estimate, tokens, seed, progress).topics
     np.add.at(
         counts, owners(steps.document_offsets), by_step * np.diff(steps.token_offsets)[:, None]
     )
     return counts
 
 
-def step_probabilities(
+def step_posterior(
     model: Model, estimate: ChainEstimate, tokens: Tokens, seed: int, progress: bool = False
-) -> np.ndarray:
-    """The posterior of each step's topic, given its whole document: (steps, topics)."""
+) -> Posterior:
     check_prediction_memory(model, tokens, PARTICLES)
-    if not len(tokens.words):
-        return np.zeros((0, model.num_topics))
+    documents = [each for each in documents_of(tokens, model.unit) if len(each.words)]
+    if not documents:
+        width = getattr(model, "num_classes", 1) * has_marks(model)
+        return Posterior(np.zeros((0, model.num_topics)), np.zeros((0, width)))
     if not is_built_in(model):
         from ..declared.integration import Integrator
 
         integrator = Integrator(model, tokens, estimate.topic_word.shape[1], seed)
-        return integrator.step_probabilities(estimate.topic_word, estimate.parameters, progress)
-    documents = [each for each in documents_of(tokens, model.unit) if len(each.words)]
-    return np.concatenate([_sampled_steps(model, estimate, each, seed) for each in documents])
+        topics = integrator.step_probabilities(estimate.topic_word, estimate.parameters, progress)
+    elif isinstance(predictor := _predictor(model, estimate.learned, seed), OrderedPredictor):
+        found = (predictor.posterior(each, _PLANS["word"][0]) for each in documents)
+        return Posterior(*map(np.concatenate, zip(*found, strict=True)))
+    else:
+        topics = np.concatenate([_sampled_steps(model, estimate, each, seed) for each in documents])
+    return Posterior(topics, topics[:, :0])
+
+
+def _predictor(
+    model: Model, chain: Learned, seed: int, number: int = 0, estimator: str = "auto"
+) -> Predictor | OrderedPredictor:
+    if has_marks(model) or (isinstance(model, HMTM) and estimator == "auto"):
+        return OrderedPredictor(model, *chain, seed, number)
+    return Predictor(model, chain.topic_word, chain.parameters, seed, number)
 
 
 def _sampled_steps(model: Model, estimate: ChainEstimate, document: Document, seed: int) -> Any:

@@ -41,7 +41,7 @@ class Predictor:
         if estimator == "prior":
             paths = math.ceil(_PRIOR_DRAWS * effort)
             return sample_prior(self._urn, self._log_emissions(document), paths, keys)
-        effort *= max(self._num_topics / _FEW_TOPICS, 1) ** _GROWTH
+        effort *= growth(self._num_topics)
         if self._by_word:
             words, repeats = np.unique(document.words, return_counts=True)
             alpha, stages = self._urn.rows[0], math.ceil(_STAGES * effort)
@@ -76,6 +76,10 @@ class Predictor:
     def _log_emissions(self, document: Document) -> np.ndarray:
         by_token = self._logs[document.words]
         return by_token if self._by_word else np.add.reduceat(by_token, document.step_offsets[:-1])
+
+
+def growth(num_topics: int) -> float:
+    return max(num_topics / _FEW_TOPICS, 1) ** _GROWTH
 
 
 def _log(values: np.ndarray) -> np.ndarray:

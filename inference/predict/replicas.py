@@ -7,10 +7,13 @@ import numpy as np
 
 from ...corpus.tokens import Tokens
 from ...models.base import Model
+from ...models.hmmlda import HMMLDA
+from ...models.phrase_model import PhraseModel
 from ...models.zoo import is_built_in
 from ..compiled.draws import new_key
 from ..compiled.jit import kernel
 from ..estimate import ChainEstimate
+from .ordered.writer import PhraseWriter
 from .urn import Particles, Urn, advance, reset, urn_of
 
 
@@ -18,7 +21,7 @@ def replicas(
     model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
 ) -> Iterator[Tokens]:
     """Endless copies of the documents. Each draws its own mixtures, transitions and words."""
-    draw = _from_urn if is_built_in(model) else _from_declaration
+    draw = _from_urn if is_built_in(model) and not isinstance(model, HMMLDA) else _from_declaration
     return (replace(tokens, words=w.astype(np.uint32)) for w in draw(model, estimate, tokens, rng))
 
 
@@ -31,8 +34,12 @@ def _from_urn(
     # Topic k's cumulative probabilities run from k to k + 1, so one search serves all the topics.
     cumulative = (np.minimum(estimate.topic_word.cumsum(1), 1) + np.arange(size)[:, None]).ravel()
     topics = np.empty(offsets[-1], np.int64)
+    writer = PhraseWriter(model, estimate) if isinstance(model, PhraseModel) else None
     while True:
         _draw_paths(urn, particles, offsets, np.ones(size), topics, new_key(rng))
+        if writer is not None:
+            yield writer.words(topics, tokens.follows(), new_key(rng))
+            continue
         by_token = np.repeat(topics, np.diff(token_offsets))
         cells = cumulative.searchsorted(by_token + rng.random(len(by_token)), side="right")
         yield np.minimum(cells - by_token * num_words, num_words - 1)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...models.base import Model
+from ...models.markov_model import MarkovModel
 from ...models.priors import Priors
-from ...models.sbtm import SBTM
 from ..compiled.draws import uniform
 from ..compiled.jit import inlined
 
@@ -25,7 +25,7 @@ class Urn(NamedTuple):
 
 
 def urn_of(model: Model, priors: Priors) -> Urn:
-    if type(model) is SBTM:
+    if isinstance(model, MarkovModel):
         rows = np.vstack([priors["alpha"], priors["gamma"]])
         return Urn(rows, rows.sum(1), 1.0, by_previous=True)
     rows = np.array(priors["alpha"], float, ndmin=2)

@@ -103,13 +103,17 @@ def shares_by(
     """
     from scipy.stats import t
 
-    labels = _labels(groups, id_index(fit.ids), np.diff(fit.step_offsets) > 0)
+    labels = _labels(groups, id_index(fit.ids), fit.estimate.document_tokens.any(1))
     counted = id_index(fit.ids).isin(labels.index)
     codes, distinct = pd.factorize(labels, sort=labels.dtype != object)
     sizes = np.bincount(codes)[:, None]
 
     def by_group(tokens: np.ndarray) -> Any:
         tokens = tokens[counted]
+        # In one draw, HMM-LDA may take a whole document for syntax.
+        tokens = np.where(
+            tokens.any(1, keepdims=True), tokens, fit.estimate.document_tokens[counted]
+        )
         return pd.DataFrame(tokens / tokens.sum(1, keepdims=True)).groupby(codes)
 
     share = by_group(fit.estimate.document_tokens).mean().to_numpy()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _COMPANY = 6  # words shown beside each sense
 _SEEDS_AT_HOME = 0.4
-_LEAST_USES = 0.25  # expected tokens
+LEAST_USES = 0.25  # expected tokens
 
 
 def distinctive_words(fit: "Fit", n: int = 10, *, frequency_weight: float = 0.4) -> pd.DataFrame:
@@ -47,7 +47,7 @@ def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.D
             "Fit by Gibbs or NUTS."
         )
     estimate = fit.estimate
-    order = _highest(estimate.topic_word, n)
+    order = highest(estimate.topic_word, n)
     mean, variance = (
         np.take_along_axis(values, order, 1).ravel()
         for values in (estimate.topic_word, estimate.topic_word_variance)
@@ -90,14 +90,15 @@ def expected_uses(fit: "Fit", estimate: ChainEstimate) -> np.ndarray:
     seeds = Seeds.of(fit.model, fit)
     prior = np.full(estimate.topic_word.shape, estimate.parameters.get("beta", 0.0))
     prior[seeds.topics, seeds.words] += seeds.counts
-    totals = estimate.document_tokens.sum(0) + prior.sum(1)
+    sizes = estimate.phrases.sizes if estimate.phrases else estimate.document_tokens.sum(0)
+    totals = sizes + prior.sum(1)
     return np.maximum(estimate.topic_word * totals[:, None] - prior, np.finfo(float).tiny)
 
 
 def used_top_words(fit: "Fit", n: int) -> pd.Series:
     """A list for each topic: its top words, less those that only the prior puts there."""
-    order = _highest(fit.estimate.topic_word, n)
-    is_used = np.take_along_axis(expected_uses(fit, fit.estimate), order, 1) >= _LEAST_USES
+    order = highest(fit.estimate.topic_word, n)
+    is_used = np.take_along_axis(expected_uses(fit, fit.estimate), order, 1) >= LEAST_USES
     is_used[:, 0] = True
     words = np.array(fit.vocabulary, object)[order]
     lists = [row[used].tolist() for row, used in zip(words, is_used, strict=True)]
@@ -132,10 +133,10 @@ def relevance(fit: "Fit", frequency_weight: float) -> np.ndarray:
 
 
 def highest_words(fit: "Fit", scores: np.ndarray, n: int) -> pd.DataFrame:
-    order = _highest(scores, n)
+    order = highest(scores, n)
     ranks = pd.RangeIndex(1, order.shape[1] + 1, name="rank")
     return pd.DataFrame(np.array(fit.vocabulary, object)[order], fit.topic_shares.index, ranks)
 
 
-def _highest(scores: np.ndarray, n: int) -> np.ndarray:
+def highest(scores: np.ndarray, n: int) -> np.ndarray:
     return np.argsort(-scores, axis=1, kind="stable")[:, :n]

@@ -1,0 +1,33 @@
+"""What the samplers of models with a mark for each token, a link or a class, have in common."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from ...corpus.tokens import Tokens
+from ...models.base import Model
+from ...models.transitions import Independent
+from .state import Sampler, State
+from .text import Text
+
+
+class MarkedSampler(Sampler):
+    """Its tables are the whole corpus's, so it cannot be split into shards."""
+
+    def __init__(self, model: Model, tokens: Tokens, num_words: int) -> None:
+        super().__init__(Text.of(tokens, model.unit, num_words))
+        self.model, self.num_words = model, num_words
+
+    @classmethod
+    def of(cls, model: Model, tokens: Tokens, num_words: int) -> Sampler:
+        return cls(model, tokens, num_words)
+
+    @staticmethod
+    def rare_words(num_topics: int) -> None:
+        return None
+
+    @abstractmethod
+    def first_marks(self, rng: np.random.Generator) -> np.ndarray: ...
+
+    def mean_transition(self, state: State, documents: slice) -> Independent:
+        return Independent(self.mean_theta(state, documents))

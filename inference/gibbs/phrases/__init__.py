@@ -1,0 +1,1 @@
+"""The collapsed samplers of the models with bigram tables."""

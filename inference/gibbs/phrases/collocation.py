@@ -1,0 +1,92 @@
+"""The collapsed kernel of the LDA collocation model."""
+
+import numpy as np
+
+from ...compiled.draws import draw_topic, random_bits, uniform
+from ...compiled.jit import inlined, kernel
+from ...compiled.vectors import total
+from ..counts import Counts
+from ..emission import prefetch_row
+from ..mixture import Mixture, count_token, open_document, weigh_topics
+from ..state import State
+from ..text import Text
+from .sampler import PhraseSampler
+from .tables import (
+    CUSTOMERS,
+    Smoothing,
+    Tables,
+    company,
+    link_chance,
+    prefetch_tables,
+    seat,
+    seated_weight,
+    size_at,
+)
+
+
+class CollocationSampler(PhraseSampler):
+    row_per_topic = False
+
+    def sweep(self, state: State, key: np.uint64) -> None:
+        mixture, smoothing = Mixture.of(state.counts, state.priors), self.smoothing(state.priors)
+        phrases = state.marks, *state.tables, smoothing, float(state.priors["omega"])
+        _sweep(self.text, state.counts, state.topics, mixture, *phrases, key)
+
+
+@inlined
+def _count_linked(tables: Tables, base: Counts, pair: tuple, others: int, change: int) -> None:
+    slab, before, word = pair
+    seat(tables, slab, before, 0, others, change)
+    base.word_topic[word, 0] += change * (others == 0)
+    base.tokens_per_topic[0] += change * (others == 0)
+
+
+@kernel
+def _sweep(
+    text: Text,
+    counts: Counts,
+    topics: np.ndarray,
+    mixture: Mixture,
+    links: np.ndarray,
+    tables: Tables,
+    base: Counts,
+    smoothing: Smoothing,
+    omega: float,
+    key: np.uint64,
+) -> None:
+    """A linked word draws no topic. It is listed under that of the word before."""
+    before, topic, omega_total = np.uint32(0), np.uint16(0), omega * len(base.word_topic)
+    for position in range(len(text.document_offsets) - 1):
+        start, end = text.document_offsets[position], text.document_offsets[position + 1]
+        draws = open_document(counts, mixture, topics[start:end], links[start:end])
+        for token in range(start, end):
+            prefetch_row(text, counts, counts.lists, token)
+            prefetch_tables(tables, text.words, token)
+            here, bits = np.uint64(token), random_bits(key, token)
+            word, slab, link = text.words[here], tables.slab_of[here], links[here] != 0
+            pair = slab, before, word
+            if link:
+                _count_linked(tables, base, pair, company(tables, slab, 0, uniform(bits, 1)), -1)
+            else:
+                count_token(counts, mixture, word, topics[here], -1)
+                draws -= 1
+            totals = weigh_topics(counts, mixture, word)
+            if slab:
+                tables.contexts[before, np.uint64(link), 0] -= 1
+                alone = total(totals) / (mixture.alpha_total + draws)
+                alone *= link_chance(tables, smoothing, before, 0, 0)
+                room = smoothing.delta + tables.contexts[before, CUSTOMERS, 0]
+                alone *= room / link_chance(tables, smoothing, before, 0, 1)
+                rate = (base.word_topic[word, 0] + omega) / (base.tokens_per_topic[0] + omega_total)
+                joining, opening = seated_weight(tables, slab, 0, 0.0), smoothing.delta * rate
+                weight = uniform(bits, 2) * (joining + opening + alone)
+                link = weight < joining + opening
+                tables.contexts[before, np.uint64(link), 0] += 1
+                if link:
+                    others = size_at(tables, slab, 0, 0.0, weight) if weight < joining else 0
+                    _count_linked(tables, base, pair, others, 1)
+            if not link:
+                topic = np.uint16(draw_topic(mixture.cumulative, totals, bits, counts.num_topics))
+                count_token(counts, mixture, word, topic, 1)
+                draws += 1
+            topics[here], links[here], before = topic, link, word

@@ -1,0 +1,1 @@
+"""New documents under the models of word order, whose words are not exchangeable."""

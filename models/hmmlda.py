@@ -1,0 +1,60 @@
+"""The composite model of syntax and topics."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from numpy.typing import ArrayLike
+
+from ..corpus.checks import check_integer
+from .base import Model
+
+if TYPE_CHECKING:
+    from .documents import Documents
+
+MOST_CLASSES = 255
+
+
+@dataclass(frozen=True)
+class HMMLDA(Model):
+    """Word classes form a Markov chain, and one emits LDA's words (Griffiths and others 2004).
+
+    Give it a corpus that keeps its stop words: `tz.Preprocess(stop_words=None)`.
+
+    Attributes:
+        alpha: Concentration of each document's mixture: a number, or one for each topic.
+        beta: Concentration of each topic's words.
+        omega: Concentration of each syntax class's words.
+        kappa: Concentration of each row of the classes' transitions. A prior left as None is
+            learned.
+        num_classes: The syntax classes, numbered from 1. Class 0 emits the topics' words.
+    """
+
+    alpha: ArrayLike | None = None
+    beta: float | None = None
+    omega: float | None = None
+    kappa: float | None = None
+    num_classes: int = 10
+
+    unit = "word"
+    prior_names = ("alpha", "beta", "omega", "kappa")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_integer("num_classes", self.num_classes, most=MOST_CLASSES)
+        object.__setattr__(self, "num_classes", int(self.num_classes))
+
+    def declare(self, data: "Documents") -> None:
+        import jax.numpy as jnp
+        import numpyro
+        from numpyro.distributions import Dirichlet
+
+        from . import parts
+        from .class_chain import ClassChain
+
+        topic_word, theta = parts.topics(self, data), parts.mixtures(self, data)
+        class_word = parts.other_words("class_word", self, data, self.num_classes)
+        # Row 0 opens a sentence, and row 1 + c follows class c.
+        kappa = jnp.full((self.num_classes + 2, self.num_classes + 1), parts.prior(self, "kappa"))
+        rows = numpyro.sample("class_transitions", Dirichlet(kappa).to_event(1))
+        chain = ClassChain.of(theta, topic_word, rows, class_word, data)
+        numpyro.sample(parts.WORDS, chain, obs=data.words)

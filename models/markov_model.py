@@ -1,0 +1,37 @@
+"""The story that SBTM tells of sentences, and HMTM of words."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from numpy.typing import ArrayLike
+
+from .base import Model
+from .transitions import Markov
+
+if TYPE_CHECKING:
+    from .documents import Documents
+
+
+@dataclass(frozen=True)
+class MarkovModel(Model):
+    """Topics follow a Markov chain that is each document's own."""
+
+    alpha: ArrayLike | None = None
+    beta: float | None = None
+    gamma: ArrayLike | None = None
+
+    prior_names = ("alpha", "beta", "gamma")
+    proportional_priors = ("alpha",)
+
+    def declare(self, data: "Documents") -> None:
+        import numpyro
+        from numpyro.distributions import Dirichlet
+
+        from . import parts
+
+        topic_word = parts.topics(self, data)
+        alpha, gamma = parts.prior(self, "alpha"), parts.prior(self, "gamma")
+        with parts.documents(data):
+            theta = numpyro.sample("theta", Dirichlet(alpha))
+            pi = numpyro.sample("pi", Dirichlet(gamma).to_event(1))
+        parts.words(self, data, Markov(theta, pi), topic_word)

@@ -1,0 +1,36 @@
+"""Topical n-grams."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from numpy.typing import ArrayLike
+
+from .phrase_model import PhraseModel
+
+if TYPE_CHECKING:
+    from .documents import Documents
+
+
+@dataclass(frozen=True)
+class TNG(PhraseModel):
+    """Every word draws a topic, and may continue a phrase (Wang, McCallum and Wei 2007).
+
+    Attributes:
+        alpha: Concentration of each document's mixture: a number, or one for each topic.
+        beta: Concentration of each topic's words.
+        delta: Concentration of each bigram table around its topic's words.
+        eta: Prior counts of breaks and of links after each topic and word: a number, or a pair.
+            A prior left as None is learned.
+    """
+
+    eta: ArrayLike | None = None
+
+    prior_names = ("alpha", "beta", "delta", "eta")
+
+    def declare(self, data: "Documents") -> None:
+        from . import parts, phrase_parts
+
+        topic_word, theta = parts.topics(self, data), parts.mixtures(self, data)
+        bigram = phrase_parts.bigrams(self, topic_word)
+        link = phrase_parts.links(self, topic_word)
+        phrase_parts.words(self, data, theta, topic_word, bigram, link)
