@@ -1,13 +1,14 @@
 """Ranking fits by their held-out likelihood."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 
 from ..corpus.alignment import Aligned
-from ..corpus.checks import InputError
+from ..corpus.checks import InputError, listing
 from ..corpus.corpus import Corpus
 from ..corpus.display import card
 from ..corpus.encoding import as_texts
@@ -136,8 +137,21 @@ def _check_same_tokens(fits: Mapping[str, Fit], aligned: dict[str, Aligned]) -> 
             raise InputError(
                 f"{first!r} and {other!r} score different tokens of the test corpus "
                 f"({len(scored(first)):,} and {len(scored(other)):,}), so their perplexities "
-                "cannot be compared. Fit both to one corpus."
+                f"cannot be compared. {_why_they_differ(fits, scored, first, other)} "
+                "Fit both to one corpus."
             )
+
+
+def _why_they_differ(
+    fits: Mapping[str, Fit], scored: Callable[[str], np.ndarray], *names: str
+) -> str:
+    fewer, more = sorted(names, key=lambda name: len(scored(name)))
+    own = pd.Series(scored(more)).value_counts().index.difference(scored(fewer), sort=False)
+    reasons = [f"Only {more!r} scores {listing(own.tolist(), 3)}."] if len(own) else []
+    if (one := fits[more].preprocess) and (other := fits[fewer].preprocess):
+        settings = [f.name for f in fields(one) if getattr(one, f.name) != getattr(other, f.name)]
+        reasons += [f"Their preprocessing differs in {', '.join(settings)}."] if settings else []
+    return " ".join(reasons) or "They learned different vocabularies."
 
 
 def _unigram_score(fit: Fit, documents: Aligned, scorer: Scorer) -> HeldOut:

@@ -14,13 +14,12 @@ from ..corpus.checks import InputError, check_integer, check_positive, check_see
 from ..corpus.corpus import Corpus, check_corpus, check_order
 from ..corpus.files import PathLike, checked_destination
 from ..models.base import Model, check_model, order_needed_by
-from ..models.hmmlda import HMMLDA
-from ..models.zoo import has_marks, is_built_in, no_variant_of
 from .gibbs.runner import GibbsRun
 from .memory import check_memory
 from .methods import NUTS, SVI, Gibbs, Method, resolve_method
 from .reading.words import lost_seeds
 from .result import Fit, check_fit
+from .suitability import check_suited, warn_if_ill_suited
 from .warm_start import WarmStart
 from .workers import count_workers
 
@@ -54,10 +53,10 @@ def fit(
     """
     check_model(model)
     check_corpus(corpus)
-    check_order(corpus, order_needed_by(model))
     check_seed(seed)
     method, workers = resolve_method(method, options), count_workers(workers)
-    _check_suited(model, corpus, method)
+    check_suited(model, corpus, method)
+    warn_if_ill_suited(model, corpus)
     check_memory(model, corpus, method)
     blank = Fit(
         model,
@@ -159,33 +158,6 @@ def resume(
     run = GibbsRun(fit.model, corpus, method, fit.seed, workers, client)
     run.restore(fit.chains)
     return _finish(fit, run, progress, save)
-
-
-def _check_suited(model: Model, corpus: Corpus, method: Method) -> None:
-    if not has_marks(model):
-        return
-    name = type(model).__name__
-    if not is_built_in(model):
-        raise no_variant_of(model)
-    if not isinstance(method, Gibbs):
-        raise InputError(f"Only Gibbs sampling fits {name}. Leave out the method.")
-    if method.shards > 1:
-        raise InputError(
-            f"{name} counts pairs of words or classes over the whole corpus, so it cannot be split "
-            "into shards. Leave them out: its chains still run side by side."
-        )
-    if isinstance(model, HMMLDA):
-        if corpus.preprocess and corpus.preprocess.stop_words:
-            warnings.warn(
-                "HMMLDA learns syntax from stop words, but this corpus has dropped them. Build it "
-                "with tz.Preprocess(stop_words=None).",
-                stacklevel=3,
-            )
-    elif not corpus.tokens.follows().any():
-        raise InputError(
-            f"{name} needs words that directly follow one another, but this corpus has none. "
-            "Give it running text, or keep to LDA."
-        )
 
 
 _Save = Callable[[Callable[[], Fit], bool], None]

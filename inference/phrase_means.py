@@ -34,13 +34,18 @@ def recurring_phrases(
     words: np.ndarray, topics: np.ndarray, continues: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The whole runs of joined words that recur, under their last word's topic, and their uses."""
-    firsts, lasts = np.flatnonzero(np.diff(continues, append=False)).reshape(-1, 2).T
+    firsts, lasts = runs_of(continues)
     is_short = lasts - firsts < LONGEST_PHRASE
     firsts, lasts = firsts[is_short, None], lasts[is_short, None]
     members = firsts + np.arange(LONGEST_PHRASE)
     spelled = np.where(members <= lasts, words.view(np.int32)[np.minimum(members, lasts)], -1)
     phrases, uses = _summed(np.hstack([topics[lasts], spelled]), np.ones(len(lasts)))
     return phrases[uses >= _FEWEST_USES], uses[uses >= _FEWEST_USES]
+
+
+def runs_of(continues: np.ndarray) -> np.ndarray:
+    """The first and the last word of each phrase, given which words continue one."""
+    return np.flatnonzero(np.diff(continues, append=False)).reshape(-1, 2).T
 
 
 def _summed(phrases: np.ndarray, uses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,9 @@ from ..corpus.preprocess import Preprocess
 from ..corpus.tokens import Tokens, owners
 from ..corpus.units import checked_spans
 from ..corpus.words import Span, WordReader, without_surrogates
+from ..inference.phrase_means import runs_of
 from ..inference.predict.new_documents import step_posterior
+from ..inference.reading.order import ends_known_pair
 from ..inference.result import Fit, check_fit
 from ..models.base import order_needed_by
 from .coloured_text import coloured_text
@@ -31,6 +33,9 @@ class Annotation:
         probabilities: Sentences by topics. If the model gives topics to words, these are each
             sentence's expected shares. A sentence with no known word has the document's shares.
         words, word_probabilities: The same for each known word, if the model gives topics to words.
+            A phrase model adds `link`: the probability that a word is drawn from its pair with the
+            last. HMMLDA adds `syntax_class`, and a word that is likelier syntax has no topic.
+        phrases: For a phrase model, the runs of linked words, each under its last word's topic.
     """
 
     text: str
@@ -39,6 +44,7 @@ class Annotation:
     words: pd.DataFrame | None
     word_probabilities: pd.DataFrame | None
     labels: pd.Series
+    phrases: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         return repr(self.sentences)
@@ -55,7 +61,7 @@ class Annotation:
         spans, probabilities = self.sentences, self.probabilities
         # A tokenizer may give words, such as lemmas, that have no place in the text.
         if self.words is not None and (self.words["end"] > self.words["start"]).all():
-            spans, probabilities = self.words, self.word_probabilities
+            spans, probabilities = _joined(self.words, self.phrases), self.word_probabilities
         spans = spans[spans["topic"].notna() & (spans["start"] < end)]
         return coloured_text(self.text, end, spans, probabilities, self.labels)
 
@@ -63,7 +69,7 @@ class Annotation:
 def annotate(
     fit: Fit, text: str, *, seed: int = 0, spans: Iterable[Any] | None = None
 ) -> Annotation:
-    """Find the topic of each sentence of a text, or for LDA of each word, given all the text.
+    """Find the topic of each sentence of a text, or of each word, given all the text.
 
     Args:
         spans: The text's units, as `Corpus.from_texts` takes them, in place of its sentences.
@@ -89,33 +95,67 @@ def annotate_all(
     preprocess = preprocess or fit.preprocess or least_preprocessing(fit.vocabulary)
     preprocess = for_new_text(preprocess, order_needed_by(fit.model))
     tokens = translate(scan_texts(texts, preprocess, spans).kept(), fit.vocabulary)
-    by_step = step_posterior(fit.model, fit.estimate, tokens, seed).topics
-    by_text = np.split(by_step, tokens.steps(fit.model.unit).document_offsets[1:-1])
+    ends = tokens.step_offsets(fit.model.unit)[1:-1]
+    by_text = [
+        np.split(each, ends) for each in step_posterior(fit.model, fit.estimate, tokens, seed)
+    ]
     return [
-        _annotation(fit, text, tokens.take(np.array([number])), by_text[number], preprocess)
-        for number, text in enumerate(texts)
+        _annotation(fit, text, tokens.take(np.array([number])), by_step, marks, preprocess)
+        for number, (text, by_step, marks) in enumerate(zip(texts, *by_text, strict=True))
     ]
 
 
 def _annotation(
-    fit: Fit, text: str, tokens: Tokens, by_step: np.ndarray, preprocess: Preprocess
+    fit: Fit,
+    text: str,
+    tokens: Tokens,
+    by_step: np.ndarray,
+    marks: np.ndarray,
+    preprocess: Preprocess,
 ) -> Annotation:
     lengths, topics = np.diff(tokens.sentence_offsets), fit.topic_shares.index
     by_token = by_step.repeat(np.diff(tokens.steps(fit.model.unit).token_offsets), axis=0)
     by_sentence = np.zeros((len(lengths), len(topics)))
     np.add.at(by_sentence, owners(tokens.sentence_offsets), by_token)
-    by_sentence[lengths == 0] = by_token.mean(0) if len(by_token) else fit.topic_shares
+    is_blank = ~by_sentence.any(1)
+    by_sentence[is_blank] = by_token.mean(0) if by_token.any() else fit.topic_shares
     by_sentence /= by_sentence.sum(1, keepdims=True)
     sentences = _table(text, tokens.spans, by_sentence).rename_axis("sentence")
-    sentences.loc[lengths == 0, ["topic", "probability"]] = None
-    words = by_word = None
+    sentences.loc[is_blank, ["topic", "probability"]] = None
+    words = by_word = phrases = None
     if fit.model.unit == "word":
         known, reader = set(fit.vocabulary), WordReader(preprocess)
         spans = [each for span in tokens.spans for each in word_spans(text, span, reader, known)]
         words = _table(text, np.array(spans, int).reshape(-1, 2), by_step).rename_axis("word")
         by_word = pd.DataFrame(by_step, words.index, topics)
+        if fit.estimate.phrases is not None:
+            words["link"] = marks[:, 0]
+            phrases = _phrases(
+                text, words, (marks[:, 0] > 0.5) & ends_known_pair(fit, tokens.words)
+            )
+        elif marks.shape[1]:
+            is_syntax = marks.sum(1) > 0.5
+            words["syntax_class"] = pd.Series(marks.argmax(1) + 1, dtype="Int64").where(is_syntax)
+            words.loc[is_syntax, ["topic", "probability"]] = None
     probabilities = pd.DataFrame(by_sentence, sentences.index, topics)
-    return Annotation(text, sentences, probabilities, words, by_word, fit.topic_labels)
+    return Annotation(text, sentences, probabilities, words, by_word, fit.topic_labels, phrases)
+
+
+def _phrases(text: str, words: pd.DataFrame, continues: np.ndarray) -> pd.DataFrame:
+    """Indexed by their last words."""
+    firsts, lasts = runs_of(continues)
+    table = words.iloc[lasts].drop(columns="link").assign(start=words["start"].to_numpy()[firsts])
+    spans = zip(table["start"], table["end"], strict=True)
+    return table.assign(text=[text[start:end] for start, end in spans])
+
+
+def _joined(words: pd.DataFrame, phrases: pd.DataFrame | None) -> pd.DataFrame:
+    """Each phrase in place of its words."""
+    if phrases is None:
+        return words
+    joined = pd.concat([phrases.assign(is_phrase=True), words.assign(is_phrase=False)])
+    joined = joined.sort_values("start", kind="stable")
+    return joined[joined["end"] > joined["end"].cummax().shift(fill_value=-1)]
 
 
 def _table(text: str, spans: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:

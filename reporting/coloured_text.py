@@ -11,6 +11,7 @@ from .colours import COLOURS, GREY
 
 _SURE = 0.6
 _BLOCK = "max-width:52em;line-height:1.75;color:#1c1c1c;background:#fff;print-color-adjust:exact"
+_PHRASE = ";font-weight:700"
 _NUMBER = '<sub style="font-size:0.7em;line-height:0;color:#333;user-select:none">{}</sub>'
 
 
@@ -21,10 +22,12 @@ def coloured_text(
     sizes = (spans["end"] - spans["start"]).groupby(spans["topic"]).sum()
     colours = dict(zip(sizes.nlargest(len(COLOURS)).index, COLOURS, strict=False))
     pieces, done, table = [], 0, probabilities.to_numpy()
-    for row, start, stop, _, topic, probability in spans.itertuples():
+    for span in spans.itertuples():
+        row, start, stop, _, topic, probability = span[:6]
         likeliest = [k for k in np.argsort(-table[row])[:3] if table[row, k] >= 0.01]
         tip = "\n".join(f"{table[row, k]:.0%} topic {k}: {labels[k]}" for k in likeliest)
         style, stop = _style(colours.get(topic, GREY), probability), min(stop, end)
+        style += _PHRASE * getattr(span, "is_phrase", False)
         words = escape(text[max(start, done) : stop])
         pieces += [
             escape(text[done:start]),
@@ -42,6 +45,10 @@ def coloured_text(
         keys.append(f'<span style="{_style(GREY, 1)}">other topics</span>')
     dotted = f'<span style="{_style(GREY, 0)}">dotted</span>'
     keys.append(f"Paler is less sure, and {dotted} is under {_SURE:.0%}.")
+    if "is_phrase" in spans:
+        keys.append(f'Phrases are <span style="{_style(GREY, 1)}{_PHRASE}">bold</span>.')
+    if "syntax_class" in spans:
+        keys.append("Syntax words are left plain.")
     return (
         f'<div class="{PLAIN_TEXT}" style="{_BLOCK};overflow-wrap:anywhere">'
         f'<p style="font-size:0.85em">{" &nbsp; ".join(keys)}</p>'

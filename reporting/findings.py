@@ -13,10 +13,12 @@ from ..corpus.preprocess import function_name
 from ..evaluation.comparison import Comparison, compare
 from ..evaluation.diagnostics import Diagnosis, diagnose
 from ..evaluation.verdict import BASELINE
+from ..inference.reading.order import listed
 from ..inference.reading.words import used_top_words
 from ..inference.result import Fit
+from ..models.hmmlda import HMMLDA
 
-_TOP_WORDS = 10
+_TOP_WORDS, _TOP_PHRASES = 10, 6
 _LIBRARIES = ("topiczoo", "numba", "numpy", "jax", "numpyro", "arviz", "nltk")
 _DECIMALS = {
     "rank": 0,
@@ -80,6 +82,17 @@ def topic_table(fit: Fit, diagnosis: Diagnosis) -> pd.DataFrame:
         name=names + [""] * (fit.model.num_topics - len(names)),
         top_words=used_top_words(fit, _TOP_WORDS),
     )
+    if fit.estimate.phrases is not None:
+        table["top_phrases"] = listed(fit.top_phrases(_TOP_PHRASES))
+    return table.sort_values("share", ascending=False, kind="stable")
+
+
+def class_table(fit: Fit) -> pd.DataFrame | None:
+    """HMM-LDA's syntax classes, largest first, with their shares of all the tokens."""
+    if not isinstance(fit.model, HMMLDA):
+        return None
+    table = listed(fit.syntax_classes(_TOP_WORDS)).to_frame("top_words")
+    table.insert(0, "share", fit.parameters["class_shares"][1:])
     return table.sort_values("share", ascending=False, kind="stable")
 
 

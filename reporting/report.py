@@ -15,8 +15,9 @@ from ..evaluation.diagnostics import R_HAT_LIMIT, scalar_traces
 from ..evaluation.stability import PARTIAL_OVERLAP, STABLE_OVERLAP
 from ..inference.drift import DRIFT_LIMIT
 from ..inference.result import Fit
+from ..models.hmtm import HMTM
 from .annotation import annotate_all
-from .findings import Findings, formatted
+from .findings import Findings, class_table, formatted
 
 _DOCUMENTS, _CHARACTERS = 2, 1200
 _OPEN_TOPICS = 25  # the rest of a long list is folded away
@@ -83,7 +84,9 @@ def _section(findings: Findings, name: str) -> dict[str, Any]:
     sentences = pd.Series()
     if reference.has_order:
         sentences = fit.typical_sentences(reference, 1)["sentence"].droplevel("rank")
-    has_chain = fit.model.unit != "word" and fit.model.num_topics > 1
+    has_chain = (
+        fit.model.unit != "word" or isinstance(fit.model, HMTM)
+    ) and fit.model.num_topics > 1
     return {
         "name": name,
         "fit": fit,
@@ -91,6 +94,7 @@ def _section(findings: Findings, name: str) -> dict[str, Any]:
         "chain_plots": {each: (traces(fit, each), ranks(fit, each)) for each in plotted},
         "objective": None if plotted else traces(fit),
         "topics": findings.topics(name),
+        "classes": class_table(fit),
         "sentences": sentences,
         "graph": transitions(fit, most=_OPEN_TOPICS) if has_chain else None,
         "documents": _coloured_documents(fit, findings.test, findings.seed),

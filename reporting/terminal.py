@@ -10,7 +10,7 @@ from ..corpus.display import counted
 from ..evaluation.diagnostics import Diagnosis
 from ..evaluation.selection import Selection
 from ..inference.result import Fit
-from .findings import Findings, fit_settings, formatted, topic_table
+from .findings import Findings, class_table, fit_settings, formatted, topic_table
 
 _WIDTH = 100
 _COMPARISON_COLUMNS = ["perplexity", "mcse", "chain_se", "elpd_diff", "dse", "weight"]
@@ -18,7 +18,10 @@ _COMPARISON_COLUMNS = ["perplexity", "mcse", "chain_se", "elpd_diff", "dse", "we
 
 def comparison_text(findings: Findings) -> str:
     """The topics, then the diagnostics, then the comparison, which stays on the screen."""
-    blocks = [f"{name}: topics\n{_topics(findings.topics(name))}" for name in findings.fits]
+    blocks = [
+        f"{name}: topics\n{_topics(findings.topics(name))}{_classes(fit)}"
+        for name, fit in findings.fits.items()
+    ]
     blocks += [f"{name}: {_diagnostics(each)}" for name, each in findings.diagnoses.items()]
     table = findings.comparison
     documents, tokens = table[["num_documents", "num_tokens"]].iloc[0]
@@ -42,7 +45,7 @@ def comparison_json(findings: Findings) -> str:
 
 
 def fit_text(fit: Fit, diagnosis: Diagnosis) -> str:
-    return f"{_topics(topic_table(fit, diagnosis))}\n\n{_diagnostics(diagnosis)}"
+    return f"{_topics(topic_table(fit, diagnosis))}{_classes(fit)}\n\n{_diagnostics(diagnosis)}"
 
 
 def fit_json(fit: Fit, diagnosis: Diagnosis) -> str:
@@ -67,6 +70,7 @@ def shares_json(shares: pd.DataFrame) -> str:
 
 
 def _fit(fit: Fit, diagnosis: Diagnosis) -> dict[str, Any]:
+    classes = class_table(fit)
     return {
         "settings": fit_settings(fit),
         "stationary": diagnosis.stationary,
@@ -76,7 +80,7 @@ def _fit(fit: Fit, diagnosis: Diagnosis) -> dict[str, Any]:
         "checks": _records(diagnosis.checks),
         "diversity": diagnosis.diversity,
         "topics": _records(topic_table(fit, diagnosis)),
-    }
+    } | ({} if classes is None else {"syntax_classes": _records(classes)})
 
 
 def _diagnostics(diagnosis: Diagnosis) -> str:
@@ -98,7 +102,18 @@ def _topics(table: pd.DataFrame) -> str:
         (stability, npmi), name = numbers.loc[topic], f"[{row['name']}] " if row["name"] else ""
         words = " ".join(row["top_words"])
         lines.append(f"{topic:>5}  {row['share']:.3f}  {stability:>9}  {npmi:>5}  {name}{words}")
+        if phrases := row.get("top_phrases"):
+            lines.append(f"{'phrases':>30}  {', '.join(phrases)}")
     return "\n".join(lines)
+
+
+def _classes(fit: Fit) -> str:
+    if (table := class_table(fit)) is None:
+        return ""
+    lines = [
+        f"{kind:>5}  {share:.3f}  {' '.join(words)}" for kind, share, words in table.itertuples()
+    ]
+    return "\n".join(["\n\nclass  share  syntax words", *lines])
 
 
 def _records(table: pd.DataFrame) -> Any:

@@ -34,24 +34,25 @@ def compare(
     functions: o.Given,
 ) -> None:
     """Fit the models, compare them on held-out text, check their chains and write a report."""
-    from ..corpus.corpus import check_order, what_was_dropped
+    from ..corpus.corpus import what_was_dropped
     from ..evaluation.cross_validation import whole_fit
     from ..inference.methods import Gibbs
-    from ..models.base import order_needed_by
+    from ..inference.suitability import check_suited
     from ..reporting.findings import Findings
     from ..reporting.report import write_report
     from ..reporting.terminal import comparison_json, comparison_text
     from . import steps
 
-    chosen = {kind.__name__: kind(topics) for kind in steps.model_classes("--models", models)}
+    kinds = steps.model_classes("--models", models)
+    chosen = {kind.__name__: kind(topics) for kind in kinds}
     lengths = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, shards=shards)
     method = Gibbs(**lengths, until_stationary=bool(until_stationary))
-    preprocess = steps.preprocess(cleaning, functions)
+    preprocess = steps.preprocess(cleaning, functions, kinds, path, reading)
     out = steps.destination("--out", out, corpus=path)
     running = steps.given(workers=workers, progress=not quiet) | steps.cluster(scheduler)
     corpus = steps.read(path, preprocess, reading)
     for model in chosen.values():
-        check_order(corpus, order_needed_by(model))
+        check_suited(model, corpus, method)  # before any of them is fitted
     train, test = corpus.split(test_fraction, seed)
     steps.introduce(path, corpus, quiet)
     fits = {

@@ -13,7 +13,7 @@ _INTERRUPTED = 130
 @o.grouped(reading=o.READING, cleaning=o.CLEANING, functions=o.FUNCTIONS)
 def fit(
     path: o.CorpusPath = None,
-    model: Annotated[str | None, Option(help="sbtm (the default), htmm or lda.")] = None,
+    model: Annotated[str | None, Option(help=f"One of {o.MODELS}: sbtm by default.")] = None,
     topics: Annotated[int | None, Option(help="The number of topics: 20 by default.")] = None,
     out: Annotated[
         Path | None, Option(help="Where to save the fit: model.nc, or the run that is resumed.")
@@ -83,7 +83,9 @@ def fit(
         if not isinstance(way, Gibbs):
             del running["checkpoint"]
         start = None if init is None else open_fit(init, None, None)
-        corpus = steps.read(path, steps.preprocess(cleaning, functions), reading)
+        corpus = steps.read(
+            path, steps.preprocess(cleaning, functions, [kind], path, reading), reading
+        )
         steps.introduce(path, corpus, quiet)
         result = fitting.fit(chosen, corpus, way, seed=seed or 0, init=start, **running)
     if not result.finished:

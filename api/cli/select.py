@@ -59,7 +59,7 @@ def select(
         check_choice("The suffix of --plot", plot.suffix.lower(), (".png", ".svg", ".pdf"))
         plot = steps.destination("--plot", plot, checkpoint=checkpoint)
     cluster = steps.cluster(scheduler)
-    preprocess = steps.preprocess(cleaning, functions)
+    preprocess = steps.preprocess(cleaning, functions, kinds, path, reading)
     corpus = steps.read(path, preprocess, reading)
     steps.introduce(path, corpus, quiet)
     settings = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, workers=workers)

@@ -18,6 +18,7 @@ from ..corpus.preprocess import Preprocess
 from ..corpus.readers import holds_counts, read_columns, read_corpus
 from ..corpus.store import is_stored
 from ..models.base import Model
+from ..models.hmmlda import HMMLDA
 from ..models.zoo import ZOO
 
 
@@ -54,8 +55,18 @@ def source_name(path: Path | None) -> str:
     return STATE_OF_THE_UNION_CREDIT if path is None else path.resolve().name
 
 
-def preprocess(cleaning: dict[str, Any], functions: dict[str, str]) -> Preprocess | None:
+def preprocess(
+    cleaning: dict[str, Any],
+    functions: dict[str, str],
+    kinds: list[type[Model]],
+    path: Path | None,
+    reading: dict[str, Any],
+) -> Preprocess | None:
+    """HMMLDA keeps a text's stop words, unless it has to score the same tokens as another model."""
     settings = cleaning | imported(functions)
+    is_text = path is None or not (is_stored(path) or holds_counts(path, reading.get("vocabulary")))
+    if kinds == [HMMLDA] and is_text:
+        settings.setdefault("stop_words", "none")
     if "stop_words" in settings:
         settings["stop_words"] = _stop_words(settings["stop_words"])
     if "extra_stop_words" in settings:

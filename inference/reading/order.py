@@ -24,9 +24,10 @@ def top_phrases(fit: "Fit", n: int = 10) -> pd.DataFrame:
     check_integer("n", n)
     if (tables := fit.estimate.phrases) is None:
         raise InputError(
-            f"{type(fit.model).__name__} has no phrases. Fit TNG, PDLDA, LDACollocation or BigramLDA."
+            f"{type(fit.model).__name__} has no phrases. "
+            "Fit TNG, PDLDA, LDACollocation or BigramLDA."
         )
-    phrases = kept_phrases(tables)
+    phrases = _kept_phrases(tables)
     ranks = pd.Series(phrases[:, 0]).groupby(phrases[:, 0]).cumcount().to_numpy()
     table = np.full(
         (fit.model.num_topics, min(n, max(len(fit.vocabulary), len(phrases)))), "", object
@@ -36,7 +37,17 @@ def top_phrases(fit: "Fit", n: int = 10) -> pd.DataFrame:
     return _ranked(table, fit.topic_shares.index)
 
 
-def kept_phrases(tables: PhraseTables) -> np.ndarray:
+def ends_known_pair(fit: "Fit", words: np.ndarray) -> np.ndarray:
+    """Whether each word and the one before it stand together in some phrase of the fit.
+
+    A training document has a weight for each of its own pairs, even one that occurs just there.
+    """
+    assert fit.estimate.phrases is not None
+    spelled, words = _kept_phrases(fit.estimate.phrases)[:, 1:].astype(np.int64), words.astype(int)
+    return np.isin(np.roll(words, 1) << 32 | words, spelled[:, :-1] << 32 | spelled[:, 1:])
+
+
+def _kept_phrases(tables: PhraseTables) -> np.ndarray:
     """Those that are not a rare draw's accident, the most used first."""
     order = np.argsort(-tables.uses, kind="stable")
     return tables.phrases[order[tables.uses[order] >= _LEAST_PHRASE_USES]]

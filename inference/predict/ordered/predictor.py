@@ -9,6 +9,7 @@ from ....models.base import Model
 from ....models.hmmlda import HMMLDA
 from ....models.phrase_model import PhraseModel
 from ....models.priors import Priors
+from ....models.zoo import has_marks
 from ...estimate import PhraseTables
 from ..document import RUNS, Document
 from ..predictor import growth
@@ -51,7 +52,9 @@ class OrderedPredictor:
         annealer, log_scale = self._annealer(document)
         if log_scale == -np.inf:
             return np.full(RUNS, log_scale)
-        stages = math.ceil(_STAGES * effort * growth(self._model.num_topics))
+        # HMTM's topics move a word at a time, where the others' are all drawn together.
+        effort *= growth(self._model.num_topics) * (1 if has_marks(self._model) else 2)
+        stages = math.ceil(_STAGES * effort)
         return log_scale + annealer.log_likelihoods(stages, document.stream(*self._stream))
 
     def topic_tokens(self, document: Document) -> np.ndarray:

@@ -27,7 +27,7 @@ class PhraseWriter:
         self._unigrams = estimate.topic_word.cumsum(1), base.cumsum(1)
 
     def words(self, topics: np.ndarray, follows: np.ndarray, key: np.uint64) -> np.ndarray:
-        """`topics` has a draw for each word. Those of a document are exchangeable, so any may idle."""
+        """`topics` has a draw for each word. They are exchangeable, so some may go unused."""
         words, tables = np.empty(len(topics), np.int64), (self._link, self._unigrams, self._bigrams)
         _write(topics, follows, self._copies_topic, *tables, words, key)
         return words

@@ -1,0 +1,41 @@
+"""Whether a model, a corpus and a method go together."""
+
+import warnings
+
+from ..corpus.checks import InputError
+from ..corpus.corpus import Corpus, check_order
+from ..models.base import Model, order_needed_by
+from ..models.hmmlda import HMMLDA
+from ..models.phrase_model import PhraseModel
+from ..models.zoo import has_marks, is_built_in, no_variant_of
+from .methods import Gibbs, Method
+
+
+def check_suited(model: Model, corpus: Corpus, method: Method) -> None:
+    check_order(corpus, order_needed_by(model))
+    if not has_marks(model):
+        return
+    name = type(model).__name__
+    if not is_built_in(model):
+        raise no_variant_of(model)
+    if not isinstance(method, Gibbs):
+        raise InputError(f"Only Gibbs sampling fits {name}. Leave out the method.")
+    if method.shards > 1:
+        raise InputError(
+            f"{name} counts pairs of words or classes over the whole corpus, so it cannot be split "
+            "into shards. Leave them out: its chains still run side by side."
+        )
+    if isinstance(model, PhraseModel) and not corpus.tokens.follows().any():
+        raise InputError(
+            f"{name} needs words that directly follow one another, but this corpus has none. "
+            "Give it running text, or keep to LDA."
+        )
+
+
+def warn_if_ill_suited(model: Model, corpus: Corpus) -> None:
+    if isinstance(model, HMMLDA) and corpus.preprocess and corpus.preprocess.stop_words:
+        warnings.warn(
+            "HMMLDA learns syntax from stop words, but this corpus has dropped them. To keep them, "
+            "give Preprocess(stop_words=None), or --stop-words none to a command.",
+            stacklevel=3,
+        )
