@@ -12,15 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..corpus.checks import InputError
-from ..corpus.corpus import Corpus, check_order
+from ..corpus.corpus import Corpus
 from ..corpus.files import PathLike, checked_destination, write_atomically
 from ..corpus.settings import described
 from ..corpus.splits import Positions
 from ..inference.fitting import fit
 from ..inference.methods import Gibbs, Method
 from ..inference.result import Fit
+from ..inference.suitability import check_suited
 from ..inference.workers import Tick, progress_bar, run_jobs
-from ..models.base import Model, order_needed_by
+from ..models.base import Model
 from ..models.zoo import is_built_in
 from .heldout import Scorer
 
@@ -72,8 +73,8 @@ def cross_validate(
     client: Any = None,
 ) -> np.ndarray:
     """Perplexities of shape (candidates, folds, scorers)."""
-    for model, _ in candidates:
-        check_order(corpus, order_needed_by(model))
+    for model, method in candidates:
+        check_suited(model, corpus, method)
     for scorer in scorers:
         scorer.check_order(corpus.has_order)
     kept = _Checkpoint(checkpoint)

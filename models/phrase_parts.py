@@ -61,10 +61,10 @@ class PitmanYor(Distribution):
     """
 
     pytree_data_fields = ("discount", "concentration", "base")
+    support = constraints.independent(constraints.simplex, 2)
 
     def __init__(self, discount: Array, concentration: Array, base: Array) -> None:
         self.discount, self.concentration, self.base = discount, concentration, base
-        self.support = constraints.independent(constraints.simplex, base.ndim - 1)
         super().__init__(event_shape=base.shape)
 
     def sample(self, key: Array, sample_shape: tuple[int, ...] = ()) -> Array:

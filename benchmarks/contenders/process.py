@@ -36,7 +36,7 @@ class Process:
         """`lean` starts Java with a small heap, which garbage would otherwise fill."""
         self.name, self._scratch, self._num_topics = name, scratch, num_topics
         if name == "MALLET":
-            java, classes = _find_mallet("java")
+            java, classes = find_mallet("java")
             # Unlike the `mallet` script: no assertions, and no limit of 1 GB.
             command = [java, "-XX:+UseSerialGC", *["-Xms8m"] * lean]
             command += ["-cp", f"{classes}:{scratch}", "Mallet"]
@@ -97,11 +97,11 @@ class Process:
 
 
 def compile_mallet(scratch: Path) -> None:
-    javac, classes = _find_mallet("javac")
-    subprocess.run([javac, "-cp", classes, "-d", scratch, _HERE / "Mallet.java"], check=True)
+    javac, classes = find_mallet("javac")
+    subprocess.run([javac, "-cp", classes, "-d", scratch, *_HERE.glob("*.java")], check=True)
 
 
-def _find_mallet(tool: str) -> tuple[str, str]:
+def find_mallet(tool: str) -> tuple[str, str]:
     """A Java tool, and the class path that the `mallet` script uses."""
     cure = "Install conda-forge's mallet and openjdk, and put their bin folder on PATH."
     if not (script := shutil.which("mallet")):

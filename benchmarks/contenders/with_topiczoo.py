@@ -22,7 +22,7 @@ def read_corpus(folder: Path) -> tz.Corpus:
     return tz.Corpus(tokens, tuple(arrays.vocabulary(folder)), tuple(ids), pd.DataFrame(index=ids))
 
 
-class _WarmUp(tz.Gibbs):
+class WarmUp(tz.Gibbs):
     """Ends before its first draw."""
 
     @property
@@ -43,7 +43,7 @@ class LDA(Contender):
         self.last_state(1)
 
     def advance(self, sweeps: int) -> None:
-        self._run(_WarmUp(chains=1, warmup=self.sweeps + sweeps))
+        self._run(WarmUp(chains=1, warmup=self.sweeps + sweeps))
 
     def average(self, draws: int) -> None:
         self._run(tz.Gibbs(chains=1, warmup=self.sweeps, draws=draws, thin=1))

@@ -34,6 +34,7 @@ from .tables import (
 )
 
 OPENS_TABLE = 2
+_BEYOND_CHANCE = 3  # times
 
 
 class Seated(NamedTuple):
@@ -52,12 +53,18 @@ class PhraseSampler(MarkedSampler):
         self._slabs_in_place = np.sort(self.pairs.slabs)
 
     def first_marks(self, rng: np.random.Generator) -> np.ndarray:
-        return np.zeros(len(self.text.words), np.uint8)
+        """Pairs that recur beyond chance start linked: a small corpus is slow to link them."""
+        words, slab_of = self.text.words, self.pairs.slab_of[:-1]
+        uses, totals = np.bincount(slab_of)[slab_of], np.bincount(words)[words]
+        by_chance = totals / len(words) * np.roll(totals, 1)
+        return ((slab_of > 0) & (uses > np.maximum(_BEYOND_CHANCE * by_chance, 1))).astype(np.uint8)
 
     def count_in(self, counts: Counts, topics: np.ndarray, marks: np.ndarray) -> Seated:
-        """Leaves the marks as links alone."""
+        """Leaves the marks as links alone, and each phrase with one topic if it must have one."""
         words, follows = self.text.words, self.pairs.slab_of[:-1] > 0
         is_linked = follows & ((marks > 0) | (not self.has_links))
+        if self.model.copies_topic:
+            topics[:] = topics[~is_linked][np.cumsum(~is_linked) - 1]
         rows, tables = self._rows_of(topics), Tables.empty(self.pairs, self.num_words, self._rows)
         linked, groups = self._grouped(is_linked, rows)
         opens = (marks[linked] == OPENS_TABLE) | (np.diff(groups, prepend=-1) != 0)

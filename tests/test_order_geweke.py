@@ -1,0 +1,88 @@
+"""Geweke's test for the word-order models.
+
+Given the priors, the story tells everything else anew, and then the sampler redraws it all. That
+must reproduce the joint which the declaration simulates, hyperpriors included.
+"""
+
+from dataclasses import replace
+
+import jax
+import numpy as np
+import pytest
+import stories
+import topiczoo as tz
+from numpyro import handlers
+from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
+from topiczoo.inference.gibbs.chain import Chain
+from topiczoo.inference.gibbs.samplers import sampler_class, sampler_for
+from topiczoo.inference.gibbs.setting import Setting
+from topiczoo.inference.gibbs.shard import Progress, Shard
+from topiczoo.inference.gibbs.team import LocalTeam
+from topiczoo.models.documents import Documents
+
+ROUNDS, SIMULATIONS, WORDS = 10_000, 40_000, 2
+SHAPE = [[[0] * 7, [0, stories.GAP, 0]], [[0, 0, 0]]]
+SCALES = {"beta": 10, "omega": 10, "delta": 0.1, "kappa": 1, "discount": 2}
+
+
+def statistics(model, priors, states, words):
+    """Bounded functions of each prior, alone and with what it governs. Arguments are by draw."""
+    is_marked, is_same = states >= 2, words[:, 1:7] == words[:, :6]
+    governed = [
+        np.ones(len(states)),
+        (states[:, 1:7] == states[:, :6]).mean(1),
+        states[:, 0] == 0,
+        is_marked.mean(1),
+        (is_marked[:, 2:7] == is_marked[:, 1:6]).mean(1),
+        is_same.mean(1),
+        (is_same * is_marked[:, 1:7]).mean(1),
+        (words[:, 2:7] == words[:, :5]).mean(1),
+    ]
+    columns = governed[1:]
+    for name in model.prior_names:
+        for value in priors[name].reshape(len(states), -1).T[:2] * SCALES.get(name, 0.5):
+            squashed = value / (1 + value)
+            columns += [squashed**2, *(squashed * other for other in governed)]
+    return np.stack(columns, axis=1)
+
+
+def from_declaration(model, corpus):
+    data = replace(Documents.of(corpus.tokens, WORDS), words=None)
+
+    def draw(key):
+        trace = handlers.trace(handlers.seed(model.declare, key)).get_trace(data)
+        states, *links = trace["words"]["intermediates"]
+        states = states + 2 * links[0] if links else states[:-1]
+        priors = {name: trace[name]["value"] for name in model.prior_names}
+        return priors, states, trace["words"]["value"]
+
+    with jax.enable_x64(True):
+        draws = jax.jit(jax.vmap(draw))(jax.random.split(jax.random.key(0), SIMULATIONS))
+        return statistics(model, *jax.device_get(draws))
+
+
+def from_sampler(model, corpus):
+    rng, setting, draws = np.random.default_rng(0), Setting.of(model, corpus), []
+    shard = Shard(0, corpus.tokens, sampler_for(model, corpus.tokens, WORDS))
+    chain = Chain(setting, LocalTeam([shard], 1), 0, 0)
+    chain.start(None, lambda: None)
+    for _ in range(ROUNDS):
+        told = stories.tell(model, chain.priors, stories.places_of(SHAPE), WORDS, rng)
+        words, topics, marks, _ = told
+        shard.sampler = sampler_for(model, replace(corpus.tokens, words=words), WORDS)
+        shard.progress = Progress(topics, None, marks=marks)
+        setting.recount(chain.team, sampler_class(model))
+        chain.sweep()
+        chain.sweep()
+        draws.append((chain.priors, stories.states_of(model, topics, marks), words))
+    return statistics(model, *jax.tree.map(lambda *values: np.array(values), *draws))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", stories.FAMILIES)
+def test_learned_priors_leave_the_joint_invariant(family):
+    model = family(2, num_classes=2) if family is tz.HMMLDA else family(2)
+    corpus = stories.corpus_of(SHAPE, WORDS)
+    simulated = from_declaration(model, corpus)
+    sampled = batch_means(from_sampler(model, corpus))
+    assert_mean_is(sampled, simulated.mean(0), standard_error(simulated))
