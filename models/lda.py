@@ -29,13 +29,7 @@ class LDA(Model):
     prior_names = ("alpha", "beta")
 
     def declare(self, data: "Documents") -> None:
-        import numpyro
-        from numpyro.distributions import Dirichlet
-
         from . import parts
 
-        topic_word = parts.topics(self, data)
-        alpha = parts.prior(self, "alpha")
-        with parts.documents(data):
-            theta = numpyro.sample("theta", Dirichlet(alpha))
+        topic_word, theta = parts.topics(self, data), parts.mixtures(self, data)
         parts.words(self, data, Independent(theta), topic_word)

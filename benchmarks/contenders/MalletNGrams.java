@@ -29,15 +29,15 @@ public class MalletNGrams {
         }
         int topics = Integer.parseInt(arguments[1]);
         int skipped = Integer.parseInt(arguments[2]), timed = Integer.parseInt(arguments[3]);
-        // It prints one mark as each sweep begins, which is the only way to time the sweeps alone.
-        double[] starts = new double[skipped + timed + 1];
+        // It prints one mark after each sweep, which is the only way to time the sweeps alone.
+        double[] ends = new double[skipped + timed + 1];
         PrintStream out = System.out;
         System.setOut(new PrintStream(OutputStream.nullOutputStream()) {
             int sweep;
 
             @Override
             public void print(String text) {
-                if (text.equals(".")) starts[sweep++] = Mallet.clock();
+                if (text.equals(".")) ends[sweep++] = Mallet.clock();
             }
 
             @Override
@@ -45,8 +45,8 @@ public class MalletNGrams {
                 print(".");
             }
         });
-        new TopicalNGrams(topics).estimate(documents, starts.length, 0, 0, null, new Randoms(1));
-        if (starts[skipped + timed] == 0) throw new IllegalStateException("Lost count of the sweeps");
-        out.println(tokens + " " + pairs + " " + (starts[skipped + timed] - starts[skipped]) / timed);
+        new TopicalNGrams(topics).estimate(documents, ends.length, 0, 0, null, new Randoms(1));
+        if (ends[skipped + timed] == 0) throw new IllegalStateException("Lost count of the sweeps");
+        out.println(tokens + " " + pairs + " " + (ends[skipped + timed] - ends[skipped]) / timed);
     }
 }

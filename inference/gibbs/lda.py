@@ -38,38 +38,46 @@ def _weigh_topic(counts: Counts, mixture: Mixture, word: int, topic: int) -> np.
     return (np.float32(counts.word_topic[word, topic]) + mixture.beta) * mixture.weights[topic]
 
 
-@kernel
-def _sweep(
-    text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key: np.uint64
+@inlined
+def redraw_tokens(
+    text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, document: int, key: np.uint64
 ) -> None:
-    """One exact sweep, in which no token waits for the draw of the one before it.
+    """Exact draws in the open document, of which none waits for the one before it.
 
     A token's topics are weighed before the last token is counted back in. Counting it in changes
     one topic's weight, by `gain`. So the true conditional is a mixture: that topic with weight
     `gain`, or else a draw from the early weights. The processor then overlaps two tokens.
     """
-    for position in range(len(text.document_offsets) - 1):
-        start, end = text.document_offsets[position], text.document_offsets[position + 1]
-        if start == end:
-            continue
+    start, end = text.document_offsets[document], text.document_offsets[document + 1]
+    if start == end:
+        return
+    last_word, last_topic = text.words[start], topics[start]
+    count_token(counts, mixture, last_word, last_topic, -1)
+    for token in range(start, end):
+        prefetch_row(text, counts, counts.lists, token)
+        word, following = text.words[np.uint64(token)], np.uint64(token + 1)
+        totals = weigh_topics(counts, mixture, word)
+        early = _weigh_topic(counts, mixture, word, last_topic)
+        count_token(counts, mixture, last_word, last_topic, np.int64(token > start))
+        gain = _weigh_topic(counts, mixture, word, last_topic) - early
+        if gain < 0:  # needs alpha[k] > V*beta, so it is rare
+            totals, gain = weigh_topics(counts, mixture, word), np.float32(0)
+        # Before the draw, so that these stores have landed when the next token reads them.
+        if token + 1 < end:
+            count_token(counts, mixture, text.words[following], topics[following], -1)
+        bits = random_bits(key, 2 * token)
+        topic = draw_topic(mixture.cumulative, totals, bits, counts.num_topics)
+        repeats = uniform(key, 2 * token + 1) * (total(totals) + gain) < gain
+        last_word, last_topic = word, np.uint16(topic + repeats * (last_topic - topic))
+        topics[np.uint64(token)] = last_topic
+    count_token(counts, mixture, last_word, last_topic, 1)
+
+
+@kernel
+def _sweep(
+    text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key: np.uint64
+) -> None:
+    for document in range(len(text.document_offsets) - 1):
+        start, end = text.document_offsets[document], text.document_offsets[document + 1]
         open_document(counts, mixture, topics[start:end], None)
-        last_word, last_topic = text.words[start], topics[start]
-        count_token(counts, mixture, last_word, last_topic, -1)
-        for token in range(start, end):
-            prefetch_row(text, counts, counts.lists, token)
-            word, following = text.words[np.uint64(token)], np.uint64(token + 1)
-            totals = weigh_topics(counts, mixture, word)
-            early = _weigh_topic(counts, mixture, word, last_topic)
-            count_token(counts, mixture, last_word, last_topic, np.int64(token > start))
-            gain = _weigh_topic(counts, mixture, word, last_topic) - early
-            if gain < 0:  # needs alpha[k] > V*beta, so it is rare
-                totals, gain = weigh_topics(counts, mixture, word), np.float32(0)
-            # Before the draw, so that these stores have landed when the next token reads them.
-            if token + 1 < end:
-                count_token(counts, mixture, text.words[following], topics[following], -1)
-            bits = random_bits(key, 2 * token)
-            topic = draw_topic(mixture.cumulative, totals, bits, counts.num_topics)
-            repeats = uniform(key, 2 * token + 1) * (total(totals) + gain) < gain
-            last_word, last_topic = word, np.uint16(topic + repeats * (last_topic - topic))
-            topics[np.uint64(token)] = last_topic
-        count_token(counts, mixture, last_word, last_topic, 1)
+        redraw_tokens(text, counts, topics, mixture, document, key)

@@ -6,10 +6,8 @@ from ...compiled.draws import draw_topic, random_bits, uniform
 from ...compiled.jit import inlined, kernel
 from ...compiled.vectors import total
 from ..counts import Counts
-from ..emission import prefetch_row
-from ..mixture import Mixture, count_token, open_document, weigh_topics
+from ..mixture import Mixture, count_token, weigh_topics
 from ..state import State
-from ..text import Text
 from .sampler import PhraseSampler
 from .tables import (
     CUSTOMERS,
@@ -17,11 +15,11 @@ from .tables import (
     Tables,
     company,
     link_chance,
-    prefetch_tables,
     seat,
     seated_weight,
     size_at,
 )
+from .walk import Walk, begin_document, paired_token
 
 
 class CollocationSampler(PhraseSampler):
@@ -30,7 +28,7 @@ class CollocationSampler(PhraseSampler):
     def sweep(self, state: State, key: np.uint64) -> None:
         mixture, smoothing = Mixture.of(state.counts, state.priors), self.smoothing(state.priors)
         phrases = state.marks, *state.tables, smoothing, float(state.priors["omega"])
-        _sweep(self.text, state.counts, state.topics, mixture, *phrases, key)
+        _sweep(*self.walk(), state.counts, state.topics, mixture, *phrases, key)
 
 
 @inlined
@@ -43,7 +41,8 @@ def _count_linked(tables: Tables, base: Counts, pair: tuple, others: int, change
 
 @kernel
 def _sweep(
-    text: Text,
+    walk: Walk,
+    lone_topics: np.ndarray,
     counts: Counts,
     topics: np.ndarray,
     mixture: Mixture,
@@ -56,14 +55,12 @@ def _sweep(
 ) -> None:
     """A linked word draws no topic. It is listed under that of the word before."""
     before, topic, omega_total = np.uint32(0), np.uint16(0), omega * len(base.word_topic)
-    for position in range(len(text.document_offsets) - 1):
-        start, end = text.document_offsets[position], text.document_offsets[position + 1]
-        draws = open_document(counts, mixture, topics[start:end], links[start:end])
-        for token in range(start, end):
-            prefetch_row(text, counts, counts.lists, token)
-            prefetch_tables(tables, text.words, token)
+    for document in range(len(walk.paired_offsets) - 1):
+        draws = begin_document(walk, counts, topics, mixture, links, document, lone_topics, key)
+        for turn in range(walk.paired_offsets[document], walk.paired_offsets[document + 1]):
+            token = paired_token(walk, counts, tables, turn)
             here, bits = np.uint64(token), random_bits(key, token)
-            word, slab, link = text.words[here], tables.slab_of[here], links[here] != 0
+            word, slab, link = walk.text.words[here], tables.slab_of[here], links[here] != 0
             pair = slab, before, word
             if link:
                 _count_linked(tables, base, pair, company(tables, slab, 0, uniform(bits, 1)), -1)

@@ -15,10 +15,8 @@ from ...compiled.jit import inlined, kernel
 from ...compiled.special import times
 from ...compiled.vectors import LANES, floats, lane_zeros, load, maximum, store, total, zeros
 from ..counts import Counts
-from ..emission import prefetch_row
-from ..mixture import Mixture, open_document
+from ..mixture import Mixture
 from ..state import State
-from ..text import Text
 from .sampler import PhraseSampler
 from .tables import (
     CUSTOMERS,
@@ -30,12 +28,12 @@ from .tables import (
     link_chance,
     link_chances,
     places_of,
-    prefetch_tables,
     seat,
     seated_weight,
     size_at,
     table_weight,
 )
+from .walk import Walk, begin_document, paired_token
 
 # A word with more of its phrase after it keeps its link, so that a long phrase costs linear time.
 _LONGEST_TAIL = 8
@@ -65,7 +63,7 @@ class PDLDASampler(PhraseSampler):
             lane_zeros((2, state.counts.num_topics)),
             np.zeros((2, np.diff(self.text.document_offsets).max()), np.int32),
         )
-        _sweep(self.text, state.topics, work, key)
+        _sweep(*self.walk(), state.topics, work, key)
 
 
 @inlined
@@ -205,15 +203,17 @@ def _propose(work: _Work, run: tuple, old: tuple, may_link: bool, bits: np.uint6
 
 
 @kernel
-def _sweep(text: Text, topics: np.ndarray, work: _Work, key: np.uint64) -> None:
+def _sweep(
+    walk: Walk, lone_topics: np.ndarray, topics: np.ndarray, work: _Work, key: np.uint64
+) -> None:
     links = work.links
-    for position in range(len(text.document_offsets) - 1):
-        start, last = text.document_offsets[position], text.document_offsets[position + 1]
-        draws = open_document(work.counts, work.mixture, topics[start:last], links[start:last])
-        end = start
-        for first in range(start, last):
-            prefetch_row(text, work.counts, work.counts.lists, first)
-            prefetch_tables(work.tables, text.words, first)
+    for document in range(len(walk.paired_offsets) - 1):
+        draws = begin_document(
+            walk, work.counts, topics, work.mixture, links, document, lone_topics, key
+        )
+        end, last = 0, walk.text.document_offsets[document + 1]
+        for turn in range(walk.paired_offsets[document], walk.paired_offsets[document + 1]):
+            first = paired_token(walk, work.counts, work.tables, turn)
             end = max(end, first + 1)
             while end < last and links[np.uint64(end)]:
                 end += 1

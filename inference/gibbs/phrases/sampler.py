@@ -32,6 +32,7 @@ from .tables import (
     count_table,
     places_of,
 )
+from .walk import Walk
 
 OPENS_TABLE = 2
 _BEYOND_CHANCE = 3  # times
@@ -50,6 +51,7 @@ class PhraseSampler(MarkedSampler):
         super().__init__(model, tokens, num_words)
         self.pairs, self.has_links = Pairs.of(tokens, num_words), "eta" in model.prior_names
         self._rows = model.num_topics if self.row_per_topic else 1
+        self._walk = Walk.of(self.text, tokens.follows())
         self._slabs_in_place = np.sort(self.pairs.slabs)
 
     def first_marks(self, rng: np.random.Generator) -> np.ndarray:
@@ -128,6 +130,10 @@ class PhraseSampler(MarkedSampler):
             smoothed = base.word_topic[:, :1].T + priors["omega"]
             parameters["base_word"] = smoothed / smoothed.sum()
         return Reading(parameters, {"phrase_share": continues.mean()}, phrases)
+
+    def walk(self) -> tuple[Walk, np.ndarray]:
+        """With room for the lone words' topics."""
+        return self._walk, np.empty(len(self._walk.lone_tokens), np.uint16)
 
     @staticmethod
     def smoothing(priors: Priors) -> Smoothing:

@@ -14,11 +14,10 @@ import numpy as np
 
 from ....corpus.tokens import Tokens, offsets_of
 from ...compiled.jit import inlined
-from ...compiled.vectors import floats, lane_zeros, load, prefetch
+from ...compiled.vectors import floats, lane_zeros, load
 
 ROW, SIZE, COPIES = range(3)  # of an entry. A slab's first entry holds only its length.
 BREAKS, LINKS, CUSTOMERS, TABLES = range(4)  # of a word and a row
-_LOOK_AHEAD = 4
 
 
 class Pairs(NamedTuple):
@@ -52,7 +51,7 @@ class Tables(NamedTuple):
     @classmethod
     def empty(cls, pairs: Pairs, num_words: int, rows: int) -> "Tables":
         contexts = lane_zeros((num_words, 4, rows), np.int32)
-        return cls(pairs.slab_of, np.zeros((pairs.room, 3), np.int32), contexts)
+        return cls(pairs.slab_of, np.zeros((pairs.room + 1, 3), np.int32), contexts)
 
 
 class Smoothing(NamedTuple):
@@ -66,15 +65,6 @@ def places_of(tables: Tables, slab: int) -> range:
     """Of the slab's entries."""
     head = np.uint64(slab)
     return range(head + np.uint64(1), head + np.uint64(1 + tables.entries[head, 0]))
-
-
-@inlined
-def prefetch_tables(tables: Tables, words: np.ndarray, token: int) -> None:
-    ahead = np.uint64(min(token + _LOOK_AHEAD, len(words) - 1))
-    prefetch(tables.entries, (tables.slab_of[ahead], 0))
-    for kind in range(TABLES):
-        prefetch(tables.contexts, (words[ahead], kind, 0))
-        prefetch(tables.contexts, (words[ahead], kind, tables.contexts.shape[2] - 1))
 
 
 @inlined
@@ -106,13 +96,27 @@ def count_table(tables: Tables, slab: int, row: int, size: int, change: int) -> 
 
 
 @inlined
+def _resized(tables: Tables, slab: int, row: int, old: int, new: int) -> bool:
+    """In place, if the table has an entry to itself both before and after."""
+    entries, place = tables.entries, np.uint64(slab + 1)
+    while (entries[place, ROW] != row) | (entries[place, SIZE] != old):
+        place += np.uint64(1)
+    beside = np.uint64(np.int64(place) + new - old)
+    if entries[place, COPIES] > 1 or (entries[beside, ROW] == row) & (entries[beside, SIZE] == new):
+        return False
+    entries[place, SIZE] = new
+    return True
+
+
+@inlined
 def seat(tables: Tables, slab: int, before: int, row: int, others: int, change: int) -> None:
     """Add a customer to, or take one from, a table that holds so many `others`."""
     old, new = others + (change < 0), others + (change > 0)
-    if old:
-        count_table(tables, slab, row, old, -1)
-    if new:
-        count_table(tables, slab, row, new, 1)
+    if not (others and _resized(tables, slab, row, old, new)):
+        if old:
+            count_table(tables, slab, row, old, -1)
+        if new:
+            count_table(tables, slab, row, new, 1)
     tables.contexts[before, CUSTOMERS, np.uint64(row)] += change
     tables.contexts[before, TABLES, np.uint64(row)] += change * (others == 0)
 
@@ -145,6 +149,8 @@ def size_at(tables: Tables, slab: int, row: int, discount: float, weight: float)
 @inlined
 def company(tables: Tables, slab: int, row: int, uniform: float) -> int:
     """The others at the table of one of the row's customers, who is any of them with equal odds."""
+    if tables.entries[np.uint64(slab), 0] == 1:
+        return tables.entries[np.uint64(slab + 1), SIZE] - 1
     return size_at(tables, slab, row, 0.0, uniform * seated_weight(tables, slab, row, 0.0)) - 1
 
 

@@ -6,10 +6,8 @@ from ...compiled.draws import draw_topic, random_bits, uniform
 from ...compiled.jit import inlined, kernel
 from ...compiled.vectors import LANES, floats, load, store, total, zeros
 from ..counts import Counts
-from ..emission import prefetch_row
-from ..mixture import Mixture, count_topic, open_document
+from ..mixture import Mixture, count_topic
 from ..state import State
-from ..text import Text
 from .sampler import PhraseSampler
 from .tables import (
     BREAKS,
@@ -23,17 +21,23 @@ from .tables import (
     link_chance,
     link_chances,
     places_of,
-    prefetch_tables,
     seat,
     table_weight,
 )
+from .walk import Walk, begin_document, paired_token
 
 
 class TNGSampler(PhraseSampler):
     def sweep(self, state: State, key: np.uint64) -> None:
         mixture, smoothing = Mixture.of(state.counts, state.priors), self.smoothing(state.priors)
-        phrases = state.marks, state.tables.bigrams, smoothing, self.has_links
-        _sweep(self.text, state.counts, state.topics, mixture, *phrases, key)
+        phrases = (
+            state.marks,
+            state.tables.bigrams,
+            smoothing,
+            self.has_links,
+            mixture.weights.copy(),
+        )
+        _sweep(*self.walk(), state.counts, state.topics, mixture, *phrases, key)
 
 
 @inlined
@@ -58,20 +62,6 @@ def _count(
 
 
 @inlined
-def _joining(
-    mixture: Mixture, tables: Tables, smoothing: Smoothing, place: tuple, entry: np.ndarray
-) -> np.float32:
-    word, _, before, _, next_link = place
-    topic = np.uint64(entry[ROW])
-    share = mixture.alpha[topic] + np.float32(mixture.tokens_per_topic[topic])
-    room = smoothing.delta + np.float32(tables.contexts[before, CUSTOMERS, topic])
-    weight = share * table_weight(entry, 0.0) / room
-    if next_link >= 0:
-        weight *= link_chance(tables, smoothing, word, topic, next_link)
-    return weight
-
-
-@inlined
 def _choose(
     counts: Counts,
     mixture: Mixture,
@@ -79,6 +69,7 @@ def _choose(
     smoothing: Smoothing,
     place: tuple,
     chances: tuple[np.float32, np.float32],
+    per_seat: np.ndarray,
     bits: np.uint64,
 ) -> tuple[int, int, int]:
     """A topic, a link and the size of a table, together. `chances` are of a break and a link."""
@@ -86,25 +77,27 @@ def _choose(
     totals, opening, entries = zeros(), linking * smoothing.delta, tables.entries
     for block in range(0, len(mixture.weights), LANES):
         smoothed = floats(load(counts.word_topic, (word, block))) + mixture.beta
-        weight = smoothed * load(mixture.weights, block)
+        weight, onward = smoothed * load(mixture.weights, block), zeros() + np.float32(1)
         if next_link >= 0:
-            weight = weight * link_chances(tables, smoothing, word, block, next_link)
+            onward = link_chances(tables, smoothing, word, block, next_link)
         if slab:
             room = floats(load(tables.contexts, (before, CUSTOMERS, block))) + smoothing.delta
-            weight = weight * ((room * breaking + opening) / room)
-        totals = totals + weight
+            share = floats(load(mixture.tokens_per_topic, block)) + load(mixture.alpha, block)
+            weight, onward = weight * (room * breaking + opening), onward / room
+            store(per_seat, block, share * linking * onward)
+        totals = totals + weight * onward
         store(mixture.cumulative, block, totals)
     if entries[slab, 0]:
-        joining = 0.0
+        joining = np.float32(0)
         for entry in places_of(tables, slab):
-            joining += _joining(mixture, tables, smoothing, place, entries[entry])
-        weight = uniform(bits, 1) * (joining + total(totals) / linking)
-        if weight < joining:
-            joining = 0.0
+            joining += per_seat[np.uint64(entries[entry, ROW])] * table_weight(entries[entry], 0.0)
+        left = np.float32(uniform(bits, 1)) * (joining + total(totals))
+        if left < joining:
             for entry in places_of(tables, slab):
-                joining += _joining(mixture, tables, smoothing, place, entries[entry])
-                if weight < joining:
-                    return np.int64(entries[entry, ROW]), 1, np.int64(entries[entry, SIZE])
+                left -= per_seat[np.uint64(entries[entry, ROW])] * table_weight(entries[entry], 0.0)
+                if left < 0:
+                    break
+            return np.int64(entries[entry, ROW]), 1, np.int64(entries[entry, SIZE])
     topic = draw_topic(mixture.cumulative, totals, bits, counts.num_topics)
     if not slab:
         return topic, 0, 0
@@ -125,7 +118,8 @@ def _echo(tables: Tables, smoothing: Smoothing, place: tuple, choice: tuple) -> 
 
 @kernel
 def _sweep(
-    text: Text,
+    walk: Walk,
+    lone_topics: np.ndarray,
     counts: Counts,
     topics: np.ndarray,
     mixture: Mixture,
@@ -133,17 +127,16 @@ def _sweep(
     tables: Tables,
     smoothing: Smoothing,
     has_links: bool,
+    per_seat: np.ndarray,
     key: np.uint64,
 ) -> None:
     before, topic_before = np.uint32(0), np.uint16(0)
-    for position in range(len(text.document_offsets) - 1):
-        start, end = text.document_offsets[position], text.document_offsets[position + 1]
-        open_document(counts, mixture, topics[start:end], None)
-        for token in range(start, end):
-            prefetch_row(text, counts, counts.lists, token)
-            prefetch_tables(tables, text.words, token)
+    for document in range(len(walk.paired_offsets) - 1):
+        begin_document(walk, counts, topics, mixture, None, document, lone_topics, key)
+        for turn in range(walk.paired_offsets[document], walk.paired_offsets[document + 1]):
+            token = paired_token(walk, counts, tables, turn)
             here, following, bits = np.uint64(token), np.uint64(token + 1), random_bits(key, token)
-            word, slab = text.words[here], tables.slab_of[here]
+            word, slab = walk.text.words[here], tables.slab_of[here]
             next_link = np.int64(links[following]) if tables.slab_of[following] else -1
             place = word, slab, before, topic_before, next_link
             topic, link = np.int64(topics[here]), np.int64(links[here])
@@ -156,7 +149,7 @@ def _sweep(
                     link_chance(tables, smoothing, before, topic_before, 1),
                 )
             seen = word, slab, before, topic_before, next_link if has_links else -1
-            new = _choose(counts, mixture, tables, smoothing, seen, chances, bits)
+            new = _choose(counts, mixture, tables, smoothing, seen, chances, per_seat, bits)
             if word == before and has_links and slab and next_link >= 0:
                 odds = _echo(tables, smoothing, place, new) / _echo(tables, smoothing, place, old)
                 new = new if uniform(bits, 4) < odds else old
