@@ -208,7 +208,7 @@ def _count_steps(
     document_offsets: np.ndarray, topics: np.ndarray, counted: np.ndarray | None, counts: np.ndarray
 ) -> None:
     for document in range(len(document_offsets) - 1):
-        last = -1
+        last = np.int64(-1)
         for step in range(document_offsets[document], document_offsets[document + 1]):
             if counted is not None and not counted[np.uint64(step)]:
                 continue

@@ -133,11 +133,10 @@ def _position_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any
     yield "position", drawn[offsets[:-1][np.diff(offsets) > 0]].all()
     yield "position", (drawn[1:] | (topics[1:] == topics[:-1])).all()
     yield "position", "epsilon" in fit.model.prior_names or drawn.all()
-    if has_marks(fit.model):
+    yield "position", (marks is not None) == has_marks(fit.model)
+    if marks is not None:
         yield "position", _is_array(marks, np.uint8, offsets[-1])
         yield "position", marks.max(initial=0) <= getattr(fit.model, "num_classes", OPENS_TABLE)
-    else:
-        yield "position", marks is None
     yield from _prior_parts(fit, priors)
     for name in fit.model.prior_names:  # beyond these, a slice sampler may never stop
         yield (

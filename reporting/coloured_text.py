@@ -48,7 +48,7 @@ def coloured_text(
     if "is_phrase" in spans:
         keys.append(f'Phrases are <span style="{_style(GREY, 1)}{_PHRASE}">bold</span>.')
     if "syntax_class" in spans:
-        keys.append("Syntax words are left plain.")
+        keys.append("Syntax words, like unknown ones, are left plain.")
     return (
         f'<div class="{PLAIN_TEXT}" style="{_BLOCK};overflow-wrap:anywhere">'
         f'<p style="font-size:0.85em">{" &nbsp; ".join(keys)}</p>'

@@ -15,6 +15,8 @@ MANY_TOPICS = "test_heldout.py::test_estimator_is_unbiased_with_many_topics"
 SEEDS = "test_seeds.py::test_beta_is_learned_under_the_seeds"
 GENERIC = "test_variants.py::test_generic_estimator"
 GEWEKE = "test_geweke.py::test_learned_priors_leave_the_joint_invariant"
+ORDER = "test_order_exact.py::test_draws_match_the_enumerated_posterior"
+ORDER_HELDOUT = "test_order_exact.py::test_estimator_is_unbiased_for_the_enumerated_likelihood"
 
 # The file, the term, what replaces it, and the test that has to notice.
 MUTANTS = {
@@ -51,6 +53,15 @@ MUTANTS = {
     "em's draws": ("declared/em.py", "theta * slopes[1]", "slopes[1]", "test_forward.py::test_ems_expected_counts_match_enumeration"),
     "svi's batch scale": ("declared/svi.py", " + num_batches * (guide", " + (guide", "test_methods.py::test_minibatch_bounds_average_to_the_exact_evidence"),
     "nuts's concentration": ("declared/simplex.py", "self.concentration * value", "value", "test_methods.py::test_nuts_is_exact_at_a_small_concentration"),
+    "tng's next link": ("gibbs/phrases/tng.py", "next_link if has_links else -1", "-1", f"{ORDER}[TNG-pairs]"),
+    "tng's repeated word": ("gibbs/phrases/tng.py", "if word == before and", "if False and", "test_order_exact.py::test_a_repeated_word_whose_links_share_an_urn_matches_enumeration"),
+    "a table's size": ("gibbs/phrases/tng.py", "np.int64(entries[entry, SIZE])", "0", f"{ORDER}[BigramLDA-pairs]"),
+    "collocation's draws": ("gibbs/phrases/collocation.py", "mixture.alpha_total + draws", "mixture.alpha_total", f"{ORDER}[LDACollocation-pairs]"),
+    "pdlda's acceptance": ("gibbs/phrases/pdlda.py", "if uniform(bits, 2) >= odds:", "if odds < 0:", f"{ORDER}[PDLDA-repeats]"),
+    "hmmlda's draws": ("gibbs/hmmlda.py", "mixture.alpha_total + draws", "mixture.alpha_total", f"{ORDER}[HMMLDA-pairs]"),
+    "hmtm's equal neighbours": ("gibbs/markov_urns.py", "(before == after) / mass", "0", f"{ORDER}[HMTM-repeats]"),
+    "a linked word's draw": ("predict/ordered/links.py", "NO_DRAW * (link & copies_topic)", "0", f"{ORDER_HELDOUT}[PDLDA-1]"),
+    "eta's Jacobian": ("gibbs/priors.py", " - (value.size - 1) * math.log(value.sum())", "", "test_order_geweke.py::test_learned_priors_leave_the_joint_invariant[TNG]"),
 }  # fmt: skip
 # How a test reports a wrong number, where it does not use `assert_mean_is`. A crash does not count.
 COMPLAINTS = {

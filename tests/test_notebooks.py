@@ -6,7 +6,13 @@ from pathlib import Path
 import pytest
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
-NAMES = ["1-quick-start", "2-three-stories", "3-diagnostics-and-choosing-k", "4-a-variant"]
+NAMES = [
+    "1-quick-start",
+    "2-three-stories",
+    "3-diagnostics-and-choosing-k",
+    "4-a-variant",
+    "5-phrases",
+]
 
 
 def pictures(notebook):

@@ -76,6 +76,15 @@ def test_draws_match_the_enumerated_posterior(name, text):
     check_sampler(sampled_states(model, TEXTS[text]), exact, stories.num_states(model))
 
 
+def test_a_repeated_word_whose_links_share_an_urn_matches_enumeration():
+    """The urn wants the two links alike, and the table forbids both at once."""
+    model, documents = tz.TNG(1, alpha=1, beta=10, delta=0.01, eta=0.2), [[[0, 0, 1]]]
+    states, chances = map(
+        np.array, zip(*stories.joint(model, documents, WORDS).items(), strict=True)
+    )
+    assert_mean_is(batch_means(sampled_states(model, documents)), chances @ states / chances.sum())
+
+
 @pytest.mark.slow
 def test_a_phrase_too_long_to_relink_at_once_matches_enumeration():
     model, documents = (
@@ -174,8 +183,8 @@ def test_estimator_is_unbiased_for_the_enumerated_likelihood(name, effort):
     exact, _ = stories.predictive(MODELS[name], stories.dense_tables(fitted(name)), DOCUMENT)
     document, by_seed = predictors(name, 200)
     ratios = np.exp([each.log_likelihoods(document, "auto", effort) for each in by_seed]) / exact
-    assert ratios.mean(1).std() < 0.5
     assert_mean_is(ratios.mean(1), 1)
+    assert ratios.mean(1).std() < 0.5
 
 
 @each_model

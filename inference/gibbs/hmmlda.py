@@ -116,13 +116,13 @@ def _sweep(
     for position in range(len(text.document_offsets) - 1):
         start, end = text.document_offsets[position], text.document_offsets[position + 1]
         draws = open_document(counts, mixture, topics[start:end], classes[start:end])
-        before = -1
+        before = np.int64(-1)
         for token in range(start, end):
             prefetch_row(text, counts, counts.lists, token)
             here, following = np.uint64(token), np.uint64(token + 1)
             word, kind, topic = text.words[here], np.int64(classes[here]), topics[here]
             if opens[here]:
-                before = -1
+                before = np.int64(-1)
                 count_step(steps, before, kind, -1)
             after = -1 if opens[following] else np.int64(classes[following])
             # The step into this word is still out, from the turn of the last.
@@ -139,10 +139,10 @@ def _sweep(
                 store(steps.weights, block, by_class)
             bits = random_bits(key, 2 * token)
             if uniform(key, 2 * token + 1) * (content + total(by_class)) < content:
-                kind = 0
+                kind = np.int64(0)
                 topic = np.uint16(draw_topic(mixture.cumulative, by_topic, bits, counts.num_topics))
             else:
-                kind = max(draw_topic(steps.weights, by_class, bits, words.num_topics), 1)
+                kind = np.int64(max(draw_topic(steps.weights, by_class, bits, words.num_topics), 1))
             draws += _count(counts, mixture, words, word, kind, topic, 1)
             count_step(steps, before, kind, 1)
             classes[here], topics[here], before = kind, topic, kind

@@ -27,9 +27,9 @@ class MarkovUrns(NamedTuple):
         size, totals = rows.shape[1], rows[1:].sum(1)
         padded_totals = in_lanes(totals)
         padded_totals[size:] = 1
-        counts = (lane_zeros(shape, np.int32) for shape in (rows.shape, (size, size), (size,)))
+        counts = lane_zeros(rows.shape, np.int32), lane_zeros((size, size), np.int32)
         priors = in_lanes(rows), in_lanes(rows[1:].T), padded_totals
-        return cls(*priors, *counts, lane_zeros((size,)))
+        return cls(*priors, *counts, lane_zeros((size,), np.int32), lane_zeros((size,)))
 
 
 @inlined
@@ -43,7 +43,7 @@ def count_step(urns: MarkovUrns, source: int, target: int, change: int) -> None:
 
 @inlined
 def count_path(urns: MarkovUrns, states: np.ndarray, change: int) -> None:
-    before = -1
+    before = np.int64(-1)
     for state in states:
         count_step(urns, before, np.int64(state), change)
         before = np.int64(state)

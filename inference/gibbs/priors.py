@@ -121,7 +121,7 @@ def _slice_step(
     for side, step in enumerate((-1, 1)):
         while log_density(ends[side]) > level:
             ends[side] += step
-    while log_density(point := rng.uniform(*ends)) < level:
+    while log_density(point := rng.uniform(ends[0], ends[1])) < level:
         ends[point > origin] = point
     return point
 

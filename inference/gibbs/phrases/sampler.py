@@ -95,7 +95,7 @@ class PhraseSampler(MarkedSampler):
         after = tables.contexts.swapaxes(0, 1)
         copies = np.zeros(int(after[CUSTOMERS].max()) + 1, np.int64)
         _count_sizes(tables, self._slabs_in_place, copies)
-        by_restaurant = (histogram(after[kind], total) for kind in (CUSTOMERS, TABLES))
+        by_restaurant = histogram(after[CUSTOMERS], total), histogram(after[TABLES], total)
         factors: list[Factor] = [Seating(*by_restaurant, (copies.nonzero()[0], copies[copies > 0]))]
         if self.has_links:
             cells = histogram(after[BREAKS], total), histogram(after[LINKS], total)
@@ -138,7 +138,7 @@ class PhraseSampler(MarkedSampler):
     @staticmethod
     def smoothing(priors: Priors) -> Smoothing:
         breaks, links = np.asarray(priors.get("eta", (0, 1)), np.float32)
-        delta, discount = np.float32([priors["delta"], priors.get("discount", 0)])
+        delta, discount = np.array([priors["delta"], priors.get("discount", 0)], np.float32)
         return Smoothing(delta, discount, (breaks, links))
 
     def _rows_of(self, topics: np.ndarray) -> np.ndarray:

@@ -71,7 +71,7 @@ def _choose(
     chances: tuple[np.float32, np.float32],
     per_seat: np.ndarray,
     bits: np.uint64,
-) -> tuple[int, int, int]:
+) -> tuple:
     """A topic, a link and the size of a table, together. `chances` are of a break and a link."""
     (word, slab, before, _, next_link), (breaking, linking) = place, chances
     totals, opening, entries = zeros(), linking * smoothing.delta, tables.entries

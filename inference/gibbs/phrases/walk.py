@@ -63,7 +63,7 @@ def begin_document(
 
 
 @inlined
-def paired_token(walk: Walk, counts: Counts, tables: Tables, place: int) -> int:
+def paired_token(walk: Walk, counts: Counts, tables: Tables, place: int) -> np.int64:
     """It also starts loading what a later one needs."""
     ahead = walk.paired_tokens[np.uint64(min(place + _LOOK_AHEAD, len(walk.paired_tokens) - 1))]
     word = walk.text.words[ahead]

@@ -77,7 +77,7 @@ def redraw_links(links: Links, theta: np.ndarray, path: Path, key: np.uint64) ->
         breaking, linking = total(breaks), total(joins)
         product, scale = times(product, breaking + linking), np.float32(1) / (breaking + linking)
         breaking, linking = breaking * scale, linking * scale
-    topic, link = 0, 0
+    topic, link = 0, np.int64(0)
     for token in range(len(forward) - 1, -1, -1):
         bits = random_bits(key, token)
         if not (link and copies_topic):

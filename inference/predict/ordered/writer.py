@@ -35,7 +35,7 @@ class PhraseWriter:
 
 @inlined
 def _position(cumulative: np.ndarray, mass: float) -> int:
-    return min(np.searchsorted(cumulative, mass, side="right"), len(cumulative) - 1)
+    return min(int(np.searchsorted(cumulative, mass, side="right")), len(cumulative) - 1)
 
 
 @kernel
