@@ -1,7 +1,8 @@
 """The word-order models' sweeps beside LDA's and MALLET's TopicalNGrams, and their peak memory.
 
 Times are CPU seconds of one thread, over 40 sweeps after 60, with the priors being learned. The
-contenders take turns, and each keeps its best round. Memory is that of a whole default fit.
+contenders take turns, and each keeps its best round. Memory is that of a fit with the default
+four chains and 100 draws. It does not grow during the warm-up, which is cut short.
 """
 
 import multiprocessing
@@ -73,11 +74,11 @@ def speed_rows(name: str, num_topics: int, corpus: tz.Corpus, scratch: Path) -> 
     ]
 
 
-def memory_row(family: type[tz.Model], folder: Path, draws: int) -> dict:
+def memory_row(family: type[tz.Model], folder: Path) -> dict:
     """It counts all of the process: Python, the texts and four chains."""
     warnings.simplefilter("ignore")
     corpus, began = load(folder, "20ng"), time.perf_counter()
-    tz.fit(family(100), corpus, warmup=3 * draws, draws=draws, progress=False)
+    tz.fit(family(100), corpus, warmup=20, thin=1, progress=False)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     minutes = round((time.perf_counter() - began) / 60, 1)
     row = {"model": family.__name__, "peak MB": round(peak), "minutes": minutes}
@@ -87,15 +88,12 @@ def memory_row(family: type[tz.Model], folder: Path, draws: int) -> dict:
 if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("part", choices=("speed", "memory"))
-    parser.add_argument("--draws", type=int, default=tz.Gibbs().draws, help="for memory")
     options, rows = parser.parse_args(), []
     if options.part == "memory":
         fresh = multiprocessing.get_context("spawn")
         with ProcessPoolExecutor(1, fresh, max_tasks_per_child=1) as pool:
             for family in ORDER_MODELS:
-                rows.append(
-                    pool.submit(memory_row, family, options.corpora, options.draws).result()
-                )
+                rows.append(pool.submit(memory_row, family, options.corpora).result())
                 show(rows[-1:])
     else:
         with tempfile.TemporaryDirectory() as scratch:

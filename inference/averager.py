@@ -106,8 +106,9 @@ class Averager:
 def _label_free(model: Model, parameters: Arrays, totals: Totals) -> dict[str, Any]:
     sizes, step_counts = totals
     traces = {"topic_sizes": np.sort(sizes)[::-1] / (sizes.sum() or 1)}
-    if step_counts.any():
-        traces["self_transition_rate"] = np.trace(step_counts) / step_counts.sum()
+    # Marks decide which words take steps, so one draw may have none while the next has some.
+    if step_counts.any() or has_marks(model):
+        traces["self_transition_rate"] = np.trace(step_counts) / max(step_counts.sum(), 1)
     for name, value in parameters.items():
         if name in model.prior_names and name not in model.learned_priors:
             continue

@@ -146,6 +146,8 @@ def test_syntax_is_shown_apart_from_topics(quick_fit):
     assert fit.parameters["class_shares"][0] == pytest.approx(0.4, abs=0.01)
     assert fit.document_topic.max(axis=1).min() > 0.9
     assert list(fit.estimate.traces["z"][-1, :5] >= 0) == [False, True, False, False, True]
+    with pytest.warns(UserWarning, match="of the 240 uses of 'the'"):
+        fit.senses("the")
     found = tz.annotate(fit, "The cat of a dog.")
     assert list(found.words["syntax_class"].notna()) == [True, False, True, True, False]
     assert (found.words["topic"].isna() == found.words["syntax_class"].notna()).all()
@@ -175,6 +177,13 @@ def test_what_a_model_cannot_do_is_said(family, quick_fit):
     ]:
         with pytest.raises(tz.InputError, match=message):
             call()
+
+
+@each_marked
+def test_draws_with_no_step_between_topics_leave_a_sound_fit(family, quick_fit, tmp_path):
+    fit = quick_fit(family(3), tz.Corpus.from_tokens([[["red", "fox"]]]))
+    loaded = tz.load(fit.save(tmp_path / "fit.nc"))
+    assert loaded.transform(["red fox"]).sum(axis=None) == pytest.approx(1)
 
 
 def test_a_corpus_that_does_not_suit_is_named(texts, quick_fit):

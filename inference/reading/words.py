@@ -1,5 +1,6 @@
 """What a fit says about words."""
 
+import warnings
 from difflib import get_close_matches
 from numbers import Real
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ import pandas as pd
 from ...corpus.checks import InputError, check_integer, listing
 from ...corpus.words import as_word
 from ...models.seeds import Seeds
+from ...models.zoo import has_marks
 from ..estimate import ChainEstimate
 from ..methods import NUTS, Gibbs
 from .intervals import beta_interval
@@ -74,6 +76,12 @@ def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
         raise InputError(f"{word!r} is in the vocabulary, but no training document uses it.")
     probability = fit.estimate.topic_word[:, position]
     uses = pd.Series(expected_uses(fit, fit.estimate)[:, position], fit.topic_shares.index)
+    if has_marks(fit.model) and uses.sum() < (count := fit.word_counts[position]) / 2:
+        warnings.warn(
+            f"These shares are of only {uses.sum():,.0f} of the {count:,} uses of {word!r}. "
+            f"{type(fit.model).__name__} gives the rest to syntax or to phrases.",
+            stacklevel=2,
+        )
     company = [
         ", ".join([other for other in row if other != word][:_COMPANY])
         for row in distinctive_words(fit, _COMPANY + 1, frequency_weight=0.6).to_numpy()
