@@ -12,6 +12,7 @@ import tempfile
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,6 @@ from contenders.process import compile_mallet, find_mallet
 from contenders.with_topiczoo import WarmUp
 from topiczoo.inference.gibbs.runner import GibbsRun
 
-CASES = (("ap", 20), ("ap", 100), ("20ng", 20), ("20ng", 100))
 SKIPPED, TIMED, ROUNDS = 60, 40, 2
 MOST_MEGABYTES = 2000
 
@@ -88,6 +88,7 @@ def memory_row(family: type[tz.Model], folder: Path) -> dict:
 if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("part", choices=("speed", "memory"))
+    parser.add_argument("--topics", type=int, nargs="+", default=[20, 100], help="for speed")
     options, rows = parser.parse_args(), []
     if options.part == "memory":
         fresh = multiprocessing.get_context("spawn")
@@ -98,7 +99,7 @@ if __name__ == "__main__":
     else:
         with tempfile.TemporaryDirectory() as scratch:
             compile_mallet(Path(scratch))
-            for name, num_topics in CASES:
+            for name, num_topics in product(("ap", "20ng"), options.topics):
                 rows += speed_rows(name, num_topics, load(options.corpora, name), Path(scratch))
                 show(rows[-2 - len(ORDER_MODELS) :])
     finish(rows)

@@ -31,7 +31,7 @@ class PhraseTables(NamedTuple):
     cells: np.ndarray  # (v * words + w) * rows + r, in order
     weights: np.ndarray
     backoff: np.ndarray  # (words, rows)
-    link: np.ndarray  # (words, rows) the chance that the next word is linked to this one
+    link: np.ndarray  # (words, rows or 1) the chance that the next word is linked to this one
     sizes: np.ndarray  # (topics,) the draws from each topic's own words
     phrases: np.ndarray  # (phrases, 1 + LONGEST_PHRASE) a topic, its words, and then -1
     uses: np.ndarray  # (phrases,)

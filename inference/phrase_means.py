@@ -36,10 +36,13 @@ def recurring_phrases(
     """The whole runs of joined words that recur, under their last word's topic, and their uses."""
     firsts, lasts = runs_of(continues)
     is_short = lasts - firsts < LONGEST_PHRASE
-    firsts, lasts = firsts[is_short, None], lasts[is_short, None]
-    members = firsts + np.arange(LONGEST_PHRASE)
-    spelled = np.where(members <= lasts, words.view(np.int32)[np.minimum(members, lasts)], -1)
-    phrases, uses = _summed(np.hstack([topics[lasts], spelled]), np.ones(len(lasts)))
+    firsts, lasts = firsts[is_short], lasts[is_short]
+    spelled = np.full((len(lasts), 1 + LONGEST_PHRASE), -1, np.int32)
+    spelled[:, 0] = topics[lasts]
+    for place in range(LONGEST_PHRASE):
+        (reaching,) = np.nonzero(firsts + place <= lasts)
+        spelled[reaching, 1 + place] = words[firsts[reaching] + place]
+    phrases, uses = _summed(spelled, np.ones(len(lasts)))
     return phrases[uses >= _FEWEST_USES], uses[uses >= _FEWEST_USES]
 
 
@@ -50,6 +53,7 @@ def runs_of(continues: np.ndarray) -> np.ndarray:
 
 def _summed(phrases: np.ndarray, uses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rows are matched by a 64-bit hash, since sorting them is many times slower."""
-    hashes = phrases.astype(np.uint64) @ _MULTIPLIERS
+    columns = zip(phrases.T, _MULTIPLIERS, strict=True)
+    hashes = sum(column.astype(np.uint64) * multiplier for column, multiplier in columns)
     _, firsts, positions = np.unique(hashes, return_index=True, return_inverse=True)
     return phrases[firsts], np.bincount(positions, uses).astype(float)

@@ -91,7 +91,8 @@ def _phrase_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]
     yield "bigram table", _is_array(cells, np.int64, len(cells)) and (cells[1:] > cells[:-1]).all()
     yield "bigram table", cells.max(initial=0) < num_words**2 * rows
     yield "bigram table", _is_array(backoff, np.float64, num_words, rows)
-    yield "link", _is_array(link, np.float64, num_words, rows) and link.max() <= 1
+    columns = rows if "eta" in fit.model.prior_names else 1
+    yield "link", _is_array(link, np.float64, num_words, columns) and link.max() <= 1
     yield "sizes", _is_array(sizes, np.float64, size)
     yield "phrases", _is_array(uses, np.float64, len(phrases))
     yield "phrases", _is_array(phrases, np.int32, len(uses), 1 + LONGEST_PHRASE, least=-1)

@@ -72,8 +72,9 @@ def from_sampler(model, corpus):
         shard.sampler = sampler_for(model, replace(corpus.tokens, words=words), WORDS)
         shard.progress = Progress(topics, None, marks=marks)
         setting.recount(chain.team, sampler_class(model))
-        chain.sweep()
-        chain.sweep()
+        before = chain.priors
+        while chain.priors is before:
+            chain.sweep()
         draws.append((chain.priors, stories.states_of(model, topics, marks), words))
     return statistics(model, *jax.tree.map(lambda *values: np.array(values), *draws))
 

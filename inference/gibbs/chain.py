@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ...models.phrase_model import PhraseModel
 from ...models.priors import Priors
 from ..averager import Averager, TopicDraw
 from ..compiled.draws import Purpose, stream
@@ -22,6 +23,7 @@ from .tallies import Tally
 from .team import Team
 
 _FEWEST_SWEEPS_PER_UPDATE, _MOST_SWEEPS_PER_UPDATE = 2, 10
+_SWEEPS_PER_PHRASE_UPDATE = 4  # which reads every bigram table
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,9 @@ class Chain:
         self._setting.recount(self.team, sampler_class(self._setting.model))
 
     def _sweeps_per_update(self) -> int:
-        """More, if a matrix of priors would cost as much to redraw as the topics."""
+        """More, if the priors would cost much to redraw beside the topics."""
+        if isinstance(self._setting.model, PhraseModel):
+            return _SWEEPS_PER_PHRASE_UPDATE
         cells = max(value.size for value in self.priors.values())
         wanted = 8 * cells // self._setting.corpus.num_tokens if cells > 1000 else 0
         return min(max(wanted, _FEWEST_SWEEPS_PER_UPDATE), _MOST_SWEEPS_PER_UPDATE)

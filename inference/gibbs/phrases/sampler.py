@@ -95,7 +95,9 @@ class PhraseSampler(MarkedSampler):
         after = tables.contexts.swapaxes(0, 1)
         copies = np.zeros(int(after[CUSTOMERS].max()) + 1, np.int64)
         _count_sizes(tables, self._slabs_in_place, copies)
-        by_restaurant = histogram(after[CUSTOMERS], total), histogram(after[TABLES], total)
+        # Without a discount, only the tables' total matters, and the sizes give that.
+        opened = after[TABLES] if "discount" in state.priors else after[TABLES, :0]
+        by_restaurant = histogram(after[CUSTOMERS], total), histogram(opened, total)
         factors: list[Factor] = [Seating(*by_restaurant, (copies.nonzero()[0], copies[copies > 0]))]
         if self.has_links:
             cells = histogram(after[BREAKS], total), histogram(after[LINKS], total)
@@ -104,27 +106,11 @@ class PhraseSampler(MarkedSampler):
 
     def read(self, state: State) -> Reading:
         (tables, base), priors = state.tables, state.priors
-        breaks, links, customers, opened = tables.contexts[..., : self._rows].swapaxes(0, 1)
-        discount, room = priors.get("discount", 0.0), customers + priors["delta"]
-        pairs, entries = self._entries(tables, self.pairs.slabs)
-        keys, rows = self.pairs.keys[pairs], entries[:, ROW]
-        weights = (entries[:, SIZE] - discount) * entries[:, COPIES]
-        weights /= room[keys // self.num_words, rows]
-        cells = keys * self._rows + rows
-        firsts = np.flatnonzero(np.diff(cells, prepend=-1))
-        link = np.ones(room.shape)
-        if self.has_links:
-            link = (links + priors["eta"][LINKS]) / (breaks + links + priors["eta"].sum())
         continues = np.zeros(len(state.marks), bool)
         _find_shared(tables, self._rows_of(state.topics), state.marks, continues)
-        phrases = PhraseTables(
-            cells[firsts],
-            np.add.reduceat(weights, firsts),
-            (priors["delta"] + discount * opened) / room,
-            link,
-            state.counts.sizes.astype(float),
-            *recurring_phrases(self.text.words, state.topics, continues),
-        )
+        recurring = recurring_phrases(self.text.words, state.topics, continues)
+        sparse, dense = self._own_weights(tables, priors), self._by_context(tables, priors)
+        phrases = PhraseTables(*sparse, *dense, state.counts.sizes.astype(float), *recurring)
         parameters = {}
         if base:
             smoothed = base.word_topic[:, :1].T + priors["omega"]
@@ -140,6 +126,29 @@ class PhraseSampler(MarkedSampler):
         breaks, links = np.asarray(priors.get("eta", (0, 1)), np.float32)
         delta, discount = np.array([priors["delta"], priors.get("discount", 0)], np.float32)
         return Smoothing(delta, discount, (breaks, links))
+
+    def _own_weights(self, tables: Tables, priors: Priors) -> tuple[np.ndarray, np.ndarray]:
+        pairs, entries = self._entries(tables, self.pairs.slabs)
+        keys, rows = self.pairs.keys[pairs], entries[:, ROW]
+        weights = (entries[:, SIZE] - priors.get("discount", 0.0)) * entries[:, COPIES]
+        weights /= tables.contexts[keys // self.num_words, CUSTOMERS, rows] + priors["delta"]
+        cells = keys * self._rows + rows
+        firsts = np.flatnonzero(np.diff(cells, prepend=-1))
+        return cells[firsts], np.add.reduceat(weights, firsts)
+
+    def _by_context(self, tables: Tables, priors: Priors) -> tuple[np.ndarray, np.ndarray]:
+        """The weight of backing off, and the chance of a link. Each is as large as the topics."""
+        breaks, links, customers, opened = tables.contexts[..., : self._rows].swapaxes(0, 1)
+        backoff = opened * priors.get("discount", 0.0)
+        backoff += priors["delta"]
+        backoff /= customers + priors["delta"]
+        if not self.has_links:
+            return backoff, np.ones((self.num_words, 1))
+        link = links + priors["eta"][LINKS]
+        total = breaks + priors["eta"][BREAKS]
+        total += link
+        link /= total
+        return backoff, link
 
     def _rows_of(self, topics: np.ndarray) -> np.ndarray:
         return topics if self.row_per_topic else np.zeros_like(topics)

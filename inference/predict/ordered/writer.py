@@ -51,7 +51,7 @@ def _write(
 ) -> None:
     (alone, base), (offsets, cumulative, after), topic, word = unigrams, bigrams, 0, 0
     for token in range(len(words)):
-        is_linked = follows[token] and uniform(key, 3 * token) < link[word, topic % len(base)]
+        is_linked = follows[token] and uniform(key, 3 * token) < link[word, topic % link.shape[1]]
         topic = topic if is_linked and copies_topic else topics[token]
         context = word * len(base) + topic % len(base)
         first, end = offsets[context], offsets[context + 1]
