@@ -74,6 +74,7 @@ def test_a_search_by_likelihood_finds_the_planted_model(planted):
     assert search.fit(planted(tz.SBTM)[0]).best_params_["model"] == tz.SBTM(4)
 
 
+@pytest.mark.slow
 def test_it_runs_in_other_processes():
     topics = tz.TopicTransformer(tz.LDA(2), QUICK)
     scores = [cross_val_score(topics, TEXTS, cv=2, n_jobs=jobs).tolist() for jobs in (1, 2)]

@@ -166,6 +166,7 @@ def test_jax_keeps_its_settings(planted):
     assert jnp.ones(1).dtype == np.float32
 
 
+@pytest.mark.slow
 def test_nuts_runs_after_arviz_has_loaded_numpyro_lazily():
     code = (
         "import arviz, topiczoo as tz\n"

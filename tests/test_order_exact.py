@@ -61,7 +61,7 @@ def sampled_states(model, documents, sweeps=SWEEPS):
     return np.array(draws[100:])
 
 
-@pytest.mark.parametrize("text", TEXTS)
+@pytest.mark.parametrize("text", ["pairs", "repeats", pytest.param("wide", marks=pytest.mark.slow)])
 @each_model
 def test_draws_match_the_enumerated_posterior(name, text):
     model = MODELS[name]
@@ -177,7 +177,8 @@ def predictors(name, count):
     return document, [OrderedPredictor(MODELS[name], *learned, seed) for seed in range(count)]
 
 
-@pytest.mark.parametrize("effort", [0.01, 1])
+# With fewer stages, the weights' tail is too heavy for a test of their mean.
+@pytest.mark.parametrize("effort", [0.05, 1])
 @each_model
 def test_estimator_is_unbiased_for_the_enumerated_likelihood(name, effort):
     exact, _ = stories.predictive(MODELS[name], stories.dense_tables(fitted(name)), DOCUMENT)

@@ -59,6 +59,7 @@ def test_generic_estimator_is_unbiased_for_the_enumerated_likelihood(family):
     assert runs.std() < 1  # or the check above would be too loose to show anything
 
 
+@pytest.mark.slow
 def test_generic_estimator_integrates_a_blend():
     share = stats.beta.ppf(GRID, 0.4, 0.9)
     exact = blended_likelihood(np.c_[share, 1 - share], 0.6, TOPICS[:2], SHORT).mean()
@@ -69,6 +70,7 @@ def test_generic_estimator_integrates_a_blend():
     assert_mean_is(np.exp(runs).mean(1) / exact, 1.0)
 
 
+@pytest.mark.slow
 def test_generic_estimator_integrates_sites_that_are_not_dirichlet():
     first = expit(stats.norm.ppf(GRID, -0.5, 1.5 * np.sqrt(2))).mean()
     moves, exact = stats.beta.ppf(GRID, 0.7, 1.5), 0
@@ -85,6 +87,7 @@ def test_generic_estimator_integrates_sites_that_are_not_dirichlet():
     assert np.abs(errors).mean() < 1, f"off by {np.abs(errors).mean():.1f} in the log"
 
 
+@pytest.mark.slow
 def test_generic_estimator_follows_a_prior_that_moves_with_another_site():
     def story(model, data, topics):
         with parts.documents(data):
@@ -194,6 +197,7 @@ def test_select_takes_a_variant(tmp_path):
         tz.select([Cyclic(3)], corpus)
 
 
+@pytest.mark.slow
 def test_nuts_fits_a_variant_with_its_own_transition(tmp_path):
     corpus, _ = tz.simulate(Cyclic(3, beta=0.1), 8, 12, 6, 4)
     fit = tz.fit(Cyclic(3), corpus, "nuts", chains=1, warmup=60, draws=30, progress=False)
