@@ -62,6 +62,8 @@ MUTANTS = {
     "hmtm's equal neighbours": ("gibbs/markov_urns.py", "(before == after) / mass", "0", f"{ORDER}[HMTM-repeats]"),
     "a linked word's draw": ("predict/ordered/links.py", "NO_DRAW * (link & copies_topic)", "0", f"{ORDER_HELDOUT}[PDLDA-1]"),
     "eta's Jacobian": ("gibbs/priors.py", " - (value.size - 1) * math.log(value.sum())", "", "test_order_geweke.py::test_learned_priors_leave_the_joint_invariant[TNG]"),
+    "a sentence's first class": ("predict/ordered/trellis.py", "if not opens[token]:", "if token:", f"{ORDER_HELDOUT}[HMMLDA-1]"),
+    "hmtm's rows": ("predict/ordered/steps.py", "path.states[token - 1] + 1 if token else 0", "0", f"{ORDER_HELDOUT}[HMTM-1]"),
 }  # fmt: skip
 # How a test reports a wrong number, where it does not use `assert_mean_is`. A crash does not count.
 COMPLAINTS = {
