@@ -74,7 +74,7 @@ class Shard:
         sampler, topics, topical = self.sampler, state.topics, self.sampler.topical(state)
         # A token that a mark kept from drawing a topic takes no step. One that HTMM kept does.
         stepping = None if state.marks is None else sampler.drawn(state)
-        transitions = partial(sampler.mean_transition, state._replace(drawn=sampler.drawn(state)))
+        transitions = partial(sampler.mean_transition, state)
         totals = self.progress.means.add(
             plan, number, self.tokens, topics, transitions, topical=topical, stepping=stepping
         )

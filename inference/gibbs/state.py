@@ -112,7 +112,7 @@ class Sampler(ABC):
     def mean_theta(self, state: State, documents: slice) -> np.ndarray:
         """The posterior mean of each one's mixture, if every drawn topic came from it."""
         alpha, offsets = state.priors["alpha"], self.text.document_offsets
-        theta = count_by_document(offsets, documents, state.topics, state.drawn, len(alpha))
+        theta = count_by_document(offsets, documents, state.topics, self.drawn(state), len(alpha))
         theta += alpha
         theta *= 1 / theta.sum(1, keepdims=True)
         return theta
