@@ -9,6 +9,8 @@ from .corpus.preprocess import Preprocess as Preprocess
 from .corpus.readers import read_corpus as read_corpus
 from .corpus.store import save_corpus as save_corpus
 from .estimator import TopicTransformer as TopicTransformer
+from .evaluation.boundaries import pk as pk
+from .evaluation.boundaries import window_diff as window_diff
 from .evaluation.coherence import coherence as coherence
 from .evaluation.comparison import compare as compare
 from .evaluation.curves import effort_curve as effort_curve
@@ -28,10 +30,14 @@ from .inference.storage import load as load
 from .models.base import Model as Model
 from .models.bigram_lda import BigramLDA as BigramLDA
 from .models.collocation import LDACollocation as LDACollocation
+from .models.gdlda import GDLDA as GDLDA
 from .models.hmmlda import HMMLDA as HMMLDA
 from .models.hmtm import HMTM as HMTM
 from .models.htmm import HTMM as HTMM
 from .models.lda import LDA as LDA
+from .models.ldseg import LDSeg as LDSeg
+from .models.ntseg import NTSeg as NTSeg
+from .models.pam import PAM as PAM
 from .models.pdlda import PDLDA as PDLDA
 from .models.sbtm import SBTM as SBTM
 from .models.simulation import simulate as simulate
@@ -39,3 +45,4 @@ from .models.tng import TNG as TNG
 from .reporting.annotation import annotate as annotate
 from .reporting.ldavis import to_pyldavis as to_pyldavis
 from .reporting.report import report as report
+from .reporting.segmentation import segment as segment

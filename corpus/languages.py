@@ -34,6 +34,7 @@ class Language(NamedTuple):
     openers: frozenset[str]
     elisions: tuple[str, ...]
     ordinals: bool
+    continuers: frozenset[str]
 
 
 def language_name(setting: str, value: Any) -> str:
@@ -63,14 +64,21 @@ def language(name: str | None) -> Language:
         frozenset(openers),
         tuple(elisions),
         own.get("ordinals", False),
+        frozenset(own.get("continuers", "").split()),
     )
+
+
+def has_stemmer(name: str | None) -> bool:
+    from nltk.stem.snowball import SnowballStemmer
+
+    return name in SnowballStemmer.languages
 
 
 @cache
 def stemmer(name: str | None) -> Callable[[str], str]:
     from nltk.stem.snowball import SnowballStemmer
 
-    if name not in SnowballStemmer.languages:
+    if not has_stemmer(name):
         known = ", ".join(each for each in SnowballStemmer.languages if each in _CODES)
         raise InputError(
             f"stem has no rules for language={name!r}, only for {known}. "

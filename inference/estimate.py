@@ -20,6 +20,7 @@ class Position(NamedTuple):
     drawn: np.ndarray
     priors: Priors
     marks: np.ndarray | None = None
+    upper: np.ndarray | None = None
 
 
 class PhraseTables(NamedTuple):

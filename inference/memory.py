@@ -8,7 +8,7 @@ from ..corpus.tokens import Tokens
 from ..models.base import Model
 from ..models.collocation import LDACollocation
 from ..models.phrase_model import PhraseModel
-from ..models.zoo import has_marks
+from ..models.zoo import has_marks, has_structure
 from .document_means import Plan
 from .methods import NUTS, Gibbs, Method
 
@@ -23,7 +23,7 @@ def check_prediction_memory(model: Model, tokens: Tokens, particles: float) -> N
     """The result, and the longest document's arrays."""
     lengths = np.diff(tokens.document_token_offsets)
     needed = 8.0 * (len(lengths) + lengths.max(initial=0)) * model.num_topics
-    if has_marks(model):
+    if has_marks(model) or has_structure(model):
         needed += 64.0 * lengths.max(initial=0) * model.num_topics
     if model.unit == "sentence":
         steps = np.diff(tokens.sentence_steps.document_offsets).max(initial=0)

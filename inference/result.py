@@ -17,13 +17,14 @@ from ..corpus.files import PathLike
 from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
 from ..models.base import Model, order_needed_by
-from ..models.priors import LINK_OUTCOMES, SMALLEST_PRIOR
+from ..models.priors import SMALLEST_PRIOR
 from ..models.seeds import find_seed_words
 from .estimate import ChainEstimate
 from .methods import Gibbs, Method
 from .predict import new_documents
 from .reading import documents as by_document
 from .reading import order as by_order
+from .reading import structure as by_structure
 from .reading import words as by_word
 from .soundness import check_sound
 
@@ -58,6 +59,8 @@ class Fit:
     senses = by_word.senses
     top_phrases = by_order.top_phrases
     syntax_classes = by_order.syntax_classes
+    upper_topics = by_structure.upper_topics
+    correlations = by_structure.correlations
     typical_sentences = by_document.typical_sentences
     similar_documents = by_document.similar_documents
     shares_by = by_document.shares_by
@@ -160,7 +163,7 @@ class Fit:
 
     @property
     def priors(self) -> dict[str, Any]:
-        """Each prior, learned or fixed: a float, a Series or a topic by topic table."""
+        """Each prior, learned or fixed: a float, a Series or a table."""
         found = self.estimate.parameters
         return {name: self._labelled(name, found[name]) for name in self.model.prior_names}
 
@@ -188,7 +191,7 @@ class Fit:
             rows = self.estimate.step_counts + SMALLEST_PRIOR * self.topic_shares.to_numpy()
         else:
             rows = self.estimate.own_transitions(self._position(document), self.step_offsets)
-        return self._labelled("transitions", rows / rows.sum(1, keepdims=True))
+        return pd.DataFrame(rows / rows.sum(1, keepdims=True), *map(self._topics, ("from", "to")))
 
     def top_words(self, n: int = 10) -> pd.DataFrame:
         """A row for each topic, with its `n` likeliest words."""
@@ -250,10 +253,10 @@ class Fit:
         return pd.DataFrame(tokens / tokens.sum(1, keepdims=True), id_index(ids), self._topics())
 
     def _labelled(self, name: str, value: np.ndarray) -> Any:
+        axes = [pd.Index(each, name=axis) for axis, each in self.model._prior_axes(name).items()]
         if value.ndim == 2:
-            return pd.DataFrame(value, self._topics("from"), self._topics("to"), copy=True)
-        index = pd.Index(LINK_OUTCOMES) if name == "eta" else self._topics()
-        return pd.Series(value, index, name=name, copy=True) if value.ndim else float(value)
+            return pd.DataFrame(value, *axes, copy=True)
+        return pd.Series(value, *axes, name=name, copy=True) if value.ndim else float(value)
 
 
 def check_fit(fit: Any) -> None:

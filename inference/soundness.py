@@ -10,7 +10,8 @@ from ..corpus.checks import InputError
 from ..models.collocation import LDACollocation
 from ..models.hmmlda import HMMLDA
 from ..models.phrase_model import PhraseModel
-from ..models.priors import RATE_PRIORS, SMALLEST_PRIOR, Priors, largest_prior, prior_shape
+from ..models.priors import RATE_PRIORS, SMALLEST_PRIOR, Priors, largest_prior
+from ..models.two_level import TwoLevelModel
 from ..models.zoo import has_marks
 from .estimate import LONGEST_PHRASE, ChainEstimate
 from .gibbs.phrases.sampler import OPENS_TABLE
@@ -125,7 +126,7 @@ def _draw_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
 
 def _position_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
     assert chain.position is not None
-    (sweeps, topics, drawn, priors, marks), offsets = chain.position, fit.step_offsets
+    (sweeps, topics, drawn, priors, marks, upper), offsets = chain.position, fit.step_offsets
     yield "position", isinstance(sweeps, Integral) and int(sweeps) >= 0
     yield "position", _is_array(topics, np.uint16, offsets[-1])
     yield "position", _is_array(drawn, np.bool_, offsets[-1])
@@ -138,6 +139,10 @@ def _position_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any
     if marks is not None:
         yield "position", _is_array(marks, np.uint8, offsets[-1])
         yield "position", marks.max(initial=0) <= getattr(fit.model, "num_classes", OPENS_TABLE)
+    yield "position", (upper is not None) == isinstance(fit.model, TwoLevelModel)
+    if isinstance(fit.model, TwoLevelModel) and upper is not None:
+        yield "position", _is_array(upper, np.uint16, offsets[-1])
+        yield "position", upper.max(initial=0) // 2 < fit.model.num_upper_topics
     yield from _prior_parts(fit, priors)
     for name in fit.model.prior_names:  # beyond these, a slice sampler may never stop
         yield (
@@ -148,7 +153,7 @@ def _position_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any
 
 def _prior_parts(fit: "Fit", priors: Priors) -> Iterator[tuple[str, Any]]:
     for name in fit.model.prior_names:
-        value, shape = priors.get(name), prior_shape(name, fit.model.num_topics)
+        value, shape = priors.get(name), fit.model._prior_shape(name)
         yield name, _is_array(value, np.float64, *shape)
         yield name, priors[name].min() >= 1 / _LARGEST
         yield name, name not in RATE_PRIORS or priors[name].max() <= 1

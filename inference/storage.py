@@ -33,7 +33,7 @@ from .methods import METHODS
 from .result import Fit
 from .soundness import UnsoundFit, check_sound
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _GROUP, _VERSION_ATTRIBUTE = "topiczoo", "topiczoo_format"
 _DASK_SETTINGS = threading.Lock()
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"

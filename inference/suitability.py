@@ -7,20 +7,20 @@ from ..corpus.corpus import Corpus, check_order
 from ..models.base import Model, order_needed_by
 from ..models.hmmlda import HMMLDA
 from ..models.phrase_model import PhraseModel
-from ..models.zoo import has_marks, is_built_in, no_variant_of
+from ..models.zoo import has_marks, is_built_in, needs_own_kernels, no_variant_of
 from .methods import Gibbs, Method
 
 
 def check_suited(model: Model, corpus: Corpus, method: Method) -> None:
     check_order(corpus, order_needed_by(model))
-    if not has_marks(model):
+    if not needs_own_kernels(model):
         return
     name = type(model).__name__
     if not is_built_in(model):
         raise no_variant_of(model)
     if not isinstance(method, Gibbs):
         raise InputError(f"Only Gibbs sampling fits {name}. Leave out the method.")
-    if method.shards > 1:
+    if method.shards > 1 and has_marks(model):
         raise InputError(
             f"{name} counts pairs of words or classes over the whole corpus, so it cannot be split "
             "into shards. Leave them out: its chains still run side by side."

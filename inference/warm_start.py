@@ -26,6 +26,8 @@ class WarmStart(NamedTuple):
         rare = 1e-3 / len(vocabulary)
         known = np.where(columns >= 0, probabilities[:, columns], 0) + rare
         learned = {name: priors[name] for name in model.learned_priors if name in priors}
+        # The number of upper topics may have changed.
+        learned = {n: each for n, each in learned.items() if each.shape == model._prior_shape(n)}
         return cls(known / known.sum(1, keepdims=True), learned)
 
 

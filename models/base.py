@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from ..corpus.checks import InputError, check_choice, check_integer
-from .priors import PRIOR_NAMES, Priors, checked_prior, prior_shape
+from .priors import PRIOR_NAMES, Axes, Priors, checked_prior
 from .seeds import checked_seed_words
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Model(ABC):
             if not hasattr(self, name):
                 raise InputError(f"prior_names lists {name!r}, so the model needs that field.")
             if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, checked_prior(name, value, self.num_topics))
+                object.__setattr__(self, name, checked_prior(name, value, self._prior_shape(name)))
         if self.seed_words is not None:
             seed_words = checked_seed_words(self.seed_words, self.num_topics)
             object.__setattr__(self, "seed_words", seed_words)
@@ -71,7 +71,7 @@ class Model(ABC):
     @property
     def fixed_priors(self) -> Priors:
         return {
-            name: np.full(prior_shape(name, self.num_topics), getattr(self, name), float)
+            name: np.full(self._prior_shape(name), getattr(self, name), float)
             for name in self.prior_names
             if getattr(self, name) is not None
         }
@@ -79,6 +79,23 @@ class Model(ABC):
     @property
     def learned_priors(self) -> tuple[str, ...]:
         return tuple(name for name in self.prior_names if getattr(self, name) is None)
+
+    def _prior_axes(self, name: str) -> Axes:
+        topics = range(self.num_topics)
+        known: dict[str, Axes] = {
+            "alpha": {"topic": topics},
+            "gamma": {"from": topics, "to": topics},
+            "eta": {None: ("break", "link")},
+            "zeta": {None: ("keep", "redraw")},
+        }
+        return known.get(name, {})
+
+    def _prior_shape(self, name: str) -> tuple[int, ...]:
+        return tuple(map(len, self._prior_axes(name).values()))
+
+    def _proportion_counts(self, name: str) -> np.ndarray | None:
+        """The Dirichlet hyperprior on each row's proportions. None for the uniform one."""
+        return None
 
 
 def chosen_settings(model: Model) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from .base import Model
 from .distribution import TopicChain
 from .documents import Documents
 from .emissions import Blend, Source
-from .priors import CONCENTRATION_PRIORS, RATE_PRIORS, Priors, prior_shape
+from .priors import CONCENTRATION_PRIORS, RATE_PRIORS, Priors
 from .transitions import Transition
 
 # The names by which generic code finds its way in any declaration.
@@ -28,10 +28,13 @@ def prior(model: Model, name: str) -> Array:
         return numpyro.deterministic(name, jnp.asarray(model.fixed_priors[name]))
     if name in RATE_PRIORS:
         return numpyro.sample(name, Beta(*RATE_PRIORS[name]))
-    hyperprior, shape = Gamma(*CONCENTRATION_PRIORS[name]), prior_shape(name, model.num_topics)
+    hyperprior, shape = Gamma(*CONCENTRATION_PRIORS[name]), model._prior_shape(name)
     if not shape:
         return numpyro.sample(name, hyperprior)
-    proportions = numpyro.sample(f"{name}_proportions", Dirichlet(jnp.ones(shape)).to_event())
+    counts = (
+        jnp.ones(shape) if (own := model._proportion_counts(name)) is None else jnp.asarray(own)
+    )
+    proportions = numpyro.sample(f"{name}_proportions", Dirichlet(counts).to_event())
     if name in model.proportional_priors:
         return numpyro.deterministic(name, model.num_topics * proportions)
     total = numpyro.sample(f"{name}_total", hyperprior.expand(shape[:-1]).to_event())

@@ -1,5 +1,6 @@
 """The priors that a model may fix or learn, and the hyperpriors that every method shares."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..corpus.checks import InputError
 SMALLEST_PRIOR, LARGEST_PRIOR = 1e-9, 1e12
 
 Priors = dict[str, np.ndarray]
+Axes = dict[str | None, Sequence[Any]]  # of one prior: the labels along each axis, by its name
 
 
 class GammaPrior(NamedTuple):
@@ -27,24 +29,19 @@ CONCENTRATION_PRIORS = {
     "eta": GammaPrior(1.0, 0.2),
     "omega": GammaPrior(1.0, 10.0),
     "kappa": GammaPrior(1.0, 1.0),
+    "rho": GammaPrior(1.0, 0.2),
+    "zeta": GammaPrior(1.0, 0.05),
 }
 RATE_PRIORS = {"epsilon": (1.0, 1.0), "discount": (1.0, 1.0)}  # Beta
 PRIOR_NAMES = (*CONCENTRATION_PRIORS, *RATE_PRIORS)
-LINK_OUTCOMES = ("break", "link")  # of `eta`
-
-
-def prior_shape(name: str, num_topics: int) -> tuple[int, ...]:
-    shapes = {"alpha": (num_topics,), "gamma": (num_topics,) * 2, "eta": (len(LINK_OUTCOMES),)}
-    return shapes.get(name, ())
 
 
 def largest_prior(name: str) -> float:
     return {"epsilon": 1.0, "discount": 0.999999}.get(name, LARGEST_PRIOR)
 
 
-def checked_prior(name: str, value: Any, num_topics: int) -> Any:
+def checked_prior(name: str, value: Any, shape: tuple[int, ...]) -> Any:
     """A fixed prior as a float or as nested tuples, so that models hash and compare."""
-    shape = prior_shape(name, num_topics)
     forms = f"a number or an array of shape {shape}" if shape else "one number"
     try:
         array = np.asarray(value)

@@ -40,6 +40,7 @@ def simulate(
         The corpus, and the truth: each site of the declaration by name ("topic_word", "theta",
         the priors and so on), and "z", the topic of each sentence or token. A phrase model
         adds each token's link "x". HMMLDA adds "classes", and its syntax words have topic -1.
+        LDSeg and NTSeg have "y", the upper topic of each sentence.
     """
     check_model(model)
     check_seed(seed)
@@ -52,6 +53,7 @@ def simulate(
         num_words
         + lengths.sum()
         + num_documents * model.num_topics ** ("gamma" in model.prior_names)
+        + num_documents * getattr(model, "num_upper_topics", 0)
         # A declaration's bigram tables are whole, and drawing them takes several copies.
         + 4 * num_words**2 * isinstance(model, PhraseModel)
     )

@@ -4,18 +4,28 @@ from ..corpus.checks import InputError
 from .base import Model
 from .bigram_lda import BigramLDA
 from .collocation import LDACollocation
+from .gdlda import GDLDA
 from .hmmlda import HMMLDA
 from .hmtm import HMTM
 from .htmm import HTMM
 from .lda import LDA
+from .ldseg import LDSeg
+from .ntseg import NTSeg
+from .pam import PAM
 from .pdlda import PDLDA
 from .phrase_model import PhraseModel
 from .sbtm import SBTM
 from .tng import TNG
+from .two_level import SegmentModel, TwoLevelModel
 
 ZOO: dict[str, type[Model]] = {
     model.__name__: model
-    for model in (SBTM, HTMM, LDA, BigramLDA, LDACollocation, TNG, PDLDA, HMMLDA, HMTM)
+    for family in (
+        (SBTM, HTMM, LDA),
+        (BigramLDA, LDACollocation, TNG, PDLDA, HMMLDA, HMTM),
+        (LDSeg, NTSeg, PAM, GDLDA),
+    )
+    for model in family
 }
 
 
@@ -29,8 +39,18 @@ def has_marks(model: Model) -> bool:
     return isinstance(model, PhraseModel | HMMLDA)
 
 
+def has_structure(model: Model) -> bool:
+    """Whether its mixtures come from a tree of urns, and not from one Dirichlet."""
+    return isinstance(model, TwoLevelModel | GDLDA)
+
+
+def needs_own_kernels(model: Model) -> bool:
+    """Whether generic code cannot fit or score its declaration."""
+    return has_marks(model) or isinstance(model, SegmentModel)
+
+
 def no_variant_of(model: Model) -> InputError:
     return InputError(
-        f"{type(model).__name__} builds on a model of phrases or syntax, which a variant cannot "
-        "do. Build on tz.Model, or on SBTM, HTMM, LDA or HMTM."
+        f"{type(model).__name__} builds on a model of phrases, syntax or segments, which a "
+        "variant cannot do. Build on tz.Model, or on SBTM, HTMM, LDA, HMTM, PAM or GDLDA."
     )

@@ -55,7 +55,10 @@ CorpusPath = Annotated[
     Path | None,
     Argument(help=f"{FILES} By default, the State of the Union addresses.", show_default=False),
 ]
-MODELS = "sbtm, htmm, lda, bigramlda, ldacollocation, tng, pdlda, hmmlda or hmtm"
+MODELS = (
+    "sbtm, htmm, lda, bigramlda, ldacollocation, tng, pdlda, hmmlda, hmtm, "
+    "ldseg, ntseg, pam or gdlda"
+)
 Models = Annotated[str, Option(help=f"Any of {MODELS}, with commas between.")]
 Seed = Annotated[int, Option(help="Fixes every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]

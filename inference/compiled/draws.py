@@ -1,5 +1,6 @@
 """Counter-based random numbers, and the draw of one topic."""
 
+import math
 from enum import IntEnum
 from typing import Any
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from .jit import inlined
 from .vectors import at_most, choose_lane, lane, load_like, width
+
+_LEAST_SHARE = 1e-18  # so that single precision leaves every outcome possible
 
 
 class Purpose(IntEnum):
@@ -52,3 +55,30 @@ def draw_topic(cumulative: np.ndarray, totals: Any, bits: np.uint64, size: int) 
     for block in range(lanes, size - lanes, lanes):
         passed = passed + at_most(load_like(cumulative, block, totals), threshold)
     return min(lane(passed, chosen) * lanes + chosen, size - 1)
+
+
+@inlined
+def position_at(weights: np.ndarray, share: float) -> int:
+    """Where the running sum passes this share of the total. The weights become that sum."""
+    total, position = 0.0, 0
+    for each in range(len(weights)):
+        total += weights[each]
+        weights[each] = total
+    for each in range(len(weights) - 1):
+        position += weights[each] <= share * total
+    return position
+
+
+@inlined
+def draw_dirichlet(values: np.ndarray, rng: np.random.Generator) -> None:
+    """Concentrations become probabilities. In logarithms, since a small one's Gamma underflows."""
+    top, total = -math.inf, 0.0
+    for each in range(len(values)):
+        shape = values[each]
+        values[each] = math.log(rng.standard_gamma(shape + 1)) - rng.standard_exponential() / shape
+        top = max(top, values[each])
+    for each in range(len(values)):
+        values[each] = max(math.exp(values[each] - top), _LEAST_SHARE)
+        total += values[each]
+    for each in range(len(values)):
+        values[each] /= total

@@ -33,6 +33,15 @@ def log_of(product: tuple[float, float]) -> float:
 
 
 @inlined
+def highest(values: np.ndarray) -> float:
+    """Numba's own `max` allocates."""
+    top = -math.inf
+    for value in values:
+        top = max(top, value)
+    return top
+
+
+@inlined
 def rough_log2(value: Any) -> Any:
     """Within 0.008, for a positive float32 or a vector of them, and the same on any processor."""
     bits, scale = bits_of(value), np.float32(2.0**-23)

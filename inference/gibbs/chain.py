@@ -40,13 +40,14 @@ class Saved:
         cls, setting: Setting, estimate: ChainEstimate, step_offsets: np.ndarray, bounds: list[int]
     ) -> "Saved":
         assert estimate.position is not None
-        sweeps, topics, drawn, priors, marks = estimate.position
+        sweeps, topics, drawn, priors, marks, upper = estimate.position
         has_flags, shards = sampler_class(setting.model).keeps_topics, []
         for first, end in pairwise(bounds):
             steps = slice(step_offsets[first], step_offsets[end])
             means = DocumentMeans.part_of(estimate, slice(first, end), steps)
             flags = drawn[steps] if has_flags else None
-            shards.append(Progress(topics[steps], flags, means, marks))
+            own = None if upper is None else upper[steps]
+            shards.append(Progress(topics[steps], flags, means, marks, own))
         return cls(sweeps, priors, Averager.after(setting.model, estimate), shards)
 
 
@@ -107,7 +108,9 @@ class Chain:
         topics = np.concatenate([each.topics for each in shards])
         flags = [each.drawn for each in shards if each.drawn is not None]
         drawn = np.concatenate(flags) if flags else np.broadcast_to(True, len(topics))
-        position = Position(self.sweeps, topics, drawn, self.priors, shards[0].marks)
+        uppers = [each.upper for each in shards if each.upper is not None]
+        upper = np.concatenate(uppers) if uppers else None
+        position = Position(self.sweeps, topics, drawn, self.priors, shards[0].marks, upper)
         return replace(estimate, draws=draws, position=position)
 
     def saved(self) -> Saved:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...models.transitions import Independent
 from ..compiled.draws import draw_topic, random_bits, uniform
 from ..compiled.jit import inlined, kernel
 from ..compiled.vectors import total
@@ -28,9 +27,6 @@ class LDASampler(Sampler):
             counts.lists.sort(counts.num_topics)
             sweep = sparse_lda.sweep
         sweep(self.text, counts, state.topics, Mixture.of(counts, state.priors), key)
-
-    def mean_transition(self, state: State, documents: slice) -> Independent:
-        return Independent(self.mean_theta(state, documents))
 
 
 @inlined

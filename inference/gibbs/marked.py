@@ -6,8 +6,7 @@ import numpy as np
 
 from ...corpus.tokens import Tokens
 from ...models.base import Model
-from ...models.transitions import Independent
-from .state import Sampler, State
+from .state import Sampler
 from .text import Text
 
 
@@ -28,6 +27,3 @@ class MarkedSampler(Sampler):
 
     @abstractmethod
     def first_marks(self, rng: np.random.Generator) -> np.ndarray: ...
-
-    def mean_transition(self, state: State, documents: slice) -> Independent:
-        return Independent(self.mean_theta(state, documents))

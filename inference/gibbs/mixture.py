@@ -6,7 +6,7 @@ import numpy as np
 
 from ...models.priors import Priors
 from ..compiled.jit import inlined
-from ..compiled.vectors import LANES, floats, lane_zeros, load, store, zeros
+from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store, zeros
 from .counts import Counts
 
 
@@ -23,10 +23,34 @@ class Mixture(NamedTuple):
     def of(cls, counts: Counts, priors: Priors) -> "Mixture":
         shape, beta = counts.tokens_per_topic.shape, priors["beta"]
         alpha, weights, cumulative = lane_zeros((3, *shape))
-        alpha[: counts.num_topics] = priors["alpha"]
+        # Under upper topics, `use_row` sets it.
+        alpha[: counts.num_topics] = priors["alpha"] if np.ndim(priors["alpha"]) < 2 else 0
         beta_total, tokens = np.float32(beta * counts.num_words), lane_zeros(shape, np.int32)
         alpha_total = float(np.sum(priors["alpha"]))
         return cls(alpha, alpha_total, np.float32(beta), beta_total, tokens, weights, cumulative)
+
+
+class Rows(NamedTuple):
+    """The upper topics' concentrations, and which of them each sentence's mixture has."""
+
+    alpha: np.ndarray  # (upper topics, padded topics)
+    totals: np.ndarray
+    upper: np.ndarray  # as a `State` has it
+
+    @classmethod
+    def of(cls, priors: Priors, upper: np.ndarray) -> "Rows":
+        return cls(in_lanes(priors["alpha"]), priors["alpha"].sum(1), upper)
+
+
+@inlined
+def use_row(mixture: Mixture, rows: Rows | None, token: int) -> float:
+    """Take the prior of this token's upper topic, if there are any. Gives the prior's total."""
+    if rows is None:
+        return mixture.alpha_total
+    row = rows.upper[token] >> 1
+    for block in range(0, len(mixture.alpha), LANES):
+        store(mixture.alpha, block, load(rows.alpha, (row, block)))
+    return rows.totals[row]
 
 
 @inlined

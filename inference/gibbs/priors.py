@@ -78,7 +78,11 @@ def _log_hyperprior(model: Model, name: str, value: np.ndarray) -> float:
         constant = math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
         return constant + _log_bernoulli(float(value), a - 1, b - 1)
     rows = np.atleast_2d(value)
-    log_density = len(rows) * math.lgamma(rows.shape[1])  # of the uniform proportions
+    log_density = len(rows) * math.lgamma(rows.shape[1])  # of uniform proportions
+    if (counts := model._proportion_counts(name)) is not None:
+        log_gamma, proportions = np.vectorize(math.lgamma), rows / rows.sum(1, keepdims=True)
+        log_density = log_gamma(counts.sum(1)).sum() - log_gamma(counts).sum()
+        log_density += np.sum((counts - 1) * np.log(proportions))
     if name not in model.proportional_priors:
         (shape, rate), totals = CONCENTRATION_PRIORS[name], rows.sum(1)
         constant = shape * math.log(rate) - math.lgamma(shape)
@@ -135,10 +139,13 @@ def _draw_concentration(
     if name in model.proportional_priors:
         totals = np.full(len(rows), float(model.num_topics))
     else:
-        totals, by_row = rows.sum(1), np.bincount(cells // model.num_topics, tables, len(rows))
+        totals, by_row = rows.sum(1), np.bincount(cells // rows.shape[1], tables, len(rows))
         _slice_sample(_normalisers(urns, len(rows)), shape + by_row, rate, totals, new_key(rng))
     # Most cells of a large matrix have no table, and an exponential is the quicker draw.
-    weights = np.asarray(rng.standard_exponential(rows.shape))
+    counts = model._proportion_counts(name)
+    weights = np.asarray(
+        rng.standard_exponential(rows.shape) if counts is None else rng.standard_gamma(counts)
+    )
     weights.ravel()[cells] += rng.standard_gamma(tables)
     weights *= (totals / weights.sum(1))[:, None]
     return weights.reshape(current.shape)

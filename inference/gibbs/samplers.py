@@ -13,6 +13,10 @@ from .phrases.pdlda import PDLDASampler
 from .phrases.tng import TNGSampler
 from .sbtm import SBTMSampler
 from .state import Sampler
+from .structure.gdlda import GDLDASampler
+from .structure.ldseg import LDSegSampler
+from .structure.ntseg import NTSegSampler
+from .structure.pam import PAMSampler
 
 SAMPLERS: dict[str, type[Sampler]] = {
     "LDA": LDASampler,
@@ -24,6 +28,10 @@ SAMPLERS: dict[str, type[Sampler]] = {
     "PDLDA": PDLDASampler,
     "HMMLDA": HMMLDASampler,
     "HMTM": HMTMSampler,
+    "LDSeg": LDSegSampler,
+    "NTSeg": NTSegSampler,
+    "PAM": PAMSampler,
+    "GDLDA": GDLDASampler,
 }
 
 

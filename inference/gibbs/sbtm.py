@@ -81,9 +81,10 @@ class SBTMSampler(Sampler):
         _sweep(self.text, counts, emission, Proposal.of(counts, emission), state.topics, chain, key)
 
     def urns(self, state: State) -> dict[str, UrnDraws]:
+        draws = self.text.document_offsets, state.topics
         return {
-            "alpha": UrnDraws(self.is_first, by_previous=False),
-            "gamma": UrnDraws(~self.is_first, by_previous=True),
+            "alpha": UrnDraws(*draws, self.is_first),
+            "gamma": UrnDraws(*draws, ~self.is_first, np.roll(state.topics, 1)),
         }
 
     def mean_transition(self, state: State, documents: slice) -> None:

@@ -23,6 +23,7 @@ class Progress:
     drawn: np.ndarray | None
     means: DocumentMeans = field(default_factory=DocumentMeans)
     marks: np.ndarray | None = None
+    upper: np.ndarray | None = None
 
 
 class ShardDraw(NamedTuple):
@@ -84,7 +85,8 @@ class Shard:
 
     def _state(self, counts: Counts, priors: Priors) -> State:
         own = self.progress
-        return State(own.topics, own.drawn, counts, priors, self._prepared, own.marks, self._tables)
+        hidden = own.marks, self._tables, own.upper
+        return State(own.topics, own.drawn, counts, priors, self._prepared, *hidden)
 
     def _assignments(self, plan: Plan, topical: np.ndarray | None) -> np.ndarray:
         if plan.unit == "word":

@@ -2,26 +2,29 @@
 
 from collections.abc import Iterable
 from itertools import islice, pairwise
+from typing import Any
 
 import numpy as np
 
 from ...corpus.corpus import Corpus
 from ...models.base import Model
+from ...models.gdlda import GDLDA
 from ...models.lda import LDA
-from ...models.priors import SMALLEST_PRIOR, Priors, largest_prior, prior_shape
-from ...models.zoo import has_marks
+from ...models.priors import SMALLEST_PRIOR, Priors, largest_prior
+from ...models.two_level import TwoLevelModel
+from ...models.zoo import has_marks, has_structure
 from ..compiled.jit import kernel
 from ..warm_start import WarmStart
 from ..workers import Tick
 from .counts import Counts
 from .fixed import sweeps_under
 from .lda import LDASampler
-from .marked import MarkedSampler
 from .merging import merged_labels
 from .samplers import sampler_class
 from .seeding import hold_seeds
 from .setting import Setting
 from .shard import Shard
+from .structure.start import start_upper
 from .team import LocalTeam, Team
 from .text import Text
 
@@ -41,7 +44,7 @@ _MOST_TOPICS_TO_MERGE = 99  # past this, the surplus costs time and memory, and 
 
 def starting_priors(model: Model, init: WarmStart | None = None) -> Priors:
     size = model.num_topics
-    learned = _plain_priors(model.learned_priors, size)
+    learned = _plain_priors(model, model.learned_priors)
     learned |= {name: np.ones(size) for name in model.proportional_priors}
     for name, value in (init.priors if init else {}).items():
         learned[name] = np.asarray(np.clip(value, SMALLEST_PRIOR, largest_prior(name)))
@@ -66,7 +69,7 @@ def start(
     """
     model, priors = setting.model, starting_priors(setting.model, init)
     if init:
-        team.read(_settle, init.topic_word, priors, team.keys(rng))
+        team.read(_settle, model, init.topic_word, priors, team.keys(rng))
         for _ in range(_WARM_SWEEPS):
             tick()
     elif not starting_sweeps(setting, init):
@@ -82,6 +85,8 @@ def start(
             _merge(setting, team, rng, tick, surplus, left)
     if has_marks(model):
         team.read(_mark, team.keys(rng))
+    if isinstance(model, TwoLevelModel):
+        priors = start_upper(model, team, priors, "alpha" in (init.priors if init else ()))
     setting.recount(team, sampler_class(model))
     if not init and model.seed_words is not None and model.unit != "word":
         hold_seeds(team, setting.seeds, priors, PILOT_SWEEPS, rng, tick)
@@ -101,10 +106,15 @@ def rough_topic_counts(
     return counts
 
 
-def _plain_priors(names: Iterable[str], size: int) -> Priors:
-    values = {"alpha": 2 / size, "beta": 0.05, "gamma": 1 / size, "epsilon": 0.7}
+def _plain_priors(model: Model, names: Iterable[str], surplus: int = 0) -> Priors:
+    size = model.num_topics + surplus
+    values: dict[str, Any] = {"alpha": 2 / size, "beta": 0.05, "gamma": 1 / size, "epsilon": 0.7}
     values |= {"delta": 10.0, "eta": 0.5, "discount": 0.5, "omega": 0.05, "kappa": 0.5}
-    return {name: np.full(prior_shape(name, size), values[name]) for name in names}
+    values |= {"rho": 0.5, "zeta": (4.0, 1.0)}
+    if isinstance(model, GDLDA):  # the same Dirichlet, as sticks
+        values["alpha"] *= model._proportion_counts("alpha")
+    shapes = {name: np.add(model._prior_shape(name), surplus).astype(int) for name in names}
+    return {name: np.full(shape, values[name]) for name, shape in shapes.items()}
 
 
 def _surpluses(setting: Setting) -> list[int]:
@@ -126,7 +136,7 @@ def _merge(
     """Let the sentences settle, and merge topics until the surplus is `left`. Counts go stale."""
     model, size = setting.model, setting.model.num_topics
     setting.recount(team, sampler_class(model), surplus)
-    priors = _plain_priors(model.prior_names, size + surplus)
+    priors = _plain_priors(model, model.prior_names, surplus)
     for _ in range(_SWEEPS_PER_STAGE):
         team.change(Shard.sweep, priors, team.keys(rng))
         tick()
@@ -165,10 +175,13 @@ def _scatter(shard: Shard, _: Counts, size: int, keys: np.ndarray) -> None:
 
 
 def _settle(
-    shard: Shard, _: Counts, topic_word: np.ndarray, priors: Priors, keys: np.ndarray
+    shard: Shard, _: Counts, model: Model, topic_word: np.ndarray, priors: Priors, keys: np.ndarray
 ) -> None:
-    own = shard.sampler
-    sampler = LDASampler(own.text) if isinstance(own, MarkedSampler) else own
+    sampler = shard.sampler
+    if has_marks(model) or has_structure(model):
+        sampler = LDASampler(sampler.text)
+    if has_structure(model):
+        priors = starting_priors(LDA(model.num_topics))
     sweeps = sweeps_under(sampler, topic_word, priors, shard.rng(keys))
     shard.place(next(islice(sweeps, _WARM_SWEEPS - 1, None)))
 

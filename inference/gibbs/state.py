@@ -1,6 +1,7 @@
 """What a kernel works on, and what each model's sampler provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from ...corpus.tokens import Tokens, first_members
 from ...models.base import Model
 from ...models.priors import Priors
-from ...models.transitions import Transition
+from ...models.transitions import Independent, Transition
 from ..document_means import count_by_document
 from ..estimate import Arrays, PhraseTables
 from .counts import Counts
@@ -28,13 +29,24 @@ class State(NamedTuple):
     prepared: dict[str, Any]  # what a sampler has worked out from the priors, for later sweeps
     marks: Any = None  # (tokens,) uint8: each token's link or class, if the model has them
     tables: Any = None  # what such a model counts besides `counts`
+    # (tokens,) uint16: twice the upper topic, if the model has them, plus 1 where that was drawn
+    upper: Any = None
 
 
 class UrnDraws(NamedTuple):
-    """The topics that were drawn from one family of Dirichlet-distributed urns."""
+    """What was drawn from one family of Dirichlet-distributed urns."""
 
+    offsets: np.ndarray  # of the runs of steps, such as documents, that have an urn for each row
+    outcomes: np.ndarray  # (steps,) uint16
     counted: np.ndarray | None  # (steps,) which steps drew from it. None if all did.
-    by_previous: bool  # whether a document has an urn for each previous topic, or just one
+    rows: np.ndarray | None = None  # (steps,) uint16: the row of the prior. None if it has one.
+
+
+class StickDraws(NamedTuple):
+    """A draw of topic k passed each stick before k, and stopped at k's."""
+
+    offsets: np.ndarray
+    topics: np.ndarray
 
 
 class Reading(NamedTuple):
@@ -76,6 +88,9 @@ class Sampler(ABC):
     def first_marks(self, rng: np.random.Generator) -> np.ndarray | None:
         return None
 
+    def first_upper(self, topics: np.ndarray, priors: Priors) -> np.ndarray | None:
+        return None
+
     def count_in(self, counts: Counts, topics: np.ndarray, marks: Any) -> Any:
         """Gives the state's `tables`."""
         counts.add(self.text, topics)
@@ -98,16 +113,16 @@ class Sampler(ABC):
         """Which steps drew a topic. None if all did."""
         return state.drawn
 
-    def urns(self, state: State) -> dict[str, UrnDraws]:
+    def urns(self, state: State) -> Mapping[str, UrnDraws | StickDraws]:
         """For each concentration of the topic process, the draws that it governs."""
-        return {"alpha": UrnDraws(self.drawn(state), by_previous=False)}
+        return {"alpha": UrnDraws(self.text.document_offsets, state.topics, self.drawn(state))}
 
-    @abstractmethod
     def mean_transition(self, state: State, documents: slice) -> Transition | None:
         """The posterior mean of these documents' transitions, given this state.
 
         None where a matrix for each document would take more room than the topics that give it.
         """
+        return Independent(self.mean_theta(state, documents))
 
     def mean_theta(self, state: State, documents: slice) -> np.ndarray:
         """The posterior mean of each one's mixture, if every drawn topic came from it."""

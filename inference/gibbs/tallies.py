@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..compiled.draws import random_bits, uniform
-from ..compiled.jit import kernel
+from ..compiled.jit import inlined, kernel
+from ..compiled.special import log_of, times
 from .counts import Bag
 from .factors import Factor
-from .state import Sampler, State, UrnDraws
+from .state import Sampler, State, StickDraws, UrnDraws
 
 
 class UrnTally(NamedTuple):
@@ -28,7 +29,7 @@ class Tally(NamedTuple):
     @classmethod
     def of(cls, sampler: Sampler, state: State, names: Collection[str], key: np.uint64) -> "Tally":
         urns = {
-            name: _tally_urns(sampler, state, state.priors[name], draws, key, number)
+            name: _TALLIERS[type(draws)](state.priors[name], draws, key, number)
             for number, (name, draws) in enumerate(sampler.urns(state).items())
             if name in names
         }
@@ -55,42 +56,57 @@ def _merged(bags: Sequence[Bag]) -> Bag:
     return distinct, np.bincount(positions, copies, len(distinct)).astype(np.int64)
 
 
-def _tally_urns(
-    sampler: Sampler, state: State, prior: np.ndarray, draws: UrnDraws, key: np.uint64, family: int
-) -> UrnTally:
-    rows, offsets = np.atleast_2d(prior), sampler.text.document_offsets
+def _tally_urns(prior: np.ndarray, draws: UrnDraws, key: np.uint64, family: int) -> UrnTally:
+    rows = np.atleast_2d(prior)
     tables, seen = np.zeros((2, *rows.shape), np.int32)
-    urns = np.empty(min(len(state.topics), (len(offsets) - 1) * len(rows)), np.int64)
+    urns = np.empty(min(len(draws.outcomes), (len(draws.offsets) - 1) * len(rows)), np.int64)
     scratch = (tables, seen, np.zeros(len(rows), np.int64))
-    found, log_numerator = _seat(offsets, state.topics, *draws, rows, key, family, urns, scratch)
-    cells = np.flatnonzero(tables != 0)
-    sizes = np.unique(urns[:found], return_counts=True)
+    found, log_numerator = _seat(*draws, rows, key, family, urns, scratch)
+    return _urn_tally(tables, urns[:found], log_numerator)
+
+
+def _tally_sticks(prior: np.ndarray, draws: StickDraws, key: np.uint64, family: int) -> UrnTally:
+    tables, seen = np.zeros(prior.shape, np.int64), np.zeros(len(prior) + 1, np.int64)
+    urns = np.empty((len(draws.offsets) - 1) * len(prior), np.int64)
+    found, log_numerator = _seat_at_sticks(*draws, prior, key, urns, tables, seen)
+    return _urn_tally(tables, urns[:found], log_numerator)
+
+
+_TALLIERS: dict[type, Any] = {UrnDraws: _tally_urns, StickDraws: _tally_sticks}
+
+
+def _urn_tally(tables: np.ndarray, urns: np.ndarray, log_numerator: float) -> UrnTally:
+    cells, sizes = np.flatnonzero(tables != 0), np.unique(urns, return_counts=True)
     return UrnTally((cells, tables.ravel()[cells]), sizes, log_numerator)
+
+
+@inlined
+def _row(rows: np.ndarray | None, step: int) -> np.uint16:
+    return np.uint16(0) if rows is None else rows[np.uint64(step)]
 
 
 @kernel
 def _seat(
-    document_offsets: np.ndarray,
-    topics: np.ndarray,
+    offsets: np.ndarray,
+    outcomes: np.ndarray,
     counted: np.ndarray | None,
-    by_previous: bool,
+    rows: np.ndarray | None,
     prior: np.ndarray,
     key: np.uint64,
     family: int,
     urns: np.ndarray,
     scratch: tuple,
 ) -> tuple[int, float]:
-    """Replay each document's draws. Fills `tables`, and `urns` with each urn's row and size."""
+    """Replay each run's draws. Fills `tables`, and `urns` with each urn's row and size."""
     (tables, seen, row_sizes), key = scratch, random_bits(key, family)
-    found, log_numerator, product = 0, 0.0, 1.0
-    for document in range(len(document_offsets) - 1):
-        start, end = document_offsets[document], document_offsets[document + 1]
+    found, numerator = 0, (0.0, 1.0)
+    for run in range(len(offsets) - 1):
         opened = found
-        for step in range(start, end):
+        for step in range(offsets[run], offsets[run + 1]):
             if counted is not None and not counted[np.uint64(step)]:
                 continue
-            row = topics[np.uint64(step - 1)] if by_previous else np.uint16(0)
-            cell = row, topics[np.uint64(step)]
+            row = _row(rows, step)
+            cell = row, outcomes[np.uint64(step)]
             mass = prior[cell] + seen[cell]
             tables[cell] += uniform(key, step) * mass < prior[cell]
             seen[cell] += 1
@@ -98,13 +114,40 @@ def _seat(
                 urns[found] = row
                 found += 1
             row_sizes[row] += 1
-            product *= mass
-            if not 1e-280 < product < 1e280:
-                log_numerator, product = log_numerator + math.log(product), 1.0
+            numerator = times(numerator, mass)
         for urn in range(opened, found):
             used = urns[urn]
             urns[urn], row_sizes[used] = used << 32 | row_sizes[used], 0
-        for step in range(start + by_previous, end):
-            row = topics[np.uint64(step - 1)] if by_previous else np.uint16(0)
-            seen[row, topics[np.uint64(step)]] = 0
-    return found, log_numerator + math.log(product)
+        for step in range(offsets[run], offsets[run + 1]):
+            seen[_row(rows, step), outcomes[np.uint64(step)]] = 0
+    return found, log_of(numerator)
+
+
+@kernel
+def _seat_at_sticks(
+    offsets: np.ndarray,
+    topics: np.ndarray,
+    prior: np.ndarray,
+    key: np.uint64,
+    urns: np.ndarray,
+    tables: np.ndarray,
+    seen: np.ndarray,
+) -> tuple[int, float]:
+    found, counter, numerator = 0, 0, (0.0, 1.0)
+    for document in range(len(offsets) - 1):
+        for token in range(offsets[document], offsets[document + 1]):
+            seen[topics[np.uint64(token)]] += 1
+        left = offsets[document + 1] - offsets[document]
+        for stick in range(len(prior)):
+            urns[found] = stick << 32 | left
+            found, left = found + (left > 0), left - seen[stick]
+            for side in range(2):
+                opened, concentration = 0, prior[stick, side]
+                for earlier in range(left if side else seen[stick]):
+                    mass, counter = concentration + earlier, counter + 1
+                    opened += uniform(key, counter) * mass < concentration
+                    numerator = times(numerator, mass)
+                tables[stick, side] += opened
+            seen[stick] = 0
+        seen[len(prior)] = 0
+    return found, log_of(numerator)

@@ -10,15 +10,16 @@ from ...corpus.checks import InputError
 from ...corpus.tokens import Tokens, owners
 from ...models.base import Model
 from ...models.hmtm import HMTM
-from ...models.zoo import has_marks, is_built_in
+from ...models.zoo import has_marks, has_structure, is_built_in, needs_own_kernels
 from ..estimate import ChainEstimate, Learned
 from ..gibbs.fixed import sweeps_under
 from ..gibbs.samplers import sampler_for
 from ..memory import check_prediction_memory
 from ..workers import Tick, progress_bar, run_jobs
-from .document import Document, documents_of
+from .document import RUNS, Document, documents_of
 from .ordered.predictor import OrderedPredictor, Posterior
 from .predictor import PARTICLES, Predictor
+from .structure.predictor import StructurePredictor
 
 ESTIMATORS = ("auto", "prior", "generic")
 
@@ -43,7 +44,8 @@ def log_likelihoods(
     """Estimates of shape (documents, chains, runs)."""
     check_prediction_memory(model, tokens, PARTICLES * effort * (estimator != "prior"))
     label = f"Scoring {type(model).__name__}"
-    if has_marks(model) and estimator != "auto":
+    is_barred = needs_own_kernels(model) or (has_structure(model) and estimator == "prior")
+    if is_barred and estimator != "auto":
         raise InputError(
             f"estimator={estimator!r} cannot score {type(model).__name__}. Use 'auto'."
         )
@@ -89,8 +91,14 @@ def topic_tokens(
 
 
 def step_posterior(
-    model: Model, estimate: ChainEstimate, tokens: Tokens, seed: int, progress: bool = False
+    model: Model,
+    estimate: ChainEstimate,
+    tokens: Tokens,
+    seed: int,
+    progress: bool = False,
+    thrift: int = 1,
 ) -> Posterior:
+    """`thrift` divides the number of runs."""
     check_prediction_memory(model, tokens, PARTICLES)
     documents = [each for each in documents_of(tokens, model.unit) if len(each.words)]
     if not documents:
@@ -102,26 +110,46 @@ def step_posterior(
         integrator = Integrator(model, tokens, estimate.topic_word.shape[1], seed)
         topics = integrator.step_probabilities(estimate.topic_word, estimate.parameters, progress)
     elif isinstance(predictor := _predictor(model, estimate.learned, seed), OrderedPredictor):
-        found = (predictor.posterior(each, _PLANS["word"][0]) for each in documents)
+        found = (predictor.posterior(each, _PLANS["word"][0] // thrift) for each in documents)
         return Posterior(*map(np.concatenate, zip(*found, strict=True)))
     else:
-        topics = np.concatenate([_sampled_steps(model, estimate, each, seed) for each in documents])
+        topics = np.concatenate(
+            [_sampled_steps(model, estimate, each, seed, thrift)[0] for each in documents]
+        )
     return Posterior(topics, topics[:, :0])
+
+
+def sentence_chain(
+    model: Model, estimate: ChainEstimate, tokens: Tokens, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each step of one document: its topic or upper topic, and the chance that this changed."""
+    check_prediction_memory(model, tokens, PARTICLES)
+    (document,) = documents_of(tokens, model.unit)
+    if isinstance(predictor := _predictor(model, estimate.learned, seed), StructurePredictor):
+        tallies = predictor.tallies(document, RUNS)
+        return tallies.upper, tallies.changes
+    return _sampled_steps(model, estimate, document, seed, thrift=4)
 
 
 def _predictor(
     model: Model, chain: Learned, seed: int, number: int = 0, estimator: str = "auto"
 ) -> Predictor | OrderedPredictor:
+    if has_structure(model):
+        return StructurePredictor(model, *chain, seed, number)
     if has_marks(model) or (isinstance(model, HMTM) and estimator == "auto"):
         return OrderedPredictor(model, *chain, seed, number)
     return Predictor(model, chain.topic_word, chain.parameters, seed, number)
 
 
-def _sampled_steps(model: Model, estimate: ChainEstimate, document: Document, seed: int) -> Any:
+def _sampled_steps(
+    model: Model, estimate: ChainEstimate, document: Document, seed: int, thrift: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each step's topic, and the chance that it differs from the last step's."""
     (count, warmup, kept), start = _PLANS[model.unit], None
+    count //= thrift
     if model.unit == "sentence":
         predictor = Predictor(model, estimate.topic_word, estimate.parameters, seed)
-        start = predictor.paths(document, _FILTERS, count // _FILTERS).ravel()
+        start = predictor.paths(document, _FILTERS // thrift, count * thrift // _FILTERS).ravel()
     used, words = np.unique(document.words, return_inverse=True)
     lengths = np.diff(document.step_offsets)
     copies = Tokens.without_text(
@@ -130,10 +158,11 @@ def _sampled_steps(model: Model, estimate: ChainEstimate, document: Document, se
     sampler, rng = sampler_for(model, copies, len(used)), document.stream(seed, 1)
     sweeps = sweeps_under(sampler, estimate.topic_word[:, used], estimate.parameters, rng, start)
     cells = np.tile(np.arange(len(lengths)), count) * model.num_topics
-    counts = np.zeros(len(lengths) * model.num_topics)
+    counts, changes = np.zeros(len(lengths) * model.num_topics), np.zeros(len(lengths))
     for topics in islice(sweeps, warmup, warmup + kept):
         np.add.at(counts, cells + topics, 1.0)
-    return counts.reshape(len(lengths), -1) / (count * kept)
+        changes[1:] += np.count_nonzero(np.diff(topics.reshape(count, -1)), axis=0)
+    return counts.reshape(len(lengths), -1) / (count * kept), changes / (count * kept)
 
 
 def _map(

@@ -9,11 +9,13 @@ from ...corpus.tokens import Tokens
 from ...models.base import Model
 from ...models.hmmlda import HMMLDA
 from ...models.phrase_model import PhraseModel
-from ...models.zoo import is_built_in
+from ...models.zoo import has_structure, is_built_in
 from ..compiled.draws import new_key
 from ..compiled.jit import kernel
 from ..estimate import ChainEstimate
+from .document import documents_of
 from .ordered.writer import PhraseWriter
+from .structure.annealing import TreeAnnealer
 from .urn import Particles, Urn, advance, reset, urn_of
 
 
@@ -21,28 +23,48 @@ def replicas(
     model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
 ) -> Iterator[Tokens]:
     """Endless copies of the documents. Each draws its own mixtures, transitions and words."""
-    draw = _from_urn if is_built_in(model) and not isinstance(model, HMMLDA) else _from_declaration
+    draw = (
+        _from_topics if is_built_in(model) and not isinstance(model, HMMLDA) else _from_declaration
+    )
     return (replace(tokens, words=w.astype(np.uint32)) for w in draw(model, estimate, tokens, rng))
+
+
+def _from_topics(
+    model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    paths = (_from_trees if has_structure(model) else _from_urn)(model, estimate, tokens, rng)
+    if isinstance(model, PhraseModel):
+        writer, follows = PhraseWriter(model, estimate), tokens.follows()
+        yield from (writer.words(topics, follows, new_key(rng)) for topics in paths)
+    lengths, (size, num_words) = np.diff(tokens.steps(model.unit)[0]), estimate.topic_word.shape
+    # Topic k's cumulative probabilities run from k to k + 1, so one search serves all the topics.
+    cumulative = (np.minimum(estimate.topic_word.cumsum(1), 1) + np.arange(size)[:, None]).ravel()
+    for topics in paths:
+        by_token = np.repeat(topics, lengths)
+        cells = cumulative.searchsorted(by_token + rng.random(len(by_token)), side="right")
+        yield np.minimum(cells - by_token * num_words, num_words - 1)
 
 
 def _from_urn(
     model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
-    urn, (token_offsets, offsets) = urn_of(model, estimate.parameters), tokens.steps(model.unit)
-    particles = Particles.allocate(1, urn, offsets[-1])
-    size, num_words = estimate.topic_word.shape
-    # Topic k's cumulative probabilities run from k to k + 1, so one search serves all the topics.
-    cumulative = (np.minimum(estimate.topic_word.cumsum(1), 1) + np.arange(size)[:, None]).ravel()
-    topics = np.empty(offsets[-1], np.int64)
-    writer = PhraseWriter(model, estimate) if isinstance(model, PhraseModel) else None
+    urn, offsets = urn_of(model, estimate.parameters), tokens.step_offsets(model.unit)
+    particles, topics = Particles.allocate(1, urn, offsets[-1]), np.empty(offsets[-1], np.int64)
     while True:
-        _draw_paths(urn, particles, offsets, np.ones(size), topics, new_key(rng))
-        if writer is not None:
-            yield writer.words(topics, tokens.follows(), new_key(rng))
-            continue
-        by_token = np.repeat(topics, np.diff(token_offsets))
-        cells = cumulative.searchsorted(by_token + rng.random(len(by_token)), side="right")
-        yield np.minimum(cells - by_token * num_words, num_words - 1)
+        _draw_paths(urn, particles, offsets, np.ones(model.num_topics), topics, new_key(rng))
+        yield topics
+
+
+def _from_trees(
+    model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    trees = [
+        TreeAnnealer(model, estimate.parameters, each, np.ones((length, model.num_topics)))
+        for each in documents_of(tokens, model.unit)
+        if (length := len(each.words))
+    ]
+    while True:
+        yield np.concatenate([tree.from_prior(rng) for tree in trees], dtype=np.int64)
 
 
 def _from_declaration(

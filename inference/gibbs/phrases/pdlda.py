@@ -1,4 +1,4 @@
-"""The collapsed kernel of PDLDA.
+"""The collapsed kernel of PDLDA, and of NTSeg's words.
 
 A phrase has one topic, so a word moves together with the rest of its phrase: it takes any topic, or
 is linked to the word before. The proposal weighs those words as if none saw the others. They are
@@ -15,7 +15,7 @@ from ...compiled.jit import inlined, kernel
 from ...compiled.special import times
 from ...compiled.vectors import LANES, floats, lane_zeros, load, maximum, store, total, zeros
 from ..counts import Counts
-from ..mixture import Mixture
+from ..mixture import Mixture, Rows, use_row
 from ..state import State
 from .sampler import PhraseSampler
 from .tables import (
@@ -53,6 +53,9 @@ class _Work(NamedTuple):
 
 class PDLDASampler(PhraseSampler):
     def sweep(self, state: State, key: np.uint64) -> None:
+        self._sweep_words(state, None, key)
+
+    def _sweep_words(self, state: State, rows: Rows | None, key: np.uint64) -> None:
         work = _Work(
             self.text.words,
             state.marks,
@@ -63,7 +66,7 @@ class PDLDASampler(PhraseSampler):
             lane_zeros((2, state.counts.num_topics)),
             np.zeros((2, np.diff(self.text.document_offsets).max()), np.int32),
         )
-        _sweep(*self.walk(), state.topics, work, key)
+        _sweep(*self.walk(), state.topics, work, rows, key)
 
 
 @inlined
@@ -91,14 +94,17 @@ def _count_link(work: _Work, token: int, topic_before: int, link: int, change: i
 
 
 @inlined
-def _word_chance(work: _Work, token: int, topic: int, link: int, draws: int) -> tuple[float, float]:
-    """Of a word that is out, with its topic if it draws one. Then the same in units of seats."""
+def _word_chance(work: _Work, token: int, topic: int, link: int, draws: float) -> tuple:
+    """Of a word that is out, with its topic if it draws one. Then the same in units of seats.
+
+    `draws` are the others from its mixture, with the prior's.
+    """
     counts, mixture, here, row = work.counts, work.mixture, np.uint64(token), np.uint64(topic)
     used = np.float64(counts.word_topic[work.words[here], row]) + mixture.beta
     rate = used / (np.float64(counts.tokens_per_topic[row]) + mixture.beta_total)
     if not link:
         share = np.float64(mixture.tokens_per_topic[row]) + mixture.alpha[row]
-        return rate * share / (mixture.alpha_total + draws), 0.0
+        return rate * share / draws, 0.0
     delta, discount, _ = work.smoothing
     context = work.tables.contexts[work.words[np.uint64(token - 1)], :, row]
     seats = (delta + discount * context[TABLES]) * rate
@@ -182,9 +188,7 @@ def _propose(work: _Work, run: tuple, old: tuple, may_link: bool, bits: np.uint6
     word, weights, linked, totals = work.words[np.uint64(first)], work.weights[0], 0.0, zeros()
     _weigh_tail(work, first, end)
     if may_link:
-        linked = _word_chance(work, first, topic_before, 1, draws)[0] * (
-            mixture.alpha_total + draws
-        )
+        linked = _word_chance(work, first, topic_before, 1, draws)[0] * draws
         linked *= _count_link(work, first, topic_before, 1, 0) * weights[np.uint64(topic_before)]
         linked /= _count_link(work, first, topic_before, 0, 0)
     for block in range(0, len(weights), LANES):
@@ -204,10 +208,16 @@ def _propose(work: _Work, run: tuple, old: tuple, may_link: bool, bits: np.uint6
 
 @kernel
 def _sweep(
-    walk: Walk, lone_topics: np.ndarray, topics: np.ndarray, work: _Work, key: np.uint64
+    walk: Walk,
+    lone_topics: np.ndarray,
+    topics: np.ndarray,
+    work: _Work,
+    rows: Rows | None,
+    key: np.uint64,
 ) -> None:
     links = work.links
     for document in range(len(walk.paired_offsets) - 1):
+        alpha_total = use_row(work.mixture, rows, walk.text.document_offsets[document])
         draws = begin_document(
             walk, work.counts, topics, work.mixture, links, document, lone_topics, key
         )
@@ -222,7 +232,7 @@ def _sweep(
             if old[1] and not is_short:
                 continue
             draws -= not old[1]
-            run = first, end, np.int64(topics[np.uint64(max(first - 1, 0))]), draws
+            run = first, end, np.int64(topics[np.uint64(max(first - 1, 0))]), alpha_total + draws
             bits = random_bits(key, first)
             was = _take_out(work, run, old, 0, random_bits(bits, 3))
             may_link = is_short and work.tables.slab_of[here] != 0

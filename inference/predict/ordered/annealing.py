@@ -4,11 +4,11 @@ Each row of the document's urn gets `strength * guess` added. At infinite streng
 `guess`, and a forward pass gives the likelihood. Of `links`, `classes` and `steps`, two are None.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...compiled.draws import draw_dirichlet
 from ...compiled.jit import inlined, kernel
 from ...compiled.special import log_of, times
 from ...compiled.vectors import lane_zeros
@@ -20,7 +20,6 @@ from .path import NO_DRAW, Path
 from .steps import Steps, redraw_steps
 
 _PILOT_SWEEPS = 40
-_LEAST_SHARE = 1e-18  # so that single precision leaves every topic possible
 
 
 class _Run(NamedTuple):
@@ -30,7 +29,7 @@ class _Run(NamedTuple):
     guess: np.ndarray  # (rows, topics) probabilities
     draws: np.ndarray  # (rows, topics) a sum over the sweeps that `_settle` counts
     theta: np.ndarray
-    logs: np.ndarray  # of its entries
+    drawn: np.ndarray  # the same, unpadded and in double precision
     seen: np.ndarray  # (rows, topics + 1) zeros between uses. The last column holds the sums.
 
 
@@ -75,14 +74,14 @@ class Annealer:
 
 @inlined
 def _topic(run: _Run, token: int) -> np.uint64:
-    state, size = run.path.states[token], len(run.logs)
+    state, size = run.path.states[token], len(run.drawn)
     return np.uint64(state - size * (state >= size))
 
 
 @inlined
 def _draw_mixture(run: _Run, strength: float, rng: np.random.Generator) -> None:
-    """Given the path's draws. In logarithms, since a small concentration's Gamma underflows."""
-    size, counts, top = len(run.logs), run.seen[0], -math.inf
+    """Given the path's draws."""
+    size, counts = len(run.drawn), run.seen[0]
     if strength == np.inf:
         for topic in range(size):
             run.theta[topic] = run.guess[0, topic]
@@ -91,14 +90,10 @@ def _draw_mixture(run: _Run, strength: float, rng: np.random.Generator) -> None:
         if run.path.rows[token] != NO_DRAW:
             counts[_topic(run, token)] += 1
     for topic in range(size):
-        shape = run.rows[0, topic] + strength * run.guess[0, topic] + counts[topic]
-        logarithm = math.log(rng.standard_gamma(shape + 1)) - rng.standard_exponential() / shape
-        run.logs[topic], counts[topic], top = logarithm, 0, max(top, logarithm)
+        run.drawn[topic] = run.rows[0, topic] + strength * run.guess[0, topic] + counts[topic]
+    draw_dirichlet(run.drawn, rng)
     for topic in range(size):
-        run.theta[topic] = max(math.exp(run.logs[topic] - top), _LEAST_SHARE)
-    scale = 1 / run.theta.sum()
-    for topic in range(size):
-        run.theta[topic] *= scale
+        run.theta[topic], counts[topic] = run.drawn[topic], 0
 
 
 @kernel
@@ -126,7 +121,7 @@ def _redraw(
 @inlined
 def _log_ratio(run: _Run, new: float, old: float) -> float:
     """Of the path's draws under two strengths."""
-    rows, seen, size, product = run.path.rows, run.seen, len(run.logs), (0.0, 1.0)
+    rows, seen, size, product = run.path.rows, run.seen, len(run.drawn), (0.0, 1.0)
     for token in range(len(rows)):
         if rows[token] != NO_DRAW:
             row, topic = np.uint64(rows[token]), _topic(run, token)

@@ -1,15 +1,15 @@
 """Scoring documents, and finding their words' states, under one chain's fixed tables."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....models.base import Model
 from ....models.hmmlda import HMMLDA
+from ....models.hmtm import HMTM
 from ....models.phrase_model import PhraseModel
 from ....models.priors import Priors
-from ....models.zoo import has_marks
 from ...estimate import PhraseTables
 from ..document import RUNS, Document
 from ..predictor import growth
@@ -19,7 +19,7 @@ from .classes import Classes
 from .links import Links, linked_chances
 from .steps import Steps
 
-_STAGES, _SWEEPS = 200, 200  # of one run, at an effort of 1
+_STAGES, SWEEPS = 200, 200  # of one run, at an effort of 1
 
 
 class Posterior(NamedTuple):
@@ -43,7 +43,7 @@ class OrderedPredictor:
     ) -> None:
         self._model, self._topic_word, self._parameters = model, topic_word, parameters
         self._phrases, self._base = phrases, parameters.get("base_word", topic_word)
-        self._rows, self._stream = urn_of(model, parameters).rows, (seed, chain)
+        self._stream = seed, chain
 
     def log_likelihoods(self, document: Document, estimator: str, effort: float) -> np.ndarray:
         """One estimate from each run. Each is the log of an unbiased estimate."""
@@ -53,7 +53,7 @@ class OrderedPredictor:
         if log_scale == -np.inf:
             return np.full(RUNS, log_scale)
         # HMTM's topics move a word at a time, where the others' are all drawn together.
-        effort *= growth(self._model.num_topics) * (1 if has_marks(self._model) else 2)
+        effort *= growth(self._model.num_topics) * (2 if isinstance(self._model, HMTM) else 1)
         stages = math.ceil(_STAGES * effort)
         return log_scale + annealer.log_likelihoods(stages, document.stream(*self._stream))
 
@@ -64,9 +64,7 @@ class OrderedPredictor:
         return self.posterior(document).topics.sum(0)
 
     def posterior(self, document: Document, runs: int = RUNS) -> Posterior:
-        states = self._annealer(document)[0].marginals(
-            runs, _SWEEPS, document.stream(*self._stream)
-        )
+        states = self._annealer(document)[0].marginals(runs, SWEEPS, document.stream(*self._stream))
         topics, marks = np.hsplit(states, [self._model.num_topics])
         if self._phrases is None:
             return Posterior(topics, marks)
@@ -74,7 +72,7 @@ class OrderedPredictor:
         shares = np.divide(own, own + backed_off, out=np.zeros(own.shape), where=own > 0)
         return Posterior(topics + marks, (marks * shares).sum(1, keepdims=True))
 
-    def _annealer(self, document: Document) -> tuple[Annealer, float]:
+    def _annealer(self, document: Document) -> tuple[Any, float]:
         """Each word's emissions are scaled to at most 1. Also gives the log of what they lost."""
         model, emissions = self._model, self._topic_word.T[document.words]
         if self._phrases is not None:
@@ -84,14 +82,22 @@ class OrderedPredictor:
             emissions = np.hstack([emissions, self._parameters["class_word"].T[document.words]])
         tops = emissions.max(1, keepdims=True)
         emissions = np.divide(emissions, tops, out=np.ones(emissions.shape), where=tops > 0)
+        with np.errstate(divide="ignore"):
+            return self._annealer_over(emissions, document), np.log(tops).sum()
+
+    def _annealer_over(self, emissions: np.ndarray, document: Document) -> Any:
         chain: Links | Classes | Steps
-        if isinstance(model, PhraseModel):
-            assert self._phrases is not None
-            by_link = emissions.reshape(len(emissions), 2, -1)
-            chain = Links.of(by_link, document, self._phrases, model.copies_topic)
-        elif isinstance(model, HMMLDA):
+        rows = urn_of(self._model, self._parameters).rows
+        if self._phrases is not None:
+            chain = self._links(emissions, document)
+        elif isinstance(self._model, HMMLDA):
             chain = Classes.of(emissions, document.opens, self._parameters["class_transitions"])
         else:
-            chain = Steps.of(emissions, self._rows)
-        with np.errstate(divide="ignore"):
-            return Annealer(chain, self._rows, *emissions.shape), np.log(tops).sum()
+            chain = Steps.of(emissions, rows)
+        return Annealer(chain, rows, *emissions.shape)
+
+    def _links(self, emissions: np.ndarray, document: Document) -> Links:
+        assert self._phrases is not None
+        assert isinstance(self._model, PhraseModel)
+        by_link = emissions.reshape(len(emissions), 2, -1)
+        return Links.of(by_link, document, self._phrases, self._model.copies_topic)

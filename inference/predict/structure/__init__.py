@@ -1,0 +1,1 @@
+"""New documents under the models whose mixtures come from a tree of urns."""

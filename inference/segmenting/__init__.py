@@ -1,0 +1,1 @@
+"""Where a document changes its subject."""

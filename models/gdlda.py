@@ -1,0 +1,62 @@
+"""LDA under a generalised Dirichlet prior."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..corpus.checks import check_integer
+from .base import Model
+from .priors import Axes
+from .transitions import Independent
+
+if TYPE_CHECKING:
+    from .documents import Documents
+
+
+@dataclass(frozen=True)
+class GDLDA(Model):
+    """Topic k takes a Beta share of what those before it left (Caballero, Barajas and Akella 2012).
+
+    Attributes:
+        alpha: For each topic but the last, the pair (a, b) of its Beta. A number serves as every
+            a and b, and so favours the first topics.
+        beta: Concentration of each topic's words. A prior left as None is learned.
+    """
+
+    alpha: ArrayLike | None = None
+    beta: float | None = None
+
+    unit = "word"
+    needs_order = False
+    prior_names = ("alpha", "beta")
+
+    def __post_init__(self) -> None:
+        check_integer("GDLDA's number of topics", self.num_topics, least=2)
+        super().__post_init__()
+
+    def declare(self, data: "Documents") -> None:
+        import numpyro
+        from numpyro.distributions import Dirichlet
+
+        from . import parts
+
+        topic_word, alpha = parts.topics(self, data), parts.prior(self, "alpha")
+        with parts.documents(data):
+            sticks = numpyro.sample("sticks", Dirichlet(alpha).to_event(1))
+        parts.words(self, data, Independent(broken(sticks)), topic_word)
+
+    def _prior_axes(self, name: str) -> Axes:
+        return {"topic": range(self.num_topics - 1), None: ("a", "b")} if name == "alpha" else {}
+
+    def _proportion_counts(self, name: str) -> np.ndarray | None:
+        """So that the mean mixture is uniform on the simplex, as LDA's is."""
+        later = np.arange(self.num_topics - 1.0, 0, -1)
+        return np.column_stack([np.ones(len(later)), later]) if name == "alpha" else None
+
+
+def broken(sticks: Any) -> Any:
+    """Mixtures from (..., topics - 1, 2) shares taken and left, in NumPy or JAX."""
+    xp, taken, left = sticks.__array_namespace__(), sticks[..., 0], sticks[..., 1].cumprod(-1)
+    return xp.concat([taken[..., :1], taken[..., 1:] * left[..., :-1], left[..., -1:]], axis=-1)
