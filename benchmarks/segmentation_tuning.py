@@ -16,7 +16,7 @@ from topiczoo.inference.segmenting.segmenter import Segmenter
 
 # Of a boundary in the likelihood. The spliced ones are many and alike, and the lectures' few.
 IMPORTANCE = {"spliced": 0.15, "clinical": 1.0, "lectures": 1.5}
-SCALES = np.array([0.1, 0.1, 1, 1, 1, 1])
+SCALES = np.array([0.1, 0.1, 1, 1, 1, 1, 1, 1])
 
 
 def fitted(folder: Path, name: str, family: type[tz.Model]) -> tuple[tz.Fit, list]:
@@ -53,7 +53,7 @@ def best_weights(sets: dict[str, list]) -> dict[str, float]:
                 total += IMPORTANCE[name] * (lattice.by_number(len(lengths))[-1, -1] - true)
         return total
 
-    found = minimize(loss, np.array([1.0, 1, 0, 0, 0, 0]), method="L-BFGS-B", tol=1e-5)
+    found = minimize(loss, 1.0 * (SCALES < 1), method="L-BFGS-B", tol=1e-5)
     return dict(zip(cohesion.WEIGHTS, (found.x * SCALES).round(3).tolist(), strict=True))
 
 
@@ -74,7 +74,8 @@ if __name__ == "__main__":
     fits = {(f, name): fitted(folder, name, f) for f, name in product(families, IMPORTANCE)}
     by_family = {f: {name: evidence_of(*fits[f, name]) for name in IMPORTANCE} for f in families}
     sets = by_family[tz.LDA]
-    print("In use:", cohesion.WEIGHTS, "\nFitted:", best_weights(sets))
+    print("In use:", cohesion.WEIGHTS, "\nFitted:", weights := best_weights(sets))
+    cohesion.WEIGHTS.update(weights)
     print("Cells are Pk, segments for each true one, and the share that are one sentence long.")
 
     def given(own: cohesion.Evidence, true: list[int]) -> np.ndarray:

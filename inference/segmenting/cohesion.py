@@ -7,8 +7,8 @@ boundary certain.
 """
 
 import math
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,28 +18,32 @@ from .prediction import Predictions
 
 NEAR, FAR = 6, 100  # sentences of memory
 WEIGHTS = {
-    "near": 0.095,  # the log-likelihood of each sentence, given the last few in its segment
-    "far": 0.043,
-    "continues": -2.6,  # the rest count at a segment's first sentence: see `_cues`
-    "restates": 3.0,
-    "echoes": -0.26,
-    "introduces": 0.48,
+    "near": 0.096,  # the log-likelihood of each sentence, given the last few in its segment
+    "far": 0.046,
+    "continues": -2.6,  # the rest count at a segment's first sentence: see `cues`
+    "restates": 2.8,
+    "echoes": -0.28,
+    "introduces": 0.51,
+    "early": 0.97,
+    "late": 0.34,
 }
 # With no number given, a boundary's log odds are the first, plus the second times the log of the
 # expected boundaries a sentence. So a text of short segments favours more of them.
-ODDS = -2.0, 0.5
+ODDS = -2.0, 0.6
 _ROUNDS = 8
-_NEIGHBOURS, _RAREST = 3, 100.0
+_NEIGHBOURS, _RAREST, _EDGE = 3, 100.0, 20
 
 
 class Evidence(NamedTuple):
     logs: np.ndarray  # (sentences, FAR + 1)
-    cues: np.ndarray  # (sentences, 4)
+    cues: np.ndarray  # (sentences, cues)
 
     @classmethod
     def of(cls, predictions: Predictions, passage: Passage) -> "Evidence":
         logs = predictions.log_likelihoods(passage, min(FAR, len(passage.spans) - 1))
-        return cls(logs - logs[:, :1], _cues(passage, predictions.stems(passage)[1]))
+        stems = np.split(predictions.stems(passage)[1], passage.tokens.sentence_offsets[1:-1])
+        own = [set(each.tolist()) for each in stems]
+        return cls(logs - logs[:, :1], cues(own, passage.continues))
 
     def lattice(self, weights: dict[str, float] = WEIGHTS) -> Lattice:
         near, far, *others = weights.values()
@@ -49,36 +53,36 @@ class Evidence(NamedTuple):
         return Lattice.of(gains)
 
     def probabilities(self, segments: int | None, odds: tuple[float, float] = ODDS) -> np.ndarray:
-        boundaries = Boundaries(self.lattice())
         if segments is not None:
-            return boundaries.given(segments)
-        rate = 0.05
+            return Boundaries(self.lattice()).given(segments)
+        # Nearness to an end helps to place a boundary, but is no reason to add one.
+        boundaries, rate = Boundaries(self.lattice(WEIGHTS | {"early": 0, "late": 0})), 0.05
         for _ in range(_ROUNDS):
             found = boundaries.at_odds(odds[0] + odds[1] * math.log(rate))
             rate = (found.sum() + 1) / (len(found) + 20)
         return found
 
 
-def _cues(passage: Passage, stems: np.ndarray) -> np.ndarray:
+def cues(own: list[set[int]], continues: Any) -> np.ndarray:
     """For each sentence, whether it opens with a word such as "however", and how far it
 
     - restates the document's first sentence, in words that the last sentence lacks,
     - echoes rare words of the last sentence,
-    - introduces words that the next few sentences take up.
+    - introduces words that the next few sentences take up,
+    - is near the start, or near the end, where texts tend to have short sections.
     """
-    own = [
-        set(stems[start:end].tolist()) for start, end in pairwise(passage.tokens.sentence_offsets)
-    ]
-    uses = np.bincount([stem for each in own for stem in each])
+    uses = np.bincount(np.fromiter(chain(*own), int))
     rarity = np.log(np.minimum(len(own) / uses, _RAREST)).tolist()
-    cues, opening = np.zeros((len(own), 4)), next(filter(None, own), set())
+    found, opening = np.zeros((len(own), 6)), next(filter(None, own), set())
     for at in range(1, len(own)):
         words, last = own[at], own[at - 1]
         new = words.difference(*own[max(at - _NEIGHBOURS, 0) : at])
-        cues[at] = (
-            passage.continues[at],
+        found[at] = (
+            continues[at],
             len(words & opening - last) / math.sqrt(1 + len(words) * len(opening)),
             math.sqrt(math.fsum(rarity[stem] for stem in words & last)),
             math.sqrt(len(new - new.difference(*own[at + 1 : at + 1 + _NEIGHBOURS]))),
+            math.log1p(_EDGE / at),
+            math.log1p(_EDGE / (len(own) - at)),
         )
-    return cues
+    return found

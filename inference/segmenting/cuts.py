@@ -7,7 +7,7 @@ import numpy as np
 # A cut is sought within this many cuts of where it is expected, which keeps the time linear.
 _REACH = 64
 # The reward for a cut's own probability, in windows. Without it, a spare cut could go anywhere.
-EXACTNESS = 0.02
+EXACTNESS = 0.3
 ENOUGH = 0.6  # of a boundary, near one place
 
 _Extend = Callable[[np.ndarray, np.ndarray], np.ndarray]

@@ -7,7 +7,6 @@ import numpy as np
 
 from ....models.base import Model
 from ....models.hmmlda import HMMLDA
-from ....models.hmtm import HMTM
 from ....models.phrase_model import PhraseModel
 from ....models.priors import Priors
 from ...estimate import PhraseTables
@@ -20,6 +19,8 @@ from .links import Links, linked_chances
 from .steps import Steps
 
 _STAGES, SWEEPS = 200, 200  # of one run, at an effort of 1
+# HMTM's topics move a word at a time. The others draw many sparse mixtures, which hold their words.
+_SLOW_TO_MIX = {"HMTM": 2, "PAM": 3, "LDSeg": 3, "NTSeg": 3}
 
 
 class Posterior(NamedTuple):
@@ -52,8 +53,7 @@ class OrderedPredictor:
         annealer, log_scale = self._annealer(document)
         if log_scale == -np.inf:
             return np.full(RUNS, log_scale)
-        # HMTM's topics move a word at a time, where the others' are all drawn together.
-        effort *= growth(self._model.num_topics) * (2 if isinstance(self._model, HMTM) else 1)
+        effort *= growth(self._model.num_topics) * _SLOW_TO_MIX.get(type(self._model).__name__, 1)
         stages = math.ceil(_STAGES * effort)
         return log_scale + annealer.log_likelihoods(stages, document.stream(*self._stream))
 
