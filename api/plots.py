@@ -1,17 +1,22 @@
 """Figures. Each function returns a Matplotlib `Figure`, which shows itself in Jupyter."""
 
+from .reporting.plots.boundaries import boundaries
 from .reporting.plots.chains import ranks, traces
 from .reporting.plots.scores import comparison, curve, selection
+from .reporting.plots.structure import correlations, upper_topics
 from .reporting.plots.topics import shares, word_intervals
 from .reporting.plots.transitions import transitions
 
 __all__ = [
+    "boundaries",
     "comparison",
+    "correlations",
     "curve",
     "ranks",
     "selection",
     "shares",
     "traces",
     "transitions",
+    "upper_topics",
     "word_intervals",
 ]

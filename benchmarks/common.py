@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 REFERENCE = tz.Preprocess(token_pattern="[a-z]{2,}", stop_words=ENGLISH_STOP_WORDS, min_df=5)
 MODELS = (tz.SBTM, tz.HTMM, tz.LDA)
 ORDER_MODELS = (tz.BigramLDA, tz.LDACollocation, tz.TNG, tz.PDLDA, tz.HMMLDA, tz.HMTM)
+STRUCTURE_MODELS = (tz.LDSeg, tz.NTSeg, tz.PAM, tz.GDLDA)
 
 
 def command_line(description: str | None) -> argparse.ArgumentParser:

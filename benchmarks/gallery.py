@@ -12,6 +12,7 @@ from common import (
     MODELS,
     ORDER_MODELS,
     REFERENCE,
+    STRUCTURE_MODELS,
     corpora_folder,
     finish,
     hold_out_every_tenth,
@@ -58,7 +59,7 @@ if __name__ == "__main__":
     warnings.filterwarnings("ignore", "HMMLDA learns syntax")
     folder, rows = corpora_folder(__doc__), []
     for name in ("ap", "sotu"):
-        rows += measure(name, load(folder, name), (*MODELS, *ORDER_MODELS))
+        rows += measure(name, load(folder, name), (*MODELS, *ORDER_MODELS, *STRUCTURE_MODELS))
     rows += measure("ap, shuffled", shuffled(load(folder, "ap")), (tz.LDA, *ORDER_MODELS[:4]))
     whole = tz.datasets.state_of_the_union(replace(REFERENCE, stop_words=None))
     rows += measure("sotu, with stop words", whole, (tz.LDA, tz.HMMLDA))

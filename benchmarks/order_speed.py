@@ -19,20 +19,9 @@ import numpy as np
 import topiczoo as tz
 from common import ORDER_MODELS, command_line, finish, load, show
 from contenders.process import compile_mallet, find_mallet
-from contenders.with_topiczoo import WarmUp
-from topiczoo.inference.gibbs.runner import GibbsRun
+from sweeps import ROUNDS, SKIPPED, TIMED, sweep_seconds
 
-SKIPPED, TIMED, ROUNDS = 60, 40, 2
 MOST_MEGABYTES = 2000
-
-
-def sweep_seconds(family: type[tz.Model], num_topics: int, corpus: tz.Corpus) -> float:
-    run = GibbsRun(family(num_topics), corpus, WarmUp(chains=1, warmup=SKIPPED), 0, workers=1)
-    run.start(None, False)
-    run.run(False, lambda: None)
-    run.method, began = WarmUp(chains=1, warmup=SKIPPED + TIMED), time.process_time()
-    run.run(False, lambda: None)
-    return (time.process_time() - began) / TIMED
 
 
 def mallet_seconds(num_topics: int, corpus: tz.Corpus, scratch: Path) -> float:
@@ -52,7 +41,7 @@ def mallet_seconds(num_topics: int, corpus: tz.Corpus, scratch: Path) -> float:
 
 def speed_rows(name: str, num_topics: int, corpus: tz.Corpus, scratch: Path) -> list[dict]:
     def one_round() -> dict[str, float]:
-        own = {f.__name__: sweep_seconds(f, num_topics, corpus) for f in (tz.LDA, *ORDER_MODELS)}
+        own = {f.__name__: sweep_seconds(f(num_topics), corpus) for f in (tz.LDA, *ORDER_MODELS)}
         return own | {"MALLET": mallet_seconds(num_topics, corpus, scratch)}
 
     rounds = [one_round() for _ in range(ROUNDS)]

@@ -79,7 +79,7 @@ def scored(documents: list[Segmented], found: list[Lengths]) -> dict:
     pairs = list(zip((each.lengths for each in documents), found, strict=True))
     errors = [tz.pk(*pair) for pair in pairs]
     return {
-        "Pk": round(np.mean(errors), 3),
+        "Pk": round(np.mean(errors), 4),
         "se": round(np.std(errors, ddof=1) / len(errors) ** 0.5, 3),
         "WindowDiff": round(np.mean([tz.window_diff(*pair) for pair in pairs]), 3),
         "segments": round(np.mean(list(map(len, found))), 1),

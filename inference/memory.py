@@ -40,13 +40,15 @@ def _least_bytes(model: Model, corpus: Corpus, method: Method) -> int:
     snapshots = min(draws, Plan.of(model, corpus).most_snapshots // 2)
     estimate = 16 * by_word + (8 + 8 * (not has_matrix) + 2 * snapshots) * by_document
     estimate += 8 * by_pair + 8 * size * draws  # the last is the trace of the topics' sizes
+    upper = getattr(model, "num_upper_topics", 0)
+    estimate += 24 * upper * size
     if isinstance(method, Gibbs):
         steps = int(corpus.tokens.step_offsets(model.unit)[-1])
         estimate += 4 * steps * method.draws * method.keep_assignments
         if isinstance(model, PhraseModel) and not isinstance(model, LDACollocation):
             estimate += 32 * by_word  # what follows each word in each topic
-        estimate += 2 * steps * snapshots * has_matrix
+        estimate += 2 * steps * (snapshots * has_matrix + bool(upper))
         return method.chains * (estimate + 4 * steps + 8 * by_pair * snapshots * has_matrix)
-    sites = 8 * (by_word + by_document + has_matrix * len(corpus) * by_pair)
+    sites = 8 * (by_word + max(upper, 1) * by_document + has_matrix * len(corpus) * by_pair)
     held = 2 * method.draws if isinstance(method, NUTS) else 3
     return method.chains * estimate + held * sites + 8 * size * corpus.num_tokens

@@ -15,7 +15,9 @@ from ..evaluation.diagnostics import R_HAT_LIMIT, scalar_traces
 from ..evaluation.stability import PARTIAL_OVERLAP, STABLE_OVERLAP
 from ..inference.drift import DRIFT_LIMIT
 from ..inference.result import Fit
+from ..models.gdlda import GDLDA
 from ..models.hmtm import HMTM
+from ..models.two_level import TwoLevelModel
 from .annotation import annotate_all
 from .findings import Findings, class_table, formatted
 
@@ -76,6 +78,7 @@ def write_report(findings: Findings, path: Path, notes: Mapping[str, str] | None
 
 def _section(findings: Findings, name: str) -> dict[str, Any]:
     from .plots.chains import MAIN_TRACES, ranks, traces
+    from .plots.structure import correlations, upper_topics
     from .plots.transitions import transitions
 
     fit, reference = findings.fits[name], findings.reference
@@ -97,6 +100,10 @@ def _section(findings: Findings, name: str) -> dict[str, Any]:
         "classes": class_table(fit),
         "sentences": sentences,
         "graph": transitions(fit, most=_OPEN_TOPICS) if has_chain else None,
+        "upper_graph": upper_topics(fit) if isinstance(fit.model, TwoLevelModel) else None,
+        "correlations": correlations(fit, most=_OPEN_TOPICS)
+        if isinstance(fit.model, GDLDA)
+        else None,
         "documents": _coloured_documents(fit, findings.test, findings.seed),
     }
 

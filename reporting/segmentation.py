@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..corpus.checks import InputError, check_integer, check_seed, listing
+from ..corpus.checks import InputError, check_integer, listing
 from ..corpus.corpus import Corpus
 from ..corpus.display import card, counted
 from ..inference.reading.segments import describe
@@ -81,10 +81,9 @@ def segment(
         window: The sentences on each side of a gap that TopicTiling compares.
     """
     check_fit(fit)
-    check_seed(seed)
     segmenter = Segmenter(fit, method, window, seed)
     if isinstance(sentences, Corpus):
-        passages = dict(zip(sentences.ids, segmenter.reader.each(sentences), strict=True))
+        passages = segmenter.reader.by_id(sentences)
         return segment_all(fit, segmenter, passages, num_segments, workers, progress)
     passage = segmenter.reader.one(sentences)
     _check_number(num_segments, passage, "The document")
@@ -153,7 +152,9 @@ def _segmented(
         "nearby": np.where(firsts > 0, nearby[firsts].clip(0), np.nan),
     }
     segments = pd.DataFrame(places).join(describe(fit, passage, edges)).rename_axis("segment")
-    segments.insert(segments.shape[1] - 1, "label", labels.reindex(segments["topic"]).to_numpy())
+    segments.insert(
+        segments.shape[1] - 1, "label", labels.reindex(segments["topic"].fillna(-1)).to_numpy()
+    )
     sentences = pd.DataFrame(spans, columns=["start", "end"]).assign(
         text=[passage.text[start:end] for start, end in spans],
         segment=segments.index.repeat(lengths),

@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from ..evaluation.diagnostics import Diagnosis
 from ..evaluation.selection import Selection
 from ..inference.result import Fit
 from .findings import Findings, class_table, fit_settings, formatted, topic_table
+from .segmentation import Segmentation
 
 _WIDTH = 100
 _COMPARISON_COLUMNS = ["perplexity", "mcse", "chain_se", "elpd_diff", "dse", "weight"]
@@ -67,6 +69,14 @@ def selection_json(selection: Selection) -> str:
 def shares_json(shares: pd.DataFrame) -> str:
     rows = [{"id": id, "shares": row} for id, *row in shares.itertuples()]
     return json.dumps({"num_unknown": shares.attrs["num_unknown"], "documents": rows}, default=str)
+
+
+def segments_json(found: Mapping[Hashable, Segmentation]) -> str:
+    rows = [
+        {"id": id, "segments": _records(each.segments), "probabilities": [*each.probabilities]}
+        for id, each in found.items()
+    ]
+    return json.dumps({"documents": rows}, default=str)
 
 
 def _fit(fit: Fit, diagnosis: Diagnosis) -> dict[str, Any]:

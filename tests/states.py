@@ -16,6 +16,13 @@ def start(model, corpus, topics=None, rare=None):
     return sampler, State(topics, sampler.all_drawn(), counts, model.fixed_priors, {})
 
 
+def state_of(model, corpus, topics, marks, upper=None):
+    sampler = sampler_for(model, corpus.tokens, len(corpus.vocabulary))
+    counts = Counts.of_seeds(np.zeros(len(corpus.vocabulary), int), model.num_topics, None)
+    tables = sampler.count_in(counts, topics, marks)
+    return sampler, State(topics, None, counts, model.fixed_priors, {}, marks, tables, upper)
+
+
 def table_of(counts):
     """Topics by words."""
     return np.hstack([block for _, block in counts.blocks()])

@@ -49,7 +49,7 @@ def states_of(model, topics, marks):
     return topics if marks is None else topics + size * (marks > 0)
 
 
-def _draws(seen, urn, prior, outcomes):
+def urn_draws(seen, urn, prior, outcomes):
     """For each outcome of a Polya urn: itself, its chance, and the counts that it adds to."""
     prior = np.full(outcomes, prior)
     total = prior.sum() + seen[urn]
@@ -59,11 +59,11 @@ def _draws(seen, urn, prior, outcomes):
 def _state_options(model, priors, seen, place, last, last_word):
     size, (document, opens, follows) = model.num_topics, place
     if isinstance(model, tz.HMTM) and seen["mixture", document]:
-        return _draws(seen, ("row", document, last), priors["gamma"][last], size)
-    topics = _draws(seen, ("mixture", document), priors["alpha"], size)
+        return urn_draws(seen, ("row", document, last), priors["gamma"][last], size)
+    topics = urn_draws(seen, ("mixture", document), priors["alpha"], size)
     if isinstance(model, tz.HMMLDA):
         row = "classes", -1 if opens else max(last - size + 1, 0)
-        (_, content, noted), *syntax = _draws(seen, row, priors["kappa"], model.num_classes + 1)
+        (_, content, noted), *syntax = urn_draws(seen, row, priors["kappa"], model.num_classes + 1)
         options = [(k, content * chance, noted + more) for k, chance, more in topics]
         return options + [(size + kind - 1, *rest) for kind, *rest in syntax]
     if isinstance(model, tz.HMTM) or not follows:
@@ -72,26 +72,26 @@ def _state_options(model, priors, seen, place, last, last_word):
         return [(size + k, *rest) for k, *rest in topics]
     urn = "link", 0 if isinstance(model, tz.LDACollocation) else last % size, last_word
     options = []
-    for link, chance, noted in _draws(seen, urn, priors["eta"], 2):
+    for link, chance, noted in urn_draws(seen, urn, priors["eta"], 2):
         copies = link and not isinstance(model, tz.TNG)
         for k, share, more in [(last % size, 1, [])] if copies else topics:
             options.append((link * size + k, chance * share, noted + more))
     return options
 
 
-def _word_options(model, priors, seen, state, last_word, num_words):
+def word_options(model, priors, seen, state, last_word, num_words):
     size = model.num_topics
     if state < size:
-        return _draws(seen, ("topic", state), priors["beta"], num_words)
+        return urn_draws(seen, ("topic", state), priors["beta"], num_words)
     if isinstance(model, tz.HMMLDA):
-        return _draws(seen, ("class", state), priors["omega"], num_words)
+        return urn_draws(seen, ("class", state), priors["omega"], num_words)
     row, base = state - size, (("topic", state - size), priors["beta"])
     if isinstance(model, tz.LDACollocation):
         row, base = 0, ("base", priors["omega"])
     delta, discount, here = priors["delta"], priors.get("discount", 0), (row, last_word)
     room, options = delta + seen["customers", here], []
     opening = (delta + discount * seen["tables", here]) / room
-    for word, chance, noted in _draws(seen, *base, num_words):
+    for word, chance, noted in urn_draws(seen, *base, num_words):
         dish, customer = (*here, word), ("customers", here)
         tables = [("table", dish, number) for number in range(seen["dish", dish] + 1)]
         options += [(word, (seen[t] - discount) / room, [customer, t]) for t in tables[:-1]]
@@ -111,9 +111,7 @@ def joint(model, documents, num_words):
             return
         last = states[-1] if states else 0
         for state, p, noted in _state_options(model, priors, seen, places[at], last, words[at - 1]):
-            for word, q, more in _word_options(
-                model, priors, seen, state, words[at - 1], num_words
-            ):
+            for word, q, more in word_options(model, priors, seen, state, words[at - 1], num_words):
                 if word == words[at]:
                     extend((*states, state), seen + Counter(noted + more), chance * p * q)
 
@@ -121,32 +119,48 @@ def joint(model, documents, num_words):
     return found
 
 
-def tell(model, priors, places, num_words, rng):
-    """Words, topics, the marks that a fit would save, and the log probability of it all."""
-    seen, states, words, log_chance, size = Counter(), [0], [0], 0.0, model.num_topics
+class Teller:
+    def __init__(self, rng):
+        self.seen, self.log_chance, self.rng = Counter(), 0.0, rng
 
-    def choose(options):
-        nonlocal log_chance
+    def choose(self, options):
         weights = np.cumsum([chance for _, chance, _ in options])
-        outcome, chance, noted = options[weights.searchsorted(rng.random() * weights[-1])]
-        seen.update(noted)
-        log_chance += math.log(chance)
+        outcome, chance, noted = options[weights.searchsorted(self.rng.random() * weights[-1])]
+        self.seen.update(noted)
+        self.log_chance += math.log(chance)
         return outcome
 
+    def seats(self):
+        """The saved marks of each dish's customers, table by table."""
+        seats = defaultdict(list)
+        for key in (key for key in self.seen if key[0] == "table"):
+            seats[key[1]] += [2] + [1] * (self.seen[key] - 1)
+        return seats
+
+
+def tell(model, priors, places, num_words, rng):
+    """Words, topics, the marks that a fit would save, and the log probability of it all."""
+    teller, states, words, size = Teller(rng), [0], [0], model.num_topics
+    seen, choose = teller.seen, teller.choose
     for place in places:
         states.append(choose(_state_options(model, priors, seen, place, states[-1], words[-1])))
-        words.append(choose(_word_options(model, priors, seen, states[-1], words[-1], num_words)))
+        words.append(choose(word_options(model, priors, seen, states[-1], words[-1], num_words)))
     states, words = np.array(states[1:]), np.array(words[1:], np.uint32)
     marks = np.maximum(states - size + 1, 0).astype(np.uint8)
     if isinstance(model, PHRASE_MODELS):
-        seats = defaultdict(list)
-        for key in (key for key in seen if key[0] == "table"):
-            seats[key[1]] += [2] + [1] * (seen[key] - 1)
+        seats = teller.seats()
         for at in np.flatnonzero(marks):
             row = 0 if isinstance(model, tz.LDACollocation) else states[at] - size
             marks[at] = seats[row, words[at - 1], words[at]].pop(0)
     topics = (states % size).astype(np.uint16)
-    return words, topics, None if isinstance(model, tz.HMTM) else marks, log_chance
+    return words, topics, None if isinstance(model, tz.HMTM) else marks, teller.log_chance
+
+
+def all_documents(shape, num_words):
+    """Every way to fill in the words of one document."""
+    for words in product(range(num_words), repeat=sum(w != GAP for s in shape for w in s)):
+        left = iter(words)
+        yield [[GAP if w == GAP else next(left) for w in sentence] for sentence in shape]
 
 
 def dense_tables(fit):

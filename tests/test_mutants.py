@@ -17,6 +17,8 @@ GENERIC = "test_variants.py::test_generic_estimator"
 GEWEKE = "test_geweke.py::test_learned_priors_leave_the_joint_invariant"
 ORDER = "test_order_exact.py::test_draws_match_the_enumerated_posterior"
 ORDER_HELDOUT = "test_order_exact.py::test_estimator_is_unbiased_for_the_enumerated_likelihood"
+STRUCTURE = ORDER.replace("order", "structure")
+STRUCTURE_HELDOUT = ORDER_HELDOUT.replace("order", "structure")
 
 # The file, the term, what replaces it, and the test that has to notice.
 MUTANTS = {
@@ -64,6 +66,13 @@ MUTANTS = {
     "eta's Jacobian": ("gibbs/priors.py", " - (value.size - 1) * math.log(value.sum())", "", "test_order_geweke.py::test_learned_priors_leave_the_joint_invariant[TNG]"),
     "a sentence's first class": ("predict/ordered/trellis.py", "if not opens[token]:", "if token:", f"{ORDER_HELDOUT}[HMMLDA-1]"),
     "hmtm's rows": ("predict/ordered/steps.py", "path.states[token - 1] + 1 if token else 0", "0", f"{ORDER_HELDOUT}[HMTM-1]"),
+    "pam's upper topic": ("gibbs/structure/pam.py", "paths.scales[each] * paths.masses", "paths.masses", f"{STRUCTURE}[PAM-sentences]"),
+    "gdlda's passes": ("gibbs/structure/gdlda.py", " + passed[topic]", "", f"{STRUCTURE}[GDLDA-sentences]"),
+    "a sentence's urn": ("gibbs/structure/segments.py", "seen[topic] + 1, draws + 1", "seen[topic], draws + 1", f"{STRUCTURE}[LDSeg-documents]"),
+    "the other segments": ("gibbs/structure/ldseg.py", "rho[row] + draws[row]", "rho[row]", f"{STRUCTURE}[LDSeg-sentences]"),
+    "ntseg's linked words": ("gibbs/structure/segments.py", "and not drawn[token]:", "and not drawn[start]:", f"{STRUCTURE}[NTSeg-documents]"),
+    "an urn's normaliser": ("predict/structure/urns.py", "guess, draws, new, old, -1)", "guess, draws - 1, new, old, -1)", f"{STRUCTURE_HELDOUT}[PAM-1]"),
+    "the sticks' tables": ("gibbs/tallies.py", "tables[stick, side] += opened", "tables[stick, side] += opened > 0", "test_order_geweke.py::test_learned_priors_leave_the_joint_invariant[GDLDA]"),
 }  # fmt: skip
 # How a test reports a wrong number, where it does not use `assert_mean_is`. A crash does not count.
 COMPLAINTS = {

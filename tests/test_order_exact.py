@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cache
-from itertools import islice, pairwise, product
+from itertools import islice, pairwise
 
 import jax
 import numpy as np
@@ -11,11 +11,10 @@ import pytest
 import stories
 import topiczoo as tz
 from numpyro import handlers
-from stories import GAP
-from topiczoo.inference.gibbs.counts import Counts
+from states import state_of
+from stories import GAP, all_documents
 from topiczoo.inference.gibbs.priors import log_joint
 from topiczoo.inference.gibbs.samplers import sampler_for
-from topiczoo.inference.gibbs.state import State
 from topiczoo.inference.gibbs.tallies import Tally
 from topiczoo.inference.predict.document import documents_of
 from topiczoo.inference.predict.ordered.predictor import OrderedPredictor
@@ -41,13 +40,6 @@ TEXTS = {
     "wide": [[[0, 1], [1]]],
 }
 each_model = pytest.mark.parametrize("name", MODELS)
-
-
-def state_of(model, corpus, topics, marks):
-    sampler = sampler_for(model, corpus.tokens, len(corpus.vocabulary))
-    counts = Counts.of_seeds(np.zeros(len(corpus.vocabulary), int), model.num_topics, None)
-    tables = sampler.count_in(counts, topics, marks)
-    return sampler, State(topics, None, counts, model.fixed_priors, {}, marks, tables)
 
 
 def sampled_states(model, documents, sweeps=SWEEPS):
@@ -125,20 +117,13 @@ def fitted(name):
     return tz.fit(MODELS[name], corpus, chains=1, warmup=20, draws=3, progress=False)
 
 
-def all_documents(shape):
-    """Every way to fill in the words of one document."""
-    for words in product(range(WORDS), repeat=sum(w != GAP for s in shape for w in s)):
-        left = iter(words)
-        yield [[GAP if w == GAP else next(left) for w in sentence] for sentence in shape]
-
-
 SHAPE = [[0, 0, 0], [0]]
 DOCUMENT = [[0, 1, 1, GAP, 2], [2, 0]]
 
 
 @each_model
 def test_the_declaration_scores_by_the_story_and_sums_to_one(name):
-    model, documents = MODELS[name], list(all_documents(SHAPE))
+    model, documents = MODELS[name], list(all_documents(SHAPE, WORDS))
     theta, pi = np.array([0.3, 0.7]), np.array([[0.9, 0.1], [0.4, 0.6]])
     sites = stories.dense_tables(fitted(name))
     own = {"theta": np.tile(theta, (len(documents), 1)), "pi": np.tile(pi, (len(documents), 1, 1))}
@@ -164,7 +149,7 @@ def test_the_declaration_scores_by_the_story_and_sums_to_one(name):
 
 @each_model
 def test_held_out_probabilities_of_all_tiny_documents_sum_to_one(name):
-    documents = stories.corpus_of(list(all_documents([[0, 0, GAP, 0]])), WORDS)
+    documents = stories.corpus_of(list(all_documents([[0, 0, GAP, 0]], WORDS)), WORDS)
     scores = [tz.heldout(fitted(name), documents, seed=seed) for seed in range(20)]
     totals = np.array([np.exp(score.log_likelihood).sum() for score in scores])
     assert totals.std() < 0.01
@@ -208,7 +193,9 @@ def test_states_of_a_new_document_match_enumeration(name):
 )
 def test_replicas_follow_the_enumerated_likelihood(name):
     sites, shape = stories.dense_tables(fitted(name)), [[0, 0, 0]]
-    exact = [stories.predictive(MODELS[name], sites, each)[0] for each in all_documents(shape)]
+    exact = [
+        stories.predictive(MODELS[name], sites, each)[0] for each in all_documents(shape, WORDS)
+    ]
     tokens = stories.corpus_of([shape] * 2000, WORDS).tokens
     copies = replicas(MODELS[name], fitted(name).estimate, tokens, np.random.default_rng(0))
     codes = [copy.words.reshape(-1, 3) @ [9, 3, 1] for copy in islice(copies, 40)]

@@ -1,4 +1,4 @@
-"""Geweke's test for the word-order models.
+"""Geweke's test for the word-order and structure models.
 
 Given the priors, the story tells everything else anew, and then the sampler redraws it all. That
 must reproduce the joint which the declaration simulates, hyperpriors included.
@@ -10,6 +10,7 @@ import jax
 import numpy as np
 import pytest
 import stories
+import structure_stories
 import topiczoo as tz
 from numpyro import handlers
 from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
@@ -22,10 +23,11 @@ from topiczoo.models.documents import Documents
 
 ROUNDS, SIMULATIONS, WORDS = 10_000, 40_000, 2
 SHAPE = [[[0] * 7, [0, stories.GAP, 0]], [[0, 0, 0]]]
-SCALES = {"beta": 10, "omega": 10, "delta": 0.1, "kappa": 1, "discount": 2}
+SHORT_SENTENCES = [[[0] * 3, [0], [0, stories.GAP, 0], [0], [0]], [[0, 0], [0]]]
+SCALES = {"zeta": 0.1, "beta": 10, "omega": 10, "delta": 0.1, "kappa": 1, "discount": 2}
 
 
-def statistics(model, priors, states, words):
+def statistics(model, priors, states, words, upper):
     """Bounded functions of each prior, alone and with what it governs. Arguments are by draw."""
     is_marked, is_same = states >= 2, words[:, 1:7] == words[:, :6]
     governed = [
@@ -37,10 +39,13 @@ def statistics(model, priors, states, words):
         is_same.mean(1),
         (is_same * is_marked[:, 1:7]).mean(1),
         (words[:, 2:7] == words[:, :5]).mean(1),
+        upper[:, 0] == 0,
+        (upper[:, 1:8] == upper[:, :7]).mean(1),
+        (states[:, :7] == upper[:, :7]).mean(1),
     ]
     columns = governed[1:]
     for name in model.prior_names:
-        for value in priors[name].reshape(len(states), -1).T[:2] * SCALES.get(name, 0.5):
+        for value in priors[name].reshape(len(states), -1).T[:4] * SCALES.get(name, 0.5):
             squashed = value / (1 + value)
             columns += [squashed**2, *(squashed * other for other in governed)]
     return np.stack(columns, axis=1)
@@ -54,36 +59,52 @@ def from_declaration(model, corpus):
         states, *links = trace["words"]["intermediates"]
         states = states + 2 * links[0] if links else states[:-1]
         priors = {name: trace[name]["value"] for name in model.prior_names}
-        return priors, states, trace["words"]["value"]
+        owner = data.layouts["sentence"].token_step
+        upper = trace["y"]["value"][owner] if "y" in trace else 0 * owner
+        return priors, states, trace["words"]["value"], upper
 
     with jax.enable_x64(True):
         draws = jax.jit(jax.vmap(draw))(jax.random.split(jax.random.key(0), SIMULATIONS))
         return statistics(model, *jax.device_get(draws))
 
 
-def from_sampler(model, corpus):
+def from_sampler(model, corpus, places):
     rng, setting, draws = np.random.default_rng(0), Setting.of(model, corpus), []
     shard = Shard(0, corpus.tokens, sampler_for(model, corpus.tokens, WORDS))
     chain = Chain(setting, LocalTeam([shard], 1), 0, 0)
     chain.start(None, lambda: None)
     for _ in range(ROUNDS):
-        told = stories.tell(model, chain.priors, stories.places_of(SHAPE), WORDS, rng)
-        words, topics, marks, _ = told
+        if type(model) in structure_stories.FAMILIES:
+            words, (topics, marks, upper), _ = structure_stories.tell(
+                model, chain.priors, places, WORDS, rng
+            )
+        else:
+            (words, topics, marks, _), upper = (
+                stories.tell(model, chain.priors, places, WORDS, rng),
+                None,
+            )
         shard.sampler = sampler_for(model, replace(corpus.tokens, words=words), WORDS)
-        shard.progress = Progress(topics, None, marks=marks)
+        shard.progress = Progress(topics, None, marks=marks, upper=upper)
         setting.recount(chain.team, sampler_class(model))
         before = chain.priors
         while chain.priors is before:
             chain.sweep()
-        draws.append((chain.priors, stories.states_of(model, topics, marks), words))
+        # PAM's declaration sums its upper topics out.
+        rows = upper >> 1 if "zeta" in model.prior_names else 0 * topics
+        draws.append((chain.priors, stories.states_of(model, topics, marks), words, rows))
     return statistics(model, *jax.tree.map(lambda *values: np.array(values), *draws))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("family", stories.FAMILIES)
+@pytest.mark.parametrize("family", stories.FAMILIES + structure_stories.FAMILIES)
 def test_learned_priors_leave_the_joint_invariant(family):
-    model = family(2, num_classes=2) if family is tz.HMMLDA else family(2)
-    corpus = stories.corpus_of(SHAPE, WORDS)
+    model = {
+        tz.HMMLDA: tz.HMMLDA(2, num_classes=2),
+        tz.GDLDA: tz.GDLDA(3),
+        **{each: each(2, 2) for each in (tz.LDSeg, tz.NTSeg, tz.PAM)},
+    }.get(family) or family(2)
+    shape = SHORT_SENTENCES if "zeta" in model.prior_names else SHAPE
+    corpus = stories.corpus_of(shape, WORDS)
     simulated = from_declaration(model, corpus)
-    sampled = batch_means(from_sampler(model, corpus))
+    sampled = batch_means(from_sampler(model, corpus, stories.places_of(shape)))
     assert_mean_is(sampled, simulated.mean(0), standard_error(simulated))

@@ -225,7 +225,7 @@ def flip_a_byte(path):
         (edited(lambda file: file["topiczoo/chain0.position.topics"].__setitem__(0, 9)), "damaged"),
         (lambda path: path.write_text("id,text\n1,cats"), "not a topiczoo fit"),
         (edited(lambda file: file.attrs.pop("topiczoo_format")), "another program's"),
-        (edited(lambda file: file.attrs.modify("topiczoo_format", 4)), "newer topiczoo"),
+        (edited(lambda file: file.attrs.modify("topiczoo_format", 99)), "newer topiczoo"),
     ],
 )
 def test_a_bad_file_says_what_it_is(corpus, quick_fit, tmp_path, spoil, message):

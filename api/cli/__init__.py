@@ -9,6 +9,7 @@ import typer
 from .compare import compare
 from .fit import fit
 from .options import CLEANING, FUNCTIONS, READING
+from .segment import segment
 from .select import select
 from .transform import transform
 
@@ -20,7 +21,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (compare, fit, transform, select):
+for command in (compare, fit, transform, segment, select):
     app.command()(command)
 
 

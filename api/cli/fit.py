@@ -15,6 +15,9 @@ def fit(
     path: o.CorpusPath = None,
     model: Annotated[str | None, Option(help=f"One of {o.MODELS}: sbtm by default.")] = None,
     topics: Annotated[int | None, Option(help="The number of topics: 20 by default.")] = None,
+    upper_topics: Annotated[
+        int | None, Option(help="For ldseg, ntseg and pam: half the topics by default.")
+    ] = None,
     out: Annotated[
         Path | None, Option(help="Where to save the fit: model.nc, or the run that is resumed.")
     ] = None,
@@ -48,6 +51,7 @@ def fit(
     from ..inference import fitting
     from ..inference.methods import Gibbs, resolve_method
     from ..inference.storage import load, open_fit
+    from ..models.two_level import TwoLevelModel
     from ..reporting.terminal import fit_json, fit_text
     from . import steps
 
@@ -64,7 +68,9 @@ def fit(
     if resume is not None:
         setup = steps.given(model=model, topics=topics, seed_words=seed_words, init=init, seed=seed)
         if fixed := list(
-            setup | steps.given(method=method, chains=chains, shards=shards) | cleaning
+            setup
+            | steps.given(upper_topics=upper_topics, method=method, chains=chains, shards=shards)
+            | cleaning
         ):
             flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
             raise InputError(f"A resumed run keeps its own settings. Leave out {flags}.")
@@ -75,7 +81,10 @@ def fit(
         kind, *others = steps.model_classes("--model", model or "sbtm")
         if others:
             raise InputError("--model takes one model. To fit several, use topiczoo compare.")
-        chosen = kind(20 if topics is None else topics, seed_words=_named_words(seed_words))
+        if upper_topics is not None and not issubclass(kind, TwoLevelModel):
+            raise InputError("--upper-topics is for --model ldseg, ntseg or pam.")
+        settings = steps.given(num_upper_topics=upper_topics, seed_words=_named_words(seed_words))
+        chosen = kind(20 if topics is None else topics, **settings)
         way = resolve_method(
             method or "gibbs",
             sampling | steps.given(chains=chains, warmup=warmup, draws=draws, shards=shards),

@@ -62,6 +62,7 @@ MODELS = (
 Models = Annotated[str, Option(help=f"Any of {MODELS}, with commas between.")]
 Seed = Annotated[int, Option(help="Fixes every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
+TableOut = Annotated[Path | None, Option(help="A .csv or .parquet file, in place of printing.")]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 
 READING = {

@@ -1,6 +1,5 @@
 """topiczoo select"""
 
-import io
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -46,8 +45,6 @@ def select(
     functions: o.Given,
 ) -> None:
     """Choose a model and its number of topics by cross-validation."""
-    from ..corpus.checks import check_choice
-    from ..corpus.files import write_atomically
     from ..evaluation import selection
     from ..reporting.plots import scores
     from ..reporting.terminal import selection_json
@@ -55,9 +52,7 @@ def select(
 
     kinds = steps.model_classes("--models", models)
     candidates = [kind(size) for size in _sizes(topics) for kind in kinds]
-    if plot is not None:
-        check_choice("The suffix of --plot", plot.suffix.lower(), (".png", ".svg", ".pdf"))
-        plot = steps.destination("--plot", plot, checkpoint=checkpoint)
+    plot = steps.plot_destination(plot, checkpoint=checkpoint)
     cluster = steps.cluster(scheduler)
     preprocess = steps.preprocess(cleaning, functions, kinds, path, reading)
     corpus = steps.read(path, preprocess, reading)
@@ -74,9 +69,7 @@ def select(
         raise
     steps.show(selection_json(result) if json else repr(result))
     if plot is not None:
-        image = io.BytesIO()
-        scores.selection(result).savefig(image, format=plot.suffix[1:].lower(), dpi=150)
-        write_atomically(plot, image.getvalue())
+        steps.save_plot(scores.selection(result), plot)
 
 
 def _sizes(topics: str) -> list[int]:

@@ -1,5 +1,6 @@
 """The steps that commands share."""
 
+import io
 import pkgutil
 import sys
 import textwrap
@@ -11,8 +12,9 @@ import pandas as pd
 from ..corpus.checks import InputError, check_choice
 from ..corpus.corpus import Corpus, what_was_dropped
 from ..corpus.embedded import STATE_OF_THE_UNION_CREDIT, state_of_the_union
-from ..corpus.files import checked_destination
-from ..corpus.formats import Layout
+from ..corpus.export import SUFFIXES, as_csv, export
+from ..corpus.files import checked_destination, write_atomically
+from ..corpus.formats import TEXT_SUFFIXES, Layout, opened, suffix_of
 from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
 from ..corpus.readers import holds_counts, read_columns, read_corpus
@@ -40,6 +42,37 @@ def destination(option: str, out: Path, **inputs: Path | None) -> Path:
         if path is not None and path.expanduser().resolve() == out.resolve():
             raise InputError(f"That would overwrite the {name}. Choose another {option}.")
     return out
+
+
+def table_destination(out: Path | None, json: bool, **inputs: Path | None) -> Path | None:
+    if out is None:
+        return None
+    out = destination("--out", out, **inputs)
+    if not json:
+        check_choice("Without --json, the suffix of --out", out.suffix.lower(), SUFFIXES)
+    return out
+
+
+def deliver(table: pd.DataFrame, json: str | None, out: Path | None) -> None:
+    if out is None:
+        show(json or as_csv(table, "\n").removesuffix("\n"))
+    elif json:
+        write_atomically(out, f"{json}\n".encode())
+    else:
+        export(table, out)
+
+
+def plot_destination(plot: Path | None, **inputs: Path | None) -> Path | None:
+    if plot is None:
+        return None
+    check_choice("The suffix of --plot", plot.suffix.lower(), (".png", ".svg", ".pdf"))
+    return destination("--plot", plot, **inputs)
+
+
+def save_plot(figure: Any, path: Path) -> None:
+    image = io.BytesIO()
+    figure.savefig(image, format=path.suffix[1:].lower(), dpi=150)
+    write_atomically(path, image.getvalue())
 
 
 def cluster(scheduler: str | None) -> dict[str, Any]:
@@ -118,6 +151,19 @@ def read_new(path: Path, reading: dict[str, Any], functions: dict[str, Any]) -> 
     text, id, date_format = (layout.pop(name, None) for name in ("text", "id", "date_format"))
     texts, ids, _ = read_columns(path, text, id, Layout(**layout), date_format)
     return texts.set_axis(id_index(range(len(texts)) if ids is None else ids))
+
+
+def read_whole(
+    path: Path, reading: dict[str, Any], functions: dict[str, Any]
+) -> Corpus | pd.Series:
+    """Like `read_new`, but a text file is one document."""
+    path = path.expanduser()
+    if not path.is_file() or suffix_of(path) not in TEXT_SUFFIXES or "delimiter" in reading:
+        return read_new(path, reading, functions)
+    if others := [name for name in reading if name != "encoding"]:
+        raise InputError(f"{path.name} is one document. Leave out the {others[0]} option.")
+    with opened(path, reading.get("encoding", "utf-8")) as file:
+        return pd.Series({path.name: file.read()})
 
 
 def introduce(path: Path | None, corpus: Corpus, quiet: bool) -> None:

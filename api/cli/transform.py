@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from . import options as o
 
@@ -12,9 +12,7 @@ from . import options as o
 def transform(
     model: Annotated[Path, Argument(help="A saved fit.")],
     path: Annotated[Path, Argument(help=o.FILES)],
-    out: Annotated[
-        Path | None, Option(help="A .csv or .parquet file, in place of printing.")
-    ] = None,
+    out: o.TableOut = None,
     seed: o.Seed = 0,
     json: o.Json = False,
     quiet: o.Quiet = False,
@@ -24,27 +22,16 @@ def transform(
     functions: o.Given,
 ) -> None:
     """Give each document's topic shares under a saved fit, as CSV."""
-    from ..corpus.checks import check_choice
     from ..corpus.display import counted
-    from ..corpus.export import SUFFIXES, as_csv, export
-    from ..corpus.files import write_atomically
     from ..inference.storage import load
     from ..reporting.terminal import shares_json
     from . import steps
 
-    if out is not None:
-        out = steps.destination("--out", out, corpus=path, fit=model)
-        if not json:
-            check_choice("Without --json, the suffix of --out", out.suffix.lower(), SUFFIXES)
+    out = steps.table_destination(out, json, corpus=path, fit=model)
     own = steps.imported(functions)
     fit, documents = load(model, **own), steps.read_new(path, reading, own)
     shares = fit.transform(documents, seed=seed, workers=workers, progress=not quiet)
-    if out is None:
-        steps.show(shares_json(shares) if json else as_csv(shares, "\n").removesuffix("\n"))
-    elif json:
-        write_atomically(out, f"{shares_json(shares)}\n".encode())
-    else:
-        export(shares, out)
+    steps.deliver(shares, shares_json(shares) if json else None, out)
     unknown, empty = shares.attrs["num_unknown"], shares.attrs["num_empty"]
     steps.say(f"Left out {counted(unknown, 'token')} that the fit does not know.", quiet)
     if empty:

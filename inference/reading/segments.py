@@ -23,7 +23,7 @@ def describe(fit: "Fit", passage: Passage, edges: np.ndarray) -> pd.DataFrame:
     offsets, everywhere = passage.tokens.sentence_offsets[edges], np.bincount(passage.tokens.words)
     is_known, topic_word = passage.columns >= 0, fit.estimate.topic_word
     in_training = np.where(is_known, fit.word_counts[passage.columns], 0) / fit.num_tokens
-    usual = (in_training + everywhere / max(everywhere.sum(), 1)) / 2
+    usual = (in_training + everywhere / max(len(passage.tokens.words), 1)) / 2
     rows: list[dict[str, Any]] = []
     if has_upper := isinstance(fit.model, TwoLevelModel):
         by_upper = np.log(upper_topics(fit).to_numpy() @ topic_word[:, passage.columns] + 1e-300)

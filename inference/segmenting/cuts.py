@@ -27,10 +27,8 @@ def fewest_errors(probabilities: np.ndarray, segments: int) -> np.ndarray:
     from scipy.ndimage import maximum_filter1d
 
     count = len(probabilities) + 1
-    window, passed = (
-        usual_window(count, segments),
-        np.cumulative_sum(probabilities, include_initial=True),
-    )
+    window = usual_window(count, segments)
+    passed = np.cumulative_sum(probabilities, include_initial=True)
     parted = np.zeros(count)
     parted[: max(count - window, 0)] = np.minimum(passed[window:] - passed[:-window], 1)
     together = np.cumulative_sum(1 - 2 * parted, include_initial=True)

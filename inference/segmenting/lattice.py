@@ -32,7 +32,7 @@ class Lattice(NamedTuple):
         return cls(ending, head, foot)
 
     @property
-    def count(self) -> int:
+    def sentences(self) -> int:
         return len(self.head) - 1
 
     def mirrored(self) -> "Lattice":
@@ -43,7 +43,7 @@ class Lattice(NamedTuple):
 
     def by_number(self, segments: int) -> np.ndarray:
         """(segments + 1, sentences + 1) the log weight of so many segments up to each place."""
-        sums = np.full((segments + 1, self.count + 1), -np.inf)
+        sums = np.full((segments + 1, self.sentences + 1), -np.inf)
         sums[0, 0] = 0
         for number in range(segments):
             _extend(self, sums[number], sums[number + 1], 0.0)
@@ -51,7 +51,7 @@ class Lattice(NamedTuple):
 
     def in_any_number(self, log_odds: float) -> np.ndarray:
         """The same for any number of them, where each adds `log_odds`."""
-        sums = np.zeros(self.count + 1)
+        sums = np.zeros(self.sentences + 1)
         _extend(self, sums, sums, log_odds)
         return sums
 
@@ -67,7 +67,7 @@ class Boundaries:
         return np.exp(before + after[::-1] - before[-1])[1:-1].clip(max=1)
 
     def given(self, segments: int) -> np.ndarray:
-        gaps = self._forward.count - 1
+        gaps = self._forward.sentences - 1
         if segments in (1, gaps + 1):
             return np.full(gaps, float(segments > 1))
         if segments > MOST_EXACT:

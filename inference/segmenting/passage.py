@@ -1,6 +1,6 @@
 """One document as the segmenters read it: every sentence that was given, and every kept word."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -36,11 +36,13 @@ class Passage(NamedTuple):
 class Reader:
     """Words that the fit does not know are kept, since their repetition is evidence too."""
 
-    def __init__(self, fit: "Fit") -> None:
+    def __init__(self, fit: "Fit", unit: str | None) -> None:
         self._columns = {word: column for column, word in enumerate(fit.vocabulary)}
         # Without the fit's own stop words, an unknown word could be "the".
         self._keeps_unknown = fit.preprocess is not None
         self.preprocess = for_new_text(fit.preprocess or least_preprocessing(fit.vocabulary), None)
+        if unit is not None:
+            self.preprocess = replace(self.preprocess, unit=unit)
         read, own = WordReader(self.preprocess).read, language(self.preprocess.language)
         self._continuers = {read(word).word for word in own.continuers}
 
@@ -65,7 +67,12 @@ class Reader:
         texts = [without_surrogates(each) if isinstance(each, str) else "" for each in sentences]
         return self._text("\n".join(texts), _lines(texts))
 
-    def each(self, corpus: Corpus) -> Iterator[Passage]:
+    def by_id(self, documents: Corpus | pd.Series) -> dict[Hashable, Passage]:
+        if isinstance(documents, Corpus):
+            return dict(zip(documents.ids, self._each(documents), strict=True))
+        return {id: self.one(text) for id, text in documents.fillna("").items()}
+
+    def _each(self, corpus: Corpus) -> Iterator[Passage]:
         """In the corpus's own units."""
         check_order(corpus, "segment")
         for number in range(len(corpus)):
@@ -89,9 +96,11 @@ class Reader:
     def _tokens(self, tokens: Tokens, words: tuple[str, ...]) -> Passage:
         spelled = np.array(words, object)[tokens.words]
         texts = [" ".join(spelled[start:end]) for start, end in pairwise(tokens.sentence_offsets)]
-        unknown = [None if word in self._columns else "unknown" for word in words]
         spans = np.array(_lines(texts), int).reshape(-1, 2)
-        return self._passage("\n".join(texts), spans, Scan(tokens, words, unknown, 0))
+        return self._passage("\n".join(texts), spans, Scan(tokens, words, self._unknown(words), 0))
+
+    def _unknown(self, words: Iterable[str]) -> list[str | None]:
+        return [None if word in self._columns else "unknown" for word in words]
 
     def _passage(self, text: str, spans: np.ndarray, scan: Scan) -> Passage:
         is_word = np.array([why not in REASONS[:2] for why in scan.dropped_by], bool)
@@ -101,8 +110,7 @@ class Reader:
         continues = np.zeros(len(spans), bool)
         continues[sentences] = ties[scan.tokens.words[places[firsts]]]
         if not self._keeps_unknown:
-            unknown = [None if word in self._columns else "unknown" for word in scan.words]
-            scan = scan._replace(dropped_by=unknown)
+            scan = scan._replace(dropped_by=self._unknown(scan.words))
         tokens, words = scan.kept()
         columns = np.array([self._columns.get(word, -1) for word in words], np.int32)
         return Passage(text, spans, tokens, words, columns, continues)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...corpus.checks import InputError, check_choice, check_integer
+from ...corpus.checks import InputError, check_choice, check_integer, check_seed
 from ...models.two_level import SegmentModel
 from ...models.zoo import is_built_in
 from ..predict.document import documents_of
@@ -24,7 +24,10 @@ _Found = tuple[np.ndarray, np.ndarray]  # the cuts, and each gap's probability
 
 
 class Segmenter:
-    def __init__(self, fit: "Fit", method: str | None, window: int | None, seed: int) -> None:
+    def __init__(
+        self, fit: "Fit", method: str | None, window: int | None, seed: int, unit: str | None = None
+    ) -> None:
+        check_seed(seed)
         has_chain = fit.model.unit == "sentence" or isinstance(fit.model, SegmentModel)
         self.method = ("cohesion" if has_chain else "tiling") if method is None else method
         check_choice("method", self.method, METHODS)
@@ -37,7 +40,7 @@ class Segmenter:
             check_integer("window", window)
             if self.method != "tiling":
                 raise InputError("Only method='tiling' has a window. Leave it out.")
-        self._fit, self._window, self._seed, self.reader = fit, window, seed, Reader(fit)
+        self._fit, self._window, self._seed, self.reader = fit, window, seed, Reader(fit, unit)
         if self.method == "cohesion":
             self.predictions = Predictions(fit, self.reader.preprocess)
 

@@ -21,10 +21,8 @@ def tile(
     window = window or (WINDOW if segments is None else usual_window(count, segments))
     cumulative = by_token.cumsum(1)
     # Token t's probabilities run from t to at most t + 1. What is left over is syntax.
-    places, edges = (
-        np.arange(len(by_token)),
-        (cumulative.clip(max=1) + np.arange(len(by_token))[:, None]).ravel(),
-    )
+    places = np.arange(len(by_token))
+    edges = (cumulative.clip(max=1) + places[:, None]).ravel()
 
     def cuts_of(topics: np.ndarray) -> np.ndarray:
         cells = (sentences * size + topics)[topics < size]
@@ -33,19 +31,16 @@ def tile(
 
     hits = np.zeros(count)
     for _ in range(_REDRAWS):
-        hits[
-            cuts_of(edges.searchsorted(places + rng.random(len(places)), "right") - places * size)
-        ] += 1
+        cells = edges.searchsorted(places + rng.random(len(places)), "right")
+        hits[cuts_of(cells - places * size)] += 1
     likeliest = np.where(cumulative[:, -1] > 0.5, by_token.argmax(1), size)
     return cuts_of(likeliest), hits[1:] / _REDRAWS
 
 
 def similarities(counts: np.ndarray, window: int) -> np.ndarray:
     """At each gap, the cosine of the topics' counts in so many sentences before and after."""
-    passed, gaps = (
-        np.cumulative_sum(counts, axis=0, include_initial=True),
-        np.arange(1, len(counts)),
-    )
+    passed = np.cumulative_sum(counts, axis=0, include_initial=True)
+    gaps = np.arange(1, len(counts))
     before = passed[gaps] - passed[np.maximum(gaps - window, 0)]
     after = passed[np.minimum(gaps + window, len(counts))] - passed[gaps]
     scales = np.sqrt((before**2).sum(1)) * np.sqrt((after**2).sum(1))

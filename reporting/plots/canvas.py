@@ -41,11 +41,11 @@ def panels(
     return figure, grid[:count]
 
 
-def plain(text: Any) -> str:
+def plain(text: Any, longest: int = _LONGEST_LABEL) -> str:
     """A user's text as a label of bounded length, which Matplotlib will not read as mathematics."""
     text = " ".join(str(text).split())
-    if len(text) > _LONGEST_LABEL:
-        text = text[: _LONGEST_LABEL - 1] + "…"
+    if len(text) > longest:
+        text = text[: longest - 1] + "…"
     return text.replace("$", r"\$")
 
 

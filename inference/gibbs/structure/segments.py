@@ -25,8 +25,9 @@ class Trellis(NamedTuple):
 
     @classmethod
     def of(cls, sentences: int, num_upper: int, num_topics: int) -> "Trellis":
-        rows, codes = np.ones((2, sentences, num_upper)), np.ones(sentences, np.uint16)
-        return cls(*rows, codes, *np.zeros((2, num_upper)), np.zeros(num_topics))
+        emissions, forward = np.ones((2, sentences, num_upper))
+        (weights, logs), codes = np.zeros((2, num_upper)), np.ones(sentences, np.uint16)
+        return cls(emissions, forward, codes, weights, logs, np.zeros(num_topics))
 
 
 @inlined
@@ -53,11 +54,8 @@ def weigh_sentence(
         if drawn is not None and not drawn[token]:
             continue
         topic = topics[token]
-        more, size, is_tiny = (
-            seen[topic] + (0.0 if extra is None else extra[topic]),
-            added + draws,
-            False,
-        )
+        more = seen[topic] + (0.0 if extra is None else extra[topic])
+        size, is_tiny = added + draws, False
         for row in range(len(weights)):
             weights[row] *= (by_topic[topic, row] + more) / (totals[row] + size)
             is_tiny |= weights[row] < 1e-250

@@ -15,7 +15,8 @@ _OWN, _OTHERS = 2.0, 1.0  # an upper topic's concentration on its group, and on 
 
 def start_upper(model: TwoLevelModel, team: Team, priors: Priors, knows_alpha: bool) -> Priors:
     if "alpha" in model.learned_priors and not knows_alpha:
-        members = _groups(sum(team.read(_company, model.num_topics)), model.num_upper_topics)
+        together = np.sum(team.read(_company, model.num_topics), axis=0)
+        members = _groups(together, model.num_upper_topics)
         alpha = _OWN * members / members.sum(1, keepdims=True) + _OTHERS / model.num_topics
         priors = priors | {"alpha": alpha}
     team.read(_place, priors)

@@ -60,7 +60,8 @@ class TreeAnnealer:
         (tree, kinds), size = Tree.of(model, priors, document), model.num_topics
         self._kinds, self._shape, length = (*kinds, links), emissions.shape, len(emissions)
         hidden = Path.blank(length), np.zeros(length, np.uint16), np.ones(length, bool)
-        self._run = _Run(tree, in_lanes(emissions[:, :size]), *hidden, *lane_zeros((2, size)), size)
+        theta, scratch = lane_zeros((2, size))
+        self._run = _Run(tree, in_lanes(emissions[:, :size]), *hidden, theta, scratch, size)
         self._upper_shape = (0, 0) if kinds[2] is None else kinds[2].trellis.emissions.shape
 
     def log_likelihoods(self, stages: int, rng: np.random.Generator) -> np.ndarray:
