@@ -6,16 +6,16 @@ The contenders take turns on AP, and each keeps its best round. sweeps.py has th
 import tomotopy
 import topiczoo as tz
 from common import corpora_folder, finish, load
-from sweeps import ROUNDS, sweep_seconds, tomotopy_seconds, word_lists
+from sweeps import ROUNDS, sweep_seconds, tomotopy_seconds
 
-SIZES, TARGET = ((20, 2), (20, 10), (100, 50)), 1.5  # topics and upper topics
+SIZES, TARGET = ((20, 2), (20, 10), (100, 10)), 1.5  # topics and upper topics
 
 
 def one_round(corpus: tz.Corpus, size: int, upper: int) -> dict[str, float]:
     models = [tz.LDA(size), tz.GDLDA(size), *(f(size, upper) for f in (tz.LDSeg, tz.NTSeg, tz.PAM))]
     seconds = {type(model).__name__: sweep_seconds(model, corpus) for model in models}
     peer = tomotopy.PAModel(k1=upper, k2=size, seed=0)
-    for words in word_lists(corpus):
+    for words in corpus.word_lists():
         peer.add_doc(words)
     return seconds | {"PAModel": tomotopy_seconds(peer, corpus)}
 

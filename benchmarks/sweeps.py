@@ -1,10 +1,8 @@
 """CPU seconds of one thread for a sweep, over 40 after 60, with the priors being learned."""
 
 import time
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import topiczoo as tz
 from contenders.with_topiczoo import WarmUp
 from topiczoo.inference.gibbs.runner import GibbsRun
@@ -19,11 +17,6 @@ def sweep_seconds(model: tz.Model, corpus: tz.Corpus) -> float:
     run.method, began = WarmUp(chains=1, warmup=SKIPPED + TIMED), time.process_time()
     run.run(False, lambda: None)
     return (time.process_time() - began) / TIMED
-
-
-def word_lists(corpus: tz.Corpus) -> Iterator[list[str]]:
-    words = np.array(corpus.vocabulary)[corpus.tokens.words]
-    return (each.tolist() for each in np.split(words, corpus.tokens.document_token_offsets[1:-1]))
 
 
 def tomotopy_seconds(peer: Any, corpus: tz.Corpus) -> float:
