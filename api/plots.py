@@ -2,6 +2,7 @@
 
 from .reporting.plots.boundaries import boundaries
 from .reporting.plots.chains import ranks, traces
+from .reporting.plots.responses import phrases_by_period, topic_times, topic_weights
 from .reporting.plots.scores import comparison, curve, selection
 from .reporting.plots.structure import correlations, upper_topics
 from .reporting.plots.topics import shares, word_intervals
@@ -12,9 +13,12 @@ __all__ = [
     "comparison",
     "correlations",
     "curve",
+    "phrases_by_period",
     "ranks",
     "selection",
     "shares",
+    "topic_times",
+    "topic_weights",
     "traces",
     "transitions",
     "upper_topics",

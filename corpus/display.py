@@ -29,3 +29,9 @@ def _table(table: pd.DataFrame) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def written(time: pd.Timestamp | float) -> str:
+    if isinstance(time, pd.Timestamp):
+        return time.strftime("%Y-%m-%d" + " %H:%M" * (time != time.normalize()))
+    return f"{time:.10g}"

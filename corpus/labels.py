@@ -59,7 +59,10 @@ def columns_like(table: pd.DataFrame, name: Any) -> list[Hashable]:
 
 
 def checked_labels(values: pd.Series) -> pd.Series:
-    missing = [not pd.api.types.is_scalar(each) or pd.isna(each) or each == "" for each in values]
+    missing = [
+        not pd.api.types.is_scalar(each) or pd.isna(each) or not str(each).strip()
+        for each in values
+    ]
     if any(missing):
         raise InputError(
             f"Column {values.name!r} is blank, or holds a list, for the ids "

@@ -65,7 +65,9 @@ def rebuilt(kind: type, description: dict[str, Any]) -> Any:
 def encoded_ids(ids: tuple[Hashable, ...]) -> Any:
     content = encoded(ids)
     if changed := [id for id, back in zip(ids, decoded(content), strict=True) if id != back]:
-        warnings.warn(f"Ids such as {listing(changed, 1)} are saved as text.", stacklevel=4)
+        warnings.warn(
+            f"Ids or classes such as {listing(changed, 1)} are saved as text.", stacklevel=4
+        )
     return content
 
 

@@ -22,6 +22,7 @@ from ..inference.result import Fit
 from ..inference.suitability import check_suited
 from ..inference.workers import Tick, progress_bar, run_jobs
 from ..models.base import Model
+from ..models.response_model import response_of
 from ..models.zoo import is_built_in
 from .heldout import Scorer
 
@@ -86,7 +87,9 @@ def cross_validate(
     @cache
     def model_name(position: int) -> Any:
         """A variant keeps its name while its author edits it, so what it does counts too."""
-        if is_built_in(model := candidates[position].model):
+        if response := response_of(model := candidates[position].model, corpus):
+            return _chosen(model), _digest([response.kind, response.values.tolist()])
+        if is_built_in(model):
             return _chosen(model)
         from ..models.convention import check_declaration
 

@@ -21,6 +21,7 @@ from ..inference.predict.new_documents import ESTIMATORS, log_likelihoods
 from ..inference.result import Fit, check_fit
 from ..inference.warm_start import checked_topics
 from ..models.base import Model, check_model, order_needed_by
+from ..models.response_model import ResponseModel
 from ..models.zoo import has_marks
 
 MOST_EFFORT = 100_000
@@ -65,7 +66,7 @@ class HeldOut:
             _by_id(mean, documents),
             num_tokens,
             documents.num_unknown,
-            perplexity(_log_mean_exp(by_chain)),
+            perplexity(log_mean_exp(by_chain)),
             tuple(map(perplexity, by_chain.T)),
         )
 
@@ -106,7 +107,7 @@ class Scorer:
         total, variance = 0.0, 0.0
         for sign, tokens in self.terms(documents.tokens):
             runs = self.run(fit.model, chains, tokens)
-            total = total + sign * _log_mean_exp(runs)
+            total = total + sign * log_mean_exp(runs)
             variance += _jackknife_variance(runs).sum()
         return self.summary(np.asarray(total), math.sqrt(variance) / len(chains), documents)
 
@@ -149,8 +150,8 @@ def heldout(
     Args:
         estimator: "auto" is a particle filter for SBTM and HTMM, annealed importance sampling for
             the models of words, and "generic" for a variant. "generic" needs only the declaration.
-            "prior" draws topics blindly, as the SBTM study did, and is badly biased. The phrase
-            models and HMMLDA take only "auto".
+            "prior" draws topics blindly, as the SBTM study did, and is badly biased. The models
+            of phrases, syntax, segments, time and labels take only "auto".
         effort: Multiplies the estimator's work. If more effort lowers the perplexity by several
             times `mcse`, the smaller effort was too little.
         completion: Score only the second half of each document's tokens, given the first.
@@ -181,7 +182,7 @@ def log_likelihood(
     """
     check_model(model)
     check_corpus(corpus)
-    if has_marks(model):
+    if has_marks(model) or isinstance(model, ResponseModel):
         raise InputError(
             f"Topics alone do not make a {type(model).__name__}, so log_likelihood cannot score "
             "it. Fit it, and use tz.heldout."
@@ -198,7 +199,7 @@ def log_likelihood(
     scorer = Scorer(seed, estimator, effort, False, workers, progress)
     ((_, tokens),) = scorer.terms(documents.tokens)
     runs = scorer.run(model, [Learned(probabilities, starting_priors(model))], tokens)
-    scores = _by_id(_log_mean_exp(runs)[:, 0], documents)
+    scores = _by_id(log_mean_exp(runs)[:, 0], documents)
     scores.attrs = {"num_tokens": len(documents.tokens.words), "num_unknown": documents.num_unknown}
     return scores
 
@@ -219,7 +220,7 @@ def _warn_if_unfair(fit: Fit, documents: Aligned) -> None:
         )
 
 
-def _log_mean_exp(values: np.ndarray) -> np.ndarray:
+def log_mean_exp(values: np.ndarray) -> np.ndarray:
     # Shifted by the largest, so that equal values, such as an empty document's zeros, stay exact.
     top = np.nan_to_num(values.max(-1), neginf=0.0)
     with np.errstate(divide="ignore"):
@@ -227,7 +228,7 @@ def _log_mean_exp(values: np.ndarray) -> np.ndarray:
 
 
 def _jackknife_variance(runs: np.ndarray) -> np.ndarray:
-    without_one = [_log_mean_exp(np.delete(runs, run, axis=-1)) for run in range(RUNS)]
+    without_one = [log_mean_exp(np.delete(runs, run, axis=-1)) for run in range(RUNS)]
     return (RUNS - 1) * np.var(without_one, axis=0)
 
 

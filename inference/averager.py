@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..models.base import Model
-from ..models.zoo import has_marks
+from ..models.zoo import has_marks, needs_own_kernels
 from .compiled.jit import kernel
 from .document_means import DocumentMeans, Plan, Totals, move_mean
 from .estimate import Arrays, ChainEstimate, PhraseTables
@@ -116,7 +116,7 @@ def _label_free(model: Model, parameters: Arrays, totals: Totals) -> dict[str, A
             traces[name] = value
         elif name not in model.prior_names:
             # Its axes may run over topics, so only what ignores their order is safe.
-            traces |= {} if has_marks(model) else {f"{name}_largest": value.max()}
+            traces |= {} if needs_own_kernels(model) else {f"{name}_largest": value.max()}
         elif name not in model.proportional_priors:
             traces[f"{name}_total"] = value.sum(-1).mean()
     return traces

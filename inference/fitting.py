@@ -13,11 +13,15 @@ import numpy as np
 from ..corpus.checks import InputError, check_integer, check_positive, check_seed, listing
 from ..corpus.corpus import Corpus, check_corpus, check_order
 from ..corpus.files import PathLike, checked_destination
+from ..corpus.response import Response
 from ..models.base import Model, check_model, order_needed_by
+from ..models.medlda import MedLDA
+from ..models.response_model import response_of, settled
 from .gibbs.runner import GibbsRun
 from .memory import check_memory
 from .methods import NUTS, SVI, Gibbs, Method, resolve_method
 from .reading.words import lost_seeds
+from .responses.calibration import calibrated
 from .result import Fit, check_fit
 from .suitability import check_suited, warn_if_ill_suited
 from .warm_start import WarmStart
@@ -57,7 +61,8 @@ def fit(
     method, workers = resolve_method(method, options), count_workers(workers)
     check_suited(model, corpus, method)
     warn_if_ill_suited(model, corpus)
-    check_memory(model, corpus, method)
+    model = settled(model, response := response_of(model, corpus))
+    check_memory(model, corpus, method, response)
     blank = Fit(
         model,
         method,
@@ -71,6 +76,7 @@ def fit(
         corpus.fingerprint,
         warm_started=init is not None,
         chains=(),
+        response=response,
     )
     if unknown := blank.unknown_seed_words:
         words = "; ".join(f"{listing(words, 100)} of {name!r}" for name, words in unknown.items())
@@ -78,9 +84,9 @@ def fit(
     start = _warm_start(init, model, corpus)
     if isinstance(method, Gibbs):
         save = _saver(checkpoint, checkpoint_seconds)
-        run = GibbsRun(model, corpus, method, seed, workers, client)
+        run = GibbsRun(model, corpus, method, seed, workers, client, response)
         run.start(start, progress)
-        return _with_seeds_checked(_finish(blank, run, progress, save))
+        return _with_seeds_checked(_finish(blank, corpus, run, workers, progress, save))
     if client is not None:
         raise InputError("Only a Gibbs run can be spread over a cluster. Leave out the client.")
     if checkpoint is not None:
@@ -90,6 +96,10 @@ def fit(
         from .declared.nuts import run_nuts
 
         chains = run_nuts(model, corpus, method, seed, progress, start)
+    elif isinstance(method, SVI) and isinstance(model, MedLDA) and response is not None:
+        from .responses.variational import run_margin_svi
+
+        chains = run_margin_svi(model, corpus, response, method, seed, progress, start)
     elif isinstance(method, SVI):
         from .declared.svi import run_svi
 
@@ -98,7 +108,7 @@ def fit(
         from .declared.em import run_em
 
         chains = run_em(model, corpus, method, seed, progress, start)
-    return _with_seeds_checked(replace(blank, chains=tuple(chains)))
+    return _with_seeds_checked(calibrated(replace(blank, chains=tuple(chains)), corpus, workers))
 
 
 def resume(
@@ -138,6 +148,9 @@ def resume(
         )
     if not np.array_equal(corpus.tokens.step_offsets(fit.model.unit), fit.step_offsets):
         raise InputError("The fit does not match its own fingerprint, so its file is damaged.")
+    if fit.response is not None:
+        _check_same_response(fit.response, response_of(fit.model, corpus))
+        fit = replace(fit, response=fit.response._replace(calibration=None))
     allowed = ["until_stationary", "max_sweeps", *["thin"] * (warmup is not None)]
     if fixed := [name for name in options if name not in allowed]:
         raise InputError(
@@ -150,14 +163,22 @@ def resume(
         check_integer("draws", draws)
         kept = max(chain.draws for chain in fit.chains) if warmup is None else 0
         method = replace(method, draws=kept + draws)
-    check_memory(fit.model, corpus, method)
+    check_memory(fit.model, corpus, method, fit.response)
     if warmup is not None:
         check_integer("warmup", warmup, least=0)
         done = max(chain.position.sweeps for chain in fit.chains if chain.position)
         method = replace(method, warmup=done + warmup)
-    run = GibbsRun(fit.model, corpus, method, fit.seed, workers, client)
+    run = GibbsRun(fit.model, corpus, method, fit.seed, workers, client, fit.response)
     run.restore(fit.chains)
-    return _finish(fit, run, progress, save)
+    return _finish(fit, corpus, run, workers, progress, save)
+
+
+def _check_same_response(own: Response, given: Response | None) -> None:
+    if given is None or not np.array_equal(own.values, given.values):
+        raise InputError(
+            f"These are not the {own.kind} values that the fit was trained on. Give the same "
+            "metadata, or start from these topics with tz.fit(..., init=fit)."
+        )
 
 
 _Save = Callable[[Callable[[], Fit], bool], None]
@@ -182,12 +203,15 @@ def _saver(checkpoint: PathLike | None, seconds: float) -> _Save:
     return save
 
 
-def _finish(earlier: Fit, run: GibbsRun, progress: bool, save: _Save) -> Fit:
+def _finish(
+    earlier: Fit, corpus: Corpus, run: GibbsRun, workers: int, progress: bool, save: _Save
+) -> Fit:
     def current() -> Fit:
         return replace(earlier, method=run.method, chains=run.estimates())
 
     try:
         run.run(progress, lambda: save(current, False))
+        result = calibrated(current(), corpus, workers)
     except KeyboardInterrupt:
         if not run.come_home():
             raise
@@ -197,7 +221,7 @@ def _finish(earlier: Fit, run: GibbsRun, progress: bool, save: _Save) -> Fit:
             "in all. The fit keeps them, and tz.resume finishes it.",
             stacklevel=3,
         )
-    result = current()
+        result = current()
     save(lambda: result, True)
     if result.finished and run.method.until_stationary and not run.is_stationary():
         warnings.warn(

@@ -4,19 +4,26 @@ import numpy as np
 
 from ..corpus.corpus import Corpus
 from ..corpus.limits import check_free_memory
+from ..corpus.response import Response
 from ..corpus.tokens import Tokens
 from ..models.base import Model
 from ..models.collocation import LDACollocation
 from ..models.phrase_model import PhraseModel
+from ..models.response_model import HingeModel
 from ..models.zoo import has_marks, has_structure
 from .document_means import Plan
 from .methods import NUTS, Gibbs, Method
 
 
-def check_memory(model: Model, corpus: Corpus, method: Method) -> None:
+def check_memory(
+    model: Model, corpus: Corpus, method: Method, response: Response | None = None
+) -> None:
     draws = getattr(method, "keep_assignments", False) or isinstance(method, NUTS)
     cure = f"Use fewer topics, chains{', draws' * draws} or documents, or raise min_df."
-    check_free_memory(repr(model), _least_bytes(model, corpus, method), cure)
+    needed = _least_bytes(model, corpus, method)
+    if response is not None and isinstance(model, HingeModel) and isinstance(method, Gibbs):
+        needed += 8 * len(response.classes) * (model.num_topics**2 + 4 * len(corpus))
+    check_free_memory(repr(model), needed, cure)
 
 
 def check_prediction_memory(model: Model, tokens: Tokens, particles: float) -> None:

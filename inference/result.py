@@ -16,6 +16,7 @@ from ..corpus.display import card, counted
 from ..corpus.files import PathLike
 from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
+from ..corpus.response import Response
 from ..models.base import Model, order_needed_by
 from ..models.priors import SMALLEST_PRIOR
 from ..models.seeds import find_seed_words
@@ -24,8 +25,10 @@ from .methods import Gibbs, Method
 from .predict import new_documents
 from .reading import documents as by_document
 from .reading import order as by_order
+from .reading import responses as by_response
 from .reading import structure as by_structure
 from .reading import words as by_word
+from .responses import prediction
 from .soundness import check_sound
 
 if TYPE_CHECKING:
@@ -53,6 +56,7 @@ class Fit:
     fingerprint: str  # of the training corpus
     warm_started: bool
     chains: tuple[ChainEstimate, ...]
+    response: Response | None = None  # the training documents' times or labels
 
     distinctive_words = by_word.distinctive_words
     word_intervals = by_word.word_intervals
@@ -64,6 +68,10 @@ class Fit:
     typical_sentences = by_document.typical_sentences
     similar_documents = by_document.similar_documents
     shares_by = by_document.shares_by
+    topic_times = by_response.topic_times
+    topic_weights = by_response.topic_weights
+    phrases_by_period = by_response.phrases_by_period
+    predict = prediction.predict
 
     def __repr__(self) -> str:
         return f"<Fit: {self._title}>"
@@ -81,6 +89,8 @@ class Fit:
     @property
     def finished(self) -> bool:
         """False for a Gibbs run that was stopped early, which `resume` can finish."""
+        if self.response is not None and self.response.calibration is None:
+            return False
         if not isinstance(self.method, Gibbs):
             return True
         return all(chain.draws == self.method.draws for chain in self.chains)

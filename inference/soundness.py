@@ -7,14 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..corpus.checks import InputError
+from ..corpus.response import MOST_CLASSES, UNITS, Response
 from ..models.collocation import LDACollocation
+from ..models.disclda import DiscLDA
 from ..models.hmmlda import HMMLDA
 from ..models.phrase_model import PhraseModel
 from ..models.priors import RATE_PRIORS, SMALLEST_PRIOR, Priors, largest_prior
+from ..models.response_model import ResponseModel, TimeModel, settled
 from ..models.two_level import TwoLevelModel
 from ..models.zoo import has_marks
 from .estimate import LONGEST_PHRASE, ChainEstimate
 from .gibbs.phrases.sampler import OPENS_TABLE
+from .gibbs.responses.start import first_unknowns
 from .methods import EM, Gibbs
 
 if TYPE_CHECKING:
@@ -45,11 +49,34 @@ def _parts(fit: "Fit") -> Iterator[tuple[str, Any]]:
     yield "step_offsets", offsets[0] == 0 and (np.diff(offsets) >= 0).all()
     yield "seed", isinstance(fit.seed, Integral) and fit.seed >= 0
     yield "list of chains", len(fit.chains) > 0
+    yield "response", (fit.response is not None) == isinstance(fit.model, ResponseModel)
+    if fit.response is not None:
+        yield from _response_parts(fit, fit.response)
     for chain in fit.chains:
         yield from _estimate_parts(fit, chain)
         if isinstance(fit.method, Gibbs):
             yield "position", chain.position is not None
             yield from _position_parts(fit, chain)
+
+
+def _response_parts(fit: "Fit", response: Response) -> Iterator[tuple[str, Any]]:
+    model, size, classes = fit.model, fit.model.num_topics, len(response.classes)
+    kind = "time" if isinstance(model, TimeModel) else getattr(model, "kind", "class")
+    yield "response", response.kind == kind and response.unit in UNITS and response.scale > 0
+    yield "response", _is_array(response.values, np.float64, len(fit.ids), least=-_LARGEST)
+    yield "response", classes <= MOST_CLASSES and (classes > 1) == (kind == "class")
+    yield "response", not classes or np.isin(response.values, range(classes)).all()
+    yield "response", settled(model, response) == model
+    if response.calibration is not None:
+        yield "calibration", _is_array(response.calibration, np.float64, 3)
+    unknowns = first_unknowns(model, response)
+    for chain in fit.chains:
+        means = {"psi": (size, 2)} if kind == "time" else {"weights": (classes or 1, size)}
+        for name, shape in ({} if isinstance(model, DiscLDA) else means).items():
+            yield name, _is_array(chain.parameters.get(name), np.float64, *shape, least=-_LARGEST)
+        for name, first in unknowns.items() if chain.position else ():
+            value = chain.position and chain.position.priors.get(name)
+            yield name, _is_array(value, np.float64, *first.shape, least=-_LARGEST)
 
 
 def _estimate_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
@@ -73,6 +100,8 @@ def _estimate_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any
 
 def _distributions(fit: "Fit") -> dict[str, tuple[int, ...]]:
     """The shapes of those among a built-in model's parameters."""
+    if isinstance(fit.model, DiscLDA) and fit.response is not None:
+        return {"class_shares": (len(fit.response.classes),)}
     if isinstance(fit.model, HMMLDA):
         size = fit.model.num_classes
         return {

@@ -16,6 +16,7 @@ import numpy as np
 from ..corpus.checks import InputError, listing
 from ..corpus.files import PathLike, write_atomically
 from ..corpus.preprocess import Preprocess
+from ..corpus.response import Response
 from ..corpus.settings import (
     decoded,
     described,
@@ -47,7 +48,9 @@ def save(fit: Fit, path: PathLike) -> Path:
     arrays: dict[str, np.ndarray] = {}
     content = {name: getattr(fit, name) for name in _PLAIN_FIELDS}
     content |= {f"chain{number}": _chain_content(chain) for number, chain in enumerate(fit.chains)}
+    content["response"] = fit.response and fit.response._asdict() | {"classes": None}
     header = {
+        "classes": fit.response and encoded_ids(fit.response.classes),
         "model": described(fit.model) | {"built_in": is_built_in(fit.model)},
         "method": described(fit.method),
         "preprocess": fit.preprocess and described_preprocess(fit.preprocess),
@@ -201,7 +204,9 @@ def _fit(
 ) -> Fit:
     content, method = _with_arrays(header["content"], arrays), header["method"]
     method = rebuilt(METHODS[method["class"].lower()], method)
+    response = content.get("response")  # formats 1 to 3 have none
     return Fit(
+        response=response and Response(**response | {"classes": decoded(header["classes"])}),
         model=model,
         method=method,
         vocabulary=tuple(header["vocabulary"]),

@@ -6,9 +6,11 @@ from ..corpus.checks import InputError
 from ..corpus.corpus import Corpus, check_order
 from ..models.base import Model, order_needed_by
 from ..models.hmmlda import HMMLDA
+from ..models.medlda import MedLDA
 from ..models.phrase_model import PhraseModel
+from ..models.response_model import ResponseModel, response_of, settled
 from ..models.zoo import has_marks, is_built_in, needs_own_kernels, no_variant_of
-from .methods import Gibbs, Method
+from .methods import SVI, Gibbs, Method
 
 
 def check_suited(model: Model, corpus: Corpus, method: Method) -> None:
@@ -18,8 +20,18 @@ def check_suited(model: Model, corpus: Corpus, method: Method) -> None:
     name = type(model).__name__
     if not is_built_in(model):
         raise no_variant_of(model)
+    settled(model, response_of(model, corpus))
+    if isinstance(model, MedLDA) and isinstance(method, SVI):
+        return
     if not isinstance(method, Gibbs):
-        raise InputError(f"Only Gibbs sampling fits {name}. Leave out the method.")
+        others = ", or give 'svi'" * isinstance(model, MedLDA)
+        ways = "Gibbs sampling and SVI fit" if others else "Gibbs sampling fits"
+        raise InputError(f"Only {ways} {name}. Leave out the method{others}.")
+    if method.shards > 1 and isinstance(model, ResponseModel):
+        raise InputError(
+            f"{name} fits its {model._option}s over the whole corpus, so it cannot be split into "
+            "shards. Leave them out: its chains still run side by side."
+        )
     if method.shards > 1 and has_marks(model):
         raise InputError(
             f"{name} counts pairs of words or classes over the whole corpus, so it cannot be split "

@@ -46,6 +46,8 @@ class Documents:
     follows: Array  # (tokens,) whether it directly follows the token before
     num_documents: int = field(metadata={"static": True})
     num_words: int = field(metadata={"static": True})
+    response: Array = None  # (documents,) classes, or scaled times or numbers. None simulates them.
+    num_classes: int = field(default=0, metadata={"static": True})
 
     @classmethod
     def of(cls, tokens: Tokens, num_words: int, seeds: Seeds = NO_SEEDS) -> "Documents":

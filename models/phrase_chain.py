@@ -89,3 +89,13 @@ class PhraseChain(Words):
         documents = self.layout.step_document[self.layout.token_step]
         tokens = documents, self.follows, jax.random.uniform(key, (len(documents), 3))
         return lax.scan(advance, (jnp.int32(0), jnp.int32(0)), tokens)[1]
+
+
+class PhrasesGivenTopics(PhraseChain):
+    """Each token is a document, whose `theta` is one-hot. Only the links are summed out."""
+
+    def document_log_prob(self, words: Array) -> Array:
+        topics, before = self.theta.argmax(1), jnp.roll(words, 1)
+        link = self.link[jnp.roll(topics, 1), before] * self.follows
+        alone, linked = self.topic_word[topics, words], self.bigram[topics, before, words]
+        return jnp.log((1 - link) * alone + link * linked)

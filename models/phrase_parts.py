@@ -46,10 +46,11 @@ def words(
     topic_word: Array,
     bigram: Array,
     link: Array | float,
+    kind: type[PhraseChain] = PhraseChain,
 ) -> Array:
     """Observe the words, or simulate them."""
     link, layout = jnp.broadcast_to(link, bigram.shape[:2]), data.layouts["word"]
-    chain = PhraseChain(theta, topic_word, bigram, link, data.follows, layout, model.copies_topic)
+    chain = kind(theta, topic_word, bigram, link, data.follows, layout, model.copies_topic)
     return numpyro.sample(WORDS, chain, obs=data.words)
 
 

@@ -31,6 +31,8 @@ CONCENTRATION_PRIORS = {
     "kappa": GammaPrior(1.0, 1.0),
     "rho": GammaPrior(1.0, 0.2),
     "zeta": GammaPrior(1.0, 0.05),
+    "noise": GammaPrior(1.0, 1.0),  # these two are standard deviations
+    "spread": GammaPrior(1.0, 0.05),
 }
 RATE_PRIORS = {"epsilon": (1.0, 1.0), "discount": (1.0, 1.0)}  # Beta
 PRIOR_NAMES = (*CONCENTRATION_PRIORS, *RATE_PRIORS)

@@ -11,6 +11,7 @@ from ..corpus.checks import InputError, check_integer, check_seed
 from ..corpus.corpus import Corpus
 from ..corpus.labels import label_rows
 from ..corpus.limits import check_corpus_size, check_free_memory
+from ..corpus.response import MOST_CLASSES
 from ..corpus.tokens import Tokens
 from .base import Model, check_model
 from .convention import check_declaration
@@ -18,7 +19,10 @@ from .documents import Documents
 from .parts import WORDS
 from .phrase_model import PhraseModel
 from .prior_draws import draw_sites
+from .response_model import LabelModel, ResponseModel
+from .response_parts import RESPONSE
 from .seeds import Seeds
+from .slda import SLDA
 
 
 def simulate(
@@ -28,6 +32,8 @@ def simulate(
     sentences: int | Sequence[int] = 20,
     sentence_length: int | Sequence[int] = 10,
     seed: int = 0,
+    *,
+    num_classes: int = 2,
 ) -> tuple[Corpus, dict[str, np.ndarray]]:
     """Draw a corpus from the model. Priors that it leaves unfixed are drawn too.
 
@@ -35,18 +41,25 @@ def simulate(
         num_words: The size of the vocabulary.
         sentences: Sentences in a document: one number, or one for each document.
         sentence_length: Words in a sentence: one number, or one for each sentence of the corpus.
+        num_classes: For a model of classes.
 
     Returns:
         The corpus, and the truth: each site of the declaration by name ("topic_word", "theta",
         the priors and so on), and "z", the topic of each sentence or token. A phrase model
         adds each token's link "x". HMMLDA adds "classes", and its syntax words have topic -1.
-        LDSeg and NTSeg have "y", the upper topic of each sentence.
+        LDSeg and NTSeg have "y", the upper topic of each sentence. A time or label is "response",
+        and is also in the corpus's metadata. The hinge models simulate words only.
     """
     check_model(model)
     check_seed(seed)
     check_integer("num_documents", num_documents)
     check_integer("num_words", num_words)
+    check_integer("num_classes", num_classes, least=2, most=MOST_CLASSES)
     check_corpus_size(num_documents, num_words)
+    if not isinstance(model, LabelModel) or (isinstance(model, SLDA) and model.kind != "class"):
+        num_classes = 0
+    if isinstance(model, ResponseModel):
+        model = model._settled(num_classes)
     sentence_counts = _lengths("sentences", sentences, num_documents)
     lengths = _lengths("sentence_length", sentence_length, int(sentence_counts.sum()))
     rows = (
@@ -63,13 +76,16 @@ def simulate(
     vocabulary = tuple(f"w{word:0{len(str(num_words - 1))}}" for word in range(num_words))
     blank = Corpus(tokens, vocabulary, *label_rows(num_documents, None, None))
 
-    data = replace(Documents.of(tokens, num_words, Seeds.of(model, blank)), words=None)
+    data = Documents.of(tokens, num_words, Seeds.of(model, blank))
+    data = replace(data, words=None, num_classes=num_classes)
     with jax.enable_x64(True):
         trace = draw_sites(model, data, seed)
     truth = {
         name: np.array(site["value"]) for name, site in trace.items() if site["type"] != "plate"
     }
     truth |= trace[WORDS]["fn"].hidden(trace[WORDS]["intermediates"])
+    if isinstance(model, ResponseModel) and RESPONSE in truth:
+        blank.metadata[model._column] = truth[RESPONSE]
     return replace(blank, tokens=replace(tokens, words=truth.pop(WORDS).astype(np.uint32))), truth
 
 

@@ -4,18 +4,25 @@ from ..corpus.checks import InputError
 from .base import Model
 from .bigram_lda import BigramLDA
 from .collocation import LDACollocation
+from .disclda import DiscLDA
 from .gdlda import GDLDA
 from .hmmlda import HMMLDA
 from .hmtm import HMTM
 from .htmm import HTMM
 from .lda import LDA
 from .ldseg import LDSeg
+from .medlda import MedLDA
+from .ngram_medlda import NgramMedLDA
+from .ntot import NTOT
 from .ntseg import NTSeg
 from .pam import PAM
 from .pdlda import PDLDA
 from .phrase_model import PhraseModel
+from .response_model import ResponseModel
 from .sbtm import SBTM
+from .slda import SLDA
 from .tng import TNG
+from .tot import TOT
 from .two_level import SegmentModel, TwoLevelModel
 
 ZOO: dict[str, type[Model]] = {
@@ -24,6 +31,7 @@ ZOO: dict[str, type[Model]] = {
         (SBTM, HTMM, LDA),
         (BigramLDA, LDACollocation, TNG, PDLDA, HMMLDA, HMTM),
         (LDSeg, NTSeg, PAM, GDLDA),
+        (TOT, NTOT, SLDA, MedLDA, DiscLDA, NgramMedLDA),
     )
     for model in family
 }
@@ -46,11 +54,11 @@ def has_structure(model: Model) -> bool:
 
 def needs_own_kernels(model: Model) -> bool:
     """Whether generic code cannot fit or score its declaration."""
-    return has_marks(model) or isinstance(model, SegmentModel)
+    return has_marks(model) or isinstance(model, SegmentModel | ResponseModel)
 
 
 def no_variant_of(model: Model) -> InputError:
     return InputError(
-        f"{type(model).__name__} builds on a model of phrases, syntax or segments, which a "
-        "variant cannot do. Build on tz.Model, or on SBTM, HTMM, LDA, HMTM, PAM or GDLDA."
+        f"{type(model).__name__} builds on a model of phrases, syntax, segments, time or labels, "
+        "which a variant cannot do. Build on tz.Model, or on SBTM, HTMM, LDA, HMTM, PAM or GDLDA."
     )

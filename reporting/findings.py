@@ -9,9 +9,11 @@ from typing import Any
 import pandas as pd
 
 from ..corpus.corpus import Corpus, check_corpus
+from ..corpus.display import written
 from ..corpus.preprocess import function_name
 from ..evaluation.comparison import Comparison, compare
 from ..evaluation.diagnostics import Diagnosis, diagnose
+from ..evaluation.predictions import prediction_verdict
 from ..evaluation.verdict import BASELINE
 from ..inference.reading.order import listed
 from ..inference.reading.words import used_top_words
@@ -45,6 +47,7 @@ class Findings:
     seed: int
     comparison: Comparison
     diagnoses: dict[str, Diagnosis]
+    predictions: dict[str, str]  # a verdict for each model of time or labels
 
     @classmethod
     def of(
@@ -62,7 +65,9 @@ class Findings:
         comparison = compare(fits, test, seed=seed, workers=workers, progress=progress)
         ranked = {name: fits[name] for name in comparison.index.drop(BASELINE)}
         diagnoses = {name: diagnose(fit, reference, seed=seed) for name, fit in ranked.items()}
-        return cls(ranked, test, reference, seed, comparison, diagnoses)
+        verdicts = {name: prediction_verdict(f, test, seed, workers) for name, f in ranked.items()}
+        predictions = {name: verdict for name, verdict in verdicts.items() if verdict}
+        return cls(ranked, test, reference, seed, comparison, diagnoses, predictions)
 
     def topics(self, name: str) -> pd.DataFrame:
         return topic_table(self.fits[name], self.diagnoses[name])
@@ -84,7 +89,21 @@ def topic_table(fit: Fit, diagnosis: Diagnosis) -> pd.DataFrame:
     )
     if fit.estimate.phrases is not None:
         table["top_phrases"] = listed(fit.top_phrases(_TOP_PHRASES))
+    if fit.response is not None:
+        table["response"] = _responses(fit)
     return table.sort_values("share", ascending=False, kind="stable")
+
+
+def _responses(fit: Fit) -> list[str]:
+    """When each topic is used, or what it speaks for."""
+    assert fit.response is not None
+    if fit.response.kind == "time":
+        times = fit.topic_times()[["lower", "upper"]].map(written)
+        return [f"mostly {first} to {last}" for first, last in times.to_numpy()]
+    weights = fit.topic_weights()
+    if fit.response.kind == "number":
+        return [f"{weights.columns[0]} {value:.3g}" for value in weights.iloc[:, 0]]
+    return [f"speaks most for {name}" for name in weights.idxmax(axis=1)]
 
 
 def class_table(fit: Fit) -> pd.DataFrame | None:

@@ -1,12 +1,14 @@
 """The self-contained HTML report."""
 
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..corpus.checks import InputError
 from ..corpus.corpus import Corpus, given_spans
 from ..corpus.display import counted
 from ..corpus.files import PathLike, checked_destination, write_atomically
@@ -104,8 +106,24 @@ def _section(findings: Findings, name: str) -> dict[str, Any]:
         "correlations": correlations(fit, most=_OPEN_TOPICS)
         if isinstance(fit.model, GDLDA)
         else None,
+        "prediction": findings.predictions.get(name),
+        "response_plots": _response_plots(fit, reference),
         "documents": _coloured_documents(fit, findings.test, findings.seed),
     }
+
+
+def _response_plots(fit: Fit, reference: Corpus) -> dict[str, Any]:
+    from .plots.responses import phrases_by_period, topic_times, topic_weights
+
+    if fit.response is None:
+        return {}
+    if fit.response.kind != "time":
+        return {"weights": topic_weights(fit)}
+    largest = fit.topic_shares.nlargest(_OPEN_TOPICS - 1).index
+    plots = {"times": topic_times(fit, fit.topic_times()["median"][largest].sort_values().index)}
+    with suppress(InputError):  # TOT, a corpus without times, or no recurring phrase
+        plots["phrases"] = phrases_by_period(fit, reference)
+    return plots
 
 
 def _coloured_documents(fit: Fit, test: Corpus, seed: int) -> dict[Hashable, str]:

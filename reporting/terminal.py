@@ -25,6 +25,7 @@ def comparison_text(findings: Findings) -> str:
         for name, fit in findings.fits.items()
     ]
     blocks += [f"{name}: {_diagnostics(each)}" for name, each in findings.diagnoses.items()]
+    blocks += [_wrapped(f"{name}: {verdict}") for name, verdict in findings.predictions.items()]
     table = findings.comparison
     documents, tokens = table[["num_documents", "num_tokens"]].iloc[0]
     blocks.append(
@@ -42,7 +43,7 @@ def comparison_json(findings: Findings) -> str:
             name: _fit(fit, findings.diagnoses[name]) for name, fit in findings.fits.items()
         },
         "versions": findings.versions,
-    }
+    } | ({"predictions": findings.predictions} if findings.predictions else {})
     return json.dumps(content, indent=2)
 
 
@@ -69,6 +70,11 @@ def selection_json(selection: Selection) -> str:
 def shares_json(shares: pd.DataFrame) -> str:
     rows = [{"id": id, "shares": row} for id, *row in shares.itertuples()]
     return json.dumps({"num_unknown": shares.attrs["num_unknown"], "documents": rows}, default=str)
+
+
+def predictions_json(table: pd.DataFrame) -> str:
+    rows = table.reset_index().to_dict("records")
+    return json.dumps({"num_unknown": table.attrs["num_unknown"], "documents": rows}, default=str)
 
 
 def segments_json(found: Mapping[Hashable, Segmentation]) -> str:
@@ -114,6 +120,8 @@ def _topics(table: pd.DataFrame) -> str:
         lines.append(f"{topic:>5}  {row['share']:.3f}  {stability:>9}  {npmi:>5}  {name}{words}")
         if phrases := row.get("top_phrases"):
             lines.append(f"{'phrases':>30}  {', '.join(phrases)}")
+        if response := row.get("response"):
+            lines.append(f"{'':>30}  ({response})")
     return "\n".join(lines)
 
 

@@ -66,7 +66,7 @@ def _state_options(model, priors, seen, place, last, last_word):
         (_, content, noted), *syntax = urn_draws(seen, row, priors["kappa"], model.num_classes + 1)
         options = [(k, content * chance, noted + more) for k, chance, more in topics]
         return options + [(size + kind - 1, *rest) for kind, *rest in syntax]
-    if isinstance(model, tz.HMTM) or not follows:
+    if isinstance(model, tz.HMTM | tz.LDA) or not follows:
         return topics
     if isinstance(model, tz.BigramLDA):
         return [(size + k, *rest) for k, *rest in topics]

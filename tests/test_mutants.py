@@ -18,6 +18,7 @@ GEWEKE = "test_geweke.py::test_learned_priors_leave_the_joint_invariant"
 ORDER = "test_order_exact.py::test_draws_match_the_enumerated_posterior"
 ORDER_HELDOUT = "test_order_exact.py::test_estimator_is_unbiased_for_the_enumerated_likelihood"
 STRUCTURE = ORDER.replace("order", "structure")
+RESPONSE = ORDER.replace("order", "response")
 STRUCTURE_HELDOUT = ORDER_HELDOUT.replace("order", "structure")
 
 # The file, the term, what replaces it, and the test that has to notice.
@@ -73,6 +74,13 @@ MUTANTS = {
     "ntseg's linked words": ("gibbs/structure/segments.py", "and not drawn[token]:", "and not drawn[start]:", f"{STRUCTURE}[NTSeg-documents]"),
     "an urn's normaliser": ("predict/structure/urns.py", "guess, draws, new, old, -1)", "guess, draws - 1, new, old, -1)", f"{STRUCTURE_HELDOUT}[PAM-1]"),
     "the sticks' tables": ("gibbs/tallies.py", "tables[stick, side] += opened", "tables[stick, side] += opened > 0", "test_order_geweke.py::test_learned_priors_leave_the_joint_invariant[GDLDA]"),
+    "the time's weight": ("gibbs/responses/times.py", "self.model.weight * np", "np", f"{RESPONSE}[TOT]"),
+    "a linked word's time": ("gibbs/phrases/tng.py", "tilted(mixture.dates, share, block)", "share", f"{RESPONSE}[NTOT]"),
+    "a token's own square": ("gibbs/tilts.py", "(bend * -0.5)", "(bend * 0.0)", f"{RESPONSE}[SLDA]"),
+    "the probit's winner": ("gibbs/responses/slda.py", "-_below(-drawn.max(1), ", "-_below(-drawn.max(1) + 9, ", f"{RESPONSE}[probit]"),
+    "the hinge's shift": ("gibbs/responses/medlda.py", " + variances / cost", "", f"{RESPONSE}[MedLDA]"),
+    "a paired word's pull": ("gibbs/phrases/tng.py", "tilted(mixture.pull, onward, block)", "onward", f"{RESPONSE}[NgramMedLDA]"),
+    "disclda's two priors": ("gibbs/responses/disclda.py", '["alpha"][sides]', '["alpha"][0]', f"{RESPONSE}[DiscLDA]"),
 }  # fmt: skip
 # How a test reports a wrong number, where it does not use `assert_mean_is`. A crash does not count.
 COMPLAINTS = {

@@ -26,6 +26,10 @@ CANAL = [
 FILLERS = ["slowly", "surely", "proudly", "rarely", "gladly", "mostly", "truly"]
 
 
+def responses(count):
+    return {"time": range(count), "label": np.arange(count) % 2}
+
+
 @cache
 def canal_corpus():
     rng = np.random.default_rng(0)
@@ -33,12 +37,12 @@ def canal_corpus():
         " ".join(CANAL[n % 2 * 2 + rng.integers(2)].format(rng.choice(FILLERS)) for _ in range(6))
         for n in range(40)
     ]
-    return tz.Corpus.from_texts(texts, preprocess=KEEP)
+    return tz.Corpus.from_texts(texts, None, responses(40), KEEP)
 
 
 @pytest.mark.parametrize("name", ZOO)
 def test_contract(name, texts, quick_fit, tmp_path):
-    corpus = tz.Corpus.from_texts([*texts, "", "Cats."], preprocess=KEEP)
+    corpus = tz.Corpus.from_texts([*texts, "", "Cats."], None, responses(32), KEEP)
     train, test = corpus.take(range(4, 32)), corpus.take(range(4))
     model, options = ZOO[name](3), {"keep_assignments": True}
     fit = quick_fit(model, train, **options)

@@ -13,6 +13,7 @@ import topiczoo as tz
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_cli import run  # noqa: F401
+from test_order_models import responses
 from topiczoo.models.zoo import ZOO
 from topiczoo.testing import assert_mean_is
 
@@ -48,7 +49,7 @@ def fitted(name):
     rng = np.random.default_rng(0)
     texts = [" ".join(sentences_on(rng.choice(3, 2), [6, 4], rng)) for _ in range(60)]
     more = {"num_upper_topics": 3} if name in ("LDSeg", "NTSeg") else {}
-    model, corpus = ZOO[name](3, **more), tz.Corpus.from_texts(texts)
+    model, corpus = ZOO[name](3, **more), tz.Corpus.from_texts(texts, None, responses(60))
     return tz.fit(model, corpus, chains=2, warmup=100, draws=10, progress=False)
 
 

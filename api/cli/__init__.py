@@ -9,6 +9,7 @@ import typer
 from .compare import compare
 from .fit import fit
 from .options import CLEANING, FUNCTIONS, READING
+from .predict import predict
 from .segment import segment
 from .select import select
 from .transform import transform
@@ -21,7 +22,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (compare, fit, transform, segment, select):
+for command in (compare, fit, transform, predict, segment, select):
     app.command()(command)
 
 
@@ -33,6 +34,7 @@ def _with_flags(message: object) -> str:
 
     text = re.sub(r"(?:the|read_corpus's) (\w+) (?:option|setting)", flag, str(message))
     text = re.sub(r"(?<=[Ss]et )(language|unit)='(\w+)'", r"--\1 \2", text)
+    text = re.sub(r"^(time|label) must name", r"--\1 must name", text)
     return text.replace("keep to LDA,", "keep to LDA (--models lda, or --model lda in fit),")
 
 

@@ -16,6 +16,8 @@ def compare(
     topics: Annotated[int, Option(help="The number of topics.")] = 20,
     out: Annotated[Path, Option(help="Where to write the report.")] = Path("report.html"),
     models: o.Models = "sbtm,htmm,lda",
+    time: o.Time = None,
+    label: o.Label = None,
     test_fraction: Annotated[float, Option(help="The share of documents held out.")] = 0.1,
     seed: o.Seed = 0,
     json: o.Json = False,
@@ -44,7 +46,8 @@ def compare(
     from . import steps
 
     kinds = steps.model_classes("--models", models)
-    chosen = {kind.__name__: kind(topics) for kind in kinds}
+    columns = steps.columns_for(kinds, time=time, label=label)
+    chosen = {kind.__name__: kind(topics, **columns[kind]) for kind in kinds}
     lengths = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, shards=shards)
     method = Gibbs(**lengths, until_stationary=bool(until_stationary))
     preprocess = steps.preprocess(cleaning, functions, kinds, path, reading)

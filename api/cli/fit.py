@@ -18,6 +18,8 @@ def fit(
     upper_topics: Annotated[
         int | None, Option(help="For ldseg, ntseg and pam: half the topics by default.")
     ] = None,
+    time: o.Time = None,
+    label: o.Label = None,
     out: Annotated[
         Path | None, Option(help="Where to save the fit: model.nc, or the run that is resumed.")
     ] = None,
@@ -70,6 +72,7 @@ def fit(
         if fixed := list(
             setup
             | steps.given(upper_topics=upper_topics, method=method, chains=chains, shards=shards)
+            | steps.given(time=time, label=label)
             | cleaning
         ):
             flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
@@ -84,6 +87,7 @@ def fit(
         if upper_topics is not None and not issubclass(kind, TwoLevelModel):
             raise InputError("--upper-topics is for --model ldseg, ntseg or pam.")
         settings = steps.given(num_upper_topics=upper_topics, seed_words=_named_words(seed_words))
+        settings |= steps.columns_for([kind], time=time, label=label)[kind]
         chosen = kind(20 if topics is None else topics, **settings)
         way = resolve_method(
             method or "gibbs",

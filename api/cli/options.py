@@ -57,9 +57,13 @@ CorpusPath = Annotated[
 ]
 MODELS = (
     "sbtm, htmm, lda, bigramlda, ldacollocation, tng, pdlda, hmmlda, hmtm, "
-    "ldseg, ntseg, pam or gdlda"
+    "ldseg, ntseg, pam, gdlda, tot, ntot, slda, medlda, disclda or ngrammedlda"
 )
 Models = Annotated[str, Option(help=f"Any of {MODELS}, with commas between.")]
+Time = Annotated[str | None, Option(help="For tot and ntot: the column of times.")]
+Label = Annotated[
+    str | None, Option(help="For slda, medlda, disclda and ngrammedlda: the column of labels.")
+]
 Seed = Annotated[int, Option(help="Fixes every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 TableOut = Annotated[Path | None, Option(help="A .csv or .parquet file, in place of printing.")]

@@ -18,6 +18,7 @@ def select(
     path: o.CorpusPath = None,
     topics: Annotated[str, Option(help="The numbers of topics, as 5,10,20 or 2-8.")] = "5,10,20",
     models: o.Models = "sbtm,htmm,lda",
+    label: o.Label = None,
     completion: Annotated[
         bool, Option("--completion", help="Score each document's second half, given its first.")
     ] = False,
@@ -31,7 +32,9 @@ def select(
     folds: Annotated[int, _folding("The number of folds.")] = 10,
     group: Annotated[str | None, _folding("A column whose documents stay together.")] = None,
     stratify: Annotated[str | None, _folding("A column to spread evenly over folds.")] = None,
-    time: Annotated[str | None, _folding("A column of times: train only on the past.")] = None,
+    time: Annotated[
+        str | None, _folding("A column of times: train only on the past. tot and ntot model it.")
+    ] = None,
     chains: o.Chains = None,
     warmup: o.Warmup = None,
     draws: o.Draws = None,
@@ -46,12 +49,15 @@ def select(
 ) -> None:
     """Choose a model and its number of topics by cross-validation."""
     from ..evaluation import selection
+    from ..models.response_model import TimeModel
     from ..reporting.plots import scores
     from ..reporting.terminal import selection_json
     from . import steps
 
     kinds = steps.model_classes("--models", models)
-    candidates = [kind(size) for size in _sizes(topics) for kind in kinds]
+    is_dated = any(issubclass(kind, TimeModel) for kind in kinds)
+    columns = steps.columns_for(kinds, time=time if is_dated else None, label=label)
+    candidates = [kind(size, **columns[kind]) for size in _sizes(topics) for kind in kinds]
     plot = steps.plot_destination(plot, checkpoint=checkpoint)
     cluster = steps.cluster(scheduler)
     preprocess = steps.preprocess(cleaning, functions, kinds, path, reading)

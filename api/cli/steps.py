@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..corpus.checks import InputError, check_choice
 from ..corpus.corpus import Corpus, what_was_dropped
+from ..corpus.display import counted
 from ..corpus.embedded import STATE_OF_THE_UNION_CREDIT, state_of_the_union
 from ..corpus.export import SUFFIXES, as_csv, export
 from ..corpus.files import checked_destination, write_atomically
@@ -21,6 +22,7 @@ from ..corpus.readers import holds_counts, read_columns, read_corpus
 from ..corpus.store import is_stored
 from ..models.base import Model
 from ..models.hmmlda import HMMLDA
+from ..models.response_model import LabelModel, TimeModel
 from ..models.zoo import ZOO
 
 
@@ -34,6 +36,21 @@ def model_classes(option: str, names: str) -> list[type[Model]]:
     for name in chosen:
         check_choice(option, name, known)
     return [known[name] for name in chosen]
+
+
+def columns_for(kinds: list[type[Model]], **columns: str | None) -> dict[type[Model], Any]:
+    """Each model's share of `--time` and `--label`."""
+    takers = {
+        "time": (TimeModel, "tot or ntot"),
+        "label": (LabelModel, "slda, medlda, disclda or ngrammedlda"),
+    }
+    found: dict[type[Model], Any] = {kind: {} for kind in kinds}
+    for option, column in given(**columns).items():
+        base, names = takers[option]
+        if not (own := [kind for kind in kinds if issubclass(kind, base)]):
+            raise InputError(f"--{option} is for {names}, so choose one of those models too.")
+        found |= {kind: {option: column} for kind in own}
+    return found
 
 
 def destination(option: str, out: Path, **inputs: Path | None) -> Path:
@@ -164,6 +181,15 @@ def read_whole(
         raise InputError(f"{path.name} is one document. Leave out the {others[0]} option.")
     with opened(path, reading.get("encoding", "utf-8")) as file:
         return pd.Series({path.name: file.read()})
+
+
+def note_unknown(table: pd.DataFrame, fallback: str, quiet: bool) -> None:
+    say(
+        f"Left out {counted(table.attrs['num_unknown'], 'token')} that the fit does not know.",
+        quiet,
+    )
+    if empty := table.attrs["num_empty"]:
+        say(f"Warning: {counted(empty, 'document')} with no known word got {fallback}.")
 
 
 def introduce(path: Path | None, corpus: Corpus, quiet: bool) -> None:

@@ -22,7 +22,6 @@ def transform(
     functions: o.Given,
 ) -> None:
     """Give each document's topic shares under a saved fit, as CSV."""
-    from ..corpus.display import counted
     from ..inference.storage import load
     from ..reporting.terminal import shares_json
     from . import steps
@@ -32,9 +31,4 @@ def transform(
     fit, documents = load(model, **own), steps.read_new(path, reading, own)
     shares = fit.transform(documents, seed=seed, workers=workers, progress=not quiet)
     steps.deliver(shares, shares_json(shares) if json else None, out)
-    unknown, empty = shares.attrs["num_unknown"], shares.attrs["num_empty"]
-    steps.say(f"Left out {counted(unknown, 'token')} that the fit does not know.", quiet)
-    if empty:
-        steps.say(
-            f"Warning: {counted(empty, 'document')} with no known word got the corpus's shares."
-        )
+    steps.note_unknown(shares, "the corpus's shares", quiet)

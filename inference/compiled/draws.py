@@ -15,7 +15,7 @@ _LEAST_SHARE = 1e-18  # so that single precision leaves every outcome possible
 class Purpose(IntEnum):
     """Keeps one seed's streams apart."""
 
-    START, SWEEP, PREDICT, DECLARED, REPLICATE = range(5)
+    START, SWEEP, PREDICT, DECLARED, REPLICATE, CALIBRATE = range(6)
 
 
 def stream(seed: int, purpose: Purpose, *path: int) -> np.random.Generator:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .jit import inlined
-from .vectors import bits_of, floats
+from .vectors import bits_of, floats, maximum, power_of_two, truncated
 
 
 @inlined
@@ -48,3 +48,13 @@ def rough_log2(value: Any) -> Any:
     fraction = floats(bits & 0x7FFFFF) * scale
     bulge = fraction * (fraction * np.float32(-0.346) + np.float32(0.346))
     return floats(bits - (127 << 23)) * scale + bulge
+
+
+@inlined
+def exp2(powers: Any) -> Any:
+    """To six digits, for a vector of powers up to 0. The floor keeps products from underflow."""
+    powers = maximum(powers, -60.0)
+    whole = truncated(powers - 0.5)
+    x = (powers - floats(whole)) * math.log(2)
+    series = ((((x * (1 / 720) + 1 / 120) * x + 1 / 24) * x + 1 / 6) * x + 0.5) * x * x + x + 1.0
+    return series * power_of_two(whole)

@@ -224,7 +224,8 @@ def maximum(_: Any, left: Any, right: Any) -> Any:
 @intrinsic
 def largest(_: Any, vector: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        name = f"llvm.vector.reduce.smax.v{vector.lanes}i{vector.dtype.bitwidth}"
+        how, kind = ("fmax", "f") if vector == vector.floats else ("smax", "i")
+        name = f"llvm.vector.reduce.{how}.v{vector.lanes}{kind}{vector.dtype.bitwidth}"
         return call(builder, name, values[0].type.element, values[0])
 
     return vector.dtype(vector), generate

@@ -79,9 +79,9 @@ def _climb(
             share = (draws.sum() - first_steps) / later_steps
             priors["epsilon"] = np.clip(share, SMALLEST_PRIOR, 1)
         if model.alpha is None:
-            priors["alpha"] = _raise_evidence("alpha", priors["alpha"], draws)
+            priors["alpha"] = raise_evidence("alpha", priors["alpha"], draws)
         if model.beta is None:
-            priors["beta"] = _raise_evidence("beta", priors["beta"], word_counts, seeds)
+            priors["beta"] = raise_evidence("beta", priors["beta"], word_counts, seeds)
         sites = priors | {
             TOPIC_WORD: _normalised(word_counts + priors["beta"] + seeds),
             "theta": _normalised(draws + priors["alpha"]),
@@ -113,7 +113,7 @@ def _expected_counts(sites: Sites, data: Documents) -> tuple[jax.Array, jax.Arra
     return value, topic_word * slopes[0], theta * slopes[1]
 
 
-def _raise_evidence(
+def raise_evidence(
     name: str, value: np.ndarray, counts: np.ndarray, seeds: np.ndarray | float = 0.0
 ) -> np.ndarray:
     """A fixed-point step toward the mode of log(value), with the rows' simplexes summed out.

@@ -69,6 +69,8 @@ class Chain:
         is_due = (self.sweeps + 1) % self._sweeps_per_update() == 0
         learned = setting.model.learned_priors if is_due else ()
         tallies = self.team.change(Shard.sweep, self.priors, self.team.keys(rng), learned)
+        if unknowns := tallies[0].unknowns:
+            self.priors = self.priors | unknowns
         if learned:
             evidence = self.team.counts, setting.seeds, Tally.total(tallies)
             self.priors = redrawn_priors(setting.model, self.priors, *evidence, rng)
@@ -124,12 +126,13 @@ class Chain:
             deepcopy(saved.averager),
         )
         self.team.restore(saved.shards)
+        self._setting.hand_out_response(self.team)
         self._setting.recount(self.team, sampler_class(self._setting.model))
 
     def _sweeps_per_update(self) -> int:
         """More, if the priors would cost much to redraw beside the topics."""
         if isinstance(self._setting.model, PhraseModel):
             return _SWEEPS_PER_PHRASE_UPDATE
-        cells = max(value.size for value in self.priors.values())
+        cells = max(self.priors[name].size for name in self._setting.model.prior_names)
         wanted = 8 * cells // self._setting.corpus.num_tokens if cells > 1000 else 0
         return min(max(wanted, _FEWEST_SWEEPS_PER_UPDATE), _MOST_SWEEPS_PER_UPDATE)

@@ -1,4 +1,4 @@
-"""The parts of the collapsed joint that belong to links, bigram tables and classes."""
+"""The parts of the collapsed joint that belong to links, bigram tables, classes and responses."""
 
 import math
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Urns(NamedTuple):
     name: str
     cells: tuple[Bag, ...]  # the counts under each entry
     sizes: Bag
-    width: int
+    width: int | np.ndarray
 
     @classmethod
     def over_words(cls, counts: Counts) -> "Urns":
@@ -30,7 +30,7 @@ class Urns(NamedTuple):
     def log_probability(self, priors: Priors) -> float:
         entries = priors[self.name].reshape(-1).tolist()
         filled = sum(_log_risings(x, *bag) for x, bag in zip(entries, self.cells, strict=True))
-        return filled - _log_risings(self.width * sum(entries), *self.sizes)
+        return filled - _log_risings(float(np.sum(self.width * priors[self.name])), *self.sizes)
 
 
 class Seating(NamedTuple):
@@ -54,7 +54,37 @@ class Seating(NamedTuple):
         return opened + joined - _log_risings(delta, *self.customers)
 
 
-Factor = Urns | Seating
+class Normals(NamedTuple):
+    """Draws around 0, whose standard deviation is a prior."""
+
+    name: str
+    draws: int
+    squares: float
+
+    @classmethod
+    def of(cls, name: str, values: np.ndarray) -> "Normals":
+        return cls(name, values.size, float(np.square(values).sum()))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    def log_probability(self, priors: Priors) -> float:
+        variance = float(priors[self.name]) ** 2
+        return -(self.draws * math.log(math.tau * variance) + self.squares / variance) / 2
+
+
+class Known(NamedTuple):
+    """A term that no prior changes."""
+
+    value: float
+    names: tuple[str, ...] = ()
+
+    def log_probability(self, priors: Priors) -> float:
+        return self.value
+
+
+Factor = Urns | Seating | Normals | Known
 
 
 def bag_of(values: np.ndarray) -> Bag:

@@ -1,7 +1,10 @@
 """The collapsed kernel of LDA."""
 
+from abc import abstractmethod
+
 import numpy as np
 
+from ...models.priors import Priors
 from ..compiled.draws import draw_topic, random_bits, uniform
 from ..compiled.jit import inlined, kernel
 from ..compiled.vectors import total
@@ -9,24 +12,36 @@ from . import sparse_lda
 from .counts import Counts
 from .emission import prefetch_row
 from .lists import COUNT_MASK
-from .mixture import Mixture, count_token, open_document, weigh_topics
+from .mixture import Mixture, Rows, count_token, open_document, use_response, use_row, weigh_topics
 from .state import Sampler, State
 from .text import Text
+from .tilts import Pull, move_pull, pull_without
 
 LISTS_FROM = 200  # topics
 
 
-class LDASampler(Sampler):
+class MixtureSampler(Sampler):
+    """One whose kernel a model of time or labels can run, under a mixture with a tilt."""
+
+    def sweep(self, state: State, key: np.uint64) -> Priors | None:
+        self.sweep_under(Mixture.of(state.counts, state.priors), state, key)
+        return None
+
+    @abstractmethod
+    def sweep_under(self, mixture: Mixture, state: State, key: np.uint64) -> None: ...
+
+
+class LDASampler(MixtureSampler):
     @staticmethod
     def rare_words(num_topics: int) -> int | None:
         return COUNT_MASK if num_topics >= LISTS_FROM else None
 
-    def sweep(self, state: State, key: np.uint64) -> None:
-        counts, sweep = state.counts, _sweep
-        if counts.lists is not None:
-            counts.lists.sort(counts.num_topics)
-            sweep = sparse_lda.sweep
-        sweep(self.text, counts, state.topics, Mixture.of(counts, state.priors), key)
+    def sweep_under(self, mixture: Mixture, state: State, key: np.uint64) -> None:
+        counts = state.counts
+        if counts.lists is None:
+            return sweep_rows(self.text, counts, state.topics, mixture, None, key)
+        counts.lists.sort(counts.num_topics)
+        sparse_lda.sweep(self.text, counts, state.topics, mixture, key)
 
 
 @inlined
@@ -35,7 +50,7 @@ def _weigh_topic(counts: Counts, mixture: Mixture, word: int, topic: int) -> np.
 
 
 @inlined
-def redraw_tokens(
+def _redraw_overlapped(
     text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, document: int, key: np.uint64
 ) -> None:
     """Exact draws in the open document, of which none waits for the one before it.
@@ -69,11 +84,46 @@ def redraw_tokens(
     count_token(counts, mixture, last_word, last_topic, 1)
 
 
-@kernel
-def _sweep(
-    text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key: np.uint64
+@inlined
+def redraw_tokens(
+    text: Text,
+    counts: Counts,
+    topics: np.ndarray,
+    mixture: Mixture,
+    pull: Pull | None,
+    document: int,
+    key: np.uint64,
 ) -> None:
+    """Under a pull, a move changes every topic's weight, so each draw waits for the last."""
+    if pull is None:
+        _redraw_overlapped(text, counts, topics, mixture, document, key)
+        return
+    for token in range(text.document_offsets[document], text.document_offsets[document + 1]):
+        prefetch_row(text, counts, counts.lists, token)
+        word, old = text.words[np.uint64(token)], topics[np.uint64(token)]
+        count_token(counts, mixture, word, old, -1)
+        pull_without(pull, old)
+        totals, bits = weigh_topics(counts, mixture, word), random_bits(key, token)
+        new = np.uint16(draw_topic(mixture.cumulative, totals, bits, counts.num_topics))
+        count_token(counts, mixture, word, new, 1)
+        move_pull(pull, old, new)
+        topics[np.uint64(token)] = new
+
+
+@kernel
+def sweep_rows(
+    text: Text,
+    counts: Counts,
+    topics: np.ndarray,
+    mixture: Mixture,
+    rows: Rows | None,
+    key: np.uint64,
+) -> None:
+    """For counts with a row for every word."""
     for document in range(len(text.document_offsets) - 1):
         start, end = text.document_offsets[document], text.document_offsets[document + 1]
-        open_document(counts, mixture, topics[start:end], None)
-        redraw_tokens(text, counts, topics, mixture, document, key)
+        if start < end:
+            use_row(mixture, rows, start)
+            use_response(mixture, document)
+            open_document(counts, mixture, topics[start:end], None)
+            redraw_tokens(text, counts, topics, mixture, mixture.pull, document, key)

@@ -1,4 +1,4 @@
-"""What the samplers of models with a mark for each token, a link or a class, have in common."""
+"""What the samplers of models with a response, or a link or class for each token, share."""
 
 from abc import abstractmethod
 
@@ -10,8 +10,8 @@ from .state import Sampler
 from .text import Text
 
 
-class MarkedSampler(Sampler):
-    """Its tables are the whole corpus's, so it cannot be split into shards."""
+class WholeSampler(Sampler):
+    """Its tables or its weights are the whole corpus's, so it cannot be split into shards."""
 
     def __init__(self, model: Model, tokens: Tokens, num_words: int) -> None:
         super().__init__(Text.of(tokens, model.unit, num_words))
@@ -25,5 +25,7 @@ class MarkedSampler(Sampler):
     def rare_words(num_topics: int) -> None:
         return None
 
+
+class MarkedSampler(WholeSampler):
     @abstractmethod
     def first_marks(self, rng: np.random.Generator) -> np.ndarray: ...

@@ -8,6 +8,7 @@ from ...models.priors import Priors
 from ..compiled.jit import inlined
 from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store, zeros
 from .counts import Counts
+from .tilts import Dates, Pull, open_pull, set_date, tilted, tilted_one
 
 
 class Mixture(NamedTuple):
@@ -18,12 +19,14 @@ class Mixture(NamedTuple):
     tokens_per_topic: np.ndarray
     weights: np.ndarray  # (alpha[k] + n[d,k]) / (V*beta + n[k]), of which a token changes two
     cumulative: np.ndarray
+    dates: Dates | None = None  # whose tilt is part of `weights`
+    pull: Pull | None = None
 
     @classmethod
     def of(cls, counts: Counts, priors: Priors) -> "Mixture":
         shape, beta = counts.tokens_per_topic.shape, priors["beta"]
         alpha, weights, cumulative = lane_zeros((3, *shape))
-        # Under upper topics, `use_row` sets it.
+        # A row of a matrix is set by `use_row`.
         alpha[: counts.num_topics] = priors["alpha"] if np.ndim(priors["alpha"]) < 2 else 0
         beta_total, tokens = np.float32(beta * counts.num_words), lane_zeros(shape, np.int32)
         alpha_total = float(np.sum(priors["alpha"]))
@@ -31,7 +34,7 @@ class Mixture(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """The upper topics' concentrations, and which of them each sentence's mixture has."""
+    """The concentrations of the upper topics or classes, and which of them each mixture has."""
 
     alpha: np.ndarray  # (upper topics, padded topics)
     totals: np.ndarray
@@ -54,13 +57,20 @@ def use_row(mixture: Mixture, rows: Rows | None, token: int) -> float:
 
 
 @inlined
+def use_response(mixture: Mixture, document: int) -> None:
+    """Before the document is opened."""
+    set_date(mixture.dates, document)
+    open_pull(mixture.pull, document)
+
+
+@inlined
 def count_topic(
     counts: Counts, mixture: Mixture, topic: int, in_corpus: int, in_document: int
 ) -> None:
     size = counts.tokens_per_topic[topic] + in_corpus
     share = mixture.tokens_per_topic[topic] + in_document
     counts.tokens_per_topic[topic], mixture.tokens_per_topic[topic] = size, share
-    smoothed = mixture.alpha[topic] + np.float32(share)
+    smoothed = tilted_one(mixture.dates, mixture.alpha[topic] + np.float32(share), topic)
     mixture.weights[topic] = smoothed / (mixture.beta_total + np.float32(size))
 
 
@@ -76,7 +86,7 @@ def weigh_topics(counts: Counts, mixture: Mixture, word: int) -> Any:
     totals = zeros()
     for block in range(0, len(mixture.weights), LANES):
         smoothed = floats(load(counts.word_topic, (word, block))) + mixture.beta
-        totals = totals + smoothed * load(mixture.weights, block)
+        totals = totals + tilted(mixture.pull, smoothed * load(mixture.weights, block), block)
         store(mixture.cumulative, block, totals)
     return totals
 
@@ -96,5 +106,5 @@ def open_document(
     for block in range(0, len(mixture.weights), LANES):
         share = floats(load(mixture.tokens_per_topic, block)) + load(mixture.alpha, block)
         size = floats(load(counts.tokens_per_topic, block)) + mixture.beta_total
-        store(mixture.weights, block, share / size)
+        store(mixture.weights, block, tilted(mixture.dates, share, block) / size)
     return draws

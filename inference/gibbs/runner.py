@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...corpus.corpus import Corpus
+from ...corpus.response import Response
 from ...models.base import Model
 from ..drift import DRIFT_LIMIT, drift
 from ..estimate import ChainEstimate
@@ -39,9 +40,10 @@ class GibbsRun:
         seed: int,
         workers: int,
         client: Any = None,
+        response: Response | None = None,
     ) -> None:
         sampler_class(model)
-        self.method, self._model, self._setting = method, model, Setting.of(model, corpus)
+        self.method, self._model, self._setting = method, model, Setting.of(model, corpus, response)
         self._bounds = shard_bounds(corpus.tokens, method.shards)
         # On a cluster, a chain's thread here mostly waits.
         self._threads = min(method.chains, workers if client is None else 64)

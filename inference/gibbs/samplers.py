@@ -11,6 +11,10 @@ from .lda import LDASampler
 from .phrases.collocation import CollocationSampler
 from .phrases.pdlda import PDLDASampler
 from .phrases.tng import TNGSampler
+from .responses.disclda import DiscLDASampler
+from .responses.medlda import MedLDASampler, NgramMedLDASampler
+from .responses.slda import SLDASampler
+from .responses.times import NTOTSampler, TOTSampler
 from .sbtm import SBTMSampler
 from .state import Sampler
 from .structure.gdlda import GDLDASampler
@@ -32,6 +36,12 @@ SAMPLERS: dict[str, type[Sampler]] = {
     "NTSeg": NTSegSampler,
     "PAM": PAMSampler,
     "GDLDA": GDLDASampler,
+    "TOT": TOTSampler,
+    "NTOT": NTOTSampler,
+    "SLDA": SLDASampler,
+    "MedLDA": MedLDASampler,
+    "DiscLDA": DiscLDASampler,
+    "NgramMedLDA": NgramMedLDASampler,
 }
 
 

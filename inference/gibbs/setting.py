@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...corpus.corpus import Corpus
+from ...corpus.response import Response
 from ...models.base import Model
 from ...models.seeds import Seeds
 from .counts import Counts
@@ -19,11 +20,17 @@ class Setting:
     corpus: Corpus
     seeds: Seeds
     word_totals: np.ndarray
+    response: Response | None
 
     @classmethod
-    def of(cls, model: Model, corpus: Corpus) -> "Setting":
+    def of(cls, model: Model, corpus: Corpus, response: Response | None = None) -> "Setting":
         totals = corpus.tokens.word_counts(len(corpus.vocabulary))
-        return cls(model, corpus, Seeds.of(model, corpus), totals)
+        return cls(model, corpus, Seeds.of(model, corpus), totals, response)
+
+    def hand_out_response(self, team: Team) -> None:
+        """A model with one has one shard."""
+        if self.response is not None:
+            team.read(Shard.take_response, self.response)
 
     def recount(self, team: Team, sampler: type[Sampler], surplus: int = 0) -> None:
         """Build the team's counts from its shards' topics, as this sampler wants them.

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...corpus.response import Response
 from ...corpus.tokens import Tokens
 from ...models.priors import PRIOR_NAMES, Priors
 from ..document_means import DocumentMeans, Plan, Totals
@@ -37,6 +38,7 @@ class Shard:
     """A `Team` calls the methods that take `counts`. Their `keys` have a row for each shard."""
 
     progress: Progress
+    response: Response | None = None
 
     def __init__(self, number: int, tokens: Tokens, sampler: Sampler) -> None:
         self.number, self.tokens, self.sampler = number, tokens, sampler
@@ -54,6 +56,9 @@ class Shard:
     def restore(self, progress: Progress) -> None:
         self.progress = deepcopy(progress)
 
+    def take_response(self, counts: Counts, response: Response) -> None:
+        self.response = response
+
     def current(self, counts: Counts) -> Progress:
         return replace(self.progress, marks=self.sampler.saved_marks(self._state(counts, {})))
 
@@ -64,8 +69,10 @@ class Shard:
         self, counts: Counts, priors: Priors, keys: np.ndarray, tallied: tuple[str, ...] = ()
     ) -> Tally:
         state = self._state(counts, priors)
-        self.sampler.sweep(state, keys[self.number, 0])
-        return Tally.of(self.sampler, state, tallied, keys[self.number, 1])
+        unknowns = self.sampler.sweep(state, keys[self.number, 0])
+        state = state._replace(priors=priors | (unknowns or {}))
+        tally = Tally.of(self.sampler, state, tallied, keys[self.number, 1])
+        return tally._replace(unknowns=unknowns)
 
     def draw(
         self, counts: Counts, priors: Priors, plan: Plan, number: int, keep_assignments: bool
@@ -85,7 +92,7 @@ class Shard:
 
     def _state(self, counts: Counts, priors: Priors) -> State:
         own = self.progress
-        hidden = own.marks, self._tables, own.upper
+        hidden = own.marks, self._tables, own.upper, self.response
         return State(own.topics, own.drawn, counts, priors, self._prepared, *hidden)
 
     def _assignments(self, plan: Plan, topical: np.ndarray | None) -> np.ndarray:

@@ -27,8 +27,9 @@ from ..compiled.vectors import (
 from .counts import Counts, count_word
 from .emission import LOOK_AHEAD
 from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, Lists, change_entry, find, place_of
-from .mixture import Mixture, count_topic
+from .mixture import Mixture, count_topic, open_document
 from .text import Text
+from .tilts import set_date
 
 # The running total is summed afresh before rounding can have moved it by a billionth.
 _MOST_WEAR = 1e6
@@ -110,6 +111,9 @@ def sweep(text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key:
         count_topic(counts, mixture, topic, 0, 0)
     for position in range(len(text.document_offsets) - 1):
         first, end = text.document_offsets[position], text.document_offsets[position + 1]
+        if set_date(mixture.dates, position):
+            open_document(counts, mixture, topics[:0], None)
+            wear = np.inf
         for token in range(first, end):
             mass += _move(counts, mixture, topics[np.uint64(token)], 0, 1)
             wear += mass

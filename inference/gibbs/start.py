@@ -8,11 +8,12 @@ import numpy as np
 
 from ...corpus.corpus import Corpus
 from ...models.base import Model
+from ...models.disclda import DiscLDA
 from ...models.gdlda import GDLDA
 from ...models.lda import LDA
 from ...models.priors import SMALLEST_PRIOR, Priors, largest_prior
 from ...models.two_level import TwoLevelModel
-from ...models.zoo import has_marks, has_structure
+from ...models.zoo import has_marks, has_structure, needs_own_kernels
 from ..compiled.jit import kernel
 from ..warm_start import WarmStart
 from ..workers import Tick
@@ -20,6 +21,7 @@ from .counts import Counts
 from .fixed import sweeps_under
 from .lda import LDASampler
 from .merging import merged_labels
+from .responses.start import first_unknowns, keep_to_blocks, leaning
 from .samplers import sampler_class
 from .seeding import hold_seeds
 from .setting import Setting
@@ -56,7 +58,7 @@ def starting_sweeps(setting: Setting, init: WarmStart | None) -> int:
         return _WARM_SWEEPS
     model, (surplus, *stages) = setting.model, _surpluses(setting)
     is_seeded = bool(model.seed_words)
-    pilots = is_seeded if type(model) is LDA else 1 + (is_seeded and model.unit != "word")
+    pilots = is_seeded if isinstance(model, LDA) else 1 + (is_seeded and model.unit != "word")
     return _pilot_sweeps(surplus) * pilots + _SWEEPS_PER_STAGE * len(stages)
 
 
@@ -68,6 +70,7 @@ def start(
     A model of words keeps the pilot's topics, but plain LDA starts at random.
     """
     model, priors = setting.model, starting_priors(setting.model, init)
+    setting.hand_out_response(team)
     if init:
         team.read(_settle, model, init.topic_word, priors, team.keys(rng))
         for _ in range(_WARM_SWEEPS):
@@ -87,6 +90,10 @@ def start(
         team.read(_mark, team.keys(rng))
     if isinstance(model, TwoLevelModel):
         priors = start_upper(model, team, priors, "alpha" in (init.priors if init else ()))
+    if isinstance(model, DiscLDA):
+        team.read(keep_to_blocks, model, team.keys(rng))
+    if setting.response is not None:
+        priors |= first_unknowns(model, setting.response)
     setting.recount(team, sampler_class(model))
     if not init and model.seed_words is not None and model.unit != "word":
         hold_seeds(team, setting.seeds, priors, PILOT_SWEEPS, rng, tick)
@@ -94,12 +101,17 @@ def start(
 
 
 def rough_topic_counts(
-    model: Model, corpus: Corpus, rng: np.random.Generator, init: WarmStart | None
+    model: Model,
+    corpus: Corpus,
+    rng: np.random.Generator,
+    init: WarmStart | None,
+    response: Any = None,
 ) -> np.ndarray:
     """Topic by word counts to start an optimiser from."""
     if init:
         return init.topic_word * (corpus.num_tokens / model.num_topics)
     shard = Shard(0, corpus.tokens, LDASampler(Text.of(corpus.tokens, "word", 0)))
+    shard.response = response
     _pilot(Setting.of(model, corpus), LocalTeam([shard], 1), rng, lambda: None)
     counts = np.zeros((model.num_topics, len(corpus.vocabulary)))
     np.add.at(counts, (shard.progress.topics, corpus.tokens.words), 1.0)
@@ -110,7 +122,7 @@ def _plain_priors(model: Model, names: Iterable[str], surplus: int = 0) -> Prior
     size = model.num_topics + surplus
     values: dict[str, Any] = {"alpha": 2 / size, "beta": 0.05, "gamma": 1 / size, "epsilon": 0.7}
     values |= {"delta": 10.0, "eta": 0.5, "discount": 0.5, "omega": 0.05, "kappa": 0.5}
-    values |= {"rho": 0.5, "zeta": (4.0, 1.0)}
+    values |= {"rho": 0.5, "zeta": (4.0, 1.0), "noise": 1.0, "spread": 5.0}
     if isinstance(model, GDLDA):  # the same Dirichlet, as sticks
         values["alpha"] *= model._proportion_counts("alpha")
     shapes = {name: np.add(model._prior_shape(name), surplus).astype(int) for name in names}
@@ -171,16 +183,18 @@ def _pilot(
 
 
 def _scatter(shard: Shard, _: Counts, size: int, keys: np.ndarray) -> None:
-    shard.place(shard.rng(keys).integers(size, size=shard.sampler.text.num_steps, dtype=np.uint16))
+    rng = shard.rng(keys)
+    topics = rng.integers(size, size=shard.sampler.text.num_steps, dtype=np.uint16)
+    shard.place(leaning(topics, shard, size, rng))
 
 
 def _settle(
     shard: Shard, _: Counts, model: Model, topic_word: np.ndarray, priors: Priors, keys: np.ndarray
 ) -> None:
     sampler = shard.sampler
-    if has_marks(model) or has_structure(model):
+    if needs_own_kernels(model) or has_structure(model):
         sampler = LDASampler(sampler.text)
-    if has_structure(model):
+    if has_structure(model) or isinstance(model, DiscLDA):
         priors = starting_priors(LDA(model.num_topics))
     sweeps = sweeps_under(sampler, topic_word, priors, shard.rng(keys))
     shard.place(next(islice(sweeps, _WARM_SWEEPS - 1, None)))

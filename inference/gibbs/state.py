@@ -31,6 +31,7 @@ class State(NamedTuple):
     tables: Any = None  # what such a model counts besides `counts`
     # (tokens,) uint16: twice the upper topic, if the model has them, plus 1 where that was drawn
     upper: Any = None
+    response: Any = None  # a `Response`, if the model has one
 
 
 class UrnDraws(NamedTuple):
@@ -50,7 +51,7 @@ class StickDraws(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """What a draw says of a model's marks."""
+    """What a draw says of a model's marks and response."""
 
     parameters: Arrays
     traces: dict[str, float]
@@ -79,8 +80,11 @@ class Sampler(ABC):
         return num_topics // 8 if num_topics >= PROPOSALS_FROM else None
 
     @abstractmethod
-    def sweep(self, state: State, key: np.uint64) -> None:
-        """Redraw every topic once, in place."""
+    def sweep(self, state: State, key: np.uint64) -> Priors | None:
+        """Redraw every topic once, in place. Gives any other unknowns that it drew.
+
+        The chain keeps those with the priors.
+        """
 
     def all_drawn(self) -> np.ndarray | None:
         return np.ones(self.text.num_steps, bool) if self.keeps_topics else None

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...models.priors import Priors
 from ..compiled.draws import random_bits, uniform
 from ..compiled.jit import inlined, kernel
 from ..compiled.special import log_of, times
@@ -24,7 +25,8 @@ class Tally(NamedTuple):
     urns: dict[str, UrnTally]
     redraws: int
     keeps: int
-    factors: tuple[Factor, ...] = ()  # of a model with marks, which has one shard
+    factors: tuple[Factor, ...] = ()  # of a model with marks or a response, which has one shard
+    unknowns: Priors | None = None  # what such a model's sweep drew besides the topics
 
     @classmethod
     def of(cls, sampler: Sampler, state: State, names: Collection[str], key: np.uint64) -> "Tally":
@@ -40,7 +42,7 @@ class Tally(NamedTuple):
 
     @classmethod
     def total(cls, tallies: Sequence["Tally"]) -> "Tally":
-        urns, redraws, keeps, factors = zip(*tallies, strict=True)
+        urns, redraws, keeps, factors, _ = zip(*tallies, strict=True)
         merged = {}
         for name in urns[0]:
             tables, sizes, logs = zip(*(each[name] for each in urns), strict=True)

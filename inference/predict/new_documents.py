@@ -9,13 +9,16 @@ import numpy as np
 from ...corpus.checks import InputError
 from ...corpus.tokens import Tokens, owners
 from ...models.base import Model
+from ...models.disclda import DiscLDA
 from ...models.hmtm import HMTM
+from ...models.lda import LDA
 from ...models.zoo import has_marks, has_structure, is_built_in, needs_own_kernels
 from ..estimate import ChainEstimate, Learned
 from ..gibbs.fixed import sweeps_under
 from ..gibbs.samplers import sampler_for
 from ..memory import check_prediction_memory
 from ..workers import Tick, progress_bar, run_jobs
+from .classes import ClassPredictor
 from .document import RUNS, Document, documents_of
 from .ordered.predictor import OrderedPredictor, Posterior
 from .predictor import PARTICLES, Predictor
@@ -57,13 +60,15 @@ def log_likelihoods(
     if not is_built_in(model):
         raise InputError(f"estimator={estimator!r} cannot score a variant. Use 'auto'.")
     predictors = [
-        _predictor(model, chain, seed, number, estimator) for number, chain in enumerate(chains)
+        predictor_of(model, chain, seed, number, estimator) for number, chain in enumerate(chains)
     ]
 
     def score(document: Document) -> list[np.ndarray]:
         return [each.log_likelihoods(document, estimator, effort) for each in predictors]
 
-    return np.array(_map(score, documents_of(tokens, model.unit), workers, label, progress))
+    return np.array(
+        map_documents(score, documents_of(tokens, model.unit), workers, label, progress)
+    )
 
 
 def topic_tokens(
@@ -79,8 +84,8 @@ def topic_tokens(
     documents = documents_of(tokens, model.unit)
     counts = np.zeros((len(documents), model.num_topics))
     if is_built_in(model):
-        predictor = _predictor(model, estimate.learned, seed)
-        found = _map(predictor.topic_tokens, documents, workers, "Transforming", progress)
+        predictor = predictor_of(model, estimate.learned, seed)
+        found = map_documents(predictor.topic_tokens, documents, workers, "Transforming", progress)
         return np.reshape(found, counts.shape)
     steps = tokens.steps(model.unit)
     by_step = step_posterior(model, estimate, tokens, seed, progress).topics
@@ -109,12 +114,18 @@ def step_posterior(
 
         integrator = Integrator(model, tokens, estimate.topic_word.shape[1], seed)
         topics = integrator.step_probabilities(estimate.topic_word, estimate.parameters, progress)
-    elif isinstance(predictor := _predictor(model, estimate.learned, seed), OrderedPredictor):
+    elif isinstance(predictor := predictor_of(model, estimate.learned, seed), OrderedPredictor):
         found = (predictor.posterior(each, _PLANS["word"][0] // thrift) for each in documents)
         return Posterior(*map(np.concatenate, zip(*found, strict=True)))
-    else:
+    elif isinstance(predictor, ClassPredictor):
         topics = np.concatenate(
-            [_sampled_steps(model, estimate, each, seed, thrift)[0] for each in documents]
+            [_over_classes(predictor, each, seed, thrift) for each in documents]
+        )
+    else:
+        # With its time or label summed out, a document is LDA's.
+        model = LDA(model.num_topics) if isinstance(model, LDA) else model
+        topics = np.concatenate(
+            [_sampled_steps(model, estimate.learned, each, seed, thrift)[0] for each in documents]
         )
     return Posterior(topics, topics[:, :0])
 
@@ -125,15 +136,17 @@ def sentence_chain(
     """For each step of one document: its topic or upper topic, and the chance that this changed."""
     check_prediction_memory(model, tokens, PARTICLES)
     (document,) = documents_of(tokens, model.unit)
-    if isinstance(predictor := _predictor(model, estimate.learned, seed), StructurePredictor):
+    if isinstance(predictor := predictor_of(model, estimate.learned, seed), StructurePredictor):
         tallies = predictor.tallies(document, RUNS)
         return tallies.upper, tallies.changes
-    return _sampled_steps(model, estimate, document, seed, thrift=4)
+    return _sampled_steps(model, estimate.learned, document, seed, thrift=4)
 
 
-def _predictor(
+def predictor_of(
     model: Model, chain: Learned, seed: int, number: int = 0, estimator: str = "auto"
-) -> Predictor | OrderedPredictor:
+) -> Predictor | OrderedPredictor | ClassPredictor:
+    if isinstance(model, DiscLDA):
+        return ClassPredictor(model, chain, seed, number)
     if has_structure(model):
         return StructurePredictor(model, *chain, seed, number)
     if has_marks(model) or (isinstance(model, HMTM) and estimator == "auto"):
@@ -141,8 +154,17 @@ def _predictor(
     return Predictor(model, chain.topic_word, chain.parameters, seed, number)
 
 
+def _over_classes(
+    predictor: ClassPredictor, document: Document, seed: int, thrift: int
+) -> np.ndarray:
+    def given_class(own: int) -> np.ndarray:
+        return _sampled_steps(predictor.model, predictor.chains[own], document, seed, thrift)[0]
+
+    return predictor.mean(document, given_class)
+
+
 def _sampled_steps(
-    model: Model, estimate: ChainEstimate, document: Document, seed: int, thrift: int
+    model: Model, estimate: Learned, document: Document, seed: int, thrift: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each step's topic, and the chance that it differs from the last step's."""
     (count, warmup, kept), start = _PLANS[model.unit], None
@@ -165,7 +187,7 @@ def _sampled_steps(
     return counts.reshape(len(lengths), -1) / (count * kept), changes / (count * kept)
 
 
-def _map(
+def map_documents(
     work: Callable[[Document], Any],
     documents: list[Document],
     workers: int | None,

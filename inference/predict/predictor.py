@@ -15,7 +15,7 @@ from .urn import urn_of
 from .word_rows import WordRows
 
 # What one run spends at an effort of 1.
-PARTICLES, _STAGES, _PRIOR_DRAWS, _SWEEPS = 200, 100, 250, 200
+PARTICLES, _STAGES, _PRIOR_DRAWS, SWEEPS = 200, 100, 250, 200
 # Past this many topics the estimators' bias grows, so particles and stages grow by this power.
 _FEW_TOPICS, _GROWTH = 20, 0.375
 
@@ -50,7 +50,7 @@ class Predictor:
         particles = math.ceil(PARTICLES * effort)
         return run_filter(self._urn, self._log_emissions(document), particles, keys)
 
-    def topic_tokens(self, document: Document) -> np.ndarray:
+    def topic_tokens(self, document: Document, sweeps: int = SWEEPS) -> np.ndarray:
         """The expected number of the document's tokens in each topic."""
         if not len(document.words):
             return np.zeros(self._num_topics)
@@ -58,7 +58,7 @@ class Predictor:
         if self._by_word:
             words, repeats = np.unique(document.words, return_counts=True)
             alpha = self._urn.rows[0]
-            return expected_tokens(alpha, self._scaled[words], repeats, _SWEEPS, keys[0])
+            return expected_tokens(alpha, self._scaled[words], repeats, sweeps, keys[0])
         lengths = np.diff(document.step_offsets)
         return filtered_tokens(self._urn, self._log_emissions(document), lengths, PARTICLES, keys)
 

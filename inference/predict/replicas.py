@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ...corpus.tokens import Tokens
 from ...models.base import Model
+from ...models.disclda import DiscLDA
 from ...models.hmmlda import HMMLDA
+from ...models.lda import LDA
 from ...models.phrase_model import PhraseModel
 from ...models.zoo import has_structure, is_built_in
 from ..compiled.draws import new_key
@@ -32,7 +35,8 @@ def replicas(
 def _from_topics(
     model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
-    paths = (_from_trees if has_structure(model) else _from_urn)(model, estimate, tokens, rng)
+    source = _from_classes if isinstance(model, DiscLDA) else _from_urn
+    paths = (_from_trees if has_structure(model) else source)(model, estimate, tokens, rng)
     if isinstance(model, PhraseModel):
         writer, follows = PhraseWriter(model, estimate), tokens.follows()
         yield from (writer.words(topics, follows, new_key(rng)) for topics in paths)
@@ -53,6 +57,16 @@ def _from_urn(
     while True:
         _draw_paths(urn, particles, offsets, np.ones(model.num_topics), topics, new_key(rng))
         yield topics
+
+
+def _from_classes(
+    model: Any, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    shares, lengths = estimate.parameters["class_shares"], np.diff(tokens.document_token_offsets)
+    topics, sides = model._blocks(len(shares))
+    own = replace(estimate, parameters={"alpha": estimate.parameters["alpha"][sides]})
+    for places in _from_urn(LDA(len(sides)), own, tokens, rng):
+        yield topics[rng.choice(len(shares), len(lengths), p=shares).repeat(lengths), places]
 
 
 def _from_trees(

@@ -24,9 +24,9 @@ def word_intervals(
     fit: Fit, topics: int | Iterable[int] | None = None, n: int = 10, *, probability: float = 0.9
 ) -> Figure:
     """`fit.word_intervals` for some topics; by default the six largest."""
-    topics = _chosen_topics(fit, topics)
+    topics = chosen_topics(fit, topics)
     table = fit.word_intervals(n, probability=probability)
-    figure, grid = _topic_panels(fit, topics, 0.9 + 0.2 * len(table.loc[0]))
+    figure, grid = topic_panels(fit, topics, 0.9 + 0.2 * len(table.loc[0]))
     for axes, topic in zip(grid, topics, strict=True):
         _draw_rows(axes, table.loc[topic], "probability")
     figure.supxlabel(
@@ -43,11 +43,11 @@ def shares(
     probability: float = 0.9,
 ) -> Figure:
     """`fit.shares_by` for some topics; by default the six largest. Many numbers give a line."""
-    topics = _chosen_topics(fit, topics)
+    topics = chosen_topics(fit, topics)
     table = fit.shares_by(groups, probability=probability).swaplevel()
     values = _on_an_axis(table.loc[0].index)
     is_line = len(values) > _MOST_ROWS and values.dtype.kind in "iufM"
-    figure, grid = _topic_panels(fit, topics, 2.3 if is_line else 1.1 + 0.25 * len(values))
+    figure, grid = topic_panels(fit, topics, 2.3 if is_line else 1.1 + 0.25 * len(values))
     for axes, topic in zip(grid, topics, strict=True):
         own = table.loc[topic]
         if values.dtype.kind in "iufM":
@@ -59,8 +59,7 @@ def shares(
             axes.plot(own.index, own["share"], color=_COLOUR, linewidth=1)
             axes.yaxis.set_major_formatter(PercentFormatter(1))
             if values.dtype.kind == "M":
-                locator = AutoDateLocator(minticks=2, maxticks=5)
-                axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+                date_ticks(axes)
         else:
             axes.hlines(np.arange(len(own)), *outer, color=_COLOUR, alpha=0.25, linewidth=6)
             _draw_rows(axes, own, "share")
@@ -72,12 +71,17 @@ def shares(
     return figure
 
 
-def _chosen_topics(fit: Fit, topics: Any) -> list[int]:
+def chosen_topics(fit: Fit, topics: Any) -> list[int]:
     check_fit(fit)
     sizes = fit.topic_shares
     named = {name: topic for topic, (name, _) in enumerate(fit.model.seed_words or ())}
     found = chosen("topics", topics, [*sizes.index, *named], sizes.nlargest(_DEFAULT_TOPICS).index)
     return [named.get(each, each) for each in found]
+
+
+def date_ticks(axes: Axes, zone: Any = None) -> None:
+    locator = AutoDateLocator(zone, minticks=2, maxticks=5)
+    axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator, zone))
 
 
 def _on_an_axis(values: pd.Index) -> pd.Index:
@@ -92,7 +96,7 @@ def _on_an_axis(values: pd.Index) -> pd.Index:
         return values
 
 
-def _topic_panels(fit: Fit, topics: list[int], height: float) -> tuple[Figure, list[Axes]]:
+def topic_panels(fit: Fit, topics: list[int], height: float) -> tuple[Figure, list[Axes]]:
     figure, grid = panels(len(topics), 3.3 if len(topics) > 1 else 4.8, height)
     for axes, (topic, label) in zip(grid, fit.topic_labels[topics].items(), strict=True):
         axes.set_title(plain(f"{topic}: {label}"), size=10)

@@ -6,8 +6,10 @@ from ...compiled.draws import draw_topic, random_bits, uniform
 from ...compiled.jit import inlined, kernel
 from ...compiled.vectors import LANES, floats, load, store, total, zeros
 from ..counts import Counts
+from ..lda import MixtureSampler
 from ..mixture import Mixture, count_topic
 from ..state import State
+from ..tilts import move_pull, pull_without, tilted
 from .sampler import PhraseSampler
 from .tables import (
     BREAKS,
@@ -27,17 +29,11 @@ from .tables import (
 from .walk import Walk, begin_document, paired_token
 
 
-class TNGSampler(PhraseSampler):
-    def sweep(self, state: State, key: np.uint64) -> None:
-        mixture, smoothing = Mixture.of(state.counts, state.priors), self.smoothing(state.priors)
-        phrases = (
-            state.marks,
-            state.tables.bigrams,
-            smoothing,
-            self.has_links,
-            mixture.weights.copy(),
-        )
-        _sweep(*self.walk(), state.counts, state.topics, mixture, *phrases, key)
+class TNGSampler(PhraseSampler, MixtureSampler):
+    def sweep_under(self, mixture: Mixture, state: State, key: np.uint64) -> None:
+        phrases = state.marks, state.tables.bigrams, self.smoothing(state.priors), self.has_links
+        per_seat = mixture.weights.copy()
+        _sweep(*self.walk(), state.counts, state.topics, mixture, *phrases, per_seat, key)
 
 
 @inlined
@@ -80,11 +76,12 @@ def _choose(
         weight, onward = smoothed * load(mixture.weights, block), zeros() + np.float32(1)
         if next_link >= 0:
             onward = link_chances(tables, smoothing, word, block, next_link)
+        onward = tilted(mixture.pull, onward, block)
         if slab:
             room = floats(load(tables.contexts, (before, CUSTOMERS, block))) + smoothing.delta
             share = floats(load(mixture.tokens_per_topic, block)) + load(mixture.alpha, block)
             weight, onward = weight * (room * breaking + opening), onward / room
-            store(per_seat, block, share * linking * onward)
+            store(per_seat, block, tilted(mixture.dates, share, block) * linking * onward)
         totals = totals + weight * onward
         store(mixture.cumulative, block, totals)
     if entries[slab, 0]:
@@ -142,6 +139,7 @@ def _sweep(
             topic, link = np.int64(topics[here]), np.int64(links[here])
             old = topic, link, company(tables, slab, topic, uniform(bits, 3)) if link else 0
             _count(counts, mixture, tables, place, old, -1)
+            pull_without(mixture.pull, topic)
             chances = np.float32(0), np.float32(1)
             if has_links and slab:
                 chances = (
@@ -154,5 +152,6 @@ def _sweep(
                 odds = _echo(tables, smoothing, place, new) / _echo(tables, smoothing, place, old)
                 new = new if uniform(bits, 4) < odds else old
             _count(counts, mixture, tables, place, new, 1)
+            move_pull(mixture.pull, topic, new[0])
             before, topic_before = word, np.uint16(new[0])
             topics[here], links[here] = topic_before, new[1]

@@ -13,7 +13,7 @@ from ...compiled.jit import inlined
 from ...compiled.vectors import prefetch
 from ..counts import Counts
 from ..lda import redraw_tokens
-from ..mixture import Mixture, open_document
+from ..mixture import Mixture, open_document, use_response
 from ..text import Text
 from .tables import TABLES, Tables
 
@@ -49,6 +49,7 @@ def begin_document(
 ) -> int:
     """Open it, and redraw its lone words. Gives the draws from its mixture."""
     start, end = walk.text.document_offsets[document], walk.text.document_offsets[document + 1]
+    use_response(mixture, document)
     if undrawn is None:
         draws = open_document(counts, mixture, topics[start:end], None)
     else:
@@ -56,7 +57,9 @@ def begin_document(
     first, last = walk.lone.document_offsets[document], walk.lone.document_offsets[document + 1]
     for place in range(np.uint64(first), np.uint64(last)):
         lone_topics[place] = topics[walk.lone_tokens[place]]
-    redraw_tokens(walk.lone, counts, lone_topics, mixture, document, random_bits(key, -1))
+    redraw_tokens(
+        walk.lone, counts, lone_topics, mixture, mixture.pull, document, random_bits(key, -1)
+    )
     for place in range(np.uint64(first), np.uint64(last)):
         topics[walk.lone_tokens[place]] = lone_topics[place]
     return draws

@@ -15,9 +15,8 @@ from ....models.priors import Priors
 from ...compiled.draws import draw_dirichlet, position_at
 from ...compiled.jit import inlined, kernel
 from ...compiled.special import highest
-from ..counts import Counts
-from ..lda import redraw_tokens
-from ..mixture import Mixture, Rows, open_document, use_row
+from ..lda import sweep_rows
+from ..mixture import Mixture, Rows
 from ..state import Sampler, State, UrnDraws
 from ..text import Text
 from .segments import Trellis, count_codes, draw_codes, weigh_sentence
@@ -80,18 +79,7 @@ class LDSegSampler(SegmentSampler):
 
     def sweep(self, state: State, key: np.uint64) -> None:
         rows, mixture = self._sweep_upper(state, key), Mixture.of(state.counts, state.priors)
-        _sweep(self._sentences, state.counts, state.topics, mixture, rows, key)
-
-
-@kernel
-def _sweep(
-    text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, rows: Rows, key: np.uint64
-) -> None:
-    for sentence in range(len(text.document_offsets) - 1):
-        start, end = text.document_offsets[sentence], text.document_offsets[sentence + 1]
-        use_row(mixture, rows, start)
-        open_document(counts, mixture, topics[start:end], None)
-        redraw_tokens(text, counts, topics, mixture, sentence, key)
+        sweep_rows(self._sentences, state.counts, state.topics, mixture, rows, key)
 
 
 @inlined

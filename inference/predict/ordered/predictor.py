@@ -11,14 +11,14 @@ from ....models.phrase_model import PhraseModel
 from ....models.priors import Priors
 from ...estimate import PhraseTables
 from ..document import RUNS, Document
-from ..predictor import growth
+from ..predictor import SWEEPS, growth
 from ..urn import urn_of
 from .annealing import Annealer
 from .classes import Classes
 from .links import Links, linked_chances
 from .steps import Steps
 
-_STAGES, SWEEPS = 200, 200  # of one run, at an effort of 1
+_STAGES = 200  # of one run, at an effort of 1
 # HMTM's topics move a word at a time. The others draw many sparse mixtures, which hold their words.
 _SLOW_TO_MIX = {"HMTM": 2, "PAM": 3, "LDSeg": 3, "NTSeg": 3}
 
@@ -57,14 +57,14 @@ class OrderedPredictor:
         stages = math.ceil(_STAGES * effort)
         return log_scale + annealer.log_likelihoods(stages, document.stream(*self._stream))
 
-    def topic_tokens(self, document: Document) -> np.ndarray:
+    def topic_tokens(self, document: Document, sweeps: int = SWEEPS) -> np.ndarray:
         """The expected number of the document's tokens in each topic."""
         if not len(document.words):
             return np.zeros(self._model.num_topics)
-        return self.posterior(document).topics.sum(0)
+        return self.posterior(document, RUNS, sweeps).topics.sum(0)
 
-    def posterior(self, document: Document, runs: int = RUNS) -> Posterior:
-        states = self._annealer(document)[0].marginals(runs, SWEEPS, document.stream(*self._stream))
+    def posterior(self, document: Document, runs: int = RUNS, sweeps: int = SWEEPS) -> Posterior:
+        states = self._annealer(document)[0].marginals(runs, sweeps, document.stream(*self._stream))
         topics, marks = np.hsplit(states, [self._model.num_topics])
         if self._phrases is None:
             return Posterior(topics, marks)

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..document import Document
-from ..ordered.predictor import SWEEPS, OrderedPredictor
+from ..ordered.predictor import OrderedPredictor
+from ..predictor import SWEEPS
 from .annealing import Tallies, TreeAnnealer
 
 

@@ -1,0 +1,67 @@
+"""How well a fit predicts the times or labels of held-out documents."""
+
+import numpy as np
+import pandas as pd
+
+from ..corpus.checks import InputError
+from ..corpus.corpus import Corpus
+from ..corpus.display import counted
+from ..corpus.labels import labels_of
+from ..corpus.response import Response, as_numbers
+from ..inference.result import Fit
+from ..models.response_model import ResponseModel
+
+_TIME_UNITS = {"years": 365.25 * 86_400e6, "days": 86_400e6, "hours": 3600e6, "seconds": 1e6}
+
+
+def prediction_verdict(fit: Fit, test: Corpus, seed: int, workers: int | None) -> str | None:
+    """Beside a guess that ignores the words. None if the fit or the test metadata cannot say."""
+    if fit.response is None or not isinstance(fit.model, ResponseModel) or not fit.finished:
+        return None
+    response = fit.response.take(np.flatnonzero(np.diff(fit.step_offsets)))
+    try:
+        truth = labels_of(test.metadata, fit.model._option, fit.model._column)
+        values = None if response.classes else as_numbers(response.kind, truth)[0]
+    except InputError as error:
+        return f"Its predictions were not scored on the held-out documents. {error}"
+    found = fit.predict(test, seed=seed, workers=workers)
+    opening = f"On {counted(len(test), 'held-out document')}, its predictions of {truth.name!r}"
+    if values is None:
+        return f"{opening} {_on_classes(response, truth, found)}"
+    return f"{opening} {_on_numbers(response, values, found)}"
+
+
+def _on_classes(response: Response, truth: pd.Series, found: pd.DataFrame) -> str:
+    from sklearn.metrics import accuracy_score, f1_score
+
+    places = {name: code for code, name in enumerate(response.classes)}
+    true, own = (
+        [places.setdefault(each, len(places)) for each in c] for c in (truth, found["prediction"])
+    )
+    commonest = [np.bincount(response.codes).argmax()] * len(true)
+    f1, expected = f1_score(true, own, average="macro"), found["probability"].mean()
+    return (
+        f"are right for {accuracy_score(true, own):.1%}, where it expected {expected:.1%}. "
+        f"Macro-F1 is {f1:.3f}. "
+        f"Always guessing the commonest class is right for {accuracy_score(true, commonest):.1%}."
+    )
+
+
+def _on_numbers(response: Response, truth: np.ndarray, found: pd.DataFrame) -> str:
+    from sklearn.metrics import mean_absolute_error
+
+    own, lower, upper = (
+        as_numbers(response.kind, found[c])[0] for c in ("prediction", "lower", "upper")
+    )
+    guess = np.full(len(truth), np.median(response.values))
+    errors = [mean_absolute_error(truth, each) for each in (own, guess)]
+    unit, size = "", 1.0
+    if response.unit in ("date", "timestamp"):
+        unit, size = next(
+            ((f" {n}", s) for n, s in _TIME_UNITS.items() if errors[1] > 2 * s), (" seconds", 1e6)
+        )
+    own, guess = (f"{error / size:,.4g}{unit}" for error in errors)
+    return (
+        f"are off by {own} on average, and always guessing the median is off by {guess}. The 90% "
+        f"intervals hold {np.mean((lower <= truth) & (truth <= upper)):.0%} of the true values."
+    )

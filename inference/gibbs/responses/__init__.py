@@ -1,0 +1,1 @@
+"""The samplers of the models of time and labels."""

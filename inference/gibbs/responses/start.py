@@ -1,0 +1,52 @@
+"""Where a chain of a model of time or labels starts."""
+
+import os
+
+import numpy as np
+
+from ....corpus.response import Response
+from ....models.base import Model
+from ....models.disclda import DiscLDA
+from ....models.priors import Priors
+from ....models.response_model import HingeModel
+from ....models.slda import SLDA
+from ..counts import Counts
+from ..shard import Shard
+from .regression import signs_of
+
+_LEANING = float(
+    os.environ.get("LEAN", 0.5)
+)  # the share of tokens that start in a topic of their document's response
+
+
+def leaning(topics: np.ndarray, shard: Shard, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Random topics, some of which are replaced by one from a stretch that their class has.
+
+    Sweeps seldom part two classes that have come to share a topic.
+    """
+    if shard.response is None or not shard.response.classes:
+        return topics
+    codes = np.repeat(shard.response.codes, np.diff(shard.tokens.document_token_offsets))
+    widths = np.sqrt(np.bincount(codes))
+    places = (widths.cumsum()[codes] - widths[codes] * rng.random(len(topics))) / widths.sum()
+    own = np.minimum(places * size, size - 1).astype(np.uint16)
+    return np.where(rng.random(len(topics)) < _LEANING, own, topics)
+
+
+def keep_to_blocks(shard: Shard, _: Counts, model: DiscLDA, keys: np.ndarray) -> None:
+    """A token in another class's topic moves to one that it may have."""
+    assert shard.response is not None
+    allowed, sides = model._blocks(len(shard.response.classes))
+    topics, shared = shard.progress.topics, np.count_nonzero(sides == 0)
+    codes = np.repeat(shard.response.codes, np.diff(shard.tokens.document_token_offsets))
+    stray = (topics >= shared) & ((topics < allowed[codes, shared]) | (topics > allowed[codes, -1]))
+    topics[stray] = allowed[codes[stray], shard.rng(keys).integers(len(sides), size=stray.sum())]
+
+
+def first_unknowns(model: Model, response: Response) -> Priors:
+    """What a sampler draws besides the topics, and so must find among the priors."""
+    if not isinstance(model, SLDA | HingeModel):
+        return {}
+    weights = {"weights": np.zeros((max(len(response.classes), 1), model.num_topics))}
+    has_utilities = isinstance(model, SLDA) and response.classes
+    return weights | ({"utilities": signs_of(response)} if has_utilities else {})

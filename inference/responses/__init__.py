@@ -1,0 +1,1 @@
+"""Predicting times and labels, and MedLDA's variational form."""

@@ -1,0 +1,31 @@
+"""Maximum-margin LDA."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from .lda import LDA
+from .response_model import HingeModel
+from .transitions import Independent
+
+if TYPE_CHECKING:
+    from .documents import Documents
+
+
+@dataclass(frozen=True)
+class MedLDA(LDA, HingeModel):
+    """Topics that a support vector machine for each class can use (Zhu, Ahmed and Xing 2009).
+
+    Attributes:
+        label: The column of the metadata that holds the classes.
+        margin: The score that a classifier should reach. More gives the labels more say.
+        cost: Each unit of score short of the margin takes twice this from the log joint.
+    """
+
+    needs_order = False
+
+    def declare(self, data: "Documents") -> None:
+        from . import parts, response_parts
+
+        topic_word, drawn = parts.topics(self, data), response_parts.drawn_topics(self, data)
+        parts.words(self, response_parts.by_token(data), Independent(drawn), topic_word)
+        response_parts.hinge(self, data, drawn)

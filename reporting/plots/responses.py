@@ -1,0 +1,142 @@
+"""Topics and phrases over time, and the topics behind a label."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from scipy.special import betainc
+
+from ...corpus.checks import InputError, check_integer
+from ...corpus.corpus import Corpus
+from ...corpus.display import written
+from ...corpus.response import Response
+from ...inference.reading.responses import class_shares, dated
+from ...inference.responses.scores import nearest
+from ...inference.result import Fit, check_fit
+from ..colours import LINE_COLOURS
+from .canvas import chosen, panels, plain
+from .topics import chosen_topics, date_ticks, topic_panels
+
+_DEFAULT_TOPICS, _DEFAULT_CLASSES, _MOST_BARS = 12, 24, 40
+_LEAST_SHARE = 0.01  # of a class. A topic that it hardly uses does little, whatever its weight.
+
+
+def topic_times(fit: Fit, topics: int | Iterable[int] | None = None) -> Figure:
+    """Each topic's Beta over the histogram of its tokens. By default the 12 largest, by time."""
+    check_fit(fit)
+    response, has_words = dated(fit), np.diff(fit.step_offsets) > 0
+    if topics is None:
+        largest = fit.topic_shares.nlargest(_DEFAULT_TOPICS).index
+        topics = fit.topic_times()["median"][largest].sort_values(kind="stable").index
+    topics, edges = chosen_topics(fit, topics), _bar_edges(response, has_words)
+    figure, grid = topic_panels(fit, topics, 1.9)
+    fine = np.linspace(edges[0], edges[-1], 400)
+    places = response._replace(
+        unit="timestamp" if response.unit in ("date", "timestamp") else "number"
+    )
+    bars, line = (places.in_units(response.origin + response.scale * x) for x in (edges, fine))
+    for axes, topic in zip(grid, topics, strict=True):
+        tokens = np.histogram(
+            response.scaled, edges, weights=fit.estimate.document_tokens[:, topic]
+        )[0]
+        heights = tokens / (tokens.sum() or 1) * np.diff(edges).mean() / np.diff(edges)
+        axes.fill_between(
+            bars, [*heights, 0], step="post", color="#c8c8c8", lw=0, label="its tokens"
+        )
+        passed = betainc(*fit.estimate.parameters["psi"][topic], fine)
+        curve = np.gradient(passed, fine) * np.diff(edges).mean()
+        axes.plot(line, curve, color=LINE_COLOURS[0], label="its fitted Beta")
+        top = max(heights.max(), min(curve.max(), 2 * heights.max())) or 1
+        axes.set(xlim=(bars[0], bars[-1]), ylim=(0, 1.05 * top))
+        axes.yaxis.set(major_locator=MaxNLocator(3), major_formatter=PercentFormatter(1, 0))
+        if places.unit == "timestamp":
+            date_ticks(axes, response.zone)
+        else:
+            axes.xaxis.set_major_locator(
+                MaxNLocator(5, steps=[1, 2, 5, 10], integer=response.unit == "whole")
+            )
+    figure.legend(
+        *grid[0].get_legend_handles_labels(), loc="outside upper left", ncols=2, frameon=False
+    )
+    figure.supxlabel(f"share of the topic, by {plain(vars(fit.model)['time'])}", size=10)
+    return figure
+
+
+def phrases_by_period(fit: Fit, corpus: Corpus, periods: int = 6, n: int = 8) -> Figure:
+    """`fit.phrases_by_period`, with a panel for each period."""
+    check_fit(fit)
+    if (table := fit.phrases_by_period(corpus, periods, n)).empty:
+        raise InputError("None of the fit's phrases recurs within a period. Ask for fewer periods.")
+    by_period = [own for _, own in table.groupby("period")]
+    rows = max(map(len, by_period))
+    figure, grid = panels(len(by_period), 3.4, 0.8 + 0.22 * rows)
+    for axes, own in zip(grid, by_period, strict=True):
+        ends = dict.fromkeys(written(own[end].iloc[0]) for end in ("start", "end"))
+        _bars(axes, " to ".join(ends), own.set_index("phrase")["uses"], rows, 24)
+        axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
+    figure.supxlabel("uses in the period, with the most distinctive phrase first", size=10)
+    return figure
+
+
+def topic_weights(fit: Fit, classes: Iterable[Hashable] | None = None, n: int = 5) -> Figure:
+    """For each class, its `n` weightiest topics among those that hold 1% of it.
+
+    By default, the 24 largest classes. For a number, the `n` highest and lowest topics.
+    """
+    check_fit(fit)
+    check_integer("n", n)
+    weights = fit.topic_weights().rename(lambda k, labels=fit.topic_labels: f"{k}: {labels[k]}")
+    assert fit.response is not None
+    if fit.response.kind == "number":
+        return _number_weights(
+            weights[fit.topic_shares.to_numpy() >= _LEAST_SHARE / len(weights)], fit.response, n
+        )
+    shares, sizes = class_shares(fit)
+    known = list(fit.response.classes)
+    largest = np.sort(np.argsort(-sizes, kind="stable")[:_DEFAULT_CLASSES])
+    shown = chosen("classes", classes, known, [known[at] for at in largest])
+    figure, grid = panels(len(shown), 4.6, 0.7 + 0.22 * min(n, len(weights)), 2, sharex=True)
+    for axes, at in zip(grid, map(known.index, shown), strict=True):
+        used = weights.iloc[shares[at] >= min(_LEAST_SHARE, shares[at].max()), at]
+        _bars(axes, known[at], used.nlargest(n), min(n, len(weights)))
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+    has_weights = "weights" in fit.estimate.parameters
+    meaning = (
+        "weight for the class" if has_weights else "share in the class, less that in the others"
+    )
+    figure.supxlabel(f"the topic's {meaning}", size=10)
+    return figure
+
+
+def _number_weights(weights: pd.DataFrame, response: Response, n: int) -> Figure:
+    ranked = weights.iloc[:, 0].sort_values(ascending=False)
+    shown = ranked if len(ranked) <= 2 * n else ranked.iloc[np.r_[:n, -n:0]]
+    figure, (axes,) = panels(1, 6.4, 1.0 + 0.24 * len(shown))
+    _bars(axes, "", shown, len(shown), base=response.origin)
+    figure.supxlabel(
+        f"{plain(ranked.name)} of a document of this topic alone, from the mean", size=10
+    )
+    return figure
+
+
+def _bars(
+    axes: Axes, title: Any, values: pd.Series, rows: int, longest: int = 34, base: float = 0
+) -> None:
+    colours = np.where(values >= base, LINE_COLOURS[0], LINE_COLOURS[5])
+    axes.barh(np.arange(len(values)), values - base, 0.7, base, color=colours)
+    axes.set_yticks(np.arange(len(values)), [plain(label, longest) for label in values.index])
+    axes.set_ylim(rows - 0.5, -0.5)
+    axes.set_title(plain(title, 36), size=10, weight="bold")
+
+
+def _bar_edges(response: Response, has_words: np.ndarray) -> np.ndarray:
+    """Scaled. They fall between observed times, or bars would differ in how many they hold."""
+    times = np.unique(response.scaled[has_words])
+    between = np.array([0, *(times[1:] + times[:-1]) / 2, 1])
+    if len(times) <= _MOST_BARS:
+        return between
+    return np.unique(between[nearest(between, np.linspace(0, 1, _MOST_BARS + 1))])
