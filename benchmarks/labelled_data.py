@@ -2,20 +2,18 @@
 
 import gzip
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import topiczoo as tz
-from common import REFERENCE, command_line
+from common import REFERENCE
+from topiczoo.corpus.alignment import align
 
+# Chosen on a fifth of OHSUMED's training documents, whose rare words say much of the class.
+STEMS = replace(REFERENCE, min_df=2, stem=True)
 GROUPS = ("comp", "sci", "talk.politics", "rec.sport")
-
-
-def options(description: str | None, parts: list[str]):  # noqa: ANN201
-    parser = command_line(description)
-    parser.add_argument("parts", nargs="+", choices=parts)
-    return parser.parse_args()
 
 
 def table(folder: Path, name: str) -> pd.DataFrame:
@@ -23,13 +21,18 @@ def table(folder: Path, name: str) -> pd.DataFrame:
         return pd.DataFrame(map(json.loads, lines))
 
 
-def split(rows: pd.DataFrame, is_test: np.ndarray) -> tuple[tz.Corpus, tz.Corpus]:
+def split(
+    rows: pd.DataFrame, is_test: np.ndarray, preprocess: tz.Preprocess = STEMS
+) -> tuple[tz.Corpus, tz.Corpus]:
     """The vocabulary is the training part's. The test part keeps its empty documents."""
     train, test = (
-        tz.Corpus.from_texts(part["text"], part.index, part.drop(columns="text"), REFERENCE)
+        tz.Corpus.from_texts(part["text"], part.index, part.drop(columns="text"), preprocess)
         for part in (rows[~is_test], rows[is_test])
     )
-    return train, test
+    tokens = align(test, train.vocabulary, train.preprocess).tokens
+    return train, replace(
+        test, tokens=tokens, vocabulary=train.vocabulary, preprocess=train.preprocess
+    )
 
 
 def given_split(folder: Path, name: str, tuning: bool = False) -> tuple[tz.Corpus, tz.Corpus]:
@@ -61,4 +64,4 @@ def passages(tuning: bool = False) -> tuple[tz.Corpus, tz.Corpus]:
     rows = pd.DataFrame(rows)
     if tuning:
         rows = rows[rows["address"] % 5 > 0]
-    return split(rows, rows["address"] % 5 == 2 * tuning)
+    return split(rows, rows["address"] % 5 == 2 * tuning, REFERENCE)

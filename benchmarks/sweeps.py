@@ -6,12 +6,14 @@ from typing import Any
 import topiczoo as tz
 from contenders.with_topiczoo import WarmUp
 from topiczoo.inference.gibbs.runner import GibbsRun
+from topiczoo.models.response_model import response_of, settled
 
 SKIPPED, TIMED, ROUNDS = 60, 40, 2
 
 
 def sweep_seconds(model: tz.Model, corpus: tz.Corpus) -> float:
-    run = GibbsRun(model, corpus, WarmUp(chains=1, warmup=SKIPPED), 0, workers=1)
+    model = settled(model, response := response_of(model, corpus))
+    run = GibbsRun(model, corpus, WarmUp(chains=1, warmup=SKIPPED), 0, 1, None, response)
     run.start(None, False)
     run.run(False, lambda: None)
     run.method, began = WarmUp(chains=1, warmup=SKIPPED + TIMED), time.process_time()

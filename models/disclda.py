@@ -24,7 +24,7 @@ class DiscLDA(LDA, LabelModel):
     Attributes:
         alpha: The concentration on each shared topic and on each own one: a number, or a pair.
         label: The column of the metadata that holds the classes.
-        class_topics: The topics in a class's block. By default the blocks take half of all.
+        class_topics: The topics in a class's block. By default the blocks take three quarters.
     """
 
     class_topics: int | None = field(default=None, kw_only=True)
@@ -61,7 +61,7 @@ class DiscLDA(LDA, LabelModel):
         return np.arange(shared + own) + np.arange(num_classes)[:, None] * own * sides, sides
 
     def _settled(self, num_classes: int) -> Self:
-        own = self.class_topics or max(self.num_topics // (2 * num_classes), 1)
+        own = self.class_topics or max(3 * self.num_topics // (4 * num_classes), 1)
         if own * num_classes > self.num_topics:
             raise InputError(
                 f"DiscLDA needs {own * num_classes:,} topics or more, to give {own:,} to each of "

@@ -16,8 +16,9 @@ class NgramMedLDA(TNG, HingeModel):
 
     Attributes:
         label: The column of the metadata that holds the classes.
-        margin: The score that a classifier should reach. More gives the labels more say.
+        margin: The score that a classifier should reach.
         cost: Each unit of score short of the margin takes twice this from the log joint.
+            Their product is the labels' say against the words.
     """
 
     def declare(self, data: "Documents") -> None:

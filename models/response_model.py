@@ -76,8 +76,8 @@ class LabelModel(ResponseModel):
 class HingeModel(LabelModel):
     """Each class has a classifier of the topics' shares, with standard normal weights."""
 
-    margin: float = field(default=64.0, kw_only=True)
-    cost: float = field(default=1.0, kw_only=True)
+    margin: float = field(default=4.0, kw_only=True)
+    cost: float = field(default=16.0, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -35,7 +35,7 @@ _FINAL_RATE = 0.1  # as a share of the first
 # Passes in which only the documents move: against unfitted ones, the topics would drift together.
 _SETTLING_PASSES = 5
 # Added to the starting counts, and soon fades. Mean-field updates never revive a count near 0.
-START_SMOOTHING, _HARMLESS_REMAINDER = 3.0, 1e-3
+_START_SMOOTHING, _HARMLESS_REMAINDER = 3.0, 1e-3
 _FEWEST_STEPS, _FEWEST_PASSES = 1000, 40
 # A short memory suits parameters that are visited once a pass.
 _adam = partial(Adam, b1=0.8, b2=0.99)
@@ -60,7 +60,7 @@ def run_svi(
                 keys = jax.random.split(jax_key(seed, Purpose.DECLARED, chain), 3)
                 guesses = prior_sites(starting_priors(model, init))
                 guesses[TOPIC_WORD] = rough_topic_counts(model, corpus, rng, init)
-                guesses[TOPIC_WORD] += START_SMOOTHING
+                guesses[TOPIC_WORD] += _START_SMOOTHING
                 start = starting_parameters(model, batches[0].data, guesses)
                 _start_from_word_counts(start[0].counts, guesses[TOPIC_WORD].mean(0), rng)
                 fitted, elbo = _optimise(model, rates, batches, start, rng, keys[0], bar.update)

@@ -21,7 +21,7 @@ from .counts import Counts
 from .fixed import sweeps_under
 from .lda import LDASampler
 from .merging import merged_labels
-from .responses.start import first_unknowns, keep_to_blocks, leaning
+from .responses.start import first_unknowns, keep_to_blocks, token_classes, topics_by_class
 from .samplers import sampler_class
 from .seeding import hold_seeds
 from .setting import Setting
@@ -67,7 +67,7 @@ def start(
 ) -> Priors:
     """Each sentence takes the commonest topic of its words in a pilot, and any surplus is merged.
 
-    A model of words keeps the pilot's topics, but plain LDA starts at random.
+    A model of words keeps the pilot's topics, but LDA and the models built on it need none.
     """
     model, priors = setting.model, starting_priors(setting.model, init)
     setting.hand_out_response(team)
@@ -105,13 +105,11 @@ def rough_topic_counts(
     corpus: Corpus,
     rng: np.random.Generator,
     init: WarmStart | None,
-    response: Any = None,
 ) -> np.ndarray:
     """Topic by word counts to start an optimiser from."""
     if init:
         return init.topic_word * (corpus.num_tokens / model.num_topics)
     shard = Shard(0, corpus.tokens, LDASampler(Text.of(corpus.tokens, "word", 0)))
-    shard.response = response
     _pilot(Setting.of(model, corpus), LocalTeam([shard], 1), rng, lambda: None)
     counts = np.zeros((model.num_topics, len(corpus.vocabulary)))
     np.add.at(counts, (shard.progress.topics, corpus.tokens.words), 1.0)
@@ -184,8 +182,9 @@ def _pilot(
 
 def _scatter(shard: Shard, _: Counts, size: int, keys: np.ndarray) -> None:
     rng = shard.rng(keys)
-    topics = rng.integers(size, size=shard.sampler.text.num_steps, dtype=np.uint16)
-    shard.place(leaning(topics, shard, size, rng))
+    if (codes := token_classes(shard)) is not None:
+        return shard.place(topics_by_class(codes, size, rng))
+    shard.place(rng.integers(size, size=shard.sampler.text.num_steps, dtype=np.uint16))
 
 
 def _settle(

@@ -6,12 +6,13 @@ a new one's. And a likelihood takes the words as independent, which makes it far
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from scipy.special import log_softmax
 
 from ...corpus.corpus import Corpus
+from ...models.medlda import MedLDA
 from ..compiled.draws import Purpose, stream
 from ..estimate import ChainEstimate, Position
 from ..gibbs.runner import GibbsRun
@@ -70,9 +71,13 @@ def _refit(fit: "Fit", corpus: Corpus, rows: np.ndarray, workers: int) -> ChainE
     assert fit.response is not None
     rest, response = corpus.take(rows), fit.response.take(rows)
     if isinstance(fit.method, SVI):
-        from .variational import refit
+        from .variational import run_margin_svi
 
-        return refit(fit, rest, response)
+        # Mean-field topics keep what they once learned from a document, so it starts afresh.
+        method = replace(fit.method, chains=1, draws=1)
+        return run_margin_svi(
+            cast(MedLDA, fit.model), rest, response, method, fit.seed, False, None
+        )[0]
     assert fit.estimate.position is not None
     _, topics, drawn, priors, marks, _ = fit.estimate.position
     kept = np.isin(np.arange(len(corpus)), rows).repeat(np.diff(fit.step_offsets))

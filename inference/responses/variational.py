@@ -5,7 +5,7 @@ Each loss has a multiplier between 0 and twice the cost, which tilts its documen
 """
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.special import digamma, gammaln, softmax
@@ -13,27 +13,24 @@ from scipy.special import digamma, gammaln, softmax
 from ...corpus.corpus import Corpus
 from ...corpus.response import Response
 from ...models.medlda import MedLDA
-from ...models.priors import SMALLEST_PRIOR, Priors
+from ...models.priors import SMALLEST_PRIOR
 from ...models.seeds import Seeds
 from ...models.transitions import Independent
 from ..averager import Averager, TopicDraw
 from ..compiled.draws import Purpose, new_key, position_at, stream, uniform
 from ..compiled.jit import kernel
 from ..declared.em import raise_evidence
-from ..declared.svi import START_SMOOTHING, schedule
+from ..declared.svi import schedule
 from ..document_means import DocumentMeans, Plan
 from ..estimate import ChainEstimate
 from ..gibbs.responses.regression import signs_of
-from ..gibbs.start import rough_topic_counts, starting_priors
-from ..methods import SVI
+from ..gibbs.runner import GibbsRun
+from ..methods import SVI, Gibbs
 from ..warm_start import WarmStart
 from ..workers import Tick, progress_bar
 
-if TYPE_CHECKING:
-    from ..result import Fit
-
 _ROUNDS = 3  # of a batch's own updates, at each visit
-_REFIT_PASSES = 10
+_PILOT = Gibbs(chains=1, warmup=50, draws=10, thin=1)
 
 
 def run_margin_svi(
@@ -49,28 +46,21 @@ def run_margin_svi(
     with progress_bar(method.chains * len(rates), "MedLDA SVI", "steps", progress) as bar:
         for chain in range(method.chains):
             rng = stream(seed, Purpose.START, chain)
-            counts = rough_topic_counts(model, corpus, rng, init, response) + START_SMOOTHING / 10
-            start = starting_priors(model, init)
-            start["weights"] = np.zeros((len(response.classes), model.num_topics))
-            climb = _Climb(model, corpus, response, counts, start, method)
+            pilot = _pilot(model, corpus, response, init, int(new_key(rng)))
+            climb = _Climb(model, corpus, response, pilot, method)
             objective = climb.run(rates, rng, bar.update)
             estimates.append(replace(climb.estimate(method.draws, rng), objective=objective))
     return estimates
 
 
-def refit(fit: "Fit", corpus: Corpus, response: Response) -> ChainEstimate:
-    """The fit goes on with some of its documents, for long enough to forget the others."""
-    assert isinstance(fit.model, MedLDA)
-    assert isinstance(fit.method, SVI)
-    chain, count = fit.estimate, _num_batches(corpus, fit.method)
-    counts = chain.topic_word * chain.document_tokens.sum(0)[:, None]
-    climb = _Climb(fit.model, corpus, response, counts, chain.parameters, fit.method)
-    rates = np.tile(
-        [1 / max(count, 2), fit.method.learning_rate / 10, 0], (_REFIT_PASSES * count, 1)
-    )
-    rates[: 2 * count] = 0
-    climb.run(rates, rng := stream(fit.seed, Purpose.CALIBRATE, 0), lambda: None)
-    return climb.estimate(1, rng)
+def _pilot(
+    model: MedLDA, corpus: Corpus, response: Response, init: WarmStart | None, seed: int
+) -> ChainEstimate:
+    """From LDA's topics, the losses are so large that the climb gives up the words."""
+    run = GibbsRun(model, corpus, _PILOT, seed, 1, None, response)
+    run.start(init, False)
+    run.run(False, lambda: None)
+    return run.estimates()[0]
 
 
 def _num_batches(corpus: Corpus, method: SVI) -> int:
@@ -83,11 +73,12 @@ class _Climb:
         model: MedLDA,
         corpus: Corpus,
         response: Response,
-        counts: np.ndarray,
-        start: Priors,
+        pilot: ChainEstimate,
         method: SVI,
     ) -> None:
-        self._model, self._corpus, self._counts = model, corpus, counts.T.copy()
+        self._model, self._corpus, start = model, corpus, pilot.parameters
+        self._tokens = pilot.document_tokens.copy()
+        self._counts = (pilot.topic_word * self._tokens.sum(0)[:, None]).T.copy()
         self._priors = {name: start[name] for name in model.prior_names}
         self._weights, self._moments = (
             start["weights"].copy(),
@@ -99,7 +90,6 @@ class _Climb:
         self._lengths = bags.sum(1)[:, None]
         self._signs = signs_of(response) * (self._lengths > 0)
         self._multipliers = np.zeros(self._signs.shape)
-        self._tokens = np.tile(self._lengths / model.num_topics, model.num_topics)
         by_length = np.argsort(-self._lengths[:, 0], kind="stable")
         self._batches = [
             (rows, words, bags[rows][:, words])
@@ -183,15 +173,15 @@ class _Climb:
             tokens = self._tokens[rows] = mixtures * (ratios @ by_word)
             shares = tokens / lengths
             short = abs(signs) * model.margin - signs * (scores := shares @ self._weights.T)
-            # Half a Newton step: a multiplier moves its score by the weights' variance a token.
+            # A damped Newton step: a multiplier moves its score by the weights' variance a token.
             reach = (shares @ (self._weights**2).T - scores**2).clip(0) / lengths
-            moved = self._multipliers[rows] + short / (2 * reach + model.margin / model.cost / 10)
+            moved = self._multipliers[rows] + short / (5 * reach + model.margin / model.cost)
             self._multipliers[rows] = moved.clip(0, 2 * model.cost)
         scale = len(self._batches)
         self._counts *= 1 - count_rate
         self._counts[words] += count_rate * scale * by_word * (ratios.T @ mixtures)
         slope = scale * (self._multipliers[rows] * signs).T @ shares - self._weights
-        self._weights += rate * model.margin / 2 * self._adam(slope, step)
+        self._weights += rate * model.margin / 10 * self._adam(slope, step)
         bound = bags.data @ np.log(chances) - (tokens * logs).sum()
         alpha = np.broadcast_to(self._priors["alpha"], tokens.shape)
         return bound + _log_polya(tokens, alpha) - 2 * model.cost * short.clip(0).sum()

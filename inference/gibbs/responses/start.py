@@ -1,7 +1,5 @@
 """Where a chain of a model of time or labels starts."""
 
-import os
-
 import numpy as np
 
 from ....corpus.response import Response
@@ -14,31 +12,30 @@ from ..counts import Counts
 from ..shard import Shard
 from .regression import signs_of
 
-_LEANING = float(
-    os.environ.get("LEAN", 0.5)
-)  # the share of tokens that start in a topic of their document's response
 
-
-def leaning(topics: np.ndarray, shard: Shard, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Random topics, some of which are replaced by one from a stretch that their class has.
+def topics_by_class(codes: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """For each token, a random topic from a stretch that its class has. A larger class's is wider.
 
     Sweeps seldom part two classes that have come to share a topic.
     """
-    if shard.response is None or not shard.response.classes:
-        return topics
-    codes = np.repeat(shard.response.codes, np.diff(shard.tokens.document_token_offsets))
     widths = np.sqrt(np.bincount(codes))
-    places = (widths.cumsum()[codes] - widths[codes] * rng.random(len(topics))) / widths.sum()
-    own = np.minimum(places * size, size - 1).astype(np.uint16)
-    return np.where(rng.random(len(topics)) < _LEANING, own, topics)
+    places = (widths.cumsum()[codes] - widths[codes] * rng.random(len(codes))) / widths.sum()
+    return np.minimum(places * size, size - 1).astype(np.uint16)
+
+
+def token_classes(shard: Shard) -> np.ndarray | None:
+    if shard.response is None or not shard.response.classes:
+        return None
+    return np.repeat(shard.response.codes, np.diff(shard.tokens.document_token_offsets))
 
 
 def keep_to_blocks(shard: Shard, _: Counts, model: DiscLDA, keys: np.ndarray) -> None:
     """A token in another class's topic moves to one that it may have."""
+    codes = token_classes(shard)
     assert shard.response is not None
+    assert codes is not None
     allowed, sides = model._blocks(len(shard.response.classes))
     topics, shared = shard.progress.topics, np.count_nonzero(sides == 0)
-    codes = np.repeat(shard.response.codes, np.diff(shard.tokens.document_token_offsets))
     stray = (topics >= shared) & ((topics < allowed[codes, shared]) | (topics > allowed[codes, -1]))
     topics[stray] = allowed[codes[stray], shard.rng(keys).integers(len(sides), size=stray.sum())]
 

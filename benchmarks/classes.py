@@ -1,0 +1,122 @@
+"""Macro-F1 of the supervised models, of topics as features, and of classifying by likelihood.
+
+The settings were chosen by `--tuning`, which tests on a fifth of the training documents.
+"""
+
+import time
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import topiczoo as tz
+from common import MODELS, ORDER_MODELS, STRUCTURE_MODELS, command_line, finish
+from labelled_data import GROUPS, given_split, group
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics import accuracy_score, f1_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+TARGETS = {"20ng": 0.81, "ohsumed": 0.57}
+NUM_TOPICS, SUPERVISED, ONE_CHAIN = 100, tz.Gibbs(4, 100, 25), tz.Gibbs(1, 100, 25)
+TOPICS_A_CLASS = 10
+HINGES = [(1, 16), (4, 1), (4, 4), (4, 16), (8, 8), (16, 4), (64, 1)]  # margins and costs
+
+Found = Iterator[tuple[str, np.ndarray, dict]]  # a name, its predictions, and other columns
+
+
+def naive_bayes(train: tz.Corpus, test: tz.Corpus) -> Found:
+    """With its prior chosen by cross-validation on the training documents."""
+    search = GridSearchCV(MultinomialNB(), {"alpha": [0.01, 0.03, 0.1, 0.3, 1]}, scoring="f1_macro")
+    yield (
+        "naive Bayes",
+        search.fit(train.counts(), train.metadata["label"]).predict(test.counts()),
+        {},
+    )
+
+
+def supervised(train: tz.Corpus, test: tz.Corpus, tuning: bool) -> Found:
+    svm = make_pipeline(TfidfTransformer(sublinear_tf=True), LinearSVC())
+    yield (
+        "TF-IDF and an SVM",
+        svm.fit(train.counts(), train.metadata["label"]).predict(test.counts()),
+        {},
+    )
+    yield from naive_bayes(train, test)
+    runs = [(f(NUM_TOPICS), SUPERVISED) for f in (tz.MedLDA, tz.NgramMedLDA, tz.SLDA, tz.DiscLDA)]
+    runs += [(tz.MedLDA(NUM_TOPICS), ONE_CHAIN), (tz.MedLDA(NUM_TOPICS), tz.SVI(steps=500))]
+    runs += [(tz.MedLDA(NUM_TOPICS, margin=m, cost=c), ONE_CHAIN) for m, c in HINGES * tuning]
+    for model, method in runs:
+        table = tz.fit(model, train, method, progress=False).predict(test)
+        more = {"expected accuracy": round(table["probability"].mean(), 3), "is own": True}
+        yield f"{model}, {type(method).__name__} x{method.chains}", table["prediction"], more
+
+
+def features(train: tz.Corpus, test: tz.Corpus) -> Found:
+    """A linear SVM on the square roots of the shares, with its cost chosen by cross-validation."""
+    for family in (tz.LDA, tz.BigramLDA, tz.LDACollocation, tz.TNG, tz.NTSeg):
+        fit = tz.fit(family(NUM_TOPICS), train, ONE_CHAIN, progress=False)
+        search = GridSearchCV(LinearSVC(), {"C": [0.3, 3]}, scoring="f1_macro", cv=3)
+        search.fit(fit.document_topic**0.5, train.metadata["label"])
+        yield f"{family.__name__} and an SVM", search.predict(fit.transform(test) ** 0.5), {}
+
+
+def by_likelihood(train: tz.Corpus, test: tz.Corpus) -> Found:
+    yield from naive_bayes(train, test)
+    for family in (*MODELS, *ORDER_MODELS, *STRUCTURE_MODELS):
+        classifier = tz.LikelihoodClassifier(family(TOPICS_A_CLASS), ONE_CHAIN, effort=0.1)
+        yield (
+            family.__name__,
+            classifier.fit(train, train.metadata["label"]).predict(test),
+            {"is own": True},
+        )
+
+
+def measure(name: str, test: tz.Corpus, found: Found) -> list[dict]:
+    rows, truth, began = [], test.metadata["label"], time.process_time()
+    for label, predictions, more in found:
+        row = {
+            "corpus": name,
+            "model": label,
+            "macro-F1": round(f1_score(truth, predictions, average="macro"), 4),
+        }
+        row |= {"accuracy": round(accuracy_score(truth, predictions), 3)}
+        rows.append(row | more | {"seconds": round(time.process_time() - began)})
+        print(*rows[-1].values(), sep="\t", flush=True)
+        began = time.process_time()
+    return rows
+
+
+def best(rows: list[dict], target: float) -> dict:
+    row = max((each for each in rows if each.get("is own")), key=lambda each: each["macro-F1"])
+    return {key: row[key] for key in list(row)[:3]} | {
+        "target": target,
+        "met": row["macro-F1"] >= target,
+    }
+
+
+def part(folder: Path, name: str, corpus: str, tuning: bool) -> list[dict]:
+    if name == "likelihood":
+        train, test = group(folder, corpus)
+        rows = measure(corpus, test, by_likelihood(train, test))
+        return [best(rows, rows[0]["macro-F1"])]
+    train, test = given_split(folder, corpus, tuning)
+    if name == "features":
+        measure(corpus, test, features(train, test))
+        return []
+    return [best(measure(corpus, test, supervised(train, test, tuning)), TARGETS[corpus])]
+
+
+if __name__ == "__main__":
+    parser = command_line(__doc__)
+    parser.add_argument("part", choices=["supervised", "features", "likelihood"])
+    parser.add_argument("names", nargs="*", choices=[*TARGETS, *GROUPS], help="by default, all")
+    parser.add_argument("--tuning", action="store_true")
+    options = parser.parse_args()
+    warnings.filterwarnings("ignore", "HMMLDA learns syntax")
+    names = options.names or (GROUPS if options.part == "likelihood" else TARGETS)
+    finish(
+        [row for name in names for row in part(options.corpora, options.part, name, options.tuning)]
+    )
