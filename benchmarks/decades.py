@@ -15,7 +15,10 @@ from topiczoo.inference.responses.prediction import distributions
 
 NUM_TOPICS = 50
 PUBLISHED = {"TOT": (1.95, 1.99, 0.20), "NTOT": (1.60, 1.65, 0.25)}
-EVENTS = {"mexico": (1846, 1848), "panama canal": (1904, 1914)}  # the war, and the digging
+EVENTS = {
+    "mexican government": (1846, 1848),
+    "panama canal": (1904, 1914),
+}  # the war, and the digging
 
 
 def scored(
@@ -31,17 +34,13 @@ def scored(
 
 
 def finds_events(fit: tz.Fit) -> bool:
-    """The topic that most favours each event's name must have its median within the event."""
-    times, phrases, found = fit.topic_times(), fit.top_phrases(5), []
-    for name, (first, last) in EVENTS.items():
-        topic = fit.topic_word[name.split()[0]].idxmax()
+    """The topic that ranks an event's phrase highest must have its median within the event."""
+    times, phrases, found = fit.topic_times(), fit.top_phrases(1000), []
+    for phrase, (first, last) in EVENTS.items():
+        rank, topic = np.argwhere(phrase == phrases.to_numpy().T)[0]
         median, lower, upper = times.loc[topic]
-        print(
-            f"{name}: {median} ({lower} to {upper}):",
-            *fit.top_words(6).loc[topic],
-            "|",
-            ", ".join(phrases.loc[topic]),
-        )
+        print(f"{phrase}, rank {rank + 1}: {median} ({lower} to {upper}):", end=" ")
+        print(", ".join(phrases.loc[topic, :6]), flush=True)
         found.append(first <= median <= last)
     return all(found)
 

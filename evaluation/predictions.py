@@ -60,8 +60,8 @@ def _on_numbers(response: Response, truth: np.ndarray, found: pd.DataFrame) -> s
         unit, size = next(
             ((f" {n}", s) for n, s in _TIME_UNITS.items() if errors[1] > 2 * s), (" seconds", 1e6)
         )
-    own, guess = (f"{error / size:,.4g}{unit}" for error in errors)
+    found, blind = (f"{error / size:,.4g}{unit}" for error in errors)
     return (
-        f"are off by {own} on average, and always guessing the median is off by {guess}. The 90% "
+        f"are off by {found} on average, and always guessing the median is off by {blind}. The 90% "
         f"intervals hold {np.mean((lower <= truth) & (truth <= upper)):.0%} of the true values."
     )

@@ -150,7 +150,6 @@ def resume(
         raise InputError("The fit does not match its own fingerprint, so its file is damaged.")
     if fit.response is not None:
         _check_same_response(fit.response, response_of(fit.model, corpus))
-        fit = replace(fit, response=fit.response._replace(calibration=None))
     allowed = ["until_stationary", "max_sweeps", *["thin"] * (warmup is not None)]
     if fixed := [name for name in options if name not in allowed]:
         raise InputError(
@@ -170,6 +169,7 @@ def resume(
         method = replace(method, warmup=done + warmup)
     run = GibbsRun(fit.model, corpus, method, fit.seed, workers, client, fit.response)
     run.restore(fit.chains)
+    fit = replace(fit, response=fit.response and fit.response._replace(calibration=None))
     return _finish(fit, corpus, run, workers, progress, save)
 
 

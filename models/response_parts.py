@@ -46,9 +46,9 @@ def drawn_topics(model: Model, data: Documents) -> Array:
 def by_token(data: Documents) -> Documents:
     """The same words, with each as a document."""
     steps = jnp.arange(len(_owners(data)) + 1)
-    changes = {"step_document": steps, "is_first": steps >= 0, "num_documents": len(steps) - 1}
-    layouts = {"word": replace(data.layouts["word"], **changes)}
-    return replace(data, layouts=layouts, num_documents=len(steps) - 1)
+    count, words = len(steps) - 1, data.layouts["word"]
+    layout = replace(words, step_document=steps, is_first=steps >= 0, num_documents=count)
+    return replace(data, layouts={"word": layout}, num_documents=count)
 
 
 def regression(model: SLDA, data: Documents, drawn: Array) -> None:

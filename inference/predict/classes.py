@@ -41,7 +41,7 @@ class ClassPredictor:
         posterior = softmax(logsumexp(self.by_class(document, 0.5), 1) + self._log_shares)
         posterior[posterior < _NEGLIGIBLE] = 0
         total = None
-        for own in np.flatnonzero(posterior):
+        for own in np.flatnonzero(posterior).tolist():
             found = given_class(own)
             total = np.zeros((*found.shape[:-1], self._size)) if total is None else total
             total[..., self._topics[own]] += posterior[own] * found

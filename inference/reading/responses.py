@@ -73,7 +73,7 @@ def class_shares(fit: "Fit") -> tuple[np.ndarray, np.ndarray]:
 def phrases_by_period(fit: "Fit", corpus: Corpus, periods: int = 6, n: int = 8) -> pd.DataFrame:
     """NTOT's phrases that most mark each of some equal stretches of the corpus's time.
 
-    They are ranked by their uses, times the log of how far those exceed an even spread.
+    They are ranked by the root of their uses, times the log of how far those exceed an even spread.
 
     Returns:
         By period and rank: the period's first and last time (`start`, `end`), the `phrase` and
@@ -94,7 +94,7 @@ def phrases_by_period(fit: "Fit", corpus: Corpus, periods: int = 6, n: int = 8) 
     table = pd.DataFrame({"period": spelled[:, 0], "phrase": texts, "uses": uses.astype(int)})
     sizes = np.bincount(by_token, None, periods) / max(len(by_token), 1)
     even = table.groupby("phrase")["uses"].transform("sum") * sizes[table["period"]]
-    table = table.assign(score=uses * np.log(uses / even))
+    table = table.assign(score=np.sqrt(uses) * np.log(uses / even))
     table = table.sort_values(["period", "score", "uses"], ascending=[True, False, False])
     table = table.groupby("period").head(n)
     ends, in_units = (

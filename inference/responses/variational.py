@@ -103,7 +103,8 @@ class _Climb:
         for first in range(0, len(rates), count):
             own, total = rates[first : first + count], 0.0
             for number, (batch, rate) in enumerate(zip(rng.permutation(count), own, strict=False)):
-                total += self._step(*self._batches[batch], *rate[:2], first + number + 1)
+                rows, words, bags = self._batches[batch]
+                total += self._step(rows, words, bags, rate[0], rate[1], first + number + 1)
                 tick()
             if own[-1, 0]:
                 self._learn_priors()

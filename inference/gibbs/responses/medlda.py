@@ -35,7 +35,7 @@ class _HingeSampler(RegressionSampler):
         return *super().factors(state), Known(prior - loss)
 
 
-class MedLDASampler(_HingeSampler, LDASampler):  # type: ignore[misc]
+class MedLDASampler(_HingeSampler, LDASampler):
     pass
 
 

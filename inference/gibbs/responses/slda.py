@@ -11,7 +11,7 @@ from ..state import State
 from .regression import Observations, RegressionSampler
 
 
-class SLDASampler(RegressionSampler, LDASampler):  # type: ignore[misc]
+class SLDASampler(RegressionSampler, LDASampler):
     def observations(self, state: State, scores: np.ndarray, rng: Any) -> Observations:
         noise, targets, kept = float(state.priors["noise"]), _targets(state), {}
         if state.response.classes:
