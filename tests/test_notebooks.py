@@ -12,6 +12,9 @@ NAMES = [
     "3-diagnostics-and-choosing-k",
     "4-a-variant",
     "5-phrases",
+    "6-segmentation",
+    "7-through-time",
+    "8-classification",
 ]
 
 
