@@ -1,5 +1,6 @@
 """How an object shows itself in a notebook."""
 
+import math
 from html import escape
 
 import pandas as pd
@@ -31,7 +32,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def written(time: pd.Timestamp | float) -> str:
-    if isinstance(time, pd.Timestamp):
-        return time.strftime("%Y-%m-%d" + " %H:%M" * (time != time.normalize()))
-    return f"{time:.10g}"
+def rounded(value: float, scale: float) -> str:
+    """To about a hundredth of the scale, with no exponent."""
+    return f"{value:z.{max(2 - math.floor(math.log10(scale or 1)), 0)}f}"
+
+
+def written(time: pd.Timestamp | float, span: float) -> str:
+    """As finely as suits a span of so many microseconds."""
+    if not isinstance(time, pd.Timestamp):
+        return f"{time:.10g}"
+    days = span / 86_400e6
+    return time.strftime("%Y-%m" + "-%d" * (days < 1500) + " %H:%M" * (days < 10))

@@ -1,17 +1,22 @@
 """The column of metadata that a model of time or labels explains."""
 
+import warnings
 from collections.abc import Hashable
 from contextlib import suppress
+from itertools import compress
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from .checks import InputError, listing
-from .times import as_times, is_year
+from .times import as_times
 
-UNITS = ("number", "whole", "date", "timestamp")
+DATED = ("date", "timestamp")
+UNITS = ("number", "whole", *DATED)
 MOST_CLASSES = 1000
+_MISSING = ("na", "n/a", "#n/a", "nan", "null")
 _LARGEST, _MICROSECONDS_A_DAY = 1e30, 86_400e6
 
 
@@ -70,8 +75,12 @@ def as_numbers(kind: str, column: pd.Series) -> tuple[np.ndarray, str, str | Non
         column = pd.Series(column.tolist(), column.index, name=column.name)
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
-    if kind == "time" and column.dtype.kind != "M" and not all(map(is_year, column.unique())):
-        column = as_times(column)
+    if kind == "time" and column.dtype.kind != "M":
+        if not is_mostly_numbers(column):
+            column = as_times(column)
+        elif (digits := column.astype(str)).str.fullmatch(r"(1[5-9]|20)\d{6}").all():
+            dates = pd.to_datetime(digits, format="%Y%m%d", errors="coerce")
+            column = dates if dates.notna().all() else column
     if kind == "time" and column.dtype.kind == "M":
         return _microseconds(column)
     numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float)
@@ -83,6 +92,11 @@ def as_numbers(kind: str, column: pd.Series) -> tuple[np.ndarray, str, str | Non
         )
     is_whole = (numbers % 1 == 0).all() and abs(numbers).max() < 2**62
     return numbers, "whole" if is_whole else "number", None
+
+
+def is_mostly_numbers(column: pd.Series) -> bool:
+    """One cell such as "NA" turns a file's column of numbers into text."""
+    return pd.to_numeric(column.astype(object), errors="coerce").notna().mean() > 0.5
 
 
 def _microseconds(times: pd.Series) -> tuple[np.ndarray, str, str | None]:
@@ -103,9 +117,28 @@ def _classes(column: pd.Series, has_words: np.ndarray) -> Response:
     if len(classes) > MOST_CLASSES or len(classes) == len(codes) > 20:
         raise InputError(
             f"Column {column.name!r} has {len(classes):,} classes for {len(codes):,} documents, "
-            "which is too many. Merge them, or if they are numbers, use SLDA."
+            f"such as {listing(classes[:2].tolist())}, which is too many. Merge them, or for "
+            "numbers, write them plainly and regress on them with SLDA."
         )
+    _warn_of_false_classes(column, classes.tolist())
     return Response("class", codes.astype(float), tuple(classes.tolist()))
+
+
+def _warn_of_false_classes(column: pd.Series, classes: list[Hashable]) -> None:
+    folded = pd.Index([normalize("NFC", str(each)).strip().casefold() for each in classes])
+    alike = list(compress(classes, folded.duplicated(keep=False)))
+    if alike:
+        warnings.warn(
+            f"In column {column.name!r}, these differ only in case, spaces or spelling of accents, "
+            f"but count as separate classes: {listing(alike)}.",
+            stacklevel=2,
+        )
+    if blanks := list(compress(classes, folded.isin(_MISSING))):
+        warnings.warn(
+            f"In column {column.name!r}, {listing(blanks)} counts as a class. If it means missing, "
+            f"leave out the ids {listing(column.index[column.isin(blanks)].tolist())}.",
+            stacklevel=2,
+        )
 
 
 def _only_one(kind: str, column: Any) -> InputError:

@@ -68,7 +68,7 @@ class SentenceEnds:
 
     def _word_before(self, text: str, end: int) -> str:
         match = _WORD_REVERSED.match(text[max(end - _LONGEST_WORD, 0) : end][::-1])
-        word = match[0][::-1].lstrip("`&#,-").lower().replace("\u2019", "'") if match else ""
+        word = match[0][::-1].lstrip("`&#,-\ufeff").lower().replace("\u2019", "'") if match else ""
         elided, _, rest = word.partition("'")
         return rest if rest and elided in self._language.elisions else word
 

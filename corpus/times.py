@@ -19,7 +19,7 @@ _MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.I
 def as_times(values: pd.Series) -> pd.Series:
     """Timestamps, with any zone turned to UTC. Numbers other than years stay as they are."""
     distinct = list(dict.fromkeys(values))
-    if all(isinstance(value, Real) for value in distinct) and not all(map(is_year, distinct)):
+    if all(isinstance(value, Real) for value in distinct) and not all(map(_is_year, distinct)):
         return pd.to_numeric(values)
     day_first = _day_is_first(distinct, values.name)
     times = {value: _time(value, day_first) for value in distinct}
@@ -57,7 +57,7 @@ _CURE = (
 )
 
 
-def is_year(value: Any) -> bool:
+def _is_year(value: Any) -> bool:
     return bool(_YEAR.fullmatch(str(value).strip().removesuffix(".0")))
 
 
@@ -77,7 +77,7 @@ def _day_is_first(distinct: list[Any], name: Any) -> bool:
 
 
 def _time(value: Any, day_first: bool) -> pd.Timestamp | None:
-    if is_year(value):
+    if _is_year(value):
         return pd.Timestamp(int(float(value)), 1, 1)
     if isinstance(value, str):
         value = value.strip()

@@ -5,9 +5,9 @@ import pandas as pd
 
 from ..corpus.checks import InputError
 from ..corpus.corpus import Corpus
-from ..corpus.display import counted
+from ..corpus.display import counted, rounded
 from ..corpus.labels import labels_of
-from ..corpus.response import Response, as_numbers
+from ..corpus.response import DATED, Response, as_numbers
 from ..inference.result import Fit
 from ..models.response_model import ResponseModel
 
@@ -21,7 +21,7 @@ def prediction_verdict(fit: Fit, test: Corpus, seed: int, workers: int | None) -
     response = fit.response.take(np.flatnonzero(np.diff(fit.step_offsets)))
     try:
         truth = labels_of(test.metadata, fit.model._option, fit.model._column)
-        values = None if response.classes else as_numbers(response.kind, truth)[0]
+        values = _comparable(response, truth)
     except InputError as error:
         return f"Its predictions were not scored on the held-out documents. {error}"
     found = fit.predict(test, seed=seed, workers=workers)
@@ -31,6 +31,19 @@ def prediction_verdict(fit: Fit, test: Corpus, seed: int, workers: int | None) -
     return f"{opening} {_on_numbers(response, values, found)}"
 
 
+def _comparable(response: Response, truth: pd.Series) -> np.ndarray | None:
+    if response.classes:
+        if not truth.isin(response.classes).any():
+            raise InputError(
+                f"Their labels, such as {truth.tolist()[0]!r}, are none of its classes."
+            )
+        return None
+    values, unit, _ = as_numbers(response.kind, truth)
+    if (unit in DATED) != (response.unit in DATED):
+        raise InputError("Only one of their column and the training column holds dates.")
+    return values
+
+
 def _on_classes(response: Response, truth: pd.Series, found: pd.DataFrame) -> str:
     from sklearn.metrics import accuracy_score, f1_score
 
@@ -38,13 +51,14 @@ def _on_classes(response: Response, truth: pd.Series, found: pd.DataFrame) -> st
     true, own = (
         [places.setdefault(each, len(places)) for each in c] for c in (truth, found["prediction"])
     )
+    unseen = sum(code >= len(response.classes) for code in true)
     commonest = [np.bincount(response.codes).argmax()] * len(true)
     f1, expected = f1_score(true, own, average="macro"), found["probability"].mean()
     return (
         f"are right for {accuracy_score(true, own):.1%}, where it expected {expected:.1%}. "
         f"Macro-F1 is {f1:.3f}. "
         f"Always guessing the commonest class is right for {accuracy_score(true, commonest):.1%}."
-    )
+    ) + f" {counted(unseen, 'document')} had a label that it never saw." * bool(unseen)
 
 
 def _on_numbers(response: Response, truth: np.ndarray, found: pd.DataFrame) -> str:
@@ -56,11 +70,11 @@ def _on_numbers(response: Response, truth: np.ndarray, found: pd.DataFrame) -> s
     guess = np.full(len(truth), np.median(response.values))
     errors = [mean_absolute_error(truth, each) for each in (own, guess)]
     unit, size = "", 1.0
-    if response.unit in ("date", "timestamp"):
+    if response.unit in DATED:
         unit, size = next(
             ((f" {n}", s) for n, s in _TIME_UNITS.items() if errors[1] > 2 * s), (" seconds", 1e6)
         )
-    found, blind = (f"{error / size:,.4g}{unit}" for error in errors)
+    found, blind = (f"{rounded(error / size, errors[1] / size)}{unit}" for error in errors)
     return (
         f"are off by {found} on average, and always guessing the median is off by {blind}. The 90% "
         f"intervals hold {np.mean((lower <= truth) & (truth <= upper)):.0%} of the true values."

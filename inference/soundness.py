@@ -68,7 +68,7 @@ def _response_parts(fit: "Fit", response: Response) -> Iterator[tuple[str, Any]]
     yield "response", not classes or np.isin(response.values, range(classes)).all()
     yield "response", settled(model, response) == model
     if response.calibration is not None:
-        yield "calibration", _is_array(response.calibration, np.float64, 3)
+        yield "calibration", _is_array(response.calibration, np.float64, 3 + (kind == "number"))
     unknowns = first_unknowns(model, response)
     for chain in fit.chains:
         means = {"psi": (size, 2)} if kind == "time" else {"weights": (classes or 1, size)}

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 from ..corpus.checks import check_choice
+from ..corpus.response import is_mostly_numbers
 from .lda import LDA
 from .response_model import LabelModel
 from .transitions import Independent
@@ -46,7 +47,9 @@ class SLDA(LDA, LabelModel):
         response_parts.regression(self, data, drawn)
 
     def _kind_of(self, column: "pd.Series") -> str:
-        is_number = column.infer_objects().dtype.kind in "iuf" and column.nunique() > 2
+        is_number = (
+            column.dtype != "category" and column.nunique() > 2 and is_mostly_numbers(column)
+        )
         return self.kind or ("number" if is_number else "class")
 
     def _settled(self, num_classes: int) -> Self:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ..corpus.corpus import Corpus, check_corpus
-from ..corpus.display import written
+from ..corpus.display import rounded, written
 from ..corpus.preprocess import function_name
 from ..evaluation.comparison import Comparison, compare
 from ..evaluation.diagnostics import Diagnosis, diagnose
@@ -98,11 +98,14 @@ def _responses(fit: Fit) -> list[str]:
     """When each topic is used, or what it speaks for."""
     assert fit.response is not None
     if fit.response.kind == "time":
-        times = fit.topic_times()[["lower", "upper"]].map(written)
+        times = fit.topic_times()[["lower", "upper"]].map(written, span=fit.response.scale)
         return [f"mostly {first} to {last}" for first, last in times.to_numpy()]
     weights = fit.topic_weights()
     if fit.response.kind == "number":
-        return [f"{weights.columns[0]} {value:.3g}" for value in weights.iloc[:, 0]]
+        return [
+            f"{weights.columns[0]} {rounded(value, fit.response.scale)}"
+            for value in weights.iloc[:, 0]
+        ]
     return [f"speaks most for {name}" for name in weights.idxmax(axis=1)]
 
 

@@ -127,10 +127,10 @@ def _by_id(numbers: Any, ids: list[Hashable]) -> Mapping[Hashable, Any]:
 
 def _check_number(number: Any, passage: Passage, name: str) -> None:
     if number is not None:
-        check_integer("The number of segments", number)
+        check_integer(f"{name}'s number of segments", number, least=min(len(passage.spans), 1))
         if number > len(passage.spans):
             raise InputError(
-                f"{name} has {counted(len(passage.spans), 'sentence')}, too few for "
+                f"{name} has {counted(len(passage.spans), 'sentence')} or other units, too few for "
                 f"{counted(number, 'segment')}. Ask for fewer, or leave the number to be inferred."
             )
 

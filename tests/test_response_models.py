@@ -105,6 +105,7 @@ FORMS = {
     "fractions": (np.arange(60) / 7, pd.Index(np.arange(60) / 7)),
     "dates": (DAYS.date, DAYS),
     "written dates": (DAYS.strftime("%d %B %Y"), DAYS),
+    "digits": (DAYS.strftime("%Y%m%d").astype(int), DAYS),
     "zoned": (HOURS, HOURS),
     "old": ([datetime.date(1000 + n, 3, 1) for n in range(60)],) * 2,
     "periods": (DAYS.to_period("D"), DAYS),
@@ -171,6 +172,8 @@ def with_blanks(values, blank):
         (tz.TOT(3), {"time": with_blanks(range(60), None)}, "blank.*'d3', 'd41'"),
         (tz.MedLDA(3), {"label": with_blanks("ab" * 30, " ")}, "blank.*'d3', 'd41'"),
         (tz.SLDA(3), {"label": with_blanks(range(60), np.inf)}, "finite.*'d3', 'd41'"),
+        (tz.SLDA(3), {"label": with_blanks("12345" * 12, "NA")}, "'NA'.*'d3', 'd41'"),
+        (tz.TOT(3), {"time": with_blanks(range(1900, 1960), "NA")}, "'NA'.*'d3', 'd41'"),
         (tz.SLDA(3, kind="number"), {}, "finite numbers"),
         (tz.NTOT(3), {"time": [1999] * 60}, "same time.*1999"),
         (tz.DiscLDA(3), {"label": ["a"] * 60}, "same class.*'a'"),
@@ -183,6 +186,18 @@ def with_blanks(values, blank):
 def test_a_bad_column_is_named(model, columns, message):
     with pytest.raises(tz.InputError, match=message):
         fit_to(model, themed(**columns))
+
+
+@pytest.mark.parametrize(("label", "message"), [("A ", "'A ', 'a'"), ("NA", "'d3', 'd41'")])
+def test_a_doubtful_class_is_named(label, message):
+    with pytest.warns(UserWarning, match=message):
+        fit_to(tz.DiscLDA(3), themed(label=with_blanks("ab" * 30, label)))
+
+
+def test_no_length_makes_a_number_that_the_words_cannot_tell_seem_known():
+    noise = np.random.default_rng(0).normal(size=60)
+    table = fit_to(tz.SLDA(3), themed(label=noise)).predict(["coal", "coal, valve, " * 300])
+    np.testing.assert_allclose(table["upper"] - table["lower"], 3.3 * noise.std(), rtol=0.2)
 
 
 def test_what_a_model_cannot_do_is_said():
@@ -291,10 +306,12 @@ def test_the_report_shows_times_and_labels(tmp_path):
     fits = {family.__name__: fit_to(family(3), train) for family in (tz.NTOT, tz.MedLDA)}
     page = Page(tz.report(fits, test, tmp_path / "report.html", train=train).read_text())
     error = (fits["NTOT"].predict(test)["prediction"] - test.metadata["time"]).abs().mean()
-    for expected in (f"off by {error:.4g}", "right for 100.0%", "uses far more", CLASSES[0]):
+    for expected in (f"off by {error:.1f}", "right for 100.0%", "uses more than", CLASSES[0]):
         assert expected in page.text
-    bare = replace(test, metadata=test.metadata[[]])
-    assert "were not scored" in Page(tz.report(fits, bare, tmp_path / "r.html").read_text()).text
+    bare = replace(test, metadata=test.metadata.assign(time=DAYS[0], label=7))
+    assert (
+        Page(tz.report(fits, bare, tmp_path / "r.html").read_text()).text.count("not scored") == 2
+    )
 
 
 def test_commands_take_a_time_or_a_label(run):  # noqa: F811

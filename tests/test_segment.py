@@ -124,7 +124,7 @@ def test_empty_and_short_documents(name, method):
         assert found.lengths == lengths
         assert "sentence" in repr(found)
     assert found.segments["topic"].isna().all()
-    with pytest.raises(tz.InputError, match="2 sentences, too few for 3 segments"):
+    with pytest.raises(tz.InputError, match="2 sentences or other units, too few for 3 segments"):
         tz.segment(fit, "Cat dog. Tax loan.", 3, method=method)
 
 
@@ -204,3 +204,9 @@ def test_the_command_reads_a_table(run):  # noqa: F811
     ]:
         status, _, err = run("segment", "model.nc", "talks.csv", *more)
         assert (status, message in err) == (2, True)
+
+
+def test_a_short_text_is_cut_where_its_words_change_and_not_at_an_end():
+    sentences = ["The otters swim to the river.", "River otters eat fish."] * 3
+    sentences += ["Parliament raised the tariff.", "The tariff split parliament."] * 3
+    assert tz.segment(fitted("SBTM"), sentences, 2).lengths == [6, 6]

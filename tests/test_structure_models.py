@@ -67,8 +67,10 @@ def test_correlations_are_those_of_broken_sticks(quick_fit):
     fit = quick_fit(tz.GDLDA(4, alpha), canal_corpus(), chains=1, warmup=1, draws=1)
     taken = np.random.default_rng(0).beta(*alpha.T, (40, 20_000, 3))
     theta = -np.diff((1 - taken).cumprod(-1), prepend=1, append=0)
-    assert_mean_is([np.corrcoef(each.T) for each in theta], fit.correlations().to_numpy())
-    assert fit.correlations().loc[1, 3] > 0.5
+    assert_mean_is([np.corrcoef(each.T) for each in theta], fit.correlations(prior=True).to_numpy())
+    assert fit.correlations(prior=True).loc[1, 3] > 0.5
+    shares = fit.document_topic[np.diff(fit.step_offsets) > 0]
+    np.testing.assert_allclose(fit.correlations(), np.corrcoef(shares.T))
 
 
 def test_the_default_number_of_upper_topics():
@@ -133,7 +135,7 @@ def test_what_a_model_cannot_do_is_said(quick_fit):
         (lambda: tz.GDLDA(1), "at least 2"),
         (lambda: tz.PAM(4, 0), "num_upper_topics"),
         (lambda: tz.PAM(4, 2, alpha=[1, 2, 3, 4]), r"shape \(2, 4\)"),
-        (pam.correlations, "Fit GDLDA"),
+        (lambda: pam.correlations(prior=True), "Fit GDLDA"),
         (lambda: tz.plots.upper_topics(gdlda), "GDLDA has no upper topics"),
     ]:
         with pytest.raises(tz.InputError, match=message):
@@ -161,7 +163,7 @@ def test_the_report_has_the_graphs(quick_fit, tmp_path):
 def test_format_4_still_opens(name, texts):
     fit = tz.load(SAVED / f"format-4-{name}.nc")
     expected = pd.read_csv(SAVED / "format-4.csv", index_col=0).loc[name]
-    table = fit.upper_topics() if name == "ntseg" else fit.correlations()
+    table = fit.upper_topics() if name == "ntseg" else fit.correlations(prior=True)
     assert table.iloc[0, 1] == pytest.approx(expected["cell"])
     score = tz.heldout(fit, texts[:4], effort=10)
     assert score.perplexity == pytest.approx(expected["perplexity"], abs=6 * score.mcse + 1e-6)

@@ -28,8 +28,13 @@ def upper_shares(fit: "Fit") -> pd.Series:
     return fit.priors["rho"] / fit.priors["rho"].sum()
 
 
-def correlations(fit: "Fit") -> pd.DataFrame:
-    """Between the topics' shares of a document's mixture, under GD-LDA's prior `alpha`."""
+def correlations(fit: "Fit", *, prior: bool = False) -> pd.DataFrame:
+    """Between the topics' shares of the training documents, or under GD-LDA's `prior`.
+
+    That prior gives one sign to a topic's correlations with all later topics, whatever the text.
+    """
+    if not prior:
+        return fit.document_topic[np.diff(fit.step_offsets) > 0].corr().fillna(0)
     if not isinstance(fit.model, GDLDA):
         raise InputError(f"{type(fit.model).__name__} learns no correlations. Fit GDLDA.")
     alpha = fit.estimate.parameters["alpha"]

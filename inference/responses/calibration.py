@@ -63,8 +63,13 @@ def log_probabilities(
 
 
 def variances(calibration: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Of a standardised number. The last value is the count that the others rest on."""
-    return np.where(lengths > 0, calibration[0] + calibration[1] / np.maximum(lengths, 1), 1.0)
+    """Of a standardised number. No length is trusted more than those that were calibrated.
+
+    Nor is a short document worse than no document.
+    """
+    constant, per_token, longest, _ = calibration
+    found = constant + per_token / np.clip(lengths, 1, longest)
+    return np.where(lengths > 0, found.clip(max=max(1, constant + per_token / longest)), 1.0)
 
 
 def _refit(fit: "Fit", corpus: Corpus, rows: np.ndarray, workers: int) -> ChainEstimate:
@@ -109,13 +114,15 @@ def _fit_trust(
 
 
 def _fit_variance(errors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Gives what `variances` takes, whose last value is the count that the others rest on."""
     scales = (np.mean(errors**2) + 1e-12) / 2 * np.array([1, np.median(lengths)])
 
     def loss(free: np.ndarray) -> float:
-        own = variances(scales * np.exp(free), lengths)
+        own = scales[0] * np.exp(free[0]) + scales[1] * np.exp(free[1]) / lengths
         return (np.log(own) + errors**2 / own).sum() / 2 + (free**2).sum() / 8
 
-    return np.append(scales * np.exp(_minimum(loss, [(-10, 10)] * 2)), len(errors))
+    fitted = scales * np.exp(_minimum(loss, [(-10, 10)] * 2))
+    return np.array([*fitted, np.quantile(lengths, 0.9), len(errors)])
 
 
 def _minimum(loss: Callable[[np.ndarray], float], bounds: list[tuple[int, int]]) -> np.ndarray:

@@ -95,7 +95,7 @@ def _numbers(fit: "Fit", tokens: Tokens, ends: np.ndarray, *running: Any) -> dic
     assert response.calibration is not None
     mean = scores(fit.model, list(fit.chains), response, np.zeros(1), tokens, *running).ravel()
     margin = (
-        t.ppf(ends[1], response.calibration[2]) * variances(response.calibration, lengths) ** 0.5
+        t.ppf(ends[1], response.calibration[-1]) * variances(response.calibration, lengths) ** 0.5
     )
     found = {"prediction": mean, "lower": mean - margin, "upper": mean + margin}
     return {name: response.origin + response.scale * value for name, value in found.items()}

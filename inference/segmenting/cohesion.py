@@ -32,6 +32,8 @@ WEIGHTS = {
 ODDS = -2.0, 0.6
 _ROUNDS = 8
 _NEIGHBOURS, _RAREST, _EDGE = 3, 100.0, 20
+# Sentences. In a short text, a cue for the ends would outweigh all that the words say.
+_NO_EDGES_UNDER, _FULL_EDGES_FROM = 30, 70
 
 
 class Evidence(NamedTuple):
@@ -69,7 +71,7 @@ def cues(own: list[set[int]], continues: Any) -> np.ndarray:
     - restates the document's first sentence, in words that the last sentence lacks,
     - echoes rare words of the last sentence,
     - introduces words that the next few sentences take up,
-    - is near the start, or near the end, where texts tend to have short sections.
+    - is near the start, or near the end, where long texts tend to have short sections.
     """
     uses = np.bincount(np.fromiter(chain(*own), int))
     rarity = np.log(np.minimum(len(own) / uses, _RAREST)).tolist()
@@ -85,4 +87,5 @@ def cues(own: list[set[int]], continues: Any) -> np.ndarray:
             math.log1p(_EDGE / at),
             math.log1p(_EDGE / (len(own) - at)),
         )
+    found[:, -2:] *= np.interp(len(own), [_NO_EDGES_UNDER, _FULL_EDGES_FROM], [0, 1])
     return found

@@ -13,7 +13,7 @@ from scipy.special import betainc
 from ...corpus.checks import InputError, check_integer
 from ...corpus.corpus import Corpus
 from ...corpus.display import written
-from ...corpus.response import Response
+from ...corpus.response import DATED, Response
 from ...inference.reading.responses import class_shares, dated
 from ...inference.responses.scores import nearest
 from ...inference.result import Fit, check_fit
@@ -35,9 +35,7 @@ def topic_times(fit: Fit, topics: int | Iterable[int] | None = None) -> Figure:
     topics, edges = chosen_topics(fit, topics), _bar_edges(response, has_words)
     figure, grid = topic_panels(fit, topics, 1.9)
     fine = np.linspace(edges[0], edges[-1], 400)
-    places = response._replace(
-        unit="timestamp" if response.unit in ("date", "timestamp") else "number"
-    )
+    places = response._replace(unit="timestamp" if response.unit in DATED else "number")
     bars, line = (places.in_units(response.origin + response.scale * x) for x in (edges, fine))
     for axes, topic in zip(grid, topics, strict=True):
         tokens = np.histogram(
@@ -75,7 +73,9 @@ def phrases_by_period(fit: Fit, corpus: Corpus, periods: int = 6, n: int = 8) ->
     rows = max(map(len, by_period))
     figure, grid = panels(len(by_period), 3.4, 0.8 + 0.22 * rows)
     for axes, own in zip(grid, by_period, strict=True):
-        ends = dict.fromkeys(written(own[end].iloc[0]) for end in ("start", "end"))
+        ends = dict.fromkeys(
+            written(own[end].iloc[0], dated(fit).scale) for end in ("start", "end")
+        )
         _bars(axes, " to ".join(ends), own.set_index("phrase")["uses"], rows, 24)
         axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
     figure.supxlabel("uses in the period, with the most distinctive phrase first", size=10)
@@ -130,7 +130,9 @@ def _bars(
     axes.barh(np.arange(len(values)), values - base, 0.7, base, color=colours)
     axes.set_yticks(np.arange(len(values)), [plain(label, longest) for label in values.index])
     axes.set_ylim(rows - 0.5, -0.5)
-    axes.set_title(plain(title, 36), size=10, weight="bold")
+    axes.set_title(
+        plain(title, 36), size=10, weight="bold", loc="right" if len(str(title)) > 20 else "center"
+    )
 
 
 def _bar_edges(response: Response, has_words: np.ndarray) -> np.ndarray:
