@@ -32,7 +32,7 @@ from topiczoo.testing import assert_mean_is, batch_means, check_sampler
 
 WORDS = 3
 SHARED, PHRASES = {"alpha": [0.4, 0.9], "beta": 0.5}, {"delta": 0.8, "eta": [0.3, 0.4]}
-TIME, HINGE = {"psi": [[0.8, 3], [2.5, 1.2]], "weight": 0.6}, {"margin": 1.5, "cost": 1.3}
+TIME, HINGE = {"psi": [[0.8, 3], [2.5, 1.2]], "weight": 0.6}, {"margin": 0.9, "cost": 0.7}
 MODELS = {
     "TOT": tz.TOT(2, **SHARED, **TIME),
     "NTOT": tz.NTOT(2, **SHARED, **PHRASES, **TIME),

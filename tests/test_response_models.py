@@ -282,7 +282,9 @@ def test_planted_structure_is_recovered_and_predictions_are_calibrated(name):
     corpus, truth = tz.simulate(planted, 1600, 80, 3, 10, num_classes=3)
     train, test = corpus.split(0.5)
     family = type(planted) if name in PLANTED else getattr(tz, name)
-    model = family(planted.num_topics, **({"kind": "class"} if name == "probit" else {}))
+    # At their defaults, a time or a hinge counts many times over, and bends the topics to itself.
+    gentle = {"weight": 0.05, "margin": 1, "cost": 1, "kind": getattr(planted, "kind", None)}
+    model = family(planted.num_topics, **{k: gentle[k] for k in gentle.keys() & vars(family(3))})
     fit = fit_to(model, train, tz.Gibbs(2))
     assert overlaps(fit.estimate.topic_word, truth["topic_word"]).min() > 0.8
     found, true = fit.predict(test), test.metadata.iloc[:, 0]

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from ...corpus.corpus import Corpus
+from ...models.disclda import DiscLDA
 from ...models.medlda import MedLDA
 from ..compiled.draws import Purpose, stream
 from ..estimate import ChainEstimate, Position
@@ -29,7 +30,7 @@ _HALF_LENGTH = 20.0  # tokens: the first guess at the length that earns half of 
 
 
 def calibrated(fit: "Fit", corpus: Corpus, workers: int) -> "Fit":
-    """The representative chain goes on briefly without some documents, and then predicts them."""
+    """A chain goes on briefly without some documents, and then predicts them."""
     if (response := fit.response) is None:
         return fit
     lengths, rng = np.diff(fit.step_offsets), stream(fit.seed, Purpose.CALIBRATE)
@@ -37,14 +38,14 @@ def calibrated(fit: "Fit", corpus: Corpus, workers: int) -> "Fit":
     size = -(-len(order) // _FOLDS)
     held = order[:_MOST_HELD_OUT]
     support, shares = outcomes(response, lengths > 0)
-    found = []
+    # DiscLDA's chains can lean to different classes, which only their joint score shows.
+    tried, found = fit.chains if isinstance(fit.model, DiscLDA) else [fit.estimate], []
     for first in range(0, len(held), size):
         fold = held[first : first + size]
-        chain = _refit(fit, corpus, np.setdiff1d(np.arange(len(corpus)), fold), workers)
+        kept = np.setdiff1d(np.arange(len(corpus)), fold)
+        chains = [_refit(fit, chain, corpus, kept, workers) for chain in tried]
         tokens = corpus.tokens.take(fold)
-        found.append(
-            scores(fit.model, [chain], response, support, tokens, fit.seed, workers, False)
-        )
+        found.append(scores(fit.model, chains, response, support, tokens, fit.seed, workers, False))
     if response.kind == "number":
         values = _fit_variance(response.scaled[held] - np.vstack(found)[:, 0], lengths[held])
     else:
@@ -72,7 +73,9 @@ def variances(calibration: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.where(lengths > 0, found.clip(max=max(1, constant + per_token / longest)), 1.0)
 
 
-def _refit(fit: "Fit", corpus: Corpus, rows: np.ndarray, workers: int) -> ChainEstimate:
+def _refit(
+    fit: "Fit", chain: ChainEstimate, corpus: Corpus, rows: np.ndarray, workers: int
+) -> ChainEstimate:
     assert fit.response is not None
     rest, response = corpus.take(rows), fit.response.take(rows)
     if isinstance(fit.method, SVI):
@@ -83,15 +86,15 @@ def _refit(fit: "Fit", corpus: Corpus, rows: np.ndarray, workers: int) -> ChainE
         return run_margin_svi(
             cast(MedLDA, fit.model), rest, response, method, fit.seed, False, None
         )[0]
-    assert fit.estimate.position is not None
-    _, topics, drawn, priors, marks, _ = fit.estimate.position
+    assert chain.position is not None
+    _, topics, drawn, priors, marks, _ = chain.position
     kept = np.isin(np.arange(len(corpus)), rows).repeat(np.diff(fit.step_offsets))
     priors = priors | {name: priors[name][rows] for name in priors.keys() & {"utilities"}}
     position = Position(
         0, topics[kept], drawn[kept], priors, None if marks is None else marks[kept]
     )
     run = GibbsRun(fit.model, rest, _REFIT, fit.seed + 1, workers, None, response)
-    run.restore([replace(fit.estimate, draws=0, position=position)])
+    run.restore([replace(chain, draws=0, position=position)])
     run.run(False, lambda: None)
     return run.estimates()[0]
 
