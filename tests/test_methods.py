@@ -17,7 +17,7 @@ from scipy.special import digamma, gammaln, softmax
 from topiczoo.evaluation.diagnostics import scalar_traces
 from topiczoo.evaluation.monte_carlo import critical_value
 from topiczoo.inference.declared.guide import log_gamma, starting_parameters
-from topiczoo.inference.declared.svi import _schedule, batch_elbo, deal_batches
+from topiczoo.inference.declared.svi import batch_elbo, deal_batches, schedule
 
 RUNS = {
     "gibbs": tz.Gibbs(chains=4, warmup=100, draws=50),
@@ -147,10 +147,10 @@ def test_svi_finds_the_exact_posterior_of_one_topic_and_its_beta():
 
 def test_svi_runs_long_enough_to_forget_its_start(recwarn):
     for num_batches in (1, 8, 5000):
-        assert np.prod(1 - _schedule(tz.SVI(), num_batches)[:, 0]) < 1e-9
+        assert np.prod(1 - schedule(tz.SVI(), num_batches)[:, 0]) < 1e-9
     assert not recwarn
     with pytest.warns(UserWarning, match="too few"):
-        _schedule(tz.SVI(steps=1000), 200)
+        schedule(tz.SVI(steps=1000), 200)
 
 
 def test_the_guides_log_gamma_and_its_derivative():

@@ -72,7 +72,7 @@ MUTANTS = {
     "a sentence's urn": ("gibbs/structure/segments.py", "seen[topic] + 1, draws + 1", "seen[topic], draws + 1", f"{STRUCTURE}[LDSeg-documents]"),
     "the other segments": ("gibbs/structure/ldseg.py", "rho[row] + draws[row]", "rho[row]", f"{STRUCTURE}[LDSeg-sentences]"),
     "ntseg's linked words": ("gibbs/structure/segments.py", "and not drawn[token]:", "and not drawn[start]:", f"{STRUCTURE}[NTSeg-documents]"),
-    "an urn's normaliser": ("predict/structure/urns.py", "guess, draws, new, old, -1)", "guess, draws - 1, new, old, -1)", f"{STRUCTURE_HELDOUT}[PAM-1]"),
+    "an urn's earlier draws": ("predict/structure/urns.py", "(prior + earlier + new * guess)", "(prior + new * guess)", f"{STRUCTURE_HELDOUT}[PAM-1]"),
     "the sticks' tables": ("gibbs/tallies.py", "tables[stick, side] += opened", "tables[stick, side] += opened > 0", "test_order_geweke.py::test_learned_priors_leave_the_joint_invariant[GDLDA]"),
     "the time's weight": ("gibbs/responses/times.py", "self.model.weight * np", "np", f"{RESPONSE}[TOT]"),
     "a linked word's time": ("gibbs/phrases/tng.py", "tilted(mixture.dates, share, block)", "share", f"{RESPONSE}[NTOT]"),

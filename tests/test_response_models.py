@@ -246,6 +246,7 @@ def test_extreme_priors_stay_finite(family, value):
     assert np.isfinite(fit.predict(NEW).iloc[:, 1:]).all(axis=None)
 
 
+@pytest.mark.slow
 def test_the_variational_medlda_is_an_svm_when_the_topics_are_plain():
     rng = np.random.default_rng(0)
     counts = rng.multinomial(400, rng.dirichlet([1, 1, 1], 120))
@@ -303,6 +304,7 @@ def test_planted_structure_is_recovered_and_predictions_are_calibrated(name):
         )
 
 
+@pytest.mark.slow
 def test_the_report_shows_times_and_labels(tmp_path):
     train, test = themed().split(0.2)
     fits = {family.__name__: fit_to(family(3), train) for family in (tz.NTOT, tz.MedLDA)}
@@ -379,6 +381,7 @@ def test_the_classifier_with_one_topic_is_naive_bayes():
     assert own.predict(counts).tolist() == peer.predict(counts).tolist()
 
 
+@pytest.mark.slow
 def test_the_estimators_work_in_scikit_learn():
     texts, labels = themed_texts(), np.repeat(CLASSES, 20)
     classifier = tz.LikelihoodClassifier(tz.SBTM(2), SHORT)
