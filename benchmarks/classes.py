@@ -117,6 +117,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "HMMLDA learns syntax")
     names = options.names or (GROUPS if options.part == "likelihood" else TARGETS)
-    finish(
-        [row for name in names for row in part(options.corpora, options.part, name, options.tuning)]
-    )
+    parts = [part(options.corpora, options.part, name, options.tuning) for name in names]
+    if judged := [row for rows in parts for row in rows]:
+        finish(judged)
