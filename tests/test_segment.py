@@ -49,6 +49,8 @@ def fitted(name):
     rng = np.random.default_rng(0)
     texts = [" ".join(sentences_on(rng.choice(3, 2), [6, 4], rng)) for _ in range(60)]
     more = {"num_upper_topics": 3} if name in ("LDSeg", "NTSeg") else {}
+    if name.endswith("MedLDA"):  # the labels here are noise, which a full hinge would fit topics to
+        more["cost"] = 0.01
     model, corpus = ZOO[name](3, **more), tz.Corpus.from_texts(texts, None, responses(60))
     return tz.fit(model, corpus, chains=2, warmup=100, draws=10, progress=False)
 
