@@ -81,6 +81,7 @@ MUTANTS = {
     "the hinge's shift": ("gibbs/responses/medlda.py", " + variances / cost", "", f"{RESPONSE}[MedLDA]"),
     "a paired word's pull": ("gibbs/phrases/tng.py", "tilted(mixture.pull, onward, block)", "onward", f"{RESPONSE}[NgramMedLDA]"),
     "disclda's two priors": ("gibbs/responses/disclda.py", '["alpha"][sides]', '["alpha"][0]', f"{RESPONSE}[DiscLDA]"),
+    "disclda's class shares": ("predict/classes.py", " + self._log_shares[:, None]", "", "test_response_exact.py::test_new_documents_match_enumeration[DiscLDA]"),
 }  # fmt: skip
 # How a test reports a wrong number, where it does not use `assert_mean_is`. A crash does not count.
 COMPLAINTS = {
