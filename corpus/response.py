@@ -55,6 +55,9 @@ class Response(NamedTuple):
     def codes(self) -> np.ndarray:
         return self.values.astype(np.int64)
 
+    def unscaled(self, scaled: np.ndarray) -> np.ndarray:
+        return self.origin + self.scale * scaled
+
     def take(self, rows: np.ndarray) -> "Response":
         return self._replace(values=self.values[rows])
 

@@ -18,7 +18,7 @@ def prediction_verdict(fit: Fit, test: Corpus, seed: int, workers: int | None) -
     """Beside a guess that ignores the words. None if the fit or the test metadata cannot say."""
     if fit.response is None or not isinstance(fit.model, ResponseModel) or not fit.finished:
         return None
-    response = fit.response.take(np.flatnonzero(np.diff(fit.step_offsets)))
+    response = fit.response.take(fit._has_words)
     try:
         truth = labels_of(test.metadata, fit.model._option, fit.model._column)
         values = _comparable(response, truth)

@@ -237,6 +237,11 @@ class Fit:
         return save(self, path)
 
     @property
+    def _has_words(self) -> np.ndarray:
+        """For each training document, in a new array."""
+        return np.diff(self.step_offsets) > 0
+
+    @property
     def _title(self) -> str:
         stopped = "" if self.finished else ", stopped early"
         return (

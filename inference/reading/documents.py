@@ -74,7 +74,7 @@ def similar_documents(
     check_integer("n", n)
     if (document is None) == (text is None):
         raise InputError("Give either a training document's id, or text=.")
-    shares, others = fit.document_topic.to_numpy(), np.diff(fit.step_offsets) > 0
+    shares, others = fit.document_topic.to_numpy(), fit._has_words
     if text is None:
         position = fit._position(document)
         query, has_words, others[position] = shares[position], others[position], False

@@ -28,11 +28,9 @@ def topic_times(fit: "Fit", *, probability: float = 0.9) -> pd.DataFrame:
     They are in the units of the fit's times, and stay within their range.
     """
     response, psi = dated(fit), fit.estimate.parameters["psi"]
-    own = response.values[np.diff(fit.step_offsets) > 0]
+    own = response.values[fit._has_words]
     scaled = betaincinv(*psi.T, np.array([0.5, *tails(probability)])[:, None])
-    times = map(
-        response.in_units, (response.origin + response.scale * scaled).clip(min(own), max(own))
-    )
+    times = map(response.in_units, response.unscaled(scaled).clip(min(own), max(own)))
     columns = dict(zip(("median", "lower", "upper"), times, strict=True))
     return pd.DataFrame(columns).rename_axis("topic")
 
@@ -52,7 +50,7 @@ def topic_weights(fit: "Fit") -> pd.DataFrame:
         others = (sizes @ shares - sizes[:, None] * shares) / (sizes.sum() - sizes)[:, None]
         weights = shares - others
     elif response.kind == "number":
-        weights = response.origin + response.scale * weights
+        weights = response.unscaled(weights)
     elif "noise" in fit.model.prior_names:  # only the differences of a probit's utilities count
         weights = weights - weights.mean(0)
     column = vars(fit.model)["label"]
@@ -63,7 +61,7 @@ def topic_weights(fit: "Fit") -> pd.DataFrame:
 def class_shares(fit: "Fit") -> tuple[np.ndarray, np.ndarray]:
     """(classes, topics) the mean shares of each class's documents with words, and their numbers."""
     assert fit.response is not None
-    has_words, size = np.diff(fit.step_offsets) > 0, len(fit.response.classes)
+    has_words, size = fit._has_words, len(fit.response.classes)
     codes, totals = fit.response.codes[has_words], np.zeros((size, fit.model.num_topics))
     np.add.at(totals, codes, fit.document_topic.to_numpy()[has_words])
     sizes = np.bincount(codes, None, size)

@@ -34,7 +34,7 @@ def correlations(fit: "Fit", *, prior: bool = False) -> pd.DataFrame:
     That prior gives one sign to a topic's correlations with all later topics, whatever the text.
     """
     if not prior:
-        return fit.document_topic[np.diff(fit.step_offsets) > 0].corr().fillna(0)
+        return fit.document_topic[fit._has_words].corr().fillna(0)
     if not isinstance(fit.model, GDLDA):
         raise InputError(f"{type(fit.model).__name__} learns no correlations. Fit GDLDA.")
     alpha = fit.estimate.parameters["alpha"]

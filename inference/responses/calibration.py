@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 _MOST_HELD_OUT, _FOLDS = 400, 5
 _REFIT = Gibbs(chains=1, warmup=20, draws=10, thin=1)
-_MISSES = 1.0
 _HALF_LENGTH = 20.0  # tokens: the first guess at the length that earns half of full trust
 
 
@@ -37,7 +36,7 @@ def calibrated(fit: "Fit", corpus: Corpus, workers: int) -> "Fit":
     order = rng.permutation(np.flatnonzero(lengths))
     size = -(-len(order) // _FOLDS)
     held = order[:_MOST_HELD_OUT]
-    support, shares = outcomes(response, lengths > 0)
+    support, shares = outcomes(response, fit._has_words)
     # DiscLDA's chains can lean to different classes, which only their joint score shows.
     tried, found = fit.chains if isinstance(fit.model, DiscLDA) else [fit.estimate], []
     for first in range(0, len(held), size):
@@ -110,7 +109,7 @@ def _fit_trust(
 
     def loss(free: np.ndarray) -> float:
         logs = log_probabilities(values(free), found, lengths, shares)
-        fitted = logs[np.arange(len(truth)), truth].sum() + _MISSES * (logs * shares).sum(1).mean()
+        fitted = logs[np.arange(len(truth)), truth].sum() + (logs * shares).sum(1).mean()
         return free[1] ** 2 / 4 + free[2] ** 2 - fitted
 
     return values(_minimum(loss, [(-10, 10), (-10, 10), (0, 1)]))

@@ -66,9 +66,8 @@ def distributions(fit: "Fit", tokens: Tokens, *running: Any) -> tuple[np.ndarray
     """The classes or times, and each document's probabilities of them."""
     response, lengths = finished_response(fit), np.diff(tokens.document_token_offsets)
     assert response.calibration is not None
-    support, shares = outcomes(response, np.diff(fit.step_offsets) > 0)
+    support, shares = outcomes(response, fit._has_words)
     found = scores(fit.model, list(fit.chains), response, support, tokens, *running)
-    found = found.reshape(len(lengths), len(support))
     return support, np.exp(log_probabilities(response.calibration, found, lengths, shares))
 
 
@@ -98,4 +97,4 @@ def _numbers(fit: "Fit", tokens: Tokens, ends: np.ndarray, *running: Any) -> dic
         t.ppf(ends[1], response.calibration[-1]) * variances(response.calibration, lengths) ** 0.5
     )
     found = {"prediction": mean, "lower": mean - margin, "upper": mean + margin}
-    return {name: response.origin + response.scale * value for name, value in found.items()}
+    return {name: response.unscaled(value) for name, value in found.items()}

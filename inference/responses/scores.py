@@ -24,8 +24,10 @@ _SWEEPS, _EFFORT = 50, 0.1  # a score's Monte Carlo error is then small beside a
 def outcomes(response: Response, has_words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The classes or times that can be predicted, and their shares in training.
 
-    Of many distinct times, evenly spaced quantiles stand for the rest.
+    Of many distinct times, evenly spaced quantiles stand for the rest. A number has one score.
     """
+    if response.kind == "number":
+        return np.zeros(1), np.ones(1)
     values = response.values[has_words]
     found = np.arange(len(response.classes), dtype=float) if response.classes else np.unique(values)
     if len(found) > _MOST_TIMES and not response.classes:
@@ -60,7 +62,7 @@ def scores(
         return np.mean([own(document) for own in scorers], 0) / max(len(document.words), 1)
 
     found = map_documents(score, documents_of(tokens, "word"), workers, "Predicting", progress)
-    return np.reshape(found, (len(found), -1 if found else 0))
+    return np.reshape(found, (len(found), len(support)))
 
 
 def _scorer(

@@ -28,7 +28,7 @@ _LEAST_SHARE = 0.01  # of a class. A topic that it hardly uses does little, what
 def topic_times(fit: Fit, topics: int | Iterable[int] | None = None) -> Figure:
     """Each topic's Beta over the histogram of its tokens. By default the 12 largest, by time."""
     check_fit(fit)
-    response, has_words = dated(fit), np.diff(fit.step_offsets) > 0
+    response, has_words = dated(fit), fit._has_words
     if topics is None:
         largest = fit.topic_shares.nlargest(_DEFAULT_TOPICS).index
         topics = fit.topic_times()["median"][largest].sort_values(kind="stable").index
@@ -36,7 +36,7 @@ def topic_times(fit: Fit, topics: int | Iterable[int] | None = None) -> Figure:
     figure, grid = topic_panels(fit, topics, 1.9)
     fine = np.linspace(edges[0], edges[-1], 400)
     places = response._replace(unit="timestamp" if response.unit in DATED else "number")
-    bars, line = (places.in_units(response.origin + response.scale * x) for x in (edges, fine))
+    bars, line = (places.in_units(response.unscaled(x)) for x in (edges, fine))
     for axes, topic in zip(grid, topics, strict=True):
         tokens = np.histogram(
             response.scaled, edges, weights=fit.estimate.document_tokens[:, topic]
