@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import dask
 import pandas as pd
 import psutil
 import pytest
@@ -30,7 +31,12 @@ def local_cluster(**options):
 
 @pytest.fixture(scope="module")
 def processes():
-    with local_cluster(n_workers=2) as cluster, Client(cluster, set_as_default=False) as client:
+    # This long after a death, the cluster gives up for good on that worker if it is down again.
+    with (
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1 day"}),
+        local_cluster(n_workers=2) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
         yield client
 
 
