@@ -23,7 +23,8 @@ from .evaluation.cross_validation import whole_fit
 from .evaluation.heldout import Scorer, heldout, log_mean_exp
 from .inference.methods import METHODS, Gibbs, Method, resolve_method
 from .inference.result import Fit
-from .models.base import Model
+from .models.base import Model, check_model
+from .models.baselines import Baseline
 from .models.lda import LDA
 from .models.response_model import ResponseModel
 
@@ -95,7 +96,8 @@ class _TopicEstimator(BaseEstimator):
         return documents
 
     def _fitted(self, corpus: Corpus) -> Fit:
-        model, method = self._setting("model"), self._setting("method")
+        model = self._setting("model")
+        method = self.method if isinstance(model, Baseline) else self._setting("method")
         return whole_fit(
             model, corpus, method, seed=self.seed, workers=self.workers, progress=False
         )
@@ -114,7 +116,7 @@ class TopicTransformer(TransformerMixin, _TopicEstimator):
 
     Attributes:
         fit_: The `Fit`, for diagnostics, top words and the report.
-        components_: Topics by words, with rows that sum to 1.
+        components_: Topics by words, as `topic_word` has them.
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -183,6 +185,7 @@ class LikelihoodClassifier(ClassifierMixin, _TopicEstimator):
         self.effort = effort
 
     def fit(self, X: Any, y: Any) -> Self:
+        check_model(self._setting("model"))
         corpus, _ = self._corpus(X), self._scorer()
         has_words = ~corpus.is_empty.to_numpy()
         response = Response.of("class", checked_labels(_one_each(y, corpus)), has_words)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import topiczoo as tz
-from common import MODELS, ORDER_MODELS, STRUCTURE_MODELS, command_line, finish
+from common import MODELS, NONPARAMETRIC, ORDER_MODELS, STRUCTURE_MODELS, command_line, finish
 from labelled_data import GROUPS, given_split, group
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import accuracy_score, f1_score
@@ -63,15 +63,16 @@ def features(train: tz.Corpus, test: tz.Corpus) -> Found:
         yield f"{family.__name__} and an SVM", search.predict(fit.transform(test) ** 0.5), {}
 
 
-def by_likelihood(train: tz.Corpus, test: tz.Corpus) -> Found:
+def by_likelihood(train: tz.Corpus, test: tz.Corpus, wanted: list[str] | None) -> Found:
     yield from naive_bayes(train, test)
-    for family in (*MODELS, *ORDER_MODELS, *STRUCTURE_MODELS):
-        classifier = tz.LikelihoodClassifier(family(TOPICS_A_CLASS), ONE_CHAIN, effort=0.1)
-        yield (
-            family.__name__,
-            classifier.fit(train, train.metadata["label"]).predict(test),
-            {"is own": True},
-        )
+    fixed = [family(TOPICS_A_CLASS) for family in (*MODELS, *ORDER_MODELS, *STRUCTURE_MODELS)]
+    for model in [*fixed, *NONPARAMETRIC]:
+        if wanted and type(model).__name__ not in wanted:
+            continue
+        classifier = tz.LikelihoodClassifier(model, ONE_CHAIN, effort=0.1)
+        classifier.fit(train, train.metadata["label"])
+        sizes = [fit.num_topics for fit in classifier.fits_]
+        yield repr(model), classifier.predict(test), {"topics": sizes, "is own": True}
 
 
 def measure(name: str, test: tz.Corpus, found: Found) -> list[dict]:
@@ -97,10 +98,12 @@ def best(rows: list[dict], target: float) -> dict:
     }
 
 
-def part(folder: Path, name: str, corpus: str, tuning: bool) -> list[dict]:
+def part(
+    folder: Path, name: str, corpus: str, tuning: bool, wanted: list[str] | None
+) -> list[dict]:
     if name == "likelihood":
         train, test = group(folder, corpus)
-        rows = measure(corpus, test, by_likelihood(train, test))
+        rows = measure(corpus, test, by_likelihood(train, test, wanted))
         return [best(rows, rows[0]["macro-F1"])]
     train, test = given_split(folder, corpus, tuning)
     if name == "features":
@@ -114,9 +117,12 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=["supervised", "features", "likelihood"])
     parser.add_argument("names", nargs="*", choices=[*TARGETS, *GROUPS], help="by default, all")
     parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--models", nargs="+", help="for likelihood: by default, all")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "HMMLDA learns syntax")
     names = options.names or (GROUPS if options.part == "likelihood" else TARGETS)
-    parts = [part(options.corpora, options.part, name, options.tuning) for name in names]
+    parts = [
+        part(options.corpora, options.part, name, options.tuning, options.models) for name in names
+    ]
     if judged := [row for rows in parts for row in rows]:
         finish(judged)

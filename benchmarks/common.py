@@ -13,6 +13,7 @@ REFERENCE = tz.Preprocess(token_pattern="[a-z]{2,}", stop_words=ENGLISH_STOP_WOR
 MODELS = (tz.SBTM, tz.HTMM, tz.LDA)
 ORDER_MODELS = (tz.BigramLDA, tz.LDACollocation, tz.TNG, tz.PDLDA, tz.HMMLDA, tz.HMTM)
 STRUCTURE_MODELS = (tz.LDSeg, tz.NTSeg, tz.PAM, tz.GDLDA)
+NONPARAMETRIC = (tz.HDP(), tz.NgramHDP(), tz.NNTM(), tz.NNTM(variant=2))
 
 
 def command_line(description: str | None) -> argparse.ArgumentParser:

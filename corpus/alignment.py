@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from .checks import InputError
@@ -18,6 +19,12 @@ class Aligned(NamedTuple):
     ids: tuple[Hashable, ...]
     num_unknown: int
     has_order: bool
+
+    def noted(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of these documents, with what was left out in its `attrs`."""
+        empty = int(np.sum(np.diff(self.tokens.document_token_offsets) == 0))
+        table.attrs = {"num_unknown": self.num_unknown, "num_empty": empty}
+        return table
 
 
 def align(

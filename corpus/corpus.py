@@ -235,17 +235,7 @@ class Corpus:
 
     def counts(self) -> "csr_array":
         """Documents by words, with columns in the order of `vocabulary`."""
-        from scipy.sparse import csr_array
-
-        offsets = self.tokens.document_token_offsets
-        cells = np.ones(self.num_tokens, np.int64), self.tokens.words.astype(np.int32), offsets
-        matrix = csr_array(cells, (len(self), len(self.vocabulary)), copy=True)
-        matrix.sum_duplicates()
-        # scikit-learn's compiled code takes only 32-bit indices.
-        matrix.indices, matrix.indptr = (
-            a.astype(np.int32) for a in (matrix.indices, matrix.indptr)
-        )
-        return matrix
+        return self.tokens.counts(len(self.vocabulary))
 
     def keep_words(self, words: Iterable[str]) -> "Corpus":
         """The same documents, with only those words of the vocabulary that are among these."""

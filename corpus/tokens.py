@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,6 +78,20 @@ class Tokens:
         for start in range(0, len(self.words), CHUNK):
             np.add.at(counts, self.words[start : start + CHUNK].astype(np.intp), 1)
         return counts
+
+    def counts(self, num_words: int) -> Any:
+        """A sparse matrix of documents by words."""
+        from scipy.sparse import csr_array
+
+        offsets = self.document_token_offsets
+        cells = np.ones(len(self.words), np.int64), self.words.astype(np.int32), offsets
+        matrix = csr_array(cells, (len(offsets) - 1, num_words), copy=True)
+        matrix.sum_duplicates()
+        # scikit-learn's compiled code takes only 32-bit indices.
+        matrix.indices, matrix.indptr = (
+            a.astype(np.int32) for a in (matrix.indices, matrix.indptr)
+        )
+        return matrix
 
     def document_checksums(self) -> np.ndarray:
         """A number for each document that its bag of words fixes. It is 0 for an empty one."""

@@ -1,5 +1,7 @@
 """How well a topic's top words go together, and how far the topics differ."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -7,12 +9,15 @@ from ..corpus.alignment import align
 from ..corpus.checks import InputError, check_integer
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.tokens import Tokens, offsets_of, owners
-from ..inference.result import Fit, check_fit
+from ..inference.baselines.result import BaselineFit
+from ..inference.result import Fit, check_any_fit
 
 _DIVERSITY_WORDS = 25
 
 
-def coherence(fit: Fit, corpus: Corpus, *, n: int = 10, window: int | None = 10) -> pd.Series:
+def coherence(
+    fit: Fit | BaselineFit, corpus: Corpus, *, n: int = 10, window: int | None = 10
+) -> pd.Series:
     """Each topic's mean NPMI over the pairs of its `n` likeliest words, from -1 to 1.
 
     A pair that never shares a window scores -1, the limit of NPMI. So does a word that the corpus
@@ -21,7 +26,7 @@ def coherence(fit: Fit, corpus: Corpus, *, n: int = 10, window: int | None = 10)
     Args:
         window: The tokens in each sliding window, or None for whole documents.
     """
-    check_fit(fit)
+    check_any_fit(fit)
     check_corpus(corpus)
     check_integer("n", n, least=2)
     if window is not None:
@@ -35,25 +40,30 @@ def coherence(fit: Fit, corpus: Corpus, *, n: int = 10, window: int | None = 10)
     top = pd.Index(fit.vocabulary).get_indexer(fit.top_words(n).to_numpy().ravel())
     words, columns = np.unique(top, return_inverse=True)
     together = _shared_windows(tokens, words, window or len(tokens.words) + 1)
-    alone = np.diag(together)
+    columns = columns.reshape(fit.num_topics, -1)
+    pairs = np.triu_indices(columns.shape[1], min(1, columns.shape[1] - 1))
+    first, second = (columns[:, each].ravel() for each in pairs)
+    alone, both = together.diagonal(), together[first, second]
     with np.errstate(divide="ignore", invalid="ignore"):
-        npmi = np.log(together / np.outer(alone, alone)) / -np.log(together)
-    npmi = np.select([together == 0, together == 1], [-1.0, 1.0], npmi)
-    columns = columns.reshape(fit.model.num_topics, -1)
-    first, second = np.triu_indices(columns.shape[1], min(1, columns.shape[1] - 1))
-    scores = npmi[columns[:, first], columns[:, second]].mean(1)
-    result = pd.Series(scores, fit.topic_shares.index, name="npmi")
+        npmi = np.log(both / (alone[first] * alone[second])) / -np.log(both)
+    npmi = np.select([both == 0, both == 1], [-1.0, 1.0], npmi)
+    result = pd.Series(npmi.reshape(len(columns), -1).mean(1), fit._topics(), name="npmi")
     result.attrs["missing"] = [fit.vocabulary[word] for word in words[alone == 0]]
     return result
 
 
-def diversity(fit: Fit) -> float:
-    """The share of all the topics' top 25 words that are distinct."""
-    words = fit.top_words(_DIVERSITY_WORDS).to_numpy().ravel()
+def usual_coherence(fit: Fit | BaselineFit, corpus: Corpus) -> pd.Series:
+    """Over whole documents, if the corpus has no order."""
+    return coherence(fit, corpus) if corpus.has_order else coherence(fit, corpus, window=None)
+
+
+def diversity(fit: Fit, is_counted: pd.Series) -> float:
+    """The share of these topics' top 25 words that are distinct."""
+    words = fit.top_words(_DIVERSITY_WORDS)[is_counted].to_numpy().ravel()
     return len(set(words)) / len(words)
 
 
-def _shared_windows(tokens: Tokens, words: np.ndarray, window: int) -> np.ndarray:
+def _shared_windows(tokens: Tokens, words: np.ndarray, window: int) -> Any:
     """For each pair of words, the share of windows that hold both. A short document is one."""
     from scipy.sparse import csr_array
 
@@ -72,4 +82,6 @@ def _shared_windows(tokens: Tokens, words: np.ndarray, window: int) -> np.ndarra
     )
     total = max(window_offsets[-1], 1)
     holds = csr_array((np.ones(len(hit), bool), cells), (total, len(words))).astype(float)
-    return (holds.T @ holds).toarray() / total
+    shared = (holds.T @ holds).tocsr().sorted_indices()
+    shared.data /= total
+    return shared

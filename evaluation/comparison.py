@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,14 @@ from ..corpus.corpus import Corpus
 from ..corpus.display import card
 from ..corpus.encoding import as_texts
 from ..corpus.tokens import owners
-from ..inference.result import Fit, check_fit
+from ..inference.baselines.result import BaselineFit
+from ..inference.result import Fit, check_any_fit
 from .heldout import HeldOut, Scorer
-from .verdict import BASELINE, judge
+from .verdict import BASELINE, judge, on_unranked
 
 _BASELINE_SMOOTHING = 0.1
+_COLUMNS = ["rank", "perplexity", "mcse", "chain_se", "elpd", "elpd_diff", "dse", "weight"]
+_COLUMNS += ["ensemble_perplexity", "num_tokens", "num_documents"]
 
 
 class Comparison(pd.DataFrame):
@@ -32,7 +36,7 @@ class Comparison(pd.DataFrame):
 
 
 def compare(
-    fits: Mapping[str, Fit],
+    fits: Mapping[str, Fit | BaselineFit],
     test: Corpus | Iterable[str | None],
     *,
     seed: int = 0,
@@ -44,7 +48,10 @@ def compare(
 ) -> Comparison:
     """Rank named fits and a unigram baseline on the same test tokens, best first.
 
-    The options are those of `heldout`. The table's `verdict` gives the result in words. Columns:
+    The options are those of `heldout`. The table's `verdict` gives the result in words. LSA and
+    PLSA give no probability to a new document, so their rows come last, and are blank.
+
+    Columns:
         perplexity, mcse, ensemble_perplexity, num_tokens: As `heldout` gives them.
         num_documents: The test documents that have a known word.
         chain_se: The perplexity's standard error from the spread between chains.
@@ -55,9 +62,24 @@ def compare(
     """
     _check_fits(fits)
     test = test if isinstance(test, Corpus) else as_texts(test)
+    scorer = Scorer(seed, estimator, effort, completion, workers, progress)
+    ranked = {name: fit for name, fit in fits.items() if isinstance(fit, Fit)}
+    table, verdicts = pd.DataFrame(columns=_COLUMNS, dtype=float), []
+    if ranked:
+        table = _ranking(ranked, test, scorer)
+        verdicts.append(judge(table, {name: len(fit.chains) for name, fit in ranked.items()}))
+    if unranked := [name for name in fits if name not in ranked]:
+        whole = dict.fromkeys(("rank", "num_tokens", "num_documents"), "Int64")
+        table = table.reindex([*table.index, *unranked]).astype(whole)
+        verdicts.append(on_unranked(unranked))
+    result = Comparison(table.rename_axis("model"))
+    result.verdict = " ".join(verdicts)
+    return result
+
+
+def _ranking(fits: Mapping[str, Fit], test: Any, scorer: Scorer) -> pd.DataFrame:
     aligned = {name: fit._aligned(test) for name, fit in fits.items()}
     _check_same_tokens(fits, aligned)
-    scorer = Scorer(seed, estimator, effort, completion, workers, progress)
     scores = {name: scorer.score(fit, aligned[name]) for name, fit in fits.items()}
     first = next(iter(fits))
     scores[BASELINE] = _unigram_score(fits[first], aligned[first], scorer)
@@ -66,11 +88,7 @@ def compare(
         pd.DataFrame({name: score.log_likelihood[has_words] for name, score in scores.items()})
     )
     own = pd.DataFrame.from_dict({name: _row(score) for name, score in scores.items()}, "index")
-    columns = ["rank", "perplexity", "mcse", "chain_se", "elpd", "elpd_diff", "dse", "weight"]
-    table = ranking.join(own)[[*columns, "ensemble_perplexity", "num_tokens"]]
-    result = Comparison(table.assign(num_documents=has_words.sum()).rename_axis("model"))
-    result.verdict = judge(result, {name: len(fit.chains) for name, fit in fits.items()})
-    return result
+    return ranking.join(own).assign(num_documents=has_words.sum())[_COLUMNS]
 
 
 def rank_by_document(log_likelihoods: pd.DataFrame) -> pd.DataFrame:
@@ -118,13 +136,13 @@ def _stacking_weights(log_likelihoods: np.ndarray) -> np.ndarray:
     return weights
 
 
-def _check_fits(fits: Mapping[str, Fit]) -> None:
+def _check_fits(fits: Any) -> None:
     if not isinstance(fits, Mapping) or not fits:
         raise InputError('Give the fits by name, as in {"SBTM": one_fit, "LDA": another}.')
     if BASELINE in fits:
         raise InputError(f"The name {BASELINE!r} belongs to the baseline. Rename that fit.")
     for fit in fits.values():
-        check_fit(fit)
+        check_any_fit(fit)
 
 
 def _check_same_tokens(fits: Mapping[str, Fit], aligned: dict[str, Aligned]) -> None:

@@ -2,25 +2,27 @@
 
 import textwrap
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..corpus.checks import check_seed, listing
 from ..corpus.corpus import Corpus, check_corpus
-from ..corpus.display import card
+from ..corpus.display import card, counted
 from ..inference.drift import DRIFT_LIMIT, FEWEST_DRAWS, drift
 from ..inference.methods import NUTS, Gibbs
 from ..inference.reading.words import lost_seeds
 from ..inference.result import Fit, check_fit
-from .coherence import coherence, diversity
+from ..models.nonparametric import learns_topics
+from .coherence import diversity, usual_coherence
 from .predictive import predictive_checks
 from .stability import match_topics, recurrence
+from .topic_counts import COUNTS, count_table, on_counts
 
 R_HAT_LIMIT = 1.05
 _ENOUGH_DRAWS = 100  # with fewer, even independent draws often seem to drift
 _NAMED_TOPICS = 20
+_SLIGHT = ("unused", "minor")
 _SLOW_DRIFT = 1.25  # looser than the log joint's limit, since there are many traces
 
 
@@ -37,10 +39,12 @@ class Diagnosis:
         topics: Each topic's `label`, `share`, `stability`, whether it `recurs` and, with a corpus,
             its `npmi`. Stability is the probability mass that it shares with its match in another
             chain, on average: 1 means that every chain found just this topic.
-        matches: Each topic's number in each chain.
+        matches: Each topic's number in each chain, which is missing if it has no match there.
         diversity: The share of the topics' top 25 words that are distinct.
         checks: With a corpus, the posterior predictive checks.
         verdict: The same in words, with what to do next.
+        topic_counts: If the model learns the number of topics, that of those in use and of those
+            with 1% of the tokens: the `median`, a 90% interval, and each chain's mean.
     """
 
     stationary: bool | None
@@ -51,6 +55,7 @@ class Diagnosis:
     diversity: float
     checks: pd.DataFrame | None
     verdict: str
+    topic_counts: pd.DataFrame | None = None
 
     @property
     def stability(self) -> pd.Series:
@@ -65,7 +70,8 @@ class Diagnosis:
         title = (
             f"Stationary: {answers[self.stationary]}. Chains agree: {answers[self.chains_agree]}."
         )
-        tables = [self.traces, self.topics, *([] if self.checks is None else [self.checks])]
+        tables = [self.traces, self.topic_counts, self.topics, self.checks]
+        tables = [table for table in tables if table is not None]
         return card(title, *self.verdict.splitlines(), *tables, f"Diversity: {self.diversity:.2f}")
 
 
@@ -86,21 +92,23 @@ def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagno
         stationary = bool(traces.loc["log_joint", "drift"] <= DRIFT_LIMIT)
     recurs = recurrence(fit, stability)
     if stability.notna().any() and not (is_sampled and draws < FEWEST_DRAWS):
-        all_recur = recurs.isin(["yes", "unused"]).all()
+        all_recur = recurs.isin(["yes", *_SLIGHT]).all()
         chains_agree = bool(all_recur and not (traces["r_hat"] > R_HAT_LIMIT).any())
     columns = [fit.topic_labels, fit.topic_shares, stability, recurs]
     if corpus is not None:
         check_corpus(corpus)
-        whole_documents: dict[str, Any] = {} if corpus.has_order else {"window": None}
-        columns.append(coherence(fit, corpus, **whole_documents))
+        columns.append(usual_coherence(fit, corpus))
         checks = predictive_checks(fit, corpus, seed)
     topics = pd.concat(columns, axis=1)
     paragraphs = [
         _on_drift(fit, stationary, draws, traces),
-        _on_agreement(fit, chains_agree, topics[topics["recurs"] != "unused"], traces),
+        _on_agreement(fit, chains_agree, topics[~recurs.isin(_SLIGHT)], traces),
     ]
     if divergences := sum(int(np.sum(chain.traces.get("diverging", 0))) for chain in fit.chains):
         paragraphs[0] += f" {divergences:,} NUTS draws diverged: raise target_accept."
+    counts = count_table(fit) if learns_topics(fit.model) else None
+    if counts is not None:
+        paragraphs.append(on_counts(counts, _has_settled(fit, traces.loc[list(COUNTS)], draws)))
     paragraphs += filter(None, [*_on_false_topics(topics), lost_seeds(fit)])
     if (shards := getattr(fit.method, "shards", 1)) > 1:
         paragraphs.append(f"Each chain ran in {shards} shards, so the sampler was approximate.")
@@ -108,7 +116,15 @@ def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagno
         paragraphs.append(_on_checks(checks))
     verdict = "\n".join(paragraphs)
     return Diagnosis(
-        stationary, chains_agree, traces, topics, matches, diversity(fit), checks, verdict
+        stationary,
+        chains_agree,
+        traces,
+        topics,
+        matches,
+        diversity(fit, recurs != "minor"),
+        checks,
+        verdict,
+        counts,
     )
 
 
@@ -117,7 +133,14 @@ def scalar_traces(fit: Fit) -> dict[str, np.ndarray]:
     traces = {name: variable.to_numpy() for name, variable in fit.idata["posterior"].items()}
     traces.pop("z", None)
     sizes = traces.pop("topic_sizes")
-    return traces | {"largest_topic": sizes[..., 0], "smallest_topic": sizes[..., -1]}
+    traces["largest_topic"] = sizes[..., 0]
+    return traces if learns_topics(fit.model) else traces | {"smallest_topic": sizes[..., -1]}
+
+
+def _has_settled(fit: Fit, traces: pd.DataFrame, draws: int) -> pd.Series:
+    """Chains that stand still on one value have no R-hat, and agree."""
+    can_tell = draws >= FEWEST_DRAWS and len(fit.chains) > 1 and not fit.warm_started
+    return ~(traces["r_hat"] > R_HAT_LIMIT) & (traces["drift"] <= _SLOW_DRIFT) & can_tell
 
 
 def _trace_table(fit: Fit, is_sampled: bool) -> pd.DataFrame:
@@ -195,7 +218,7 @@ def _on_agreement(fit: Fit, agree: bool | None, topics: pd.DataFrame, traces: pd
     ):
         if numbers:
             sentences.append(advice.format(_named(numbers)))
-    if 2 * len(stable) < len(topics):
+    if 2 * len(stable) < len(topics) and not learns_topics(fit.model):
         sentences.append("For steadier topics, try fewer of them, or give seed words.")
     return " ".join(sentences)
 
@@ -207,7 +230,13 @@ def _on_false_topics(topics: pd.DataFrame) -> list[str]:
         "corpus. The text may not support this many topics.",
     }
     found = {kind: topics.index[topics["recurs"] == kind].tolist() for kind in advice}
-    return [advice[kind].format(_named(numbers)) for kind, numbers in found.items() if numbers]
+    said = [advice[kind].format(_named(numbers)) for kind, numbers in found.items() if numbers]
+    if len(minor := topics["share"][topics["recurs"] == "minor"]):
+        said.append(
+            f"The tables have {counted(len(minor), 'minor topic')}, with {minor.sum():.1%} of the "
+            "tokens in all. Those come and go, so they are not matched across chains."
+        )
+    return said
 
 
 def _named(topics: list[int]) -> str:

@@ -16,6 +16,7 @@ from ..corpus.display import card
 from ..corpus.files import PathLike
 from ..inference.methods import Gibbs, Method, resolve_method
 from ..models.base import Model, check_model, chosen_settings
+from ..models.nonparametric import learns_topics
 from ..models.zoo import is_built_in
 from .cross_validation import Candidate, cross_validate
 from .heldout import Scorer
@@ -152,6 +153,11 @@ def _checked_models(models: Any) -> list[Model]:
         raise InputError("Give a list of models, as in [tz.SBTM(k) for k in (5, 10, 20)].")
     for model in models:
         check_model(model)
+        if learns_topics(model):
+            raise InputError(
+                f"select chooses a number of topics, which {type(model).__name__} learns. "
+                "Fit it, and use compare."
+            )
     if repeated := [text for text, count in Counter(map(repr, models)).items() if count > 1]:
         raise InputError(f"The list holds {repeated[0]} twice. Take one out.")
     return models

@@ -1,41 +1,54 @@
 """Matching topics across chains, whose numbers for them are arbitrary."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from ..inference.estimate import ChainEstimate
 from ..inference.reading.words import expected_uses
 from ..inference.result import Fit
+from ..models.nonparametric import SIZEABLE, learns_topics
 
 STABLE_OVERLAP, PARTIAL_OVERLAP = 0.7, 0.5
 _ALIKE, _MARGIN = 0.85, 0.05
 _UNUSED = 0.01  # of an average topic's share
+_MINOR = 0.1
+_NEARLY = 0.25  # a match may be this much smaller than the least topic that is judged
 
 
 def match_topics(fit: Fit) -> tuple[pd.DataFrame, pd.Series]:
-    """By topic, its number in each chain, and its mean overlap with those in the other chains."""
+    """By topic, its number in each chain, and its mean overlap with those in the other chains.
+
+    Where a chain has fewer topics, those that are left over have no match and no overlap there.
+    """
     from scipy.optimize import linear_sum_assignment
     from scipy.spatial.distance import cdist
 
-    topics, matches, overlaps = fit.topic_shares.index, {}, []
-    reference = _without_prior(fit, fit.estimate)
+    topics, judged = fit.topic_shares.index, _judged(fit, fit.estimate)
+    reference, matches, overlaps = _without_prior(fit, fit.estimate)[judged], {}, []
     for number, chain in enumerate(fit.chains):
-        matches[number] = np.arange(len(topics))
+        matches[number] = topics.to_series()
         if number != fit.representative_chain:
-            distances = cdist(reference, _without_prior(fit, chain), "cityblock")
-            rows, matches[number] = linear_sum_assignment(distances)
-            overlaps.append(1 - distances[rows, matches[number]] / 2)
+            others = _judged(fit, chain, _NEARLY)
+            distances = cdist(reference, _without_prior(fit, chain)[others], "cityblock")
+            rows, columns = linear_sum_assignment(distances)
+            matches[number] = pd.Series(others[columns], judged[rows])
+            overlaps.append(
+                np.bincount(judged[rows], 1 - distances[rows, columns] / 2, len(topics))
+            )
     mean = np.mean(overlaps, axis=0) if overlaps else np.nan
+    table = pd.DataFrame(matches, topics).rename_axis(columns="chain")
     return (
-        pd.DataFrame(matches, topics).rename_axis(columns="chain"),
-        pd.Series(mean, topics, name="stability").mask(_is_unused(fit)),
+        table.astype("Int64") if learns_topics(fit.model) else table,
+        pd.Series(mean, topics, name="stability").mask(_is_slight(fit)),
     )
 
 
 def recurrence(fit: Fit, stability: pd.Series) -> pd.Series:
     """In a word, whether the other chains found each topic too."""
     levels = {
-        "unused": _is_unused(fit),
+        "minor" if learns_topics(fit.model) else "unused": _is_slight(fit),
         "blurred": _is_blurred(fit, stability),
         "yes": stability >= STABLE_OVERLAP,
         "in part": stability >= PARTIAL_OVERLAP,
@@ -53,15 +66,31 @@ def _is_blurred(fit: Fit, stability: pd.Series) -> pd.Series:
     """
     from scipy.spatial.distance import pdist, squareform
 
-    topics = _without_prior(fit, fit.estimate)
-    siblings = squareform(1 - pdist(topics, "cityblock") / 2)[:, ~_is_unused(fit)].max(1)
-    corpus = np.minimum(topics, fit.word_counts / fit.num_tokens).sum(1) * (len(topics) > 1)
+    judged, (siblings, corpus) = _judged(fit, fit.estimate), np.zeros((2, fit.num_topics))
+    topics, is_used = _without_prior(fit, fit.estimate)[judged], ~_is_slight(fit)[judged]
+    siblings[judged] = squareform(1 - pdist(topics, "cityblock") / 2)[:, is_used].max(1)
+    if len(topics) > 1:
+        corpus[judged] = np.minimum(topics, fit.word_counts / fit.num_tokens).sum(1)
     limit = (stability.fillna(1) - _MARGIN).clip(lower=STABLE_OVERLAP)
     return (limit <= np.maximum(siblings, corpus)) | (siblings >= _ALIKE)
 
 
-def _is_unused(fit: Fit) -> pd.Series:
-    return fit.topic_shares < _UNUSED / fit.model.num_topics
+def _is_slight(fit: Fit) -> pd.Series:
+    shares = fit.topic_shares
+    return shares < (_least_share(shares) if learns_topics(fit.model) else _UNUSED / len(shares))
+
+
+def _judged(fit: Fit, chain: ChainEstimate, leeway: float = 1.0) -> np.ndarray:
+    """All the topics, less the long tail of a model that learns their number."""
+    if not learns_topics(fit.model):
+        return np.arange(len(chain.topic_word))
+    shares = chain.document_tokens.sum(0) / fit.num_tokens
+    return np.flatnonzero(shares >= leeway * _least_share(shares))
+
+
+def _least_share(shares: Any) -> float:
+    """A tenth of the share of a typical token's topic, if that is less than a sizeable one's."""
+    return min(_MINOR * float(shares @ shares), SIZEABLE)
 
 
 def _without_prior(fit: Fit, chain: ChainEstimate) -> np.ndarray:

@@ -22,6 +22,11 @@ def judge(table: pd.DataFrame, chains: Mapping[str, int]) -> str:
     return f"{lead} Its lead of {margin:.1%} over {follower} {_judge_lead(table[:2], chains)}."
 
 
+def on_unranked(names: list[str]) -> str:
+    subject = f"{names[0]} is" if len(names) == 1 else f"{' and '.join(map(str, names))} are"
+    return f"{subject} left unranked, since LSA and PLSA give no probability to a new document."
+
+
 def _judge_lead(pair: pd.DataFrame, chains: Mapping[str, int]) -> str:
     """Welch's test. The documents held out and the chains that were run both add noise."""
     from scipy.stats import t

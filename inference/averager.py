@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..models.base import Model
-from ..models.zoo import has_marks, needs_own_kernels
+from ..models.nonparametric import GLOBAL_WEIGHTS
+from ..models.zoo import has_marks, has_own_matrices, needs_own_kernels
 from .compiled.jit import kernel
-from .document_means import DocumentMeans, Plan, Totals, move_mean
+from .document_means import DocumentMeans, Plan, Totals, move_mean, widened
 from .estimate import Arrays, ChainEstimate, PhraseTables
-from .phrase_means import moved_tables
+from .phrase_means import moved_tables, widened_tables
 
 
 class TopicDraw(NamedTuple):
@@ -50,6 +51,10 @@ class Averager:
             earlier.phrases,
         )
 
+    @property
+    def num_topics(self) -> int:
+        return len(self._means.get("topic_word", ()))
+
     def add(
         self,
         plan: Plan,
@@ -65,6 +70,8 @@ class Averager:
             self._means = {"topic_word": np.zeros(shape), "topic_word_variance": np.zeros(shape)}
             self._means["step_counts"] = np.zeros(totals.step_counts.shape)
             self._parameters = {name: np.zeros(value.shape) for name, value in parameters.items()}
+        if self.num_topics < plan.num_topics:
+            self._widen(plan)
         self._add_topics(topics)
         if phrases is not None:
             self._phrases = moved_tables(self._phrases, phrases, self.draws)
@@ -73,7 +80,7 @@ class Averager:
             move_mean(self._parameters[name], value, self.draws)
         for name, value in (traces | _label_free(self.model, parameters, totals)).items():
             self.traces.setdefault(name, []).append(value)
-        if "gamma" in parameters and plan.takes_snapshot(self.draws):
+        if has_own_matrices(self.model) and plan.takes_snapshot(self.draws):
             self._gammas = [*plan.thinned(self._gammas), parameters["gamma"]]
 
     def estimate(self, documents: DocumentMeans) -> ChainEstimate:
@@ -93,6 +100,20 @@ class Averager:
             phrases=self._phrases,
             **self._means,
         )
+
+    def _widen(self, plan: Plan) -> None:
+        """In the earlier draws, a new topic had no token and no weight, and the prior's words."""
+        size, means = plan.num_topics, self._means
+        self._means = {
+            "topic_word": widened(means["topic_word"], size, 1 / plan.num_words, axis=0),
+            "topic_word_variance": widened(means["topic_word_variance"], size, axis=0),
+            "step_counts": widened(widened(means["step_counts"], size), size, axis=0),
+        }
+        self._parameters[GLOBAL_WEIGHTS] = widened(self._parameters[GLOBAL_WEIGHTS], size)
+        self.traces["topic_sizes"] = list(widened(np.array(self.traces["topic_sizes"]), size))
+        if self._phrases is not None:
+            is_shared, eta = "base_word" in self._parameters, self._parameters["eta"]
+            self._phrases = widened_tables(self._phrases, size, is_shared, eta[1] / eta.sum())
 
     def _add_topics(self, draw: TopicDraw) -> None:
         moments = self._means["topic_word"], self._means["topic_word_variance"]

@@ -29,11 +29,11 @@ class Plan(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, corpus: Corpus) -> "Plan":
-        room = _SNAPSHOT_CELLS // (len(corpus) * model.num_topics) // 2 * 2
+        room = _SNAPSHOT_CELLS // (len(corpus) * model._declared_topics) // 2 * 2
         longest = np.diff(corpus.tokens.document_token_offsets).max()
         return cls(
             model.unit,
-            model.num_topics,
+            model._declared_topics,
             len(corpus.vocabulary),
             corpus.has_order,
             min(max(room, _FEWEST_SNAPSHOTS), _MOST_SNAPSHOTS),
@@ -122,6 +122,8 @@ class DocumentMeans:
             like = transitions(slice(0, 1))
             self.tokens, self.snapshots = np.zeros((count, size)), {}
             self.transition = like and like._make(np.zeros((count, *a.shape[1:])) for a in like)
+        if self.tokens.shape[1] < size:
+            self._widen(size)
         snapshot: np.ndarray | None = None
         if plan.takes_snapshot(draw):
             snapshot = np.empty((count, size), plan.count_type)
@@ -144,6 +146,12 @@ class DocumentMeans:
             _count_steps(offsets, topics, stepping, totals.step_counts)
         return totals
 
+    def _widen(self, size: int) -> None:
+        """For topics that no earlier draw had."""
+        self.tokens, kept = widened(self.tokens, size), self.snapshots["document_tokens"]
+        self.transition = self.transition._make(widened(each, size) for each in self.transition)
+        self.snapshots["document_tokens"] = [widened(each, size) for each in kept]
+
     def _keep(self, plan: Plan, name: str, snapshot: np.ndarray) -> None:
         self.snapshots[name] = [*plan.thinned(self.snapshots.get(name, [])), snapshot]
 
@@ -165,6 +173,13 @@ def _stacked(by_part: list[list[np.ndarray]]) -> np.ndarray:
         for kept, view in zip(by_part, views, strict=True):
             kept[number] = view
     return stack
+
+
+def widened(array: np.ndarray, size: int, fill: float = 0, axis: int = -1) -> np.ndarray:
+    """Filled up to `size` along an axis, in C order."""
+    widths = np.zeros((array.ndim, 2), int)
+    widths[axis, 1] = size - array.shape[axis]
+    return np.ascontiguousarray(np.pad(array, widths, constant_values=fill))
 
 
 def move_mean(mean: np.ndarray, value: Any, draw: int) -> None:

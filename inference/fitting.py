@@ -6,7 +6,7 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
@@ -15,8 +15,11 @@ from ..corpus.corpus import Corpus, check_corpus, check_order
 from ..corpus.files import PathLike, checked_destination
 from ..corpus.response import Response
 from ..models.base import Model, check_model, order_needed_by
+from ..models.baselines import Baseline
 from ..models.medlda import MedLDA
 from ..models.response_model import response_of, settled
+from .baselines.fitting import fit_baseline
+from .baselines.result import BaselineFit
 from .gibbs.runner import GibbsRun
 from .memory import check_memory
 from .methods import NUTS, SVI, Gibbs, Method, resolve_method
@@ -28,10 +31,16 @@ from .warm_start import WarmStart
 from .workers import count_workers
 
 
+@overload
 def fit(
-    model: Model,
+    model: Model, corpus: Corpus, method: Method | str | None = None, **options: Any
+) -> Fit: ...
+@overload
+def fit(model: Baseline, corpus: Corpus, method: Any = None, **options: Any) -> Any: ...
+def fit(
+    model: Model | Baseline,
     corpus: Corpus,
-    method: Method | str = "gibbs",
+    method: Method | str | None = None,
     *,
     seed: int = 0,
     workers: int | None = None,
@@ -41,11 +50,12 @@ def fit(
     checkpoint_seconds: float = 60,
     client: Any = None,
     **options: Any,
-) -> Fit:
+) -> Fit | BaselineFit:
     """Fit a model to a corpus. Ctrl-C ends Gibbs sweeps early, with a fit that `resume` finishes.
 
     Args:
         method: `tz.Gibbs`, `tz.NUTS`, `tz.SVI` or `tz.EM`, or its name in lower case.
+            By default Gibbs, or EM for PLSA. LSA takes none.
         seed: Fixes the result, whatever the number of workers.
         workers: Threads for the chains and shards of a Gibbs run; by default one for each core.
         progress: Show a progress bar on standard error.
@@ -55,10 +65,16 @@ def fit(
             one that the same call gives without it.
         **options: Settings of the method, such as `chains=2`.
     """
-    check_model(model)
+    if not isinstance(model, Baseline):
+        check_model(model)
     check_corpus(corpus)
     check_seed(seed)
-    method, workers = resolve_method(method, options), count_workers(workers)
+    workers = count_workers(workers)
+    if isinstance(model, Baseline):
+        others = {"init": init, "checkpoint": checkpoint, "client": client}
+        options |= {name: value for name, value in others.items() if value is not None}
+        return fit_baseline(model, corpus, method, options, int(seed), progress)
+    method = resolve_method("gibbs" if method is None else method, options)
     check_suited(model, corpus, method)
     warn_if_ill_suited(model, corpus)
     model = settled(model, response := response_of(model, corpus))
@@ -242,6 +258,8 @@ def _warm_start(init: Any, model: Model, corpus: Corpus) -> WarmStart | None:
         return None
     if isinstance(init, str | os.PathLike):
         raise InputError("init takes a fit, not a path. Give init=tz.load(path).")
+    if isinstance(init, BaselineFit):
+        init = init.topic_word
     if not isinstance(init, Fit):
         return WarmStart.of(init, {}, model, corpus.vocabulary)
     check_fit(init)

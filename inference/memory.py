@@ -10,7 +10,7 @@ from ..models.base import Model
 from ..models.collocation import LDACollocation
 from ..models.phrase_model import PhraseModel
 from ..models.response_model import HingeModel
-from ..models.zoo import has_marks, has_structure
+from ..models.zoo import has_marks, has_own_matrices, has_structure
 from .document_means import Plan
 from .methods import NUTS, Gibbs, Method
 
@@ -26,22 +26,22 @@ def check_memory(
     check_free_memory(repr(model), needed, cure)
 
 
-def check_prediction_memory(model: Model, tokens: Tokens, particles: float) -> None:
-    """The result, and the longest document's arrays."""
+def check_prediction_memory(model: Model, size: int, tokens: Tokens, particles: float) -> None:
+    """The result, and the longest document's arrays, for `size` topics."""
     lengths = np.diff(tokens.document_token_offsets)
-    needed = 8.0 * (len(lengths) + lengths.max(initial=0)) * model.num_topics
+    needed = 8.0 * (len(lengths) + lengths.max(initial=0)) * size
     if has_marks(model) or has_structure(model):
-        needed += 64.0 * lengths.max(initial=0) * model.num_topics
+        needed += 64.0 * lengths.max(initial=0) * size
     if model.unit == "sentence":
         steps = np.diff(tokens.sentence_steps.document_offsets).max(initial=0)
-        needed += 16.0 * particles * min(steps, model.num_topics)
+        needed += 16.0 * particles * min(steps, size)
     cure = "Give fewer or shorter documents at a time, or use fewer topics or less effort."
     check_free_memory(f"Reading these documents under {model}", needed, cure)
 
 
 def _least_bytes(model: Model, corpus: Corpus, method: Method) -> int:
     """The large arrays alone, so that no fit that would work is refused."""
-    size, has_matrix = model.num_topics, "gamma" in model.prior_names
+    size, has_matrix = model.num_topics or 1, has_own_matrices(model)
     by_word, by_document, by_pair = size * len(corpus.vocabulary), size * len(corpus), size**2
     draws = getattr(method, "draws", 1)
     snapshots = min(draws, Plan.of(model, corpus).most_snapshots // 2)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .document_means import move_mean
+from .document_means import move_mean, widened
 from .estimate import LONGEST_PHRASE, PhraseTables
 
 _FEWEST_USES = 2  # in one draw
@@ -28,6 +28,16 @@ def moved_tables(mean: PhraseTables | None, draw: PhraseTables, number: int) -> 
     )
     cells, weights = merged.indices.astype(np.int64), merged.data.copy()
     return mean._replace(cells=cells, weights=weights, phrases=phrases, uses=uses)
+
+
+def widened_tables(mean: PhraseTables, size: int, is_shared: bool, link: float) -> PhraseTables:
+    """With more topics, whose own tables, if they have any, are empty."""
+    mean = mean._replace(sizes=widened(mean.sizes, size))
+    if is_shared:
+        return mean
+    pairs, rows = np.divmod(mean.cells, mean.backoff.shape[1])
+    backoff, links = widened(mean.backoff, size, 1), widened(mean.link, size, link)
+    return mean._replace(cells=pairs * size + rows, backoff=backoff, link=links)
 
 
 def recurring_phrases(

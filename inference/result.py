@@ -3,24 +3,25 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ..corpus.alignment import Aligned, align
-from ..corpus.checks import InputError, check_integer, check_seed, listing
+from ..corpus.checks import InputError, check_seed
 from ..corpus.corpus import Corpus
 from ..corpus.display import card, counted
-from ..corpus.files import PathLike
 from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
 from ..corpus.response import Response
 from ..models.base import Model, order_needed_by
 from ..models.priors import SMALLEST_PRIOR
 from ..models.seeds import find_seed_words
+from .baselines.result import BaselineFit
+from .document_means import widened
 from .estimate import ChainEstimate
+from .fitted import Fitted
 from .methods import Gibbs, Method
 from .predict import new_documents
 from .reading import documents as by_document
@@ -38,7 +39,7 @@ _STEP_AXES = {"sentence": "sentence", "word": "token"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Fitted):
     """A fitted model. Its tables are posterior means of one chain, and share its topic numbers.
 
     Averaging chains would blur topics, since chains settle in different modes.
@@ -124,7 +125,11 @@ class Fit:
         for name in self.estimate.traces:
             # The chains of a stopped run differ in length.
             length = min(len(chain.traces[name]) for chain in self.chains)
-            values = np.stack([chain.traces[name][:length] for chain in self.chains])
+            by_chain = [chain.traces[name][:length] for chain in self.chains]
+            if name == "topic_sizes":
+                most = max(each.shape[1] for each in by_chain)
+                by_chain = [widened(each, most) for each in by_chain]
+            values = np.stack(by_chain)
             own_axes = {"topic_sizes": ["rank"], "z": [_STEP_AXES[self.model.unit]]}.get(name, [])
             group = "sample_stats" if name == "diverging" else "posterior"
             groups.setdefault(group, {})[name] = (["chain", "draw", *own_axes], values)
@@ -138,12 +143,6 @@ class Fit:
                 for group, data in datasets.items()
             }
         )
-
-    @property
-    def topic_word(self) -> pd.DataFrame:
-        """Each topic's distribution over words."""
-        words = pd.Index(self.vocabulary, name="word")
-        return pd.DataFrame(self.estimate.topic_word, self._topics(), words, copy=True)
 
     @property
     def document_topic(self) -> pd.DataFrame:
@@ -203,11 +202,6 @@ class Fit:
             rows = self.estimate.own_transitions(self._position(document), self.step_offsets)
         return pd.DataFrame(rows / rows.sum(1, keepdims=True), *map(self._topics, ("from", "to")))
 
-    def top_words(self, n: int = 10) -> pd.DataFrame:
-        """A row for each topic, with its `n` likeliest words."""
-        check_integer("n", n)
-        return by_word.highest_words(self, self.estimate.topic_word, n)
-
     def transform(
         self,
         documents: Corpus | Iterable[str | None],
@@ -222,19 +216,15 @@ class Fit:
         `attrs["num_empty"]` the documents with no other, which get the corpus's shares.
         """
         check_seed(seed)
-        tokens, ids, num_unknown, _ = self._aligned(documents)
+        aligned = self._aligned(documents)
         counts = new_documents.topic_tokens(
-            self.model, self.estimate, tokens, seed, workers, progress
+            self.model, self.estimate, aligned.tokens, seed, workers, progress
         )
-        table, lengths = self._shares(counts, ids), np.diff(tokens.document_token_offsets)
-        table.attrs = {"num_unknown": num_unknown, "num_empty": int(np.sum(lengths == 0))}
-        return table
+        return aligned.noted(self._shares(counts, aligned.ids))
 
-    def save(self, path: PathLike) -> Path:
-        """Write one netCDF file for `tz.load`. It holds the vocabulary and ids, but no text."""
-        from .storage import save
-
-        return save(self, path)
+    @property
+    def _topic_word(self) -> np.ndarray:
+        return self.estimate.topic_word
 
     @property
     def _has_words(self) -> np.ndarray:
@@ -253,16 +243,6 @@ class Fit:
         check_sound(self)
         return align(documents, self.vocabulary, self.preprocess, order_needed_by(self.model))
 
-    def _position(self, document: Hashable) -> int:
-        if document not in self.ids:
-            raise InputError(
-                f"No training document has the id {document!r}. The ids are {listing(self.ids, 3)}."
-            )
-        return self.ids.index(document)
-
-    def _topics(self, name: str = "topic") -> pd.Index:
-        return pd.RangeIndex(self.model.num_topics, name=name)
-
     def _shares(self, tokens: np.ndarray, ids: tuple[Hashable, ...]) -> pd.DataFrame:
         tokens = np.where(tokens.any(1, keepdims=True), tokens, self.topic_shares.to_numpy())
         return pd.DataFrame(tokens / tokens.sum(1, keepdims=True), id_index(ids), self._topics())
@@ -274,7 +254,17 @@ class Fit:
         return pd.Series(value, *axes, name=name, copy=True) if value.ndim else float(value)
 
 
+def check_any_fit(fit: Any) -> None:
+    if not isinstance(fit, BaselineFit):
+        check_fit(fit)
+
+
 def check_fit(fit: Any) -> None:
+    if isinstance(fit, BaselineFit):
+        raise InputError(
+            f"{type(fit.model).__name__} is a baseline: it has no chains, and gives no probability "
+            "to a new document. Use its transform, top_words or similar_documents, or fit LDA."
+        )
     if not isinstance(fit, Fit):
         raise InputError(f"Expected the result of tz.fit, not a {type(fit).__name__}.")
     check_sound(fit)

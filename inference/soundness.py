@@ -11,12 +11,15 @@ from ..corpus.response import MOST_CLASSES, UNITS, Response
 from ..models.collocation import LDACollocation
 from ..models.disclda import DiscLDA
 from ..models.hmmlda import HMMLDA
+from ..models.nonparametric import GLOBAL_WEIGHTS, NonparametricModel
 from ..models.phrase_model import PhraseModel
 from ..models.priors import RATE_PRIORS, SMALLEST_PRIOR, Priors, largest_prior
 from ..models.response_model import ResponseModel, TimeModel, settled
 from ..models.two_level import TwoLevelModel
 from ..models.zoo import has_marks
 from .estimate import LONGEST_PHRASE, ChainEstimate
+from .gibbs.nonparametric.chain import ROWS
+from .gibbs.nonparametric.sampler import LOG_REST, WEIGHTS
 from .gibbs.phrases.sampler import OPENS_TABLE
 from .gibbs.responses.start import first_unknowns
 from .methods import EM, Gibbs
@@ -80,7 +83,8 @@ def _response_parts(fit: "Fit", response: Response) -> Iterator[tuple[str, Any]]
 
 
 def _estimate_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
-    size, num_words, documents = fit.model.num_topics, len(fit.vocabulary), len(fit.ids)
+    size = fit.model.num_topics or len(np.atleast_2d(chain.topic_word))
+    num_words, documents = len(fit.vocabulary), len(fit.ids)
     yield "topic_word", _is_array(chain.topic_word, np.float64, size, num_words)
     yield "topic_word", np.allclose(chain.topic_word.sum(1), 1)
     variance = chain.topic_word_variance
@@ -93,7 +97,10 @@ def _estimate_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any
     yield "bigram table", (chain.phrases is not None) == isinstance(fit.model, PhraseModel)
     if chain.phrases is not None:
         yield from _phrase_parts(fit, chain)
-    for name, shape in _distributions(fit).items():
+    distributions = _distributions(fit)
+    if isinstance(fit.model, NonparametricModel):
+        distributions[GLOBAL_WEIGHTS] = (size,)
+    for name, shape in distributions.items():
         yield name, _is_array(chain.parameters.get(name), np.float64, *shape)
         yield name, np.allclose(chain.parameters[name].sum(-1), 1)
 
@@ -115,7 +122,7 @@ def _distributions(fit: "Fit") -> dict[str, tuple[int, ...]]:
 def _phrase_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
     assert chain.phrases is not None
     cells, weights, backoff, link, sizes, phrases, uses = chain.phrases
-    size, num_words = fit.model.num_topics, len(fit.vocabulary)
+    size, num_words = len(chain.topic_word), len(fit.vocabulary)
     rows = 1 if isinstance(fit.model, LDACollocation) else size
     yield "bigram table", _is_array(weights, np.float64, len(cells))
     yield "bigram table", _is_array(cells, np.int64, len(cells)) and (cells[1:] > cells[:-1]).all()
@@ -133,7 +140,7 @@ def _phrase_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]
 
 
 def _draw_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any]]:
-    size, documents, kept = fit.model.num_topics, len(fit.ids), chain.snapshots
+    size, documents, kept = len(chain.topic_word), len(fit.ids), chain.snapshots
     length = 1 if isinstance(fit.method, EM) else max(chain.draws, 1)
     for name, trace in chain.traces.items():
         yield name, np.shape(trace)[:1] == (length,)
@@ -159,7 +166,10 @@ def _position_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any
     yield "position", isinstance(sweeps, Integral) and int(sweeps) >= 0
     yield "position", _is_array(topics, np.uint16, offsets[-1])
     yield "position", _is_array(drawn, np.bool_, offsets[-1])
-    yield "position", topics.max(initial=0) < fit.model.num_topics
+    if isinstance(fit.model, NonparametricModel):
+        yield from _slot_parts(priors, topics, len(chain.topic_word))
+    else:
+        yield "position", topics.max(initial=0) < fit.model.num_topics
     # A topic that was not drawn was kept from the step before, in the same document.
     yield "position", drawn[offsets[:-1][np.diff(offsets) > 0]].all()
     yield "position", (drawn[1:] | (topics[1:] == topics[:-1])).all()
@@ -178,6 +188,16 @@ def _position_parts(fit: "Fit", chain: ChainEstimate) -> Iterator[tuple[str, Any
             name,
             priors[name].min() >= SMALLEST_PRIOR and priors[name].max() <= largest_prior(name),
         )
+
+
+def _slot_parts(priors: Priors, topics: np.ndarray, size: int) -> Iterator[tuple[str, Any]]:
+    weights, rows, log_rest = (priors.get(name, np.zeros(0)) for name in (WEIGHTS, ROWS, LOG_REST))
+    yield "position", _is_array(weights, np.float64, weights.size) and weights.size < 2**16
+    yield "position", np.array_equal(np.flatnonzero(weights), np.flatnonzero(np.bincount(topics)))
+    yield "position", _is_array(log_rest, np.float64, least=-_LARGEST)
+    yield "position", np.isclose(weights.sum() + np.exp(log_rest), 1)
+    yield "position", _is_array(rows, np.int64, len(weights), least=-1) and rows.max() < size
+    yield "position", np.bincount(rows[rows >= 0]).max(initial=0) < 2
 
 
 def _prior_parts(fit: "Fit", priors: Priors) -> Iterator[tuple[str, Any]]:

@@ -7,6 +7,7 @@ from ..corpus.corpus import Corpus, check_order
 from ..models.base import Model, order_needed_by
 from ..models.hmmlda import HMMLDA
 from ..models.medlda import MedLDA
+from ..models.nonparametric import NonparametricModel
 from ..models.phrase_model import PhraseModel
 from ..models.response_model import ResponseModel, response_of, settled
 from ..models.zoo import has_marks, is_built_in, needs_own_kernels, no_variant_of
@@ -27,21 +28,24 @@ def check_suited(model: Model, corpus: Corpus, method: Method) -> None:
         others = ", or give 'svi'" * isinstance(model, MedLDA)
         ways = "Gibbs sampling and SVI fit" if others else "Gibbs sampling fits"
         raise InputError(f"Only {ways} {name}. Leave out the method{others}.")
-    if method.shards > 1 and isinstance(model, ResponseModel):
+    if method.shards > 1 and (work := _whole_corpus_work(model)):
         raise InputError(
-            f"{name} fits its {model._option}s over the whole corpus, so it cannot be split into "
-            "shards. Leave them out: its chains still run side by side."
-        )
-    if method.shards > 1 and has_marks(model):
-        raise InputError(
-            f"{name} counts pairs of words or classes over the whole corpus, so it cannot be split "
-            "into shards. Leave them out: its chains still run side by side."
+            f"{name} {work} over the whole corpus, so it cannot be split into shards. "
+            "Leave them out: its chains still run side by side."
         )
     if isinstance(model, PhraseModel) and not corpus.tokens.follows().any():
         raise InputError(
             f"{name} needs words that directly follow one another, but this corpus has none. "
             "Give it running text, or keep to LDA."
         )
+
+
+def _whole_corpus_work(model: Model) -> str | None:
+    if isinstance(model, ResponseModel):
+        return f"fits its {model._option}s"
+    if isinstance(model, NonparametricModel):
+        return "opens and closes topics"
+    return "counts pairs of words or classes" if has_marks(model) else None
 
 
 def warn_if_ill_suited(model: Model, corpus: Corpus) -> None:

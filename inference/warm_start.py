@@ -32,9 +32,12 @@ class WarmStart(NamedTuple):
 
 
 def checked_topics(
-    topic_word: Any, num_topics: int, vocabulary: tuple[str, ...], name: str = "topic_word"
+    topic_word: Any, num_topics: int | None, vocabulary: tuple[str, ...], name: str = "topic_word"
 ) -> tuple[tuple[str, ...], np.ndarray]:
-    """Anyone's topics as words and probabilities. Unnamed columns follow `vocabulary`."""
+    """Anyone's topics as words and probabilities. Unnamed columns follow `vocabulary`.
+
+    None for `num_topics` takes any number.
+    """
     columns = tuple(topic_word.columns) if isinstance(topic_word, pd.DataFrame) else ()
     if columns != tuple(range(len(columns))):
         if wrong := [column for column in columns if not isinstance(column, str)]:
@@ -46,6 +49,7 @@ def checked_topics(
         probabilities = np.asarray(topic_word, float)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a table of numbers: topics by words.") from None
+    num_topics = num_topics or max(len(np.atleast_2d(probabilities)), 1)
     if probabilities.shape != (num_topics, len(vocabulary)):
         raise InputError(
             f"{name} must have {num_topics} topics by {len(vocabulary):,} words, "

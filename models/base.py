@@ -47,6 +47,9 @@ class Model(ABC):
     def __post_init__(self) -> None:
         check_integer("The number of topics", self.num_topics, most=MOST_TOPICS)
         object.__setattr__(self, "num_topics", int(self.num_topics))
+        self._check_settings()
+
+    def _check_settings(self) -> None:
         check_choice("A model's unit", self.unit, ("sentence", "word"))
         for name in self.prior_names:
             check_choice("Each of prior_names", name, PRIOR_NAMES)
@@ -61,8 +64,7 @@ class Model(ABC):
             check_integer("seed_strength", self.seed_strength)
 
     def __repr__(self) -> str:
-        settings = (f"{name}={value!r}" for name, value in chosen_settings(self).items())
-        return f"{type(self).__name__}({', '.join([str(self.num_topics), *settings])})"
+        return written_out(self)
 
     @abstractmethod
     def declare(self, data: "Documents") -> None:
@@ -80,8 +82,12 @@ class Model(ABC):
     def learned_priors(self) -> tuple[str, ...]:
         return tuple(name for name in self.prior_names if getattr(self, name) is None)
 
+    @property
+    def _declared_topics(self) -> int:
+        return self.num_topics
+
     def _prior_axes(self, name: str) -> Axes:
-        topics = range(self.num_topics)
+        topics = range(self._declared_topics)
         known: dict[str, Axes] = {
             "alpha": {"topic": topics},
             "gamma": {"from": topics, "to": topics},
@@ -98,7 +104,14 @@ class Model(ABC):
         return None
 
 
-def chosen_settings(model: Model) -> dict[str, Any]:
+def written_out(model: Any) -> str:
+    """The call that makes it."""
+    size = [] if model.num_topics is None else [str(model.num_topics)]
+    settings = (f"{name}={value!r}" for name, value in chosen_settings(model).items())
+    return f"{type(model).__name__}({', '.join([*size, *settings])})"
+
+
+def chosen_settings(model: Any) -> dict[str, Any]:
     """The settings, other than the number of topics, that differ from their defaults."""
     return {
         each.name: dict(value) if each.name == "seed_words" else value
@@ -112,5 +125,12 @@ def order_needed_by(model: Model) -> str | None:
 
 
 def check_model(model: Any) -> None:
+    from .baselines import Baseline
+
+    if isinstance(model, Baseline):
+        raise InputError(
+            f"{type(model).__name__} is a baseline, which gives no probability to a new document, "
+            "so it cannot be scored or simulated. Use LDA."
+        )
     if not isinstance(model, Model):
         raise InputError(f"Expected a model such as tz.SBTM(20), not {model!r:.60}.")

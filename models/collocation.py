@@ -1,7 +1,7 @@
 """The LDA collocation model."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from numpy.typing import ArrayLike
 
@@ -27,7 +27,7 @@ class LDACollocation(PhraseModel):
     eta: ArrayLike | None = None
     omega: float | None = None
 
-    prior_names = ("alpha", "beta", "delta", "eta", "omega")
+    prior_names: ClassVar[tuple[str, ...]] = ("alpha", "beta", "delta", "eta", "omega")
     copies_topic = True  # only to count it somewhere: no probability depends on that topic
 
     def declare(self, data: "Documents") -> None:

@@ -13,11 +13,14 @@ from .base import Model
 from .distribution import TopicChain
 from .documents import Documents
 from .emissions import Blend, Source
+from .gdlda import broken
+from .nonparametric import GLOBAL_WEIGHTS
 from .priors import CONCENTRATION_PRIORS, RATE_PRIORS, Priors
 from .transitions import Transition
 
 # The names by which generic code finds its way in any declaration.
 DOCUMENTS, TOPIC_WORD, WORDS = "documents", "topic_word", "words"
+LEAST_CONCENTRATION = 1e-30  # for a probability that has underflowed
 
 
 def prior(model: Model, name: str) -> Array:
@@ -61,7 +64,7 @@ def shared_sites(model: Model, topic_word: Any, parameters: Priors) -> dict[str,
 
 def topics(model: Model, data: Documents) -> Array:
     """Each topic's distribution over words, under the prior `beta` and any seed words."""
-    concentration = jnp.full((model.num_topics, data.num_words), prior(model, "beta"))
+    concentration = jnp.full((model._declared_topics, data.num_words), prior(model, "beta"))
     if model.seed_words:
         concentration = concentration.at[data.seeds.topics, data.seeds.words].add(data.seeds.counts)
     return numpyro.sample(TOPIC_WORD, Dirichlet(concentration).to_event(1))
@@ -78,6 +81,16 @@ def mixtures(model: Model, data: Documents) -> Array:
     alpha = prior(model, "alpha")
     with documents(data):
         return numpyro.sample("theta", Dirichlet(alpha))
+
+
+def process_mixtures(model: Model, data: Documents) -> Array:
+    """The same under a hierarchical Dirichlet process. The last topic takes all that is left."""
+    alpha, gamma = prior(model, "alpha"), prior(model, "gamma")
+    shares = Dirichlet(jnp.array([1.0, gamma])).expand([model._declared_topics - 1])
+    weights = broken(numpyro.sample("sticks", shares.to_event()))
+    concentration = alpha * numpyro.deterministic(GLOBAL_WEIGHTS, weights)
+    with documents(data):
+        return numpyro.sample("theta", Dirichlet(jnp.maximum(concentration, LEAST_CONCENTRATION)))
 
 
 def documents(data: Documents) -> Any:

@@ -13,17 +13,16 @@ from numpyro.distributions import Beta, Dirichlet, Distribution, constraints
 
 from .distribution import pick
 from .documents import Documents
-from .parts import WORDS, prior
+from .parts import LEAST_CONCENTRATION, WORDS, prior
 from .phrase_chain import PhraseChain
 from .phrase_model import PhraseModel
 
 _STICKS = 32
-_LEAST_CONCENTRATION = 1e-30  # for a word whose probability has underflowed
 
 
 def bigrams(model: PhraseModel, base: Array) -> Array:
     """For each row of `base` and each word, the next word's distribution, centred on that row."""
-    concentration = jnp.maximum(prior(model, "delta") * base, _LEAST_CONCENTRATION)
+    concentration = jnp.maximum(prior(model, "delta") * base, LEAST_CONCENTRATION)
     return numpyro.sample("bigram", Dirichlet(_for_each_word(concentration)).to_event(2))
 
 
@@ -79,7 +78,7 @@ class PitmanYor(Distribution):
 def _pitman_yor(discount: Array, concentration: Array, base: Array, key: Array) -> Array:
     gamma_key, atom_key = jax.random.split(key)
     later = concentration + discount * jnp.arange(1, _STICKS + 1)
-    spread = jnp.maximum((later[-1] + discount) / (1 - discount) * base, _LEAST_CONCENTRATION)
+    spread = jnp.maximum((later[-1] + discount) / (1 - discount) * base, LEAST_CONCENTRATION)
     # All the Gamma draws at once, since each call is slow to compile.
     shapes = jnp.concatenate([jnp.full(_STICKS, 1 - discount), later, spread])
     taken, kept, rest = jnp.split(jax.random.loggamma(gamma_key, shapes), [_STICKS, 2 * _STICKS])

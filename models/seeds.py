@@ -39,6 +39,8 @@ class Seeds(NamedTuple):
 
     @classmethod
     def of(cls, model: "Model", corpus: Counted) -> "Seeds":
+        if model.seed_words is None:
+            return NO_SEEDS
         cells, _ = find_seed_words(model, corpus.vocabulary, corpus.preprocess)
         strength = model.seed_strength or max(
             round(_DEFAULT_SHARE * corpus.num_tokens / model.num_topics), _LEAST_DEFAULT

@@ -23,6 +23,7 @@ from .response_model import LabelModel, ResponseModel
 from .response_parts import RESPONSE
 from .seeds import Seeds
 from .slda import SLDA
+from .zoo import has_own_matrices
 
 
 def simulate(
@@ -62,15 +63,16 @@ def simulate(
         model = model._settled(num_classes)
     sentence_counts = _lengths("sentences", sentences, num_documents)
     lengths = _lengths("sentence_length", sentence_length, int(sentence_counts.sum()))
+    size = model._declared_topics
     rows = (
         num_words
         + lengths.sum()
-        + num_documents * model.num_topics ** ("gamma" in model.prior_names)
+        + num_documents * size ** has_own_matrices(model)
         + num_documents * getattr(model, "num_upper_topics", 0)
         # A declaration's bigram tables are whole, and drawing them takes several copies.
         + 4 * num_words**2 * isinstance(model, PhraseModel)
     )
-    check_free_memory("This simulation", 8.0 * model.num_topics * rows, "Ask for less.")
+    check_free_memory("This simulation", 8.0 * size * rows, "Ask for less.")
     check_declaration(model, num_words)
     tokens = Tokens.without_text(np.zeros(lengths.sum()), lengths, sentence_counts)
     vocabulary = tuple(f"w{word:0{len(str(num_words - 1))}}" for word in range(num_words))

@@ -6,13 +6,17 @@ from .bigram_lda import BigramLDA
 from .collocation import LDACollocation
 from .disclda import DiscLDA
 from .gdlda import GDLDA
+from .hdp import HDP
 from .hmmlda import HMMLDA
 from .hmtm import HMTM
 from .htmm import HTMM
 from .lda import LDA
 from .ldseg import LDSeg
 from .medlda import MedLDA
+from .ngram_hdp import NgramHDP
 from .ngram_medlda import NgramMedLDA
+from .nntm import NNTM
+from .nonparametric import NonparametricModel
 from .ntot import NTOT
 from .ntseg import NTSeg
 from .pam import PAM
@@ -32,6 +36,7 @@ ZOO: dict[str, type[Model]] = {
         (BigramLDA, LDACollocation, TNG, PDLDA, HMMLDA, HMTM),
         (LDSeg, NTSeg, PAM, GDLDA),
         (TOT, NTOT, SLDA, MedLDA, DiscLDA, NgramMedLDA),
+        (HDP, NgramHDP, NNTM),
     )
     for model in family
 }
@@ -52,13 +57,19 @@ def has_structure(model: Model) -> bool:
     return isinstance(model, TwoLevelModel | GDLDA)
 
 
+def has_own_matrices(model: Model) -> bool:
+    """Whether each document has a matrix of transitions."""
+    return "gamma" in model.prior_names and len(model._prior_shape("gamma")) > 0
+
+
 def needs_own_kernels(model: Model) -> bool:
     """Whether generic code cannot fit or score its declaration."""
-    return has_marks(model) or isinstance(model, SegmentModel | ResponseModel)
+    return has_marks(model) or isinstance(model, SegmentModel | ResponseModel | NonparametricModel)
 
 
 def no_variant_of(model: Model) -> InputError:
     return InputError(
-        f"{type(model).__name__} builds on a model of phrases, syntax, segments, time or labels, "
-        "which a variant cannot do. Build on tz.Model, or on SBTM, HTMM, LDA, HMTM, PAM or GDLDA."
+        f"{type(model).__name__} builds on a model of phrases, syntax, segments, time, labels or "
+        "no fixed number of topics, which a variant cannot do. Build on tz.Model, or on SBTM, "
+        "HTMM, LDA, HMTM, PAM or GDLDA."
     )

@@ -8,13 +8,16 @@ from typing import Any
 
 import pandas as pd
 
+from ..corpus.checks import InputError
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.display import rounded, written
 from ..corpus.preprocess import function_name
+from ..evaluation.coherence import usual_coherence
 from ..evaluation.comparison import Comparison, compare
 from ..evaluation.diagnostics import Diagnosis, diagnose
 from ..evaluation.predictions import prediction_verdict
 from ..evaluation.verdict import BASELINE
+from ..inference.baselines.result import BaselineFit
 from ..inference.reading.order import listed
 from ..inference.reading.words import used_top_words
 from ..inference.result import Fit
@@ -24,6 +27,9 @@ _TOP_WORDS, _TOP_PHRASES = 10, 6
 _LIBRARIES = ("topiczoo", "numba", "numpy", "jax", "numpyro", "arviz", "nltk")
 _DECIMALS = {
     "rank": 0,
+    "median": 0,
+    "lower": 0,
+    "upper": 0,
     "perplexity": 1,
     "elpd": 0,
     "elpd_diff": 1,
@@ -48,11 +54,12 @@ class Findings:
     comparison: Comparison
     diagnoses: dict[str, Diagnosis]
     predictions: dict[str, str]  # a verdict for each model of time or labels
+    baselines: Mapping[str, BaselineFit]
 
     @classmethod
     def of(
         cls,
-        fits: Mapping[str, Fit],
+        fits: Mapping[str, Any],
         test: Corpus,
         train: Corpus | None,
         seed: int,
@@ -63,14 +70,20 @@ class Findings:
         check_corpus(test)
         check_corpus(reference)
         comparison = compare(fits, test, seed=seed, workers=workers, progress=progress)
-        ranked = {name: fits[name] for name in comparison.index.drop(BASELINE)}
+        baselines = {name: fit for name, fit in fits.items() if isinstance(fit, BaselineFit)}
+        if len(baselines) == len(fits):
+            raise InputError(f"{comparison.verdict} A report needs a model too, such as LDA.")
+        ranked = {name: fits[name] for name in comparison.index.drop([BASELINE, *baselines])}
         diagnoses = {name: diagnose(fit, reference, seed=seed) for name, fit in ranked.items()}
         verdicts = {name: prediction_verdict(f, test, seed, workers) for name, f in ranked.items()}
         predictions = {name: verdict for name, verdict in verdicts.items() if verdict}
-        return cls(ranked, test, reference, seed, comparison, diagnoses, predictions)
+        return cls(ranked, test, reference, seed, comparison, diagnoses, predictions, baselines)
 
     def topics(self, name: str) -> pd.DataFrame:
         return topic_table(self.fits[name], self.diagnoses[name])
+
+    def baseline_topics(self, name: str) -> pd.DataFrame:
+        return baseline_table(self.baselines[name], self.reference)
 
     def settings(self, name: str) -> dict[str, Any]:
         return fit_settings(self.fits[name])
@@ -81,17 +94,22 @@ class Findings:
 
 
 def topic_table(fit: Fit, diagnosis: Diagnosis) -> pd.DataFrame:
-    """One fit's topics, largest first."""
+    """One fit's topics, largest first, without the minor ones of a model that learns how many."""
     names = [name for name, _ in fit.model.seed_words or ()]
     table = diagnosis.topics.drop(columns="label").assign(
-        name=names + [""] * (fit.model.num_topics - len(names)),
+        name=names + [""] * (fit.num_topics - len(names)),
         top_words=used_top_words(fit, _TOP_WORDS),
     )
     if fit.estimate.phrases is not None:
         table["top_phrases"] = listed(fit.top_phrases(_TOP_PHRASES))
     if fit.response is not None:
         table["response"] = _responses(fit)
-    return table.sort_values("share", ascending=False, kind="stable")
+    return table[table["recurs"] != "minor"].sort_values("share", ascending=False, kind="stable")
+
+
+def baseline_table(fit: BaselineFit, corpus: Corpus) -> pd.DataFrame:
+    npmi = usual_coherence(fit, corpus)
+    return npmi.to_frame().assign(top_words=listed(fit.top_words(_TOP_WORDS)))
 
 
 def _responses(fit: Fit) -> list[str]:

@@ -19,7 +19,7 @@ def to_pyldavis(fit: Fit) -> Any:
         import pyLDAvis
     except ImportError:
         raise ImportError("This needs pyLDAvis: install topiczoo[pyldavis].") from None
-    if fit.model.num_topics < 2:
+    if fit.num_topics < 2:
         raise InputError("pyLDAvis needs at least two topics.")
 
     class Prepared(pyLDAvis.PreparedData):

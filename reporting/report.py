@@ -13,8 +13,9 @@ from ..corpus.corpus import Corpus, given_spans
 from ..corpus.display import counted
 from ..corpus.files import PathLike, checked_destination, write_atomically
 from ..corpus.passages import document_text
-from ..evaluation.diagnostics import R_HAT_LIMIT, scalar_traces
+from ..evaluation.diagnostics import R_HAT_LIMIT
 from ..evaluation.stability import PARTIAL_OVERLAP, STABLE_OVERLAP
+from ..inference.baselines.result import BaselineFit
 from ..inference.drift import DRIFT_LIMIT
 from ..inference.result import Fit
 from ..models.gdlda import GDLDA
@@ -28,7 +29,7 @@ _OPEN_TOPICS = 25  # the rest of a long list is folded away
 
 
 def report(
-    fits: Mapping[str, Fit],
+    fits: Mapping[str, Fit | BaselineFit],
     test: Corpus,
     path: PathLike = "report.html",
     *,
@@ -79,19 +80,15 @@ def write_report(findings: Findings, path: Path, notes: Mapping[str, str] | None
 
 
 def _section(findings: Findings, name: str) -> dict[str, Any]:
-    from .plots.chains import MAIN_TRACES, ranks, traces
+    from .plots.chains import main_traces, ranks, traces
     from .plots.structure import correlations, upper_topics
     from .plots.transitions import transitions
 
     fit, reference = findings.fits[name], findings.reference
-    known = scalar_traces(fit)
-    plotted = [each for each in MAIN_TRACES if each in known and "log_joint" in known]
-    sentences = pd.Series()
+    plotted, sentences = main_traces(fit), pd.Series()
     if reference.has_order:
         sentences = fit.typical_sentences(reference, 1)["sentence"].droplevel("rank")
-    has_chain = (
-        fit.model.unit != "word" or isinstance(fit.model, HMTM)
-    ) and fit.model.num_topics > 1
+    has_chain = (fit.model.unit != "word" or isinstance(fit.model, HMTM)) and fit.num_topics > 1
     return {
         "name": name,
         "fit": fit,

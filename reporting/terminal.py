@@ -24,6 +24,10 @@ def comparison_text(findings: Findings) -> str:
         f"{name}: topics\n{_topics(findings.topics(name))}{_classes(fit)}"
         for name, fit in findings.fits.items()
     ]
+    blocks += [
+        f"{name}: topics\n{baseline_text(findings.baseline_topics(name))}"
+        for name in findings.baselines
+    ]
     blocks += [f"{name}: {_diagnostics(each)}" for name, each in findings.diagnoses.items()]
     blocks += [_wrapped(f"{name}: {verdict}") for name, verdict in findings.predictions.items()]
     table = findings.comparison
@@ -43,8 +47,19 @@ def comparison_json(findings: Findings) -> str:
             name: _fit(fit, findings.diagnoses[name]) for name, fit in findings.fits.items()
         },
         "versions": findings.versions,
-    } | ({"predictions": findings.predictions} if findings.predictions else {})
-    return json.dumps(content, indent=2)
+    }
+    baselines = {name: _records(findings.baseline_topics(name)) for name in findings.baselines}
+    others = {"predictions": findings.predictions, "baselines": baselines}
+    return json.dumps(content | {key: each for key, each in others.items() if each}, indent=2)
+
+
+def baseline_text(table: pd.DataFrame) -> str:
+    lines = [f"{n:>5}  {npmi:z5.2f}  {' '.join(words)}" for n, npmi, words in table.itertuples()]
+    return "\n".join(["topic   npmi  top words", *lines])
+
+
+def baseline_json(table: pd.DataFrame) -> str:
+    return json.dumps({"topics": _records(table)}, indent=2)
 
 
 def fit_text(fit: Fit, diagnosis: Diagnosis) -> str:
@@ -86,7 +101,7 @@ def segments_json(found: Mapping[Hashable, Segmentation]) -> str:
 
 
 def _fit(fit: Fit, diagnosis: Diagnosis) -> dict[str, Any]:
-    classes = class_table(fit)
+    others = {"syntax_classes": class_table(fit), "topic_counts": diagnosis.topic_counts}
     return {
         "settings": fit_settings(fit),
         "stationary": diagnosis.stationary,
@@ -96,7 +111,7 @@ def _fit(fit: Fit, diagnosis: Diagnosis) -> dict[str, Any]:
         "checks": _records(diagnosis.checks),
         "diversity": diagnosis.diversity,
         "topics": _records(topic_table(fit, diagnosis)),
-    } | ({} if classes is None else {"syntax_classes": _records(classes)})
+    } | {name: _records(table) for name, table in others.items() if table is not None}
 
 
 def _diagnostics(diagnosis: Diagnosis) -> str:

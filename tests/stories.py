@@ -56,11 +56,37 @@ def urn_draws(seen, urn, prior, outcomes):
     return [(k, (prior[k] + seen[urn, k]) / total, [urn, (urn, k)]) for k in range(outcomes)]
 
 
+def _franchise_draws(seen, document, alpha, gamma):
+    """The same for the Chinese restaurant franchise. Topics are numbered as they first appear."""
+    guest, options = ("guests", document), []
+    for topic in range(seen["menu"] + 1):
+        here, served = ("serving", document, topic), seen["served", topic]
+        tables = [("party", here, number) for number in range(seen[here] + 1)]
+        options += [(topic, seen[t] / (alpha + seen[guest]), [guest, t]) for t in tables[:-1]]
+        chance = alpha / (alpha + seen[guest]) * (served or gamma) / (gamma + seen["orders"])
+        noted = [guest, here, tables[-1], ("served", topic), "orders", *["menu"] * (not served)]
+        options.append((topic, chance, noted))
+    return options
+
+
+def finite_twin(model, size):
+    """A model with the same words and links, to tell a process's story with up to `size` topics."""
+    return {tz.HDP: tz.LDA, tz.NgramHDP: tz.LDACollocation, tz.NNTM: tz.PDLDA}[type(model)](size)
+
+
+def by_first_use(topics):
+    numbers = {}
+    return np.array([numbers.setdefault(topic, len(numbers)) for topic in topics.tolist()])
+
+
 def _state_options(model, priors, seen, place, last, last_word):
     size, (document, opens, follows) = model.num_topics, place
     if isinstance(model, tz.HMTM) and seen["mixture", document]:
         return urn_draws(seen, ("row", document, last), priors["gamma"][last], size)
-    topics = urn_draws(seen, ("mixture", document), priors["alpha"], size)
+    if np.ndim(priors["alpha"]) == 0:
+        topics = _franchise_draws(seen, document, priors["alpha"], priors["gamma"])
+    else:
+        topics = urn_draws(seen, ("mixture", document), priors["alpha"], size)
     if isinstance(model, tz.HMMLDA):
         row = "classes", -1 if opens else max(last - size + 1, 0)
         (_, content, noted), *syntax = urn_draws(seen, row, priors["kappa"], model.num_classes + 1)
@@ -100,9 +126,9 @@ def word_options(model, priors, seen, state, last_word, num_words):
     return options
 
 
-def joint(model, documents, num_words):
+def joint(model, documents, num_words, priors=None):
     """p(words, states) for each tuple of states, with all else summed out."""
-    priors, places, found = model.fixed_priors, places_of(documents), defaultdict(float)
+    priors, places, found = priors or model.fixed_priors, places_of(documents), defaultdict(float)
     words = [w for document in documents for s in document for w in s if w != GAP]
 
     def extend(states, seen, chance):
@@ -138,9 +164,9 @@ class Teller:
         return seats
 
 
-def tell(model, priors, places, num_words, rng):
+def tell(model, priors, places, num_words, rng, teller=None):
     """Words, topics, the marks that a fit would save, and the log probability of it all."""
-    teller, states, words, size = Teller(rng), [0], [0], model.num_topics
+    teller, states, words, size = teller or Teller(rng), [0], [0], model.num_topics
     seen, choose = teller.seen, teller.choose
     for place in places:
         states.append(choose(_state_options(model, priors, seen, place, states[-1], words[-1])))

@@ -13,7 +13,7 @@ from . import options as o
 @o.grouped(reading=o.READING, cleaning=o.CLEANING, functions=o.FUNCTIONS)
 def compare(
     path: o.CorpusPath = None,
-    topics: Annotated[int, Option(help="The number of topics.")] = 20,
+    topics: o.Topics = None,
     out: Annotated[Path, Option(help="Where to write the report.")] = Path("report.html"),
     models: o.Models = "sbtm,htmm,lda",
     time: o.Time = None,
@@ -36,30 +36,37 @@ def compare(
     functions: o.Given,
 ) -> None:
     """Fit the models, compare them on held-out text, check their chains and write a report."""
+    from ..corpus.checks import InputError
     from ..corpus.corpus import what_was_dropped
     from ..evaluation.cross_validation import whole_fit
     from ..inference.methods import Gibbs
     from ..inference.suitability import check_suited
+    from ..models.baselines import Baseline
     from ..reporting.findings import Findings
     from ..reporting.report import write_report
     from ..reporting.terminal import comparison_json, comparison_text
-    from . import steps
+    from . import choosing, steps
 
-    kinds = steps.model_classes("--models", models)
-    columns = steps.columns_for(kinds, time=time, label=label)
-    chosen = {kind.__name__: kind(topics, **columns[kind]) for kind in kinds}
+    named = choosing.choices("--models", models, time=time, label=label)
+    choosing.check_topics(named, topics)
+    chosen = {name: each.model(topics) for name, each in named.items()}
+    sampled = [name for name, model in chosen.items() if not isinstance(model, Baseline)]
+    if not sampled:
+        raise InputError("LSA and PLSA cannot be ranked. Add a model such as lda, or use fit.")
     lengths = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, shards=shards)
     method = Gibbs(**lengths, until_stationary=bool(until_stationary))
-    preprocess = steps.preprocess(cleaning, functions, kinds, path, reading)
+    preprocess = steps.preprocess(cleaning, functions, chosen.values(), path, reading)
     out = steps.destination("--out", out, corpus=path)
     running = steps.given(workers=workers, progress=not quiet) | steps.cluster(scheduler)
     corpus = steps.read(path, preprocess, reading)
-    for model in chosen.values():
-        check_suited(model, corpus, method)  # before any of them is fitted
+    for name in sampled:
+        check_suited(chosen[name], corpus, method)  # before any of them is fitted
     train, test = corpus.split(test_fraction, seed)
     steps.introduce(path, corpus, quiet)
     fits = {
         name: whole_fit(model, train, method, seed=seed, **running)
+        if name in sampled
+        else whole_fit(model, train, seed=seed, progress=not quiet)
         for name, model in chosen.items()
     }
     findings = Findings.of(fits, test, train, seed, workers, progress=not quiet)

@@ -1,7 +1,7 @@
 """topiczoo fit"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
@@ -14,7 +14,7 @@ _INTERRUPTED = 130
 def fit(
     path: o.CorpusPath = None,
     model: Annotated[str | None, Option(help=f"One of {o.MODELS}: sbtm by default.")] = None,
-    topics: Annotated[int | None, Option(help="The number of topics: 20 by default.")] = None,
+    topics: o.Topics = None,
     upper_topics: Annotated[
         int | None, Option(help="For ldseg, ntseg and pam: half the topics by default.")
     ] = None,
@@ -53,8 +53,9 @@ def fit(
     from ..inference import fitting
     from ..inference.methods import Gibbs, resolve_method
     from ..inference.storage import load, open_fit
-    from ..models.two_level import TwoLevelModel
-    from ..reporting.terminal import fit_json, fit_text
+    from ..models.baselines import Baseline
+    from ..reporting.findings import baseline_table
+    from ..reporting.terminal import baseline_json, baseline_text, fit_json, fit_text
     from . import steps
 
     if out is None and resume is not None:
@@ -67,6 +68,7 @@ def fit(
     sampling = steps.given(thin=thin, until_stationary=until_stationary)
     running = steps.given(workers=workers, progress=not quiet, checkpoint=partial)
     running |= steps.cluster(scheduler)
+    result: Any
     if resume is not None:
         setup = steps.given(model=model, topics=topics, seed_words=seed_words, init=init, seed=seed)
         if fixed := list(
@@ -81,34 +83,46 @@ def fit(
         corpus = steps.read(path, earlier.preprocess, reading)
         result = fitting.resume(earlier, corpus, draws, warmup=warmup, **sampling, **running)
     else:
-        kind, *others = steps.model_classes("--model", model or "sbtm")
-        if others:
-            raise InputError("--model takes one model. To fit several, use topiczoo compare.")
-        if upper_topics is not None and not issubclass(kind, TwoLevelModel):
-            raise InputError("--upper-topics is for --model ldseg, ntseg or pam.")
-        settings = steps.given(num_upper_topics=upper_topics, seed_words=_named_words(seed_words))
-        settings |= steps.columns_for([kind], time=time, label=label)[kind]
-        chosen = kind(20 if topics is None else topics, **settings)
-        way = resolve_method(
-            method or "gibbs",
-            sampling | steps.given(chains=chains, warmup=warmup, draws=draws, shards=shards),
-        )
+        more = {"upper_topics": upper_topics, "time": time, "label": label}
+        chosen = _model(model or "sbtm", topics, _named_words(seed_words), more)
+        sampling |= steps.given(chains=chains, warmup=warmup, draws=draws, shards=shards)
+        way: Any = method
+        if not isinstance(chosen, Baseline):
+            way, sampling = resolve_method(method or "gibbs", sampling), {}
         if not isinstance(way, Gibbs):
             del running["checkpoint"]
         start = None if init is None else open_fit(init, None, None)
         corpus = steps.read(
-            path, steps.preprocess(cleaning, functions, [kind], path, reading), reading
+            path, steps.preprocess(cleaning, functions, [chosen], path, reading), reading
         )
         steps.introduce(path, corpus, quiet)
-        result = fitting.fit(chosen, corpus, way, seed=seed or 0, init=start, **running)
+        result = fitting.fit(chosen, corpus, way, seed=seed or 0, init=start, **sampling, **running)
     if not result.finished:
         steps.say(f"Stopped. To go on, give the same text with --resume {partial}")
         raise Exit(_INTERRUPTED)
     result.save(out)
     partial.unlink(missing_ok=True)
-    diagnosis = diagnose(result, corpus)
-    steps.show(fit_json(result, diagnosis) if json else fit_text(result, diagnosis))
+    if isinstance(result.model, Baseline):
+        steps.show((baseline_json if json else baseline_text)(baseline_table(result, corpus)))
+    else:
+        steps.show((fit_json if json else fit_text)(result, diagnose(result, corpus)))
     steps.say(f"Wrote {out}", quiet)
+
+
+def _model(name: str, topics: int | None, seed_words: Any, flags: dict[str, Any]) -> Any:
+    from ..corpus.checks import InputError
+    from ..models.baselines import Baseline
+    from . import choosing
+
+    named = choosing.choices("--model", name, **flags)
+    choice, *others = named.values()
+    if others:
+        raise InputError("--model takes one model. To fit several, use topiczoo compare.")
+    choosing.check_topics(named, topics)
+    if seed_words and issubclass(choice.kind, Baseline):
+        raise InputError(f"{choice.kind.__name__} has no priors to seed. Give seed words to LDA.")
+    choice.settings.update({"seed_words": seed_words} if seed_words else {})
+    return choice.model(topics)
 
 
 def _named_words(options: list[str] | None) -> dict[str, list[str]] | None:

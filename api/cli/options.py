@@ -55,11 +55,15 @@ CorpusPath = Annotated[
     Path | None,
     Argument(help=f"{FILES} By default, the State of the Union addresses.", show_default=False),
 ]
-MODELS = (
+FIXED_MODELS = (
     "sbtm, htmm, lda, bigramlda, ldacollocation, tng, pdlda, hmmlda, hmtm, "
-    "ldseg, ntseg, pam, gdlda, tot, ntot, slda, medlda, disclda or ngrammedlda"
+    "ldseg, ntseg, pam, gdlda, tot, ntot, slda, medlda, disclda, ngrammedlda"
 )
+MODELS = f"{FIXED_MODELS}, hdp, ngramhdp, nntm, nntm2, lsa, plsa"
 Models = Annotated[str, Option(help=f"Any of {MODELS}, with commas between.")]
+Topics = Annotated[
+    int | None, Option(help="The number of topics: 20 by default. hdp and its kin learn it.")
+]
 Time = Annotated[str | None, Option(help="For tot and ntot: the column of times.")]
 Label = Annotated[
     str | None, Option(help="For slda, medlda, disclda and ngrammedlda: the column of labels.")

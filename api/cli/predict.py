@@ -23,13 +23,15 @@ def predict(
     functions: o.Given,
 ) -> None:
     """Give each document's time, class or number under a saved fit, as CSV."""
+    from ..inference.result import check_fit
     from ..inference.storage import load
     from ..reporting.terminal import predictions_json
     from . import steps
 
     out = steps.table_destination(out, json, corpus=path, fit=model)
     own = steps.imported(functions)
-    table = load(model, **own).predict(
+    check_fit(fit := load(model, **own))
+    table = fit.predict(
         steps.read_new(path, reading, own),
         probability=probability,
         seed=seed,

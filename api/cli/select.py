@@ -17,7 +17,9 @@ def _folding(help: str) -> Any:
 def select(
     path: o.CorpusPath = None,
     topics: Annotated[str, Option(help="The numbers of topics, as 5,10,20 or 2-8.")] = "5,10,20",
-    models: o.Models = "sbtm,htmm,lda",
+    models: Annotated[
+        str, Option(help=f"Any of {o.FIXED_MODELS}, with commas between.")
+    ] = "sbtm,htmm,lda",
     label: o.Label = None,
     completion: Annotated[
         bool, Option("--completion", help="Score each document's second half, given its first.")
@@ -52,15 +54,15 @@ def select(
     from ..models.response_model import TimeModel
     from ..reporting.plots import scores
     from ..reporting.terminal import selection_json
-    from . import steps
+    from . import choosing, steps
 
-    kinds = steps.model_classes("--models", models)
-    is_dated = any(issubclass(kind, TimeModel) for kind in kinds)
-    columns = steps.columns_for(kinds, time=time if is_dated else None, label=label)
-    candidates = [kind(size, **columns[kind]) for size in _sizes(topics) for kind in kinds]
+    kinds = (each.kind for each in choosing.choices("--models", models).values())
+    dates = time if any(issubclass(kind, TimeModel) for kind in kinds) else None
+    named = choosing.choices("--models", models, time=dates, label=label)
+    candidates = [each.model(size) for size in _sizes(topics) for each in named.values()]
     plot = steps.plot_destination(plot, checkpoint=checkpoint)
     cluster = steps.cluster(scheduler)
-    preprocess = steps.preprocess(cleaning, functions, kinds, path, reading)
+    preprocess = steps.preprocess(cleaning, functions, candidates, path, reading)
     corpus = steps.read(path, preprocess, reading)
     steps.introduce(path, corpus, quiet)
     settings = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, workers=workers)

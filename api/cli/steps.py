@@ -4,6 +4,7 @@ import io
 import pkgutil
 import sys
 import textwrap
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -20,37 +21,11 @@ from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
 from ..corpus.readers import holds_counts, read_columns, read_corpus
 from ..corpus.store import is_stored
-from ..models.base import Model
 from ..models.hmmlda import HMMLDA
-from ..models.response_model import LabelModel, TimeModel
-from ..models.zoo import ZOO
 
 
 def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def model_classes(option: str, names: str) -> list[type[Model]]:
-    known = {name.lower(): kind for name, kind in ZOO.items()}
-    chosen = dict.fromkeys(names.lower().replace(" ", "").split(","))
-    for name in chosen:
-        check_choice(option, name, known)
-    return [known[name] for name in chosen]
-
-
-def columns_for(kinds: list[type[Model]], **columns: str | None) -> dict[type[Model], Any]:
-    """Each model's share of `--time` and `--label`."""
-    takers = {
-        "time": (TimeModel, "tot or ntot"),
-        "label": (LabelModel, "slda, medlda, disclda or ngrammedlda"),
-    }
-    found: dict[type[Model], Any] = {kind: {} for kind in kinds}
-    for option, column in given(**columns).items():
-        base, names = takers[option]
-        if not (own := [kind for kind in kinds if issubclass(kind, base)]):
-            raise InputError(f"--{option} is for {names}, so choose one of those models too.")
-        found |= {kind: {option: column} for kind in own}
-    return found
 
 
 def destination(option: str, out: Path, **inputs: Path | None) -> Path:
@@ -108,14 +83,14 @@ def source_name(path: Path | None) -> str:
 def preprocess(
     cleaning: dict[str, Any],
     functions: dict[str, str],
-    kinds: list[type[Model]],
+    models: Iterable[Any],
     path: Path | None,
     reading: dict[str, Any],
 ) -> Preprocess | None:
     """HMMLDA keeps a text's stop words, unless it has to score the same tokens as another model."""
     settings = cleaning | imported(functions)
     is_text = path is None or not (is_stored(path) or holds_counts(path, reading.get("vocabulary")))
-    if kinds == [HMMLDA] and is_text:
+    if set(map(type, models)) == {HMMLDA} and is_text:
         settings.setdefault("stop_words", "none")
     if "stop_words" in settings:
         settings["stop_words"] = _stop_words(settings["stop_words"])

@@ -23,6 +23,7 @@ def transform(
 ) -> None:
     """Give each document's topic shares under a saved fit, as CSV."""
     from ..inference.storage import load
+    from ..models.baselines import LSA
     from ..reporting.terminal import shares_json
     from . import steps
 
@@ -31,4 +32,6 @@ def transform(
     fit, documents = load(model, **own), steps.read_new(path, reading, own)
     shares = fit.transform(documents, seed=seed, workers=workers, progress=not quiet)
     steps.deliver(shares, shares_json(shares) if json else None, out)
-    steps.note_unknown(shares, "the corpus's shares", quiet)
+    steps.note_unknown(
+        shares, "zeros" if isinstance(fit.model, LSA) else "the corpus's shares", quiet
+    )

@@ -10,7 +10,7 @@ from ...models.phrase_model import PhraseModel
 from ...models.priors import Priors
 from ..averager import Averager, TopicDraw
 from ..compiled.draws import Purpose, stream
-from ..document_means import DocumentMeans, Plan, Totals
+from ..document_means import DocumentMeans, Totals
 from ..estimate import ChainEstimate, Position
 from ..warm_start import WarmStart
 from ..workers import Tick
@@ -18,7 +18,7 @@ from .priors import log_joint, redrawn_priors
 from .samplers import sampler_class
 from .setting import Setting
 from .shard import Progress, Shard
-from .start import start
+from .start import start, starting_sweeps
 from .tallies import Tally
 from .team import Team
 
@@ -57,12 +57,14 @@ class Chain:
         self.averager = Averager(setting.model)
         self.priors: Priors = {}
         self._setting, self._seed = setting, seed
-        self._plan = Plan.of(setting.model, setting.corpus)
 
     def start(self, init: WarmStart | None, tick: Tick) -> None:
-        rng = stream(self._seed, Purpose.START, self.number)
-        self.sweeps, self.priors = 0, start(self._setting, self.team, rng, tick, init)
+        priors = start(self._setting, self.team, self._starting_stream(), tick, init)
+        self.sweeps, self.priors = 0, priors
         self.discard_draws()
+
+    def starting_sweeps(self, init: WarmStart | None) -> int:
+        return starting_sweeps(self._setting, init)
 
     def sweep(self) -> None:
         setting, rng = self._setting, stream(self._seed, Purpose.SWEEP, self.number, self.sweeps)
@@ -78,7 +80,8 @@ class Chain:
 
     def draw(self, keep_assignments: bool) -> None:
         model, counts, beta = self._setting.model, self.team.counts, float(self.priors["beta"])
-        arguments = self.priors, self._plan, self.averager.draws + 1, keep_assignments
+        plan = self._setting.plan._replace(num_topics=counts.num_topics)
+        arguments = self.priors, plan, self.averager.draws + 1, keep_assignments
         shards = self.team.read(Shard.draw, *arguments)
         (tallies, totals, assignments, _), marked = zip(*shards, strict=True), shards[0].reading
         evidence = counts, self._setting.seeds, Tally.total(tallies)
@@ -88,9 +91,7 @@ class Chain:
             traces["z"] = np.concatenate(assignments)
         topics = TopicDraw(counts.blocks(), beta, counts.sizes + counts.num_words * beta)
         parameters = {name: self.priors[name] for name in model.prior_names} | marked.parameters
-        self.averager.add(
-            self._plan, topics, parameters, traces, Totals.total(totals), marked.phrases
-        )
+        self.averager.add(plan, topics, parameters, traces, Totals.total(totals), marked.phrases)
 
     def discard_draws(self) -> None:
         """The shards start their means afresh at the next draw, since it is the first."""
@@ -127,7 +128,16 @@ class Chain:
         )
         self.team.restore(saved.shards)
         self._setting.hand_out_response(self.team)
-        self._setting.recount(self.team, sampler_class(self._setting.model))
+        self._recount()
+
+    def _starting_stream(self) -> np.random.Generator:
+        return stream(self._seed, Purpose.START, self.number)
+
+    def _num_slots(self) -> int:
+        return self._setting.model.num_topics
+
+    def _recount(self) -> None:
+        self._setting.recount(self.team, sampler_class(self._setting.model), self._num_slots())
 
     def _sweeps_per_update(self) -> int:
         """More, if the priors would cost much to redraw beside the topics."""

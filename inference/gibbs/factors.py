@@ -1,4 +1,4 @@
-"""The parts of the collapsed joint that belong to links, bigram tables, classes and responses."""
+"""The parts of the collapsed joint that belong to links, bigram tables, classes and the like."""
 
 import math
 from typing import NamedTuple
@@ -74,6 +74,21 @@ class Normals(NamedTuple):
         return -(self.draws * math.log(math.tau * variance) + self.squares / variance) / 2
 
 
+class Process(NamedTuple):
+    """The weights of a Dirichlet process's topics in use, as a density of log(weight / rest)."""
+
+    topics: int
+    log_rest: float
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ("gamma",)
+
+    def log_probability(self, priors: Priors) -> float:
+        gamma = float(priors["gamma"])
+        return self.topics * math.log(gamma) + gamma * self.log_rest
+
+
 class Known(NamedTuple):
     """A term that no prior changes."""
 
@@ -84,7 +99,7 @@ class Known(NamedTuple):
         return self.value
 
 
-Factor = Urns | Seating | Normals | Known
+Factor = Urns | Seating | Normals | Process | Known
 
 
 def bag_of(values: np.ndarray) -> Bag:

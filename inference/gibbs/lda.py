@@ -12,7 +12,16 @@ from . import sparse_lda
 from .counts import Counts
 from .emission import prefetch_row
 from .lists import COUNT_MASK
-from .mixture import Mixture, Rows, count_token, open_document, use_response, use_row, weigh_topics
+from .mixture import (
+    Mixture,
+    Rows,
+    count_token,
+    open_document,
+    open_topic,
+    use_response,
+    use_row,
+    weigh_topics,
+)
 from .state import Sampler, State
 from .text import Text
 from .tilts import Pull, move_pull, pull_without
@@ -21,7 +30,7 @@ LISTS_FROM = 200  # topics
 
 
 class MixtureSampler(Sampler):
-    """One whose kernel a model of time or labels can run, under a mixture with a tilt."""
+    """One whose kernel other models can run, under a mixture with a tilt or with births."""
 
     def sweep(self, state: State, key: np.uint64) -> Priors | None:
         self.sweep_under(Mixture.of(state.counts, state.priors), state, key)
@@ -81,6 +90,7 @@ def _redraw_overlapped(
         repeats = uniform(key, 2 * token + 1) * (total(totals) + gain) < gain
         last_word, last_topic = word, np.uint16(topic + repeats * (last_topic - topic))
         topics[np.uint64(token)] = last_topic
+        open_topic(counts, mixture, mixture.births, last_topic)
     count_token(counts, mixture, last_word, last_topic, 1)
 
 

@@ -11,6 +11,18 @@ from .counts import Counts
 from .tilts import Dates, Pull, open_pull, set_date, tilted, tilted_one
 
 
+class Births(NamedTuple):
+    """The topics of a Dirichlet process that no token has. One free slot stands for them all.
+
+    A draw of that slot picks one of them by its weight, which is the process's next stick.
+    """
+
+    free: np.ndarray  # the slots, in the order that they will be filled
+    sticks: np.ndarray  # the concentration of each one's topic
+    rests: np.ndarray  # that of the topic together with all after it
+    born: np.ndarray  # (1,) how many have been picked
+
+
 class Mixture(NamedTuple):
     alpha: np.ndarray
     alpha_total: float
@@ -21,6 +33,7 @@ class Mixture(NamedTuple):
     cumulative: np.ndarray
     dates: Dates | None = None  # whose tilt is part of `weights`
     pull: Pull | None = None
+    births: Births | None = None
 
     @classmethod
     def of(cls, counts: Counts, priors: Priors) -> "Mixture":
@@ -78,6 +91,21 @@ def count_topic(
 def count_token(counts: Counts, mixture: Mixture, word: int, topic: int, change: int) -> None:
     counts.word_topic[word, topic] += change
     count_topic(counts, mixture, topic, change, change)
+
+
+@inlined
+def open_topic(counts: Counts, mixture: Mixture, births: Births | None, topic: int) -> float:
+    """After any draw, and before it is counted. Gives the topic's share of its slot's weight."""
+    if births is None:
+        return 1.0
+    born = births.born[0]
+    if topic != births.free[born] or born + 1 == len(births.free):
+        return 1.0
+    births.born[0], spare = born + 1, births.free[born + 1]
+    mixture.alpha[topic], mixture.alpha[spare] = births.sticks[born], births.rests[born + 1]
+    count_topic(counts, mixture, topic, 0, 0)
+    count_topic(counts, mixture, spare, 0, 0)
+    return births.sticks[born] / births.rests[born]
 
 
 @inlined

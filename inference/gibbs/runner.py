@@ -10,17 +10,18 @@ import numpy as np
 from ...corpus.corpus import Corpus
 from ...corpus.response import Response
 from ...models.base import Model
+from ...models.nonparametric import NonparametricModel
 from ..drift import DRIFT_LIMIT, drift
 from ..estimate import ChainEstimate
 from ..methods import Gibbs
 from ..warm_start import WarmStart
 from ..workers import Tick, progress_bar, run_jobs
 from .chain import Chain, Saved
+from .nonparametric.chain import GrowingChain
 from .recovery import Keeper
 from .samplers import sampler_class, sampler_for
 from .setting import Setting
 from .shard import Shard
-from .start import starting_sweeps
 from .team import LocalTeam, Team, shard_bounds
 
 _SWEEPS_PER_ROUND = 25
@@ -48,15 +49,16 @@ class GibbsRun:
         # On a cluster, a chain's thread here mostly waits.
         self._threads = min(method.chains, workers if client is None else 64)
         teams = self._teams(workers // self._threads, client)
+        kind = GrowingChain if isinstance(model, NonparametricModel) else Chain
         self._keepers = [
-            Keeper(Chain(self._setting, team, seed, number)) for number, team in enumerate(teams)
+            Keeper(kind(self._setting, team, seed, number)) for number, team in enumerate(teams)
         ]
 
     def start(self, init: WarmStart | None, progress: bool) -> None:
         def begin(keeper: Keeper, tick: Tick) -> None:
             keeper.start(init, tick)
 
-        total = self.method.chains * starting_sweeps(self._setting, init)
+        total = self.method.chains * self._keepers[0].chain.starting_sweeps(init)
         label = f"Starting {type(self._model).__name__}"
         with progress_bar(total, label, "sweeps", progress and total > 0, leave=False) as bar:
             run_jobs(begin, self._keepers, self._threads, bar)

@@ -8,6 +8,7 @@ from .hmmlda import HMMLDASampler
 from .hmtm import HMTMSampler
 from .htmm import HTMMSampler
 from .lda import LDASampler
+from .nonparametric.sampler import HDPSampler, NgramHDPSampler, NNTMSampler
 from .phrases.collocation import CollocationSampler
 from .phrases.pdlda import PDLDASampler
 from .phrases.tng import TNGSampler
@@ -42,6 +43,9 @@ SAMPLERS: dict[str, type[Sampler]] = {
     "MedLDA": MedLDASampler,
     "DiscLDA": DiscLDASampler,
     "NgramMedLDA": NgramMedLDASampler,
+    "HDP": HDPSampler,
+    "NgramHDP": NgramHDPSampler,
+    "NNTM": NNTMSampler,
 }
 
 

@@ -62,6 +62,10 @@ class Shard:
     def current(self, counts: Counts) -> Progress:
         return replace(self.progress, marks=self.sampler.saved_marks(self._state(counts, {})))
 
+    def relabel(self, counts: Counts, labels: np.ndarray) -> None:
+        """The counts must then be built again."""
+        self.progress = replace(self.current(counts), topics=labels[self.progress.topics])
+
     def count_in(self, counts: Counts) -> None:
         self._tables = self.sampler.count_in(counts, self.progress.topics, self.progress.marks)
 

@@ -27,7 +27,7 @@ from ..compiled.vectors import (
 from .counts import Counts, count_word
 from .emission import LOOK_AHEAD
 from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, Lists, change_entry, find, place_of
-from .mixture import Mixture, count_topic, open_document
+from .mixture import Mixture, count_topic, open_document, open_topic
 from .text import Text
 from .tilts import set_date
 
@@ -135,6 +135,7 @@ def sweep(text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key:
                 mixture.weights[old] = weight
             else:
                 topics[np.uint64(token)] = new
+                open_topic(counts, mixture, mixture.births, new)  # which leaves the mass as it is
                 mass = without + _move(counts, mixture, np.uint16(new), 1, 1)
         for token in range(first, end):
             wear += mass

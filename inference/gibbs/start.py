@@ -11,6 +11,7 @@ from ...models.base import Model
 from ...models.disclda import DiscLDA
 from ...models.gdlda import GDLDA
 from ...models.lda import LDA
+from ...models.nonparametric import NonparametricModel
 from ...models.priors import SMALLEST_PRIOR, Priors, largest_prior
 from ...models.two_level import TwoLevelModel
 from ...models.zoo import has_marks, has_structure, needs_own_kernels
@@ -72,22 +73,20 @@ def start(
     model, priors = setting.model, starting_priors(setting.model, init)
     setting.hand_out_response(team)
     if init:
-        team.read(_settle, model, init.topic_word, priors, team.keys(rng))
-        for _ in range(_WARM_SWEEPS):
-            tick()
+        _warm(model, team, rng, tick, init, priors)
     elif not starting_sweeps(setting, init):
         team.read(_scatter, model.num_topics, team.keys(rng))
     else:
         surpluses = _surpluses(setting)
         _pilot(setting, team, rng, tick, surpluses[0])
         if model.unit == "word":
-            team.read(_keep_pilot)
+            team.read(keep_pilot)
         else:
             team.read(_end_pilot, len(model.seed_words or ()), team.keys(rng))
         for surplus, left in pairwise(surpluses):
             _merge(setting, team, rng, tick, surplus, left)
     if has_marks(model):
-        team.read(_mark, team.keys(rng))
+        team.read(mark, team.keys(rng))
     if isinstance(model, TwoLevelModel):
         priors = start_upper(model, team, priors, "alpha" in (init.priors if init else ()))
     if isinstance(model, DiscLDA):
@@ -98,6 +97,17 @@ def start(
     if not init and model.seed_words is not None and model.unit != "word":
         hold_seeds(team, setting.seeds, priors, PILOT_SWEEPS, rng, tick)
     return priors
+
+
+def first_topics(
+    setting: Setting, team: Team, rng: np.random.Generator, tick: Tick, init: WarmStart | None
+) -> None:
+    """A topic for each token, as the setting's LDA finds them, whatever the shards' own model."""
+    team.read(_begin_pilot, setting.model.num_topics, team.keys(rng))
+    if init:
+        _warm(setting.model, team, rng, tick, init, starting_priors(setting.model))
+    else:
+        _pilot(setting, team, rng, tick)
 
 
 def rough_topic_counts(
@@ -116,13 +126,23 @@ def rough_topic_counts(
     return counts
 
 
+def _warm(
+    model: Model, team: Team, rng: np.random.Generator, tick: Tick, init: WarmStart, priors: Priors
+) -> None:
+    team.read(_settle, model, init.topic_word, priors, team.keys(rng))
+    for _ in range(_WARM_SWEEPS):
+        tick()
+
+
 def _plain_priors(model: Model, names: Iterable[str], surplus: int = 0) -> Priors:
-    size = model.num_topics + surplus
+    size = model._declared_topics + surplus
     values: dict[str, Any] = {"alpha": 2 / size, "beta": 0.05, "gamma": 1 / size, "epsilon": 0.7}
     values |= {"delta": 10.0, "eta": 0.5, "discount": 0.5, "omega": 0.05, "kappa": 0.5}
     values |= {"rho": 0.5, "zeta": (4.0, 1.0), "noise": 1.0, "spread": 5.0}
     if isinstance(model, GDLDA):  # the same Dirichlet, as sticks
         values["alpha"] *= model._proportion_counts("alpha")
+    if isinstance(model, NonparametricModel):
+        values |= {"alpha": 2.0, "gamma": 1.0}
     shapes = {name: np.add(model._prior_shape(name), surplus).astype(int) for name in names}
     return {name: np.full(shape, values[name]) for name, shape in shapes.items()}
 
@@ -145,7 +165,7 @@ def _merge(
 ) -> None:
     """Let the sentences settle, and merge topics until the surplus is `left`. Counts go stale."""
     model, size = setting.model, setting.model.num_topics
-    setting.recount(team, sampler_class(model), surplus)
+    setting.recount(team, sampler_class(model), size + surplus)
     priors = _plain_priors(model, model.prior_names, surplus)
     for _ in range(_SWEEPS_PER_STAGE):
         team.change(Shard.sweep, priors, team.keys(rng))
@@ -168,7 +188,7 @@ def _pilot(
     """Leaves each shard with a topic for each token."""
     size, corpus = setting.model.num_topics + surplus, setting.corpus
     team.read(_begin_pilot, size, team.keys(rng))
-    setting.recount(team, LDASampler, surplus)
+    setting.recount(team, LDASampler, size)
     # In short documents a smaller alpha is needed, or the prior would drown out the words.
     mean_length = corpus.num_tokens / np.count_nonzero(~corpus.is_empty)
     alpha = min(_PILOT_ALPHA, mean_length / (8 * size))
@@ -204,11 +224,11 @@ def _begin_pilot(shard: Shard, counts: Counts, size: int, keys: np.ndarray) -> N
     _scatter(shard, counts, size, keys)
 
 
-def _keep_pilot(shard: Shard, _: Counts) -> None:
+def keep_pilot(shard: Shard, _: Counts) -> None:
     shard.sampler = shard.own_sampler
 
 
-def _mark(shard: Shard, _: Counts, keys: np.ndarray) -> None:
+def mark(shard: Shard, _: Counts, keys: np.ndarray) -> None:
     shard.progress.marks = shard.sampler.first_marks(shard.rng(keys))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...corpus.tokens import Tokens, first_members
 from ...models.base import Model
+from ...models.nonparametric import concentrations
 from ...models.priors import Priors
 from ...models.transitions import Independent, Transition
 from ..document_means import count_by_document
@@ -48,6 +49,13 @@ class StickDraws(NamedTuple):
 
     offsets: np.ndarray
     topics: np.ndarray
+
+
+class ProcessDraws(NamedTuple):
+    """From urns whose prior is one number, shared out among the topics by `weights`."""
+
+    urns: UrnDraws
+    weights: np.ndarray
 
 
 class Reading(NamedTuple):
@@ -117,7 +125,7 @@ class Sampler(ABC):
         """Which steps drew a topic. None if all did."""
         return state.drawn
 
-    def urns(self, state: State) -> Mapping[str, UrnDraws | StickDraws]:
+    def urns(self, state: State) -> Mapping[str, UrnDraws | StickDraws | ProcessDraws]:
         """For each concentration of the topic process, the draws that it governs."""
         return {"alpha": UrnDraws(self.text.document_offsets, state.topics, self.drawn(state))}
 
@@ -130,7 +138,7 @@ class Sampler(ABC):
 
     def mean_theta(self, state: State, documents: slice) -> np.ndarray:
         """The posterior mean of each one's mixture, if every drawn topic came from it."""
-        alpha, offsets = state.priors["alpha"], self.text.document_offsets
+        alpha, offsets = concentrations(state.priors), self.text.document_offsets
         theta = count_by_document(offsets, documents, state.topics, self.drawn(state), len(alpha))
         theta += alpha
         theta *= 1 / theta.sum(1, keepdims=True)

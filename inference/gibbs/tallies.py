@@ -12,7 +12,7 @@ from ..compiled.jit import inlined, kernel
 from ..compiled.special import log_of, times
 from .counts import Bag
 from .factors import Factor
-from .state import Sampler, State, StickDraws, UrnDraws
+from .state import ProcessDraws, Sampler, State, StickDraws, UrnDraws
 
 
 class UrnTally(NamedTuple):
@@ -58,7 +58,7 @@ def _merged(bags: Sequence[Bag]) -> Bag:
     return distinct, np.bincount(positions, copies, len(distinct)).astype(np.int64)
 
 
-def _tally_urns(prior: np.ndarray, draws: UrnDraws, key: np.uint64, family: int) -> UrnTally:
+def tally_urns(prior: np.ndarray, draws: UrnDraws, key: np.uint64, family: int) -> UrnTally:
     rows = np.atleast_2d(prior)
     tables, seen = np.zeros((2, *rows.shape), np.int32)
     urns = np.empty(min(len(draws.outcomes), (len(draws.offsets) - 1) * len(rows)), np.int64)
@@ -74,7 +74,16 @@ def _tally_sticks(prior: np.ndarray, draws: StickDraws, key: np.uint64, family: 
     return _urn_tally(tables, urns[:found], log_numerator)
 
 
-_TALLIERS: dict[type, Any] = {UrnDraws: _tally_urns, StickDraws: _tally_sticks}
+def _tally_process(prior: np.ndarray, draws: ProcessDraws, key: np.uint64, family: int) -> UrnTally:
+    tally = tally_urns(prior * draws.weights, draws.urns, key, family)
+    return tally._replace(tables=(np.zeros(1, int), tally.tables[1].sum(keepdims=True)))
+
+
+_TALLIERS: dict[type, Any] = {
+    UrnDraws: tally_urns,
+    StickDraws: _tally_sticks,
+    ProcessDraws: _tally_process,
+}
 
 
 def _urn_tally(tables: np.ndarray, urns: np.ndarray, log_numerator: float) -> UrnTally:

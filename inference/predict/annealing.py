@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from ..compiled.jit import inlined, kernel
-from ..compiled.special import log_rising
+from ..compiled.special import log_of, log_rising, times
 from .document import RUNS
 from .pilot import guess_mixture
 from .shortlists import Shortlists, shortlist
@@ -84,16 +84,14 @@ def _log_ratio(
     runs: Runs, run: int, new: np.ndarray, old: np.ndarray, coupling: float, seen: np.ndarray
 ) -> float:
     """Of a run's topics under two urns, less their normalisers. `seen` is left as found: zero."""
-    log_ratio, ratio = 0.0, 1.0
+    ratio = 0.0, 1.0
     for token in range(len(runs.words)):
         topic = runs.topics[token, run]
-        ratio *= (new[topic] + seen[topic]) / (old[topic] + coupling * seen[topic])
+        ratio = times(ratio, (new[topic] + seen[topic]) / (old[topic] + coupling * seen[topic]))
         seen[topic] += 1
-        if not 1e-100 < ratio < 1e100:
-            log_ratio, ratio = log_ratio + math.log(ratio), 1.0
     for token in range(len(runs.words)):
         seen[runs.topics[token, run]] = 0
-    return log_ratio + math.log(ratio)
+    return log_of(ratio)
 
 
 @kernel

@@ -10,8 +10,10 @@ from ...corpus.checks import InputError
 from ...corpus.tokens import Tokens, owners
 from ...models.base import Model
 from ...models.disclda import DiscLDA
+from ...models.hdp import HDP
 from ...models.hmtm import HMTM
 from ...models.lda import LDA
+from ...models.nonparametric import concentrations
 from ...models.zoo import has_marks, has_structure, is_built_in, needs_own_kernels
 from ..estimate import ChainEstimate, Learned
 from ..gibbs.fixed import sweeps_under
@@ -45,7 +47,8 @@ def log_likelihoods(
     progress: bool,
 ) -> np.ndarray:
     """Estimates of shape (documents, chains, runs)."""
-    check_prediction_memory(model, tokens, PARTICLES * effort * (estimator != "prior"))
+    size = max(len(chain.topic_word) for chain in chains)
+    check_prediction_memory(model, size, tokens, PARTICLES * effort * (estimator != "prior"))
     label = f"Scoring {type(model).__name__}"
     is_barred = needs_own_kernels(model) or (has_structure(model) and estimator == "prior")
     if is_barred and estimator != "auto":
@@ -80,9 +83,9 @@ def topic_tokens(
     progress: bool,
 ) -> np.ndarray:
     """The expected number of each document's tokens in each topic."""
-    check_prediction_memory(model, tokens, PARTICLES)
+    check_prediction_memory(model, size := len(estimate.topic_word), tokens, PARTICLES)
     documents = documents_of(tokens, model.unit)
-    counts = np.zeros((len(documents), model.num_topics))
+    counts = np.zeros((len(documents), size))
     if is_built_in(model):
         predictor = predictor_of(model, estimate.learned, seed)
         found = map_documents(predictor.topic_tokens, documents, workers, "Transforming", progress)
@@ -104,11 +107,11 @@ def step_posterior(
     thrift: int = 1,
 ) -> Posterior:
     """`thrift` divides the number of runs."""
-    check_prediction_memory(model, tokens, PARTICLES)
+    check_prediction_memory(model, size := len(estimate.topic_word), tokens, PARTICLES)
     documents = [each for each in documents_of(tokens, model.unit) if len(each.words)]
     if not documents:
         width = getattr(model, "num_classes", 1) * has_marks(model)
-        return Posterior(np.zeros((0, model.num_topics)), np.zeros((0, width)))
+        return Posterior(np.zeros((0, size)), np.zeros((0, width)))
     if not is_built_in(model):
         from ..declared.integration import Integrator
 
@@ -122,10 +125,13 @@ def step_posterior(
             [_over_classes(predictor, each, seed, thrift) for each in documents]
         )
     else:
-        # With its time or label summed out, a document is LDA's.
-        model = LDA(model.num_topics) if isinstance(model, LDA) else model
+        # With its time or label summed out, or the global weights given, a document is LDA's.
+        learned = estimate.learned
+        if isinstance(model, LDA | HDP):
+            alpha = concentrations(learned.parameters)
+            model, learned = LDA(size), Learned(learned.topic_word, {"alpha": alpha})
         topics = np.concatenate(
-            [_sampled_steps(model, estimate.learned, each, seed, thrift)[0] for each in documents]
+            [_sampled_steps(model, learned, each, seed, thrift)[0] for each in documents]
         )
     return Posterior(topics, topics[:, :0])
 
@@ -134,7 +140,7 @@ def sentence_chain(
     model: Model, estimate: ChainEstimate, tokens: Tokens, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each step of one document: its topic or upper topic, and the chance that this changed."""
-    check_prediction_memory(model, tokens, PARTICLES)
+    check_prediction_memory(model, model.num_topics, tokens, PARTICLES)
     (document,) = documents_of(tokens, model.unit)
     if isinstance(predictor := predictor_of(model, estimate.learned, seed), StructurePredictor):
         tallies = predictor.tallies(document, RUNS)

@@ -53,9 +53,10 @@ def _from_urn(
     model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     urn, offsets = urn_of(model, estimate.parameters), tokens.step_offsets(model.unit)
+    flat = np.ones(urn.rows.shape[1])
     particles, topics = Particles.allocate(1, urn, offsets[-1]), np.empty(offsets[-1], np.int64)
     while True:
-        _draw_paths(urn, particles, offsets, np.ones(model.num_topics), topics, new_key(rng))
+        _draw_paths(urn, particles, offsets, flat, topics, new_key(rng))
         yield topics
 
 

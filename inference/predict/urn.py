@@ -6,6 +6,7 @@ import numpy as np
 
 from ...models.base import Model
 from ...models.markov_model import MarkovModel
+from ...models.nonparametric import concentrations
 from ...models.priors import Priors
 from ..compiled.draws import uniform
 from ..compiled.jit import inlined
@@ -28,7 +29,7 @@ def urn_of(model: Model, priors: Priors) -> Urn:
     if isinstance(model, MarkovModel):
         rows = np.vstack([priors["alpha"], priors["gamma"]])
         return Urn(rows, rows.sum(1), 1.0, by_previous=True)
-    rows = np.array(priors["alpha"], float, ndmin=2)
+    rows = np.array(concentrations(priors), float, ndmin=2)
     return Urn(rows, rows.sum(1), float(priors.get("epsilon", 1.0)), by_previous=False)
 
 

@@ -40,7 +40,7 @@ def typical_sentences(fit: "Fit", corpus: Corpus, n: int = 3) -> pd.DataFrame:
     scores /= (lengths + _ORDINARY_WORDS)[:, None]
     best = np.where(lengths > 0, sum_by_sentence(tokens, relevance(fit, 1)).argmax(1), -1)
     documents, rows = owners(tokens.document_sentence_offsets), []
-    for topic in range(fit.model.num_topics):
+    for topic in range(fit.num_topics):
         candidates, seen = np.flatnonzero(best == topic), set[bytes]()
         for sentence in candidates[np.argsort(-scores[candidates, topic], kind="stable")]:
             words = tokens.words[slice(*tokens.sentence_offsets[sentence : sentence + 2])]
@@ -71,20 +71,26 @@ def similar_documents(
 
     The values are Hellinger distances between topic shares: 0 for the same, 1 for no overlap.
     """
+    query, shares = compared(fit, document, n, text)
+    distances = np.linalg.norm(np.sqrt(shares) - np.sqrt(query), axis=1) / np.sqrt(2)
+    return pd.Series(distances, shares.index, name="distance").nsmallest(n)
+
+
+def compared(fit: Any, document: Any, n: int, text: str | None) -> tuple[np.ndarray, pd.DataFrame]:
+    """The query's row, and those of the other training documents that have a word."""
     check_integer("n", n)
     if (document is None) == (text is None):
         raise InputError("Give either a training document's id, or text=.")
-    shares, others = fit.document_topic.to_numpy(), fit._has_words
+    table, others = fit.document_topic, fit._has_words
     if text is None:
         position = fit._position(document)
-        query, has_words, others[position] = shares[position], others[position], False
+        query, has_words, others[position] = table.iloc[position], others[position], False
     else:
-        has_words = len(fit._aligned([text]).tokens.words) > 0
-        query = fit.transform([text]).to_numpy()[0]
+        new = fit.transform([text])
+        query, has_words = new.iloc[0], not new.attrs["num_empty"]
     if not has_words:
         raise InputError("That document has no word that the fit knows, so nothing is like it.")
-    distances = np.linalg.norm(np.sqrt(shares) - np.sqrt(query), axis=1) / np.sqrt(2)
-    return pd.Series(distances, id_index(fit.ids), name="distance")[others].nsmallest(n)
+    return query.to_numpy(), table[others]
 
 
 def shares_by(

@@ -8,7 +8,8 @@ import pandas as pd
 from ...corpus.checks import InputError, check_integer
 from ...models.hmmlda import HMMLDA
 from ..estimate import PhraseTables
-from .words import LEAST_USES, highest
+from ..fitted import highest
+from .words import LEAST_USES
 
 if TYPE_CHECKING:
     from ..result import Fit
@@ -29,9 +30,7 @@ def top_phrases(fit: "Fit", n: int = 10) -> pd.DataFrame:
         )
     phrases = _kept_phrases(tables)
     ranks = pd.Series(phrases[:, 0]).groupby(phrases[:, 0]).cumcount().to_numpy()
-    table = np.full(
-        (fit.model.num_topics, min(n, max(len(fit.vocabulary), len(phrases)))), "", object
-    )
+    table = np.full((fit.num_topics, min(n, max(len(fit.vocabulary), len(phrases)))), "", object)
     for rank, (topic, *words) in zip(ranks[ranks < n], phrases[ranks < n], strict=True):
         table[topic, rank] = " ".join(fit.vocabulary[word] for word in words if word >= 0)
     return _ranked(table, fit.topic_shares.index)

@@ -62,7 +62,7 @@ def class_shares(fit: "Fit") -> tuple[np.ndarray, np.ndarray]:
     """(classes, topics) the mean shares of each class's documents with words, and their numbers."""
     assert fit.response is not None
     has_words, size = fit._has_words, len(fit.response.classes)
-    codes, totals = fit.response.codes[has_words], np.zeros((size, fit.model.num_topics))
+    codes, totals = fit.response.codes[has_words], np.zeros((size, fit.num_topics))
     np.add.at(totals, codes, fit.document_topic.to_numpy()[has_words])
     sizes = np.bincount(codes, None, size)
     return totals / np.maximum(sizes, 1)[:, None], sizes

@@ -13,6 +13,7 @@ from ...corpus.words import as_word
 from ...models.seeds import Seeds
 from ...models.zoo import has_marks
 from ..estimate import ChainEstimate
+from ..fitted import highest
 from ..methods import NUTS, Gibbs
 from .intervals import beta_interval
 
@@ -31,10 +32,9 @@ def distinctive_words(fit: "Fit", n: int = 10, *, frequency_weight: float = 0.4)
         frequency_weight: The lambda of Sievert and Shirley's relevance. At 1 the order is that of
             `top_words`. At 0 it is by lift over the corpus alone, which favours rare words.
     """
-    check_integer("n", n)
     if not isinstance(frequency_weight, Real) or not 0 <= frequency_weight <= 1:
         raise InputError(f"frequency_weight must be from 0 to 1, not {frequency_weight!r}.")
-    return highest_words(fit, relevance(fit, frequency_weight), n)
+    return fit._highest_words(relevance(fit, frequency_weight), n)
 
 
 def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.DataFrame:
@@ -138,13 +138,3 @@ def relevance(fit: "Fit", frequency_weight: float) -> np.ndarray:
     topic_word = np.maximum(fit.estimate.topic_word, np.finfo(float).tiny)
     overall = fit.topic_shares.to_numpy() @ topic_word
     return np.log(topic_word) - (1 - frequency_weight) * np.log(overall)
-
-
-def highest_words(fit: "Fit", scores: np.ndarray, n: int) -> pd.DataFrame:
-    order = highest(scores, n)
-    ranks = pd.RangeIndex(1, order.shape[1] + 1, name="rank")
-    return pd.DataFrame(np.array(fit.vocabulary, object)[order], fit.topic_shares.index, ranks)
-
-
-def highest(scores: np.ndarray, n: int) -> np.ndarray:
-    return np.argsort(-scores, axis=1, kind="stable")[:, :n]

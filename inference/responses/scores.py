@@ -53,7 +53,7 @@ def scores(
     Args:
         running: The seed, the workers, and whether to show progress.
     """
-    check_prediction_memory(model, tokens, 0)
+    check_prediction_memory(model, model.num_topics, tokens, 0)
     seed, workers, progress = running
     times = response._replace(values=support).scaled if response.kind == "time" else None
     scorers = [_scorer(model, chain, times, seed, number) for number, chain in enumerate(chains)]

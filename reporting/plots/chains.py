@@ -8,11 +8,14 @@ from matplotlib.ticker import MaxNLocator
 
 from ...corpus.checks import InputError
 from ...evaluation.diagnostics import scalar_traces
+from ...evaluation.topic_counts import COUNTS
 from ...inference.result import Fit, check_fit
+from ...models.nonparametric import learns_topics
 from ..colours import GREY, LINE_COLOURS
 from .canvas import chosen, panels
 
-MAIN_TRACES = ("log_joint", "self_transition_rate", "largest_topic")
+_MAIN_TRACES = ("log_joint", "self_transition_rate", "largest_topic")
+_OF_A_PROCESS = ("log_joint", *COUNTS)
 _BINS = 10
 
 
@@ -33,6 +36,9 @@ def traces(fit: Fit, names: str | Iterable[str] | None = None) -> Figure:
         axes.set_xlabel("draw", size=9)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.ticklabel_format(axis="y", style="plain", useOffset=False)
+        if name in COUNTS:
+            axes.set_ylim(draws.min() - 1, draws.max() + 1)
+            axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     return figure
 
 
@@ -80,5 +86,10 @@ def _chosen_traces(fit: Fit, names: str | Iterable[str] | None) -> dict[str, np.
         raise InputError(
             f"{type(fit.method).__name__} is an optimiser, so it has no draws to rank."
         )
-    default = [name for name in MAIN_TRACES if name in found]
-    return {name: found[name] for name in chosen("names", names, found, default)}
+    return {name: found[name] for name in chosen("names", names, found, main_traces(fit))}
+
+
+def main_traces(fit: Fit) -> list[str]:
+    """None for an optimiser."""
+    found, wanted = scalar_traces(fit), _OF_A_PROCESS if learns_topics(fit.model) else _MAIN_TRACES
+    return [name for name in wanted if name in found and "log_joint" in found]

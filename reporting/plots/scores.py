@@ -22,6 +22,9 @@ _LABEL = "held-out perplexity (lower is better)"
 def comparison(table: pd.DataFrame) -> Figure:
     """The result of `compare`. A bar is two standard errors of the difference from the best."""
     _check_table(table, "dse", "compare")
+    table = table.dropna(subset="perplexity")
+    if table.empty:
+        raise InputError("No model in this table is ranked, so there is nothing to plot.")
     figure, (axes,) = panels(1, 5.2, 1.1 + 0.42 * len(table))
     spread = 2 * table["dse"].fillna(0) / table["num_tokens"]
     for row, (name, perplexity) in enumerate(table["perplexity"].items()):

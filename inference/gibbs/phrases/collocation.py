@@ -6,7 +6,8 @@ from ...compiled.draws import draw_topic, random_bits, uniform
 from ...compiled.jit import inlined, kernel
 from ...compiled.vectors import total
 from ..counts import Counts
-from ..mixture import Mixture, count_token, weigh_topics
+from ..lda import MixtureSampler
+from ..mixture import Mixture, count_token, open_topic, weigh_topics
 from ..state import State
 from .sampler import PhraseSampler
 from .tables import (
@@ -22,11 +23,11 @@ from .tables import (
 from .walk import Walk, begin_document, paired_token
 
 
-class CollocationSampler(PhraseSampler):
+class CollocationSampler(PhraseSampler, MixtureSampler):
     row_per_topic = False
 
-    def sweep(self, state: State, key: np.uint64) -> None:
-        mixture, smoothing = Mixture.of(state.counts, state.priors), self.smoothing(state.priors)
+    def sweep_under(self, mixture: Mixture, state: State, key: np.uint64) -> None:
+        smoothing = self.smoothing(state.priors)
         phrases = state.marks, *state.tables, smoothing, float(state.priors["omega"])
         _sweep(*self.walk(), state.counts, state.topics, mixture, *phrases, key)
 
@@ -84,6 +85,7 @@ def _sweep(
                     _count_linked(tables, base, pair, others, 1)
             if not link:
                 topic = np.uint16(draw_topic(mixture.cumulative, totals, bits, counts.num_topics))
+                open_topic(counts, mixture, mixture.births, topic)
                 count_token(counts, mixture, word, topic, 1)
                 draws += 1
             topics[here], links[here], before = topic, link, word

@@ -1,4 +1,4 @@
-"""The collapsed kernel of PDLDA, and of NTSeg's words.
+"""The collapsed kernel of PDLDA, and of the words of NTSeg and NNTM.
 
 A phrase has one topic, so a word moves together with the rest of its phrase: it takes any topic, or
 is linked to the word before. The proposal weighs those words as if none saw the others. They are
@@ -15,7 +15,8 @@ from ...compiled.jit import inlined, kernel
 from ...compiled.special import times
 from ...compiled.vectors import LANES, floats, lane_zeros, load, maximum, store, total, zeros
 from ..counts import Counts
-from ..mixture import Mixture, Rows, use_row
+from ..lda import MixtureSampler
+from ..mixture import Mixture, Rows, open_topic, use_row
 from ..state import State
 from .sampler import PhraseSampler
 from .tables import (
@@ -51,22 +52,23 @@ class _Work(NamedTuple):
     others: np.ndarray  # (2, longest document) at each word's table, before and after the move
 
 
-class PDLDASampler(PhraseSampler):
-    def sweep(self, state: State, key: np.uint64) -> None:
-        self._sweep_words(state, None, key)
+class PDLDASampler(PhraseSampler, MixtureSampler):
+    _longest_tail = _LONGEST_TAIL
 
-    def _sweep_words(self, state: State, rows: Rows | None, key: np.uint64) -> None:
+    def sweep_under(
+        self, mixture: Mixture, state: State, key: np.uint64, rows: Rows | None = None
+    ) -> None:
         work = _Work(
             self.text.words,
             state.marks,
             state.counts,
-            Mixture.of(state.counts, state.priors),
+            mixture,
             state.tables.bigrams,
             self.smoothing(state.priors),
             lane_zeros((2, state.counts.num_topics)),
             np.zeros((2, np.diff(self.text.document_offsets).max()), np.int32),
         )
-        _sweep(*self.walk(), state.topics, work, rows, key)
+        _sweep(*self.walk(), state.topics, work, rows, self._longest_tail, key)
 
 
 @inlined
@@ -203,7 +205,8 @@ def _propose(work: _Work, run: tuple, old: tuple, may_link: bool, bits: np.uint6
     if uniform(bits, 1) * (linked + total(totals)) < linked:
         return (topic_before, True), back / linked
     topic = draw_topic(mixture.cumulative, totals, bits, counts.num_topics)
-    return (topic, False), back / weights[np.uint64(topic)]
+    share = open_topic(counts, mixture, mixture.births, topic)
+    return (topic, False), back / (weights[np.uint64(topic)] * share)
 
 
 @kernel
@@ -213,6 +216,7 @@ def _sweep(
     topics: np.ndarray,
     work: _Work,
     rows: Rows | None,
+    longest_tail: int,
     key: np.uint64,
 ) -> None:
     links = work.links
@@ -227,7 +231,7 @@ def _sweep(
             end = max(end, first + 1)
             while end < last and links[np.uint64(end)]:
                 end += 1
-            here, is_short = np.uint64(first), end - first - 1 <= _LONGEST_TAIL
+            here, is_short = np.uint64(first), end - first - 1 <= longest_tail
             old = np.int64(topics[here]), links[here] != 0
             if old[1] and not is_short:
                 continue

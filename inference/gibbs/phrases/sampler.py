@@ -50,7 +50,6 @@ class PhraseSampler(MarkedSampler):
     def __init__(self, model: PhraseModel, tokens: Tokens, num_words: int) -> None:
         super().__init__(model, tokens, num_words)
         self.pairs, self.has_links = Pairs.of(tokens, num_words), "eta" in model.prior_names
-        self._rows = model.num_topics if self.row_per_topic else 1
         self._walk = Walk.of(self.text, tokens.follows())
         self._slabs_in_place = np.sort(self.pairs.slabs)
 
@@ -67,7 +66,8 @@ class PhraseSampler(MarkedSampler):
         is_linked = follows & ((marks > 0) | (not self.has_links))
         if self.model.copies_topic:
             topics[:] = topics[~is_linked][np.cumsum(~is_linked) - 1]
-        rows, tables = self._rows_of(topics), Tables.empty(self.pairs, self.num_words, self._rows)
+        rows = self._rows_of(topics)
+        tables = Tables.empty(self.pairs, self.num_words, self._num_rows(counts))
         linked, groups = self._grouped(is_linked, rows)
         opens = (marks[linked] == OPENS_TABLE) | (np.diff(groups, prepend=-1) != 0)
         openers, sizes = linked[opens], np.diff(np.flatnonzero(opens), append=len(linked))
@@ -109,7 +109,9 @@ class PhraseSampler(MarkedSampler):
         continues = np.zeros(len(state.marks), bool)
         _find_shared(tables, self._rows_of(state.topics), state.marks, continues)
         recurring = recurring_phrases(self.text.words, state.topics, continues)
-        sparse, dense = self._own_weights(tables, priors), self._by_context(tables, priors)
+        size = self._num_rows(state.counts)
+        sparse = self._own_weights(tables, priors, size)
+        dense = self._by_context(tables, priors, size)
         phrases = PhraseTables(*sparse, *dense, state.counts.sizes.astype(float), *recurring)
         parameters = {}
         if base:
@@ -127,18 +129,22 @@ class PhraseSampler(MarkedSampler):
         delta, discount = np.array([priors["delta"], priors.get("discount", 0)], np.float32)
         return Smoothing(delta, discount, (breaks, links))
 
-    def _own_weights(self, tables: Tables, priors: Priors) -> tuple[np.ndarray, np.ndarray]:
+    def _own_weights(
+        self, tables: Tables, priors: Priors, size: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         pairs, entries = self._entries(tables, self.pairs.slabs)
         keys, rows = self.pairs.keys[pairs], entries[:, ROW]
         weights = (entries[:, SIZE] - priors.get("discount", 0.0)) * entries[:, COPIES]
         weights /= tables.contexts[keys // self.num_words, CUSTOMERS, rows] + priors["delta"]
-        cells = keys * self._rows + rows
+        cells = keys * size + rows
         firsts = np.flatnonzero(np.diff(cells, prepend=-1))
         return cells[firsts], np.add.reduceat(weights, firsts)
 
-    def _by_context(self, tables: Tables, priors: Priors) -> tuple[np.ndarray, np.ndarray]:
+    def _by_context(
+        self, tables: Tables, priors: Priors, size: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The weight of backing off, and the chance of a link. Each is as large as the topics."""
-        breaks, links, customers, opened = tables.contexts[..., : self._rows].swapaxes(0, 1)
+        breaks, links, customers, opened = tables.contexts[..., :size].swapaxes(0, 1)
         backoff = opened * priors.get("discount", 0.0)
         backoff += priors["delta"]
         backoff /= customers + priors["delta"]
@@ -150,13 +156,16 @@ class PhraseSampler(MarkedSampler):
         link /= total
         return backoff, link
 
+    def _num_rows(self, counts: Counts) -> int:
+        return counts.num_topics if self.row_per_topic else 1
+
     def _rows_of(self, topics: np.ndarray) -> np.ndarray:
         return topics if self.row_per_topic else np.zeros_like(topics)
 
     def _grouped(self, is_linked: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The linked tokens, by slab and row, and a number for the group of each."""
         linked = np.flatnonzero(is_linked)
-        groups = self.pairs.slab_of[linked].astype(np.int64) * self._rows + rows[linked]
+        groups = self.pairs.slab_of[linked].astype(np.int64) << 16 | rows[linked]
         order = np.argsort(groups, kind="stable")
         return linked[order], groups[order]
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from ....corpus.tokens import Tokens
 from ....models.phrase_model import PhraseModel
+from ..mixture import Mixture
 from ..phrases.pdlda import PDLDASampler
 from ..phrases.walk import Walk
 from ..state import State
@@ -17,4 +18,5 @@ class NTSegSampler(SegmentSampler, PDLDASampler):
         self._walk = Walk.of(self._sentences, tokens.follows())
 
     def sweep(self, state: State, key: np.uint64) -> None:
-        self._sweep_words(state, self._sweep_upper(state, key), key)
+        rows = self._sweep_upper(state, key)
+        self.sweep_under(Mixture.of(state.counts, state.priors), state, key, rows)

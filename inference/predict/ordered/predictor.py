@@ -53,19 +53,19 @@ class OrderedPredictor:
         annealer, log_scale = self._annealer(document)
         if log_scale == -np.inf:
             return np.full(RUNS, log_scale)
-        effort *= growth(self._model.num_topics) * _SLOW_TO_MIX.get(type(self._model).__name__, 1)
+        effort *= growth(len(self._topic_word)) * _SLOW_TO_MIX.get(type(self._model).__name__, 1)
         stages = math.ceil(_STAGES * effort)
         return log_scale + annealer.log_likelihoods(stages, document.stream(*self._stream))
 
     def topic_tokens(self, document: Document, sweeps: int = SWEEPS) -> np.ndarray:
         """The expected number of the document's tokens in each topic."""
         if not len(document.words):
-            return np.zeros(self._model.num_topics)
+            return np.zeros(len(self._topic_word))
         return self.posterior(document, RUNS, sweeps).topics.sum(0)
 
     def posterior(self, document: Document, runs: int = RUNS, sweeps: int = SWEEPS) -> Posterior:
         states = self._annealer(document)[0].marginals(runs, sweeps, document.stream(*self._stream))
-        topics, marks = np.hsplit(states, [self._model.num_topics])
+        topics, marks = np.hsplit(states, [len(self._topic_word)])
         if self._phrases is None:
             return Posterior(topics, marks)
         own, backed_off = linked_chances(document, self._phrases, self._base)

@@ -1,0 +1,114 @@
+"""How hard each document is to read."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..corpus.alignment import align
+from ..corpus.checks import InputError, check_integer, check_seed
+from ..corpus.corpus import Corpus
+from ..corpus.encoding import as_texts, scan_texts
+from ..corpus.labels import id_index, label_rows
+from ..corpus.preprocess import Preprocess
+from ..corpus.tokens import owners
+from ..inference.baselines.lsa import LSAFit, fit_lsa
+from ..models.baselines import LSA
+from .terrain import TERRAIN_COLUMNS, terrain
+
+# As the formulas count them: "well-known", "don't", "U.S." and "1,000" are a word each.
+_WORD = r"(?:\p{L}\.){2,}|[\p{L}\p{N}](?:[\p{L}\p{M}\p{N}]|['-](?=\w)|(?<=\d)[.,](?=\d))*"
+
+
+def readability(
+    corpus: Corpus | Iterable[str | None], space: LSAFit | int = 100, *, seed: int = 0
+) -> pd.DataFrame:
+    """Flesch's measures and the terrain model's, by document.
+
+    Flesch's count every word of the source text, whatever the corpus dropped. The terrain model's
+    are relative to a corpus, so compare them only under one `space`.
+
+    Args:
+        corpus: One that has its texts, or the texts themselves.
+        space: The terrain model's LSA: a fit of `tz.LSA`, or the most dimensions of one to fit to
+            this corpus.
+
+    Columns:
+        sentences, words, syllables: What Flesch's measures count.
+        flesch: Reading ease, which is higher for easier text.
+        flesch_kincaid: The school grade.
+        difficulty: technicality / (1 + cohesion).
+        technicality: The mean rarity of the document's words, each weighted by how central it is.
+        cohesion: The sum of the cosines of consecutive units, over the number of units.
+        central_words: Those with the most weight.
+        flag: "" or the reason that some of the row is missing, such as "empty".
+    """
+    check_seed(seed)
+    texts, ids, settings = _source(corpus)
+    if not isinstance(space, LSAFit):
+        check_integer("space, if it is not a fit of tz.LSA,", space)
+    table, is_english = _counts(texts, settings), settings.language == "english"
+    words = table["words"].where(table["words"] > 0)
+    if not is_english:
+        table["syllables"] = np.nan
+    per_sentence, per_word = words / table["sentences"], table["syllables"] / words
+    table["flesch"] = 206.835 - 1.015 * per_sentence - 84.6 * per_word
+    table["flesch_kincaid"] = 0.39 * per_sentence + 11.8 * per_word - 15.59
+    table = table.join(_terrain(corpus if isinstance(corpus, Corpus) else texts, space, seed))
+    flags = {
+        "empty": words.isna(),
+        "no known word": table["technicality"].isna(),
+        "one unit": table["cohesion"].isna(),
+        "not English": np.full(len(table), not is_english),
+    }
+    return table.assign(flag=np.select(list(flags.values()), list(flags), "")).set_axis(
+        id_index(ids)
+    )
+
+
+def _source(corpus: Any) -> tuple[tuple[str, ...], Any, Preprocess]:
+    if not isinstance(corpus, Corpus):
+        texts, given = as_texts(corpus), corpus.index if isinstance(corpus, pd.Series) else None
+        return texts, label_rows(len(texts), given, None)[0], Preprocess()
+    if corpus.texts is None or corpus.preprocess is None:
+        raise InputError(
+            "readability counts every word of the source texts, but this corpus has none. "
+            "Build it from the texts, or give those."
+        )
+    return corpus.texts, corpus.ids, corpus.preprocess
+
+
+def _counts(texts: tuple[str, ...], own: Preprocess) -> pd.DataFrame:
+    import syllapy
+
+    settings = Preprocess(
+        language=own.language,
+        drop_numbers=False,
+        stop_words=None,
+        abbreviations=own.abbreviations,
+        token_pattern=_WORD,
+        sentence_splitter=own.sentence_splitter,
+    )
+    tokens, words = scan_texts(texts, settings).kept()
+    by_word = [sum(max(syllapy.count(part), 1) for part in word.split("-")) for word in words]
+    offsets = tokens.document_token_offsets
+    syllables = np.bincount(owners(offsets), np.array(by_word)[tokens.words], len(texts))
+    return pd.DataFrame(
+        {
+            "sentences": np.diff(tokens.sentence_steps.document_offsets),
+            "words": np.diff(offsets),
+            "syllables": syllables.astype(int),
+        }
+    )
+
+
+def _terrain(documents: Corpus | tuple[str, ...], space: LSAFit | int, seed: int) -> pd.DataFrame:
+    if not isinstance(space, LSAFit):
+        settings = Preprocess(min_df=1)
+        if not isinstance(documents, Corpus) and scan_texts(documents, settings).kept()[1]:
+            documents = Corpus.from_texts(documents, preprocess=settings)
+        if not isinstance(documents, Corpus) or not documents.num_tokens:
+            return pd.DataFrame(np.nan, range(len(documents)), TERRAIN_COLUMNS)
+        space = fit_lsa(LSA(space), documents, seed, or_fewer=True)
+    return terrain(space, align(documents, space.vocabulary, space.preprocess).tokens)

@@ -1,0 +1,1 @@
+"""LSA and PLSA."""

@@ -1,0 +1,1 @@
+"""The samplers of models whose topics come and go."""

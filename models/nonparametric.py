@@ -1,0 +1,64 @@
+"""What the models with no fixed number of topics have in common."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..corpus.checks import InputError, check_integer
+from .base import MOST_TOPICS, Model
+from .priors import SMALLEST_PRIOR, Axes, Priors
+
+GLOBAL_WEIGHTS = "global_weights"
+SIZEABLE = 0.01  # of the tokens
+
+
+@dataclass(frozen=True)
+class NonparametricModel(Model):
+    """A Dirichlet process over topics, and one for each document around that.
+
+    Attributes:
+        alpha: Concentration of each document's mixture around the corpus's: one number.
+        beta: Concentration of each topic's words.
+        gamma: Concentration of the corpus's mixture. A larger one opens more topics.
+        truncation: The topics of the declaration, and so of `simulate`. A fit has no such limit.
+    """
+
+    num_topics: Any = None
+    alpha: Any = None
+    beta: float | None = None
+    gamma: float | None = None
+    truncation: int = field(default=50, kw_only=True)
+
+    unit = "word"
+
+    def __post_init__(self) -> None:
+        name = type(self).__name__
+        if self.num_topics is not None:
+            raise InputError(
+                f"{name} learns the number of topics, so it takes none. Write {name}(). "
+                "To steer that number, fix beta or gamma."
+            )
+        if self.seed_words is not None or self.seed_strength is not None:
+            raise InputError(f"{name} has no lasting topics to seed. Give seed words to LDA.")
+        check_integer("truncation", self.truncation, least=2, most=MOST_TOPICS)
+        self._check_settings()
+
+    @property
+    def _declared_topics(self) -> int:
+        return self.truncation
+
+    def _prior_axes(self, name: str) -> Axes:
+        return {} if name in ("alpha", "gamma") else super()._prior_axes(name)
+
+
+def learns_topics(model: Any) -> bool:
+    """Whether a fit finds their number."""
+    return isinstance(model, NonparametricModel)
+
+
+def concentrations(parameters: Priors) -> np.ndarray:
+    """Of a document's mixture, by topic. Given its global weights, a process is one Dirichlet."""
+    if GLOBAL_WEIGHTS not in parameters:
+        return parameters["alpha"]
+    return np.maximum(parameters["alpha"] * parameters[GLOBAL_WEIGHTS], SMALLEST_PRIOR**2)
