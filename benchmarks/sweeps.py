@@ -12,13 +12,17 @@ SKIPPED, TIMED, ROUNDS = 60, 40, 2
 
 
 def sweep_seconds(model: tz.Model, corpus: tz.Corpus) -> float:
+    return timed_run(model, corpus)[0]
+
+
+def timed_run(model: tz.Model, corpus: tz.Corpus, init: Any = None) -> tuple[float, GibbsRun]:
     model = settled(model, response := response_of(model, corpus))
     run = GibbsRun(model, corpus, WarmUp(chains=1, warmup=SKIPPED), 0, 1, None, response)
-    run.start(None, False)
+    run.start(init, False)
     run.run(False, lambda: None)
     run.method, began = WarmUp(chains=1, warmup=SKIPPED + TIMED), time.process_time()
     run.run(False, lambda: None)
-    return (time.process_time() - began) / TIMED
+    return (time.process_time() - began) / TIMED, run
 
 
 def tomotopy_seconds(peer: Any, corpus: tz.Corpus) -> float:

@@ -21,6 +21,7 @@ from ..inference.predict.new_documents import ESTIMATORS, log_likelihoods
 from ..inference.result import Fit, check_fit
 from ..inference.warm_start import checked_topics
 from ..models.base import Model, check_model, order_needed_by
+from ..models.nonparametric import learns_topics
 from ..models.response_model import ResponseModel
 from ..models.zoo import has_marks
 
@@ -182,7 +183,7 @@ def log_likelihood(
     """
     check_model(model)
     check_corpus(corpus)
-    if has_marks(model) or isinstance(model, ResponseModel):
+    if has_marks(model) or isinstance(model, ResponseModel) or learns_topics(model):
         raise InputError(
             f"Topics alone do not make a {type(model).__name__}, so log_likelihood cannot score "
             "it. Fit it, and use tz.heldout."

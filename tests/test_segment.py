@@ -13,6 +13,7 @@ import topiczoo as tz
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_cli import run  # noqa: F401
+from test_contract import built
 from test_order_models import responses
 from topiczoo.models.zoo import ZOO
 from topiczoo.testing import assert_mean_is
@@ -51,7 +52,7 @@ def fitted(name):
     more = {"num_upper_topics": 3} if name in ("LDSeg", "NTSeg") else {}
     if name.endswith("MedLDA"):  # the labels here are noise, which a full hinge would fit topics to
         more["cost"] = 0.01
-    model, corpus = ZOO[name](3, **more), tz.Corpus.from_texts(texts, None, responses(60))
+    model, corpus = built(name, 3, **more), tz.Corpus.from_texts(texts, None, responses(60))
     return tz.fit(model, corpus, chains=2, warmup=100, draws=10, progress=False)
 
 
