@@ -7,7 +7,7 @@ beta. Both learn their two concentrations. sweeps.py has the method.
 import pandas as pd
 import tomotopy
 import topiczoo as tz
-from common import hold_out_every_tenth
+from common import command_line, finish, hold_out_every_tenth, load
 from sweeps import ROUNDS, timed_run, tomotopy_seconds
 from topiczoo.inference.warm_start import WarmStart
 

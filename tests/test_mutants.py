@@ -17,6 +17,7 @@ GENERIC = "test_variants.py::test_generic_estimator"
 GEWEKE = "test_geweke.py::test_learned_priors_leave_the_joint_invariant"
 ORDER = "test_order_exact.py::test_draws_match_the_enumerated_posterior"
 ORDER_HELDOUT = "test_order_exact.py::test_estimator_is_unbiased_for_the_enumerated_likelihood"
+PROCESS = "test_nonparametric_exact.py::test_"
 STRUCTURE = ORDER.replace("order", "structure")
 RESPONSE = ORDER.replace("order", "response")
 STRUCTURE_HELDOUT = ORDER_HELDOUT.replace("order", "structure")
@@ -82,6 +83,11 @@ MUTANTS = {
     "a paired word's pull": ("gibbs/phrases/tng.py", "tilted(mixture.pull, onward, block)", "onward", f"{RESPONSE}[NgramMedLDA]"),
     "disclda's two priors": ("gibbs/responses/disclda.py", '["alpha"][sides]', '["alpha"][0]', f"{RESPONSE}[DiscLDA]"),
     "disclda's class shares": ("predict/classes.py", " + self._log_shares[:, None]", "", "test_response_exact.py::test_new_documents_match_enumeration[DiscLDA]"),
+    "process's stick": ("gibbs/mixture.py", "= births.sticks[born], births.rests[born + 1]", "= births.rests[born], births.rests[born + 1]", f"{PROCESS}token_moves_alone_match_it[None]"),
+    "split's jacobian": ("gibbs/nonparametric/split_merge.py", " * (whole / shares[0]) * (whole / shares[1])", "", f"{PROCESS}splits_and_merges_alone_match_it[None]"),
+    "nntm's new topic": ("gibbs/phrases/pdlda.py", "(weights[np.uint64(topic)] * share)", "weights[np.uint64(topic)]", f"{PROCESS}draws_match_the_enumerated_posterior[NNTM]"),
+    "ngramhdp's birth": ("gibbs/phrases/collocation.py", "                open_topic(counts, mixture, mixture.births, topic)\n", "", f"{PROCESS}draws_match_the_enumerated_posterior[NgramHDP]"),
+    "process's alpha in scoring": ("../models/nonparametric.py", 'parameters["alpha"] * parameters[GLOBAL_WEIGHTS]', "parameters[GLOBAL_WEIGHTS]", f"{PROCESS}held_out_scores_and_shares_match_enumeration[HDP]"),
 }  # fmt: skip
 # How a test reports a wrong number, where it does not use `assert_mean_is`. A crash does not count.
 COMPLAINTS = {
