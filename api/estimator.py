@@ -21,10 +21,11 @@ from .corpus.preprocess import Preprocess
 from .corpus.response import Response
 from .evaluation.cross_validation import whole_fit
 from .evaluation.heldout import Scorer, heldout, log_mean_exp
+from .inference.baselines.plsa import USUAL_METHOD
 from .inference.methods import METHODS, Gibbs, Method, resolve_method
 from .inference.result import Fit
-from .models.base import Model, check_model
-from .models.baselines import Baseline
+from .models.base import Baseline, Model, check_model
+from .models.baselines import PLSA
 from .models.lda import LDA
 from .models.response_model import ResponseModel
 
@@ -83,6 +84,8 @@ class _TopicEstimator(BaseEstimator):
 
     def _setting(self, name: str) -> Any:
         if (value := getattr(self, name)) is None:
+            if name == "method" and isinstance(self.model, Baseline):
+                return USUAL_METHOD if isinstance(self.model, PLSA) else None
             return _DEFAULTS[name]
         is_named = name == "method" and isinstance(value, str) and value.lower() in METHODS
         return resolve_method(value, {}) if is_named else value
@@ -96,8 +99,7 @@ class _TopicEstimator(BaseEstimator):
         return documents
 
     def _fitted(self, corpus: Corpus) -> Fit:
-        model = self._setting("model")
-        method = self.method if isinstance(model, Baseline) else self._setting("method")
+        model, method = self._setting("model"), self._setting("method")
         return whole_fit(
             model, corpus, method, seed=self.seed, workers=self.workers, progress=False
         )
@@ -110,7 +112,7 @@ class TopicTransformer(TransformerMixin, _TopicEstimator):
 
     Args:
         model: By default `tz.LDA(20)`.
-        method: As `tz.fit` takes it. By default one Gibbs chain.
+        method: As `tz.fit` takes it. By default one Gibbs chain, or a baseline's own.
         preprocess: For texts.
         vocabulary: For a matrix, the word of each column. By default the columns' numbers.
 

@@ -116,6 +116,11 @@ class Tokens:
             return self.sentence_steps.document_offsets
         return self.document_token_offsets
 
+    def dealt(self, count: int) -> list[np.ndarray]:
+        """The documents of `count` batches, dealt by length to even out their tokens."""
+        by_length = np.argsort(-np.diff(self.document_token_offsets), kind="stable")
+        return [by_length[batch::count] for batch in range(count)]
+
     def part(self, first: int, end: int) -> "Tokens":
         """A run of documents, which shares this one's words."""
         if (first, end) == (0, len(self.document_offsets) - 1):

@@ -11,6 +11,7 @@ from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.tokens import Tokens, offsets_of, owners
 from ..inference.baselines.result import BaselineFit
 from ..inference.result import Fit, check_any_fit
+from .stability import is_minor
 
 _DIVERSITY_WORDS = 25
 
@@ -21,7 +22,7 @@ def coherence(
     """Each topic's mean NPMI over the pairs of its `n` likeliest words, from -1 to 1.
 
     A pair that never shares a window scores -1, the limit of NPMI. So does a word that the corpus
-    lacks; `attrs["missing"]` lists those.
+    lacks; `attrs["missing"]` lists those. The minor topics of HDP and its kin get NaN.
 
     Args:
         window: The tokens in each sliding window, or None for whole documents.
@@ -47,7 +48,8 @@ def coherence(
     with np.errstate(divide="ignore", invalid="ignore"):
         npmi = np.log(both / (alone[first] * alone[second])) / -np.log(both)
     npmi = np.select([both == 0, both == 1], [-1.0, 1.0], npmi)
-    result = pd.Series(npmi.reshape(len(columns), -1).mean(1), fit._topics(), name="npmi")
+    scores = np.where(is_minor(fit), np.nan, npmi.reshape(len(columns), -1).mean(1))
+    result = pd.Series(scores, fit._topics(), name="npmi")
     result.attrs["missing"] = [fit.vocabulary[word] for word in words[alone == 0]]
     return result
 
@@ -57,9 +59,9 @@ def usual_coherence(fit: Fit | BaselineFit, corpus: Corpus) -> pd.Series:
     return coherence(fit, corpus) if corpus.has_order else coherence(fit, corpus, window=None)
 
 
-def diversity(fit: Fit, is_counted: pd.Series) -> float:
-    """The share of these topics' top 25 words that are distinct."""
-    words = fit.top_words(_DIVERSITY_WORDS)[is_counted].to_numpy().ravel()
+def diversity(fit: Fit) -> float:
+    """The share of the topics' top 25 words that are distinct."""
+    words = fit.top_words(_DIVERSITY_WORDS).to_numpy()[~is_minor(fit)].ravel()
     return len(set(words)) / len(words)
 
 

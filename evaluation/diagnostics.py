@@ -115,17 +115,8 @@ def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagno
     if checks is not None:
         paragraphs.append(_on_checks(checks))
     verdict = "\n".join(paragraphs)
-    return Diagnosis(
-        stationary,
-        chains_agree,
-        traces,
-        topics,
-        matches,
-        diversity(fit, recurs != "minor"),
-        checks,
-        verdict,
-        counts,
-    )
+    tables = traces, topics, matches, diversity(fit), checks
+    return Diagnosis(stationary, chains_agree, *tables, verdict, counts)
 
 
 def scalar_traces(fit: Fit) -> dict[str, np.ndarray]:

@@ -1,12 +1,13 @@
 """How hard each document is to read."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..corpus.alignment import align
+from ..corpus.alignment import align, for_new_text, least_preprocessing
 from ..corpus.checks import InputError, check_integer, check_seed
 from ..corpus.corpus import Corpus
 from ..corpus.encoding import as_texts, scan_texts
@@ -30,7 +31,7 @@ def readability(
     are relative to a corpus, so compare them only under one `space`.
 
     Args:
-        corpus: One that has its texts, or the texts themselves.
+        corpus: One that has its texts, or the texts themselves, which are read as the `space` was.
         space: The terrain model's LSA: a fit of `tz.LSA`, or the most dimensions of one to fit to
             this corpus.
 
@@ -42,10 +43,11 @@ def readability(
         technicality: The mean rarity of the document's words, each weighted by how central it is.
         cohesion: The sum of the cosines of consecutive units, over the number of units.
         central_words: Those with the most weight.
-        flag: "" or the reason that some of the row is missing, such as "empty".
+        coverage: The share of its words, less those that preprocessing drops, in the space.
+        flag: "" or the first reason that some of the row is missing, such as "empty".
     """
     check_seed(seed)
-    texts, ids, settings = _source(corpus)
+    texts, ids, settings = _source(corpus, getattr(space, "preprocess", None))
     if not isinstance(space, LSAFit):
         check_integer("space, if it is not a fit of tz.LSA,", space)
     table, is_english = _counts(texts, settings), settings.language == "english"
@@ -55,22 +57,22 @@ def readability(
     per_sentence, per_word = words / table["sentences"], table["syllables"] / words
     table["flesch"] = 206.835 - 1.015 * per_sentence - 84.6 * per_word
     table["flesch_kincaid"] = 0.39 * per_sentence + 11.8 * per_word - 15.59
-    table = table.join(_terrain(corpus if isinstance(corpus, Corpus) else texts, space, seed))
+    table = table.join(_terrain(corpus if isinstance(corpus, Corpus) else None, texts, space, seed))
     flags = {
         "empty": words.isna(),
+        "not English": np.full(len(table), not is_english),
         "no known word": table["technicality"].isna(),
         "one unit": table["cohesion"].isna(),
-        "not English": np.full(len(table), not is_english),
     }
     return table.assign(flag=np.select(list(flags.values()), list(flags), "")).set_axis(
         id_index(ids)
     )
 
 
-def _source(corpus: Any) -> tuple[tuple[str, ...], Any, Preprocess]:
+def _source(corpus: Any, usual: Preprocess | None) -> tuple[tuple[str, ...], Any, Preprocess]:
     if not isinstance(corpus, Corpus):
         texts, given = as_texts(corpus), corpus.index if isinstance(corpus, pd.Series) else None
-        return texts, label_rows(len(texts), given, None)[0], Preprocess()
+        return texts, label_rows(len(texts), given, None)[0], usual or Preprocess()
     if corpus.texts is None or corpus.preprocess is None:
         raise InputError(
             "readability counts every word of the source texts, but this corpus has none. "
@@ -103,12 +105,17 @@ def _counts(texts: tuple[str, ...], own: Preprocess) -> pd.DataFrame:
     )
 
 
-def _terrain(documents: Corpus | tuple[str, ...], space: LSAFit | int, seed: int) -> pd.DataFrame:
+def _terrain(
+    corpus: Corpus | None, texts: tuple[str, ...], space: LSAFit | int, seed: int
+) -> pd.DataFrame:
     if not isinstance(space, LSAFit):
-        settings = Preprocess(min_df=1)
-        if not isinstance(documents, Corpus) and scan_texts(documents, settings).kept()[1]:
-            documents = Corpus.from_texts(documents, preprocess=settings)
-        if not isinstance(documents, Corpus) or not documents.num_tokens:
-            return pd.DataFrame(np.nan, range(len(documents)), TERRAIN_COLUMNS)
-        space = fit_lsa(LSA(space), documents, seed, or_fewer=True)
-    return terrain(space, align(documents, space.vocabulary, space.preprocess).tokens)
+        with suppress(InputError):  # if no word is left
+            corpus = Corpus.from_texts(texts) if corpus is None else corpus
+        if corpus is None or not corpus.num_tokens:
+            return pd.DataFrame(np.nan, range(len(texts)), [*TERRAIN_COLUMNS, "coverage"])
+        space = fit_lsa(LSA(space), corpus, seed, or_fewer=True)
+    tokens = align(texts if corpus is None else corpus, space.vocabulary, space.preprocess).tokens
+    reading = for_new_text(space.preprocess or least_preprocessing(space.vocabulary), None)
+    kept = pd.Series(np.diff(scan_texts(texts, reading).kept()[0].document_token_offsets))
+    known = tokens.counts(len(space.vocabulary)) @ (space.word_counts > 0)
+    return terrain(space, tokens).assign(coverage=known / kept)

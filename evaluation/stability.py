@@ -75,6 +75,11 @@ def _is_blurred(fit: Fit, stability: pd.Series) -> pd.Series:
     return (limit <= np.maximum(siblings, corpus)) | (siblings >= _ALIKE)
 
 
+def is_minor(fit: Any) -> np.ndarray:
+    """Only a model that learns the number of topics has minor ones."""
+    return np.array(_is_slight(fit) if learns_topics(fit.model) else [False] * fit.num_topics)
+
+
 def _is_slight(fit: Fit) -> pd.Series:
     shares = fit.topic_shares
     return shares < (_least_share(shares) if learns_topics(fit.model) else _UNUSED / len(shares))

@@ -14,8 +14,7 @@ from ..corpus.checks import InputError, check_integer, check_positive, check_see
 from ..corpus.corpus import Corpus, check_corpus, check_order
 from ..corpus.files import PathLike, checked_destination
 from ..corpus.response import Response
-from ..models.base import Model, check_model, order_needed_by
-from ..models.baselines import Baseline
+from ..models.base import Baseline, Model, check_model, order_needed_by
 from ..models.medlda import MedLDA
 from ..models.response_model import response_of, settled
 from .baselines.fitting import fit_baseline
@@ -72,7 +71,8 @@ def fit(
     workers = count_workers(workers)
     if isinstance(model, Baseline):
         others = {"init": init, "checkpoint": checkpoint, "client": client}
-        options |= {name: value for name, value in others.items() if value is not None}
+        if given := [name for name, value in others.items() if value is not None]:
+            raise InputError(f"{type(model).__name__} is a baseline. Leave out {listing(given)}.")
         return fit_baseline(model, corpus, method, options, int(seed), progress)
     method = resolve_method("gibbs" if method is None else method, options)
     check_suited(model, corpus, method)

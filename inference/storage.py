@@ -17,8 +17,8 @@ from ..corpus.settings import (
     rebuilt,
     rebuilt_preprocess,
 )
-from ..models.base import Model
-from ..models.baselines import BASELINES, Baseline
+from ..models.base import Baseline, Model
+from ..models.baselines import BASELINES
 from ..models.transitions import TRANSITIONS
 from ..models.zoo import ZOO, is_built_in
 from . import netcdf

@@ -45,8 +45,7 @@ class Model(ABC):
             cls.needs_order = True
 
     def __post_init__(self) -> None:
-        check_integer("The number of topics", self.num_topics, most=MOST_TOPICS)
-        object.__setattr__(self, "num_topics", int(self.num_topics))
+        _settle_size(self)
         self._check_settings()
 
     def _check_settings(self) -> None:
@@ -64,7 +63,7 @@ class Model(ABC):
             check_integer("seed_strength", self.seed_strength)
 
     def __repr__(self) -> str:
-        return written_out(self)
+        return _written_out(self)
 
     @abstractmethod
     def declare(self, data: "Documents") -> None:
@@ -104,7 +103,25 @@ class Model(ABC):
         return None
 
 
-def written_out(model: Any) -> str:
+@dataclass(frozen=True, repr=False)
+class Baseline:
+    """A classic method with no generative story."""
+
+    num_topics: int
+
+    def __post_init__(self) -> None:
+        _settle_size(self)
+
+    def __repr__(self) -> str:
+        return _written_out(self)
+
+
+def _settle_size(model: Model | Baseline) -> None:
+    check_integer("The number of topics", model.num_topics, most=MOST_TOPICS)
+    object.__setattr__(model, "num_topics", int(model.num_topics))
+
+
+def _written_out(model: Any) -> str:
     """The call that makes it."""
     size = [] if model.num_topics is None else [str(model.num_topics)]
     settings = (f"{name}={value!r}" for name, value in chosen_settings(model).items())
@@ -125,8 +142,11 @@ def order_needed_by(model: Model) -> str | None:
 
 
 def check_model(model: Any) -> None:
-    from .baselines import Baseline
-
+    if isinstance(model, type) and issubclass(model, Model | Baseline):
+        size = "" if getattr(model, "num_topics", 20) is None else "20"
+        raise InputError(
+            f"Expected a model, not its class. Call it, as in {model.__name__}({size})."
+        )
     if isinstance(model, Baseline):
         raise InputError(
             f"{type(model).__name__} is a baseline, which gives no probability to a new document, "

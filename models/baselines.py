@@ -2,22 +2,10 @@
 
 from dataclasses import dataclass
 
-from ..corpus.checks import check_choice, check_integer
-from .base import MOST_TOPICS, written_out
+from ..corpus.checks import check_choice
+from .base import Baseline
 
 WEIGHTINGS = ("tfidf", "log-entropy", "count")
-
-
-@dataclass(frozen=True, repr=False)
-class Baseline:
-    num_topics: int
-
-    def __post_init__(self) -> None:
-        check_integer("The number of topics", self.num_topics, most=MOST_TOPICS)
-        object.__setattr__(self, "num_topics", int(self.num_topics))
-
-    def __repr__(self) -> str:
-        return written_out(self)
 
 
 @dataclass(frozen=True, repr=False)

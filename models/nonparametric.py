@@ -27,7 +27,7 @@ class NonparametricModel(Model):
     num_topics: Any = None
     alpha: Any = None
     beta: float | None = None
-    gamma: float | None = None
+    gamma: float | None = field(default=None, kw_only=True)
     truncation: int = field(default=50, kw_only=True)
 
     unit = "word"

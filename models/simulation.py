@@ -1,5 +1,6 @@
 """Drawing a corpus from a model's own declaration."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,7 @@ from ..corpus.tokens import Tokens
 from .base import Model, check_model
 from .convention import check_declaration
 from .documents import Documents
+from .nonparametric import GLOBAL_WEIGHTS, SIZEABLE, learns_topics
 from .parts import WORDS
 from .phrase_model import PhraseModel
 from .prior_draws import draw_sites
@@ -49,7 +51,8 @@ def simulate(
         the priors and so on), and "z", the topic of each sentence or token. A phrase model
         adds each token's link "x". HMMLDA adds "classes", and its syntax words have topic -1.
         LDSeg and NTSeg have "y", the upper topic of each sentence. A time or label is "response",
-        and is also in the corpus's metadata. The hinge models simulate words only.
+        and is also in the corpus's metadata. The hinge models simulate words only. HDP and its
+        kin have "global_weights".
     """
     check_model(model)
     check_seed(seed)
@@ -85,6 +88,12 @@ def simulate(
     truth = {
         name: np.array(site["value"]) for name, site in trace.items() if site["type"] != "plate"
     }
+    if learns_topics(model) and (lumped := truth[GLOBAL_WEIGHTS][-1]) > SIZEABLE:
+        warnings.warn(
+            f"The last of the {size} topics stands for all later ones, and has {lumped:.0%} of the "
+            "weight. Raise the model's truncation, or fix gamma at a smaller value.",
+            stacklevel=2,
+        )
     truth |= trace[WORDS]["fn"].hidden(trace[WORDS]["intermediates"])
     if isinstance(model, ResponseModel) and RESPONSE in truth:
         blank.metadata[model._column] = truth[RESPONSE]

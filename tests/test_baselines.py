@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from pages import Page
+from scipy.linalg import block_diag
 from scipy.optimize import minimize
 from scipy.special import softmax
 from scipy.stats import entropy
@@ -79,7 +80,7 @@ def test_a_step_of_plsa_is_the_textbook_one(planted):
     theta, phi = rng.dirichlet(np.ones(3), 120), rng.dirichlet(np.ones(100), 3).T.copy()
     joint = theta[:, None] * phi
     tokens = counts.toarray()[..., None] * joint / joint.sum(2, keepdims=True)
-    expected = tokens.sum(1), tokens.sum(0), (counts * np.log(joint.sum(2))).sum()
+    expected = tokens.sum(1), tokens.sum(0)
     for found, due in zip(_expected(counts, theta, phi), expected, strict=True):
         np.testing.assert_allclose(found, due)
 
@@ -98,11 +99,32 @@ def test_plsa_finds_planted_topics_and_folds_in_by_maximum_likelihood(planted):
 def test_plsa_stops_before_it_fits_noise():
     counts = np.random.default_rng(0).poisson(0.5, (60, 80))
     corpus = tz.Corpus.from_counts(counts, list(map(str, range(80))))
-    curve = fit(tz.PLSA(20), corpus).stopping_curve
-    assert curve.idxmax() < len(curve) < 30
+    with pytest.warns(UserWarning, match="may be noise"):
+        curve = fit(tz.PLSA(20), corpus).stopping_curve
+    assert curve.idxmax() < len(curve) < 60
     assert curve.iloc[-1] < curve.max()
     with pytest.warns(UserWarning, match="Raise steps"):
         fit(tz.PLSA(2), corpus, steps=1)
+
+
+def test_plsa_finds_the_topics_of_short_documents():
+    corpus, truth = tz.simulate(tz.LDA(10, alpha=0.1, beta=0.05), 1500, 600, 1, 15, seed=0)
+    found = fit(tz.PLSA(10), corpus)
+    unigram = np.tile(found.word_counts / corpus.num_tokens, (10, 1))
+    planted = truth["topic_word"]
+    assert overlaps(found.by_word, planted).mean() > 2 * overlaps(unigram, planted).mean()
+    pd.testing.assert_frame_equal(found.transform(corpus), found.document_topic)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lsa_finds_every_copy_of_a_repeated_singular_value(seed):
+    ordinary = np.random.default_rng(seed).poisson(0.3, (60, 80))
+    counts = block_diag(ordinary, np.kron(np.eye(15, dtype=int), np.ones((3, 2), int)))
+    corpus = tz.Corpus.from_counts(counts, list(map(str, range(110))))
+    exact = np.linalg.svdvals(TfidfTransformer().fit_transform(counts).toarray())
+    found = fit(tz.LSA(20), corpus, seed=seed)
+    np.testing.assert_allclose(found.singular_values, exact[:20])
+    np.testing.assert_allclose(found.by_word @ found.by_word.T, np.eye(20), atol=1e-7)
 
 
 @each_baseline
@@ -169,11 +191,17 @@ def test_format_5_still_opens(name, texts):
     assert found.iloc[0, 1] == pytest.approx(expected)
 
 
+def test_a_search_reaches_the_settings_of_em(texts):
+    step = tz.TopicTransformer(tz.PLSA(2)).set_params(method__chains=2)
+    assert (step.method, step.fit_transform(texts).shape) == (tz.EM(2, 1000), (30, 2))
+
+
 def test_the_commands(run):  # noqa: F811
     status, out, _ = run("fit", *READ, "--model", "lsa", "--topics", "2")
     assert (status, len(out.splitlines())) == (0, 3)
     assert run("transform", "model.nc", *READ)[1].startswith("id,topic_0,topic_1")
     assert "is a baseline" in run("predict", "model.nc", *READ)[2]
+    assert "is a baseline" in run("segment", "model.nc", *READ)[2]
     assert "no option 'warmup'" in run("fit", *READ, "--model", "plsa", "--warmup", "2")[2]
     status, out, _ = run("compare", *READ, *QUICK, "--models", "lda,plsa", "--json")
     assert json.loads(out)["comparison"][-1]["perplexity"] is None

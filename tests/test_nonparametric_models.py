@@ -38,6 +38,7 @@ def test_the_planted_topics_are_found_counted_and_matched():
     assert found.topic_counts.loc["sizeable_topics", "median"] == 4
     assert list(found.topics["recurs"]) == ["yes"] * 4 + ["minor"] * (fit.num_topics - 4)
     assert "1% of the tokens is 4" in found.verdict
+    assert list(found.topics["npmi"].isna()) == list(found.topics["recurs"] == "minor")
     assert "fewer topics" not in found.verdict
     for number, chain in enumerate(fit.chains):
         matched = chain.topic_word[found.matches[number][:4].to_numpy(int)]
@@ -157,6 +158,13 @@ def test_a_corpus_of_two_words_is_enough(model, quick_fit):
     assert tz.diagnose(fit).topic_counts.loc["num_topics", "upper"] <= 2
 
 
+def test_a_simulation_that_is_cut_short_warns():
+    with pytest.warns(UserWarning, match="Raise the model's truncation"):
+        _, truth = tz.simulate(tz.HDP(gamma=100, truncation=3), 2, 5, 1, 2)
+    assert truth["topic_word"].shape == (3, 5)
+    assert truth["global_weights"].sum() == pytest.approx(1)
+
+
 def test_bags_of_words_and_pipelines(texts):
     corpus = tz.Corpus.from_texts(texts)
     step = tz.TopicTransformer(tz.HDP(), tz.Gibbs(1, 10, 5))
@@ -167,6 +175,7 @@ def test_what_a_model_cannot_do_is_said():
     corpus, own = canal_corpus(), dataclass(frozen=True)(type("Own", (tz.HDP,), {}))
     for call, message in [
         (lambda: tz.HDP(20), "learns the number of topics"),
+        (lambda: tz.fit(tz.HDP, corpus), r"as in HDP\(\)"),
         (lambda: tz.HDP(alpha=[1, 2]), "alpha must be one number"),
         (lambda: tz.NNTM(variant=3), "variant must be at most 2"),
         (lambda: tz.HDP(seed_words={"sea": ["ships"]}), "no lasting topics"),

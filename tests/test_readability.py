@@ -40,6 +40,14 @@ def test_other_languages_get_no_english_formula():
     row = tz.readability(corpus).iloc[0]
     assert row["flag"] == "not English"
     assert row[MEASURES].isna().tolist() == [True, True, False, False, False]
+    assert tz.readability(["Le chat."], tz.fit(tz.LSA(1), corpus))["flag"].item() == "not English"
+
+
+def test_texts_read_as_a_corpus_does_and_unknown_words_are_counted(texts):
+    corpus = tz.Corpus.from_texts([*texts, "Cats purr. Zebras graze."])
+    table = tz.readability(corpus)
+    pd.testing.assert_frame_equal(tz.readability(corpus.texts), table)
+    assert table["coverage"].tolist() == [1] * 30 + [0.5]
 
 
 def test_bad_input_is_named(texts):

@@ -41,7 +41,7 @@ def compare(
     from ..evaluation.cross_validation import whole_fit
     from ..inference.methods import Gibbs
     from ..inference.suitability import check_suited
-    from ..models.baselines import Baseline
+    from ..models.base import Baseline
     from ..reporting.findings import Findings
     from ..reporting.report import write_report
     from ..reporting.terminal import comparison_json, comparison_text

@@ -53,7 +53,7 @@ def fit(
     from ..inference import fitting
     from ..inference.methods import Gibbs, resolve_method
     from ..inference.storage import load, open_fit
-    from ..models.baselines import Baseline
+    from ..models.base import Baseline
     from ..reporting.findings import baseline_table
     from ..reporting.terminal import baseline_json, baseline_text, fit_json, fit_text
     from . import steps
@@ -111,7 +111,7 @@ def fit(
 
 def _model(name: str, topics: int | None, seed_words: Any, flags: dict[str, Any]) -> Any:
     from ..corpus.checks import InputError
-    from ..models.baselines import Baseline
+    from ..models.base import Baseline
     from . import choosing
 
     named = choosing.choices("--model", name, **flags)

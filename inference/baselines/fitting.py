@@ -4,10 +4,11 @@ from typing import Any
 
 from ...corpus.checks import InputError, listing
 from ...corpus.corpus import Corpus
-from ...models.baselines import LSA, PLSA, Baseline
+from ...models.base import Baseline
+from ...models.baselines import LSA, PLSA
 from ..methods import EM, resolve_method
 from .lsa import LSAFit, fit_lsa
-from .plsa import PLSAFit, fit_plsa
+from .plsa import USUAL_METHOD, PLSAFit, fit_plsa
 from .result import BaselineFit
 
 FITS: dict[str, type[BaselineFit]] = {"LSA": LSAFit, "PLSA": PLSAFit}
@@ -23,5 +24,5 @@ def fit_baseline(
     assert isinstance(model, PLSA)
     if not isinstance(resolve_method(method or "em", {}), EM):
         raise InputError("Only EM fits PLSA. Leave out the method.")
-    method = resolve_method(method or "em", options)
+    method = resolve_method(method or USUAL_METHOD, options)
     return fit_plsa(model, corpus, method, seed, progress)

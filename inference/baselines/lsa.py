@@ -60,14 +60,12 @@ class LSAFit(BaselineFit):
 
 def fit_lsa(model: LSA, corpus: Corpus, seed: int, or_fewer: bool = False) -> LSAFit:
     """`or_fewer` keeps as many dimensions as the matrix has, if that is fewer than the model's."""
-    from scipy.sparse.linalg import svds
-
     counts, size = corpus.counts(), model.num_topics
     check_free_memory(repr(model), 24.0 * size * sum(counts.shape), "Use fewer topics.")
     weights = _word_weights(counts, model.weighting)
     matrix = _weighted(counts, model.weighting, weights)
     if 2 * size < min(matrix.shape) and matrix.count_nonzero():
-        _, values, vectors = svds(matrix, size, rng=np.random.default_rng(seed))
+        values, vectors = _largest(matrix, size, np.random.default_rng(seed))
     else:  # ARPACK finds only a few of a matrix's singular values
         _, values, vectors = np.linalg.svd(matrix.toarray(), full_matrices=False)
     rank = np.count_nonzero(values > _NEGLIGIBLE * values.max())
@@ -87,6 +85,27 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     """Scaled to length 1 along the last axis. A zero vector stays as it is."""
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.divide(vectors, lengths, out=np.zeros(vectors.shape), where=lengths > 0)
+
+
+def _largest(matrix: Any, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """At least `size` singular values and vectors, with all that belong among the largest.
+
+    ARPACK can miss copies of a repeated value, as duplicated documents give. So it is asked again,
+    for what the vectors so far leave of the matrix.
+    """
+    from scipy.sparse.linalg import aslinearoperator as operator
+    from scipy.sparse.linalg import svds
+
+    _, values, vectors = svds(matrix, size, rng=rng)
+    while True:
+        least = max(np.sort(values)[-size] * (1 + _NEGLIGIBLE), _NEGLIGIBLE * values.max())
+        if matrix.power(2).sum() - values @ values <= least**2:
+            return values, vectors
+        rest = operator(matrix) - operator(matrix @ vectors.T) @ operator(vectors)
+        _, (value,), vector = svds(rest, 1, rng=rng)
+        if value <= least:
+            return values, vectors
+        values, vectors = np.append(values, value), np.vstack([vectors, vector])
 
 
 def _projected(matrix: Any, vectors: np.ndarray) -> np.ndarray:

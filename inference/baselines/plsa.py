@@ -1,6 +1,5 @@
 """Probabilistic latent semantic analysis."""
 
-import math
 import warnings
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -21,9 +20,13 @@ from ..workers import progress_bar
 from .result import BaselineFit, described_by
 
 _HELD_OUT, _PATIENCE = 0.1, 10  # of the tokens, and steps
+_OWN_WEIGHTS = np.linspace(0.025, 0.975, 20)[:, None]
+_LEAST_GAIN = 0.01  # in log probability over the word frequencies, or the topics are noise
 _FOLD_IN_STEPS = 200
 _LEAST = 1e-100  # EM drives cells to 0, and subnormal numbers are slow
 _LEAST_SHARE = 1e-3  # of all the topics together, in a divergence
+
+USUAL_METHOD = EM(steps=1000)
 
 _Tables = tuple[np.ndarray, np.ndarray]  # documents by topics, and words by topics
 
@@ -33,6 +36,12 @@ class PLSAFit(BaselineFit):
     """What `tz.fit` gives for PLSA."""
 
     scores: np.ndarray
+
+    @property
+    def topic_shares(self) -> pd.Series:
+        """The share of the corpus's tokens in each topic."""
+        tokens = self.lengths @ self.by_document
+        return pd.Series(tokens / tokens.sum(), self._topics(), name="share")
 
     @property
     def stopping_curve(self) -> pd.Series:
@@ -55,10 +64,7 @@ class PLSAFit(BaselineFit):
         return ((p - q) * np.log(p / q)).sum(axis=1).rename("distance").nsmallest(n)
 
     def _folded_in(self, counts: Any) -> np.ndarray:
-        """The shares of highest likelihood under the fitted topics."""
-        phi, theta = self.by_word.T.copy(), np.ones((counts.shape[0], self.num_topics))
-        for _ in range(_FOLD_IN_STEPS):
-            theta = _normalised(_expected(counts, theta, phi)[0], 1)
+        theta = _likeliest_shares(counts, self.by_word.T.copy())
         return _with_empty_rows(theta, counts, self.lengths @ self.by_document)
 
 
@@ -67,27 +73,40 @@ def fit_plsa(model: PLSA, corpus: Corpus, method: EM, seed: int, progress: bool)
     counts, size = corpus.counts(), model.num_topics
     check_free_memory(repr(model), 32.0 * size * sum(counts.shape), "Use fewer topics.")
     training, held_out = _thinned(counts, stream(seed, Purpose.CALIBRATE))
+    frequencies = training.sum(0) / max(training.sum(), 1)
 
     def steps(matrix: Any, chain: int) -> Iterator[_Tables]:
         rng = stream(seed, Purpose.START, chain)
         tables = tuple(rng.standard_exponential((rows, size)) for rows in counts.shape)
         for _ in range(method.steps):
-            by_document, by_word, _ = _expected(matrix, *tables)
+            by_document, by_word = _expected(matrix, *tables)
             yield (tables := (_normalised(by_document, 1), _normalised(by_word, 0)))
             bar.update()
 
     with progress_bar((method.chains + 1) * method.steps, "Fitting PLSA", "steps", progress) as bar:
         curves = [
-            _curve(steps(training, n), held_out, method.tolerance) for n in range(method.chains)
+            _curve(steps(training, n), held_out, frequencies, method.tolerance)
+            for n in range(method.chains)
         ]
         best = int(np.argmax([curve.max(initial=-np.inf) for curve in curves]))
         length = int(curves[best].argmax()) + 1 if held_out.nnz else method.steps
-        theta, phi = next(islice(steps(counts, best), length - 1, None))
+        _, phi = next(islice(steps(counts, best), length - 1, None))
         bar.total = bar.n
     if held_out.nnz and length == method.steps:
         warnings.warn(
             f"PLSA was still improving after {length:,} steps. Raise steps.", stacklevel=4
         )
+    elif (
+        held_out.nnz
+        and size > 1
+        and curves[best].max() < _plain(held_out, frequencies) + _LEAST_GAIN
+    ):
+        warnings.warn(
+            "PLSA's topics may be noise: they predict held-out words hardly better than word "
+            "frequencies do. Use fewer topics, more text, or LDA.",
+            stacklevel=4,
+        )
+    theta = _likeliest_shares(counts, phi)
     theta = _with_empty_rows(theta, counts, counts.sum(1) @ theta)
     return PLSAFit(model, seed, *described_by(corpus), phi.T.copy(), theta, curves[best])
 
@@ -103,13 +122,36 @@ def _thinned(counts: Any, rng: np.random.Generator) -> tuple[Any, Any]:
     return training, held_out
 
 
-def _curve(steps: Iterator[_Tables], held_out: Any, tolerance: float) -> np.ndarray:
+def _curve(
+    steps: Iterator[_Tables], held_out: Any, frequencies: np.ndarray, tolerance: float
+) -> np.ndarray:
+    """Each prediction is mixed with the word frequencies, at the weight that scores best.
+
+    Alone, it gives some word next to no chance within a few steps, long before topics have formed.
+    """
     scores: list[float] = []
-    for tables in steps if held_out.nnz else ():
-        scores.append(_expected(held_out, *tables)[2] / held_out.sum())
-        if max(scores[-_PATIENCE:]) < max(scores[:-_PATIENCE], default=-np.inf) + tolerance:
+    documents, words = held_out.tocoo().coords
+    for theta, phi in steps if held_out.nnz else ():
+        chances = np.einsum("ck,ck->c", theta[documents], phi[words])
+        mixed = _OWN_WEIGHTS * chances + (1 - _OWN_WEIGHTS) * frequencies[words]
+        scores.append(np.max(np.log(mixed) @ held_out.data) / held_out.sum())
+        if (
+            max(scores[-_PATIENCE:])
+            < max(scores[:-_PATIENCE], default=-np.inf) + _PATIENCE * tolerance
+        ):
             break
     return np.array(scores)
+
+
+def _plain(held_out: Any, frequencies: np.ndarray) -> float:
+    return np.average(np.log(frequencies[held_out.indices]), weights=held_out.data)
+
+
+def _likeliest_shares(counts: Any, phi: np.ndarray) -> np.ndarray:
+    theta = np.ones((counts.shape[0], phi.shape[1]))
+    for _ in range(_FOLD_IN_STEPS):
+        theta = _normalised(_expected(counts, theta, phi)[0], 1)
+    return theta
 
 
 def _normalised(table: np.ndarray, axis: int) -> np.ndarray:
@@ -121,10 +163,11 @@ def _with_empty_rows(theta: np.ndarray, counts: Any, tokens: np.ndarray) -> np.n
     return np.where(np.diff(counts.indptr)[:, None] > 0, theta, tokens / tokens.sum())
 
 
-def _expected(counts: Any, theta: np.ndarray, phi: np.ndarray) -> tuple[Any, Any, float]:
-    """The tokens of each document and of each word in each topic, and their log-likelihood."""
+def _expected(counts: Any, theta: np.ndarray, phi: np.ndarray) -> _Tables:
+    """The tokens of each document and of each word in each topic."""
     tokens = np.zeros(theta.shape), np.zeros(phi.shape)
-    return *tokens, _share_out(counts.indptr, counts.indices, counts.data, theta, phi, *tokens)
+    _share_out(counts.indptr, counts.indices, counts.data, theta, phi, *tokens)
+    return tokens
 
 
 @kernel
@@ -136,8 +179,7 @@ def _share_out(
     phi: np.ndarray,
     by_document: np.ndarray,
     by_word: np.ndarray,
-) -> float:
-    log_likelihood = 0.0
+) -> None:
     for document in range(len(theta)):
         for cell in range(offsets[document], offsets[document + 1]):
             word, chance = np.uint64(words[cell]), 0.0
@@ -148,5 +190,3 @@ def _share_out(
                 share = theta[document, topic] * phi[word, topic] * scale
                 by_document[document, topic] += share
                 by_word[word, topic] += share
-            log_likelihood += uses[cell] * math.log(chance)
-    return log_likelihood

@@ -13,7 +13,7 @@ from ...corpus.corpus import Corpus
 from ...corpus.display import card, counted
 from ...corpus.labels import id_index
 from ...corpus.preprocess import Preprocess
-from ...models.baselines import Baseline
+from ...models.base import Baseline
 from ..fitted import Fitted
 
 

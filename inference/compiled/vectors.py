@@ -181,11 +181,6 @@ def truncated(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def narrowed(_: Any, value: Any) -> Any:
-    return _conversion(value, types.int32, types.int16, "trunc")
-
-
-@intrinsic
 def bits_of(_: Any, value: Any) -> Any:
     return _conversion(value, types.float32, types.int32, "bitcast")
 

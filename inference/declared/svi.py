@@ -105,10 +105,8 @@ def schedule(method: SVI, num_batches: int) -> np.ndarray:
 
 
 def deal_batches(corpus: Corpus, batch_size: int, seeds: Seeds = NO_SEEDS) -> list[Batch]:
-    """Dealt by length, so that the batches hold about as many tokens and need little padding."""
-    count = math.ceil(len(corpus) / batch_size)
-    by_length = np.argsort(-np.diff(corpus.tokens.document_token_offsets), kind="stable")
-    members = [by_length[batch::count] for batch in range(count)]
+    """They hold about as many tokens, and so need little padding."""
+    members = corpus.tokens.dealt(math.ceil(len(corpus) / batch_size))
     padded = Documents.batches(
         [corpus.tokens.take(rows) for rows in members], len(corpus.vocabulary), seeds
     )

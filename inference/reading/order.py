@@ -26,7 +26,7 @@ def top_phrases(fit: "Fit", n: int = 10) -> pd.DataFrame:
     if (tables := fit.estimate.phrases) is None:
         raise InputError(
             f"{type(fit.model).__name__} has no phrases. "
-            "Fit TNG, PDLDA, NTSeg, LDACollocation or BigramLDA."
+            "Fit a phrase model, such as TNG, PDLDA, NTSeg or NNTM."
         )
     phrases = _kept_phrases(tables)
     ranks = pd.Series(phrases[:, 0]).groupby(phrases[:, 0]).cumcount().to_numpy()

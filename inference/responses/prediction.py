@@ -39,16 +39,15 @@ def predict(
     """
     check_seed(seed)
     response, ends = finished_response(fit), tails(probability)
-    tokens, ids, num_unknown, _ = fit._aligned(documents)
+    tokens = (aligned := fit._aligned(documents)).tokens
     lengths = np.diff(tokens.document_token_offsets)
     if response.kind == "number":
         columns = _numbers(fit, tokens, ends, seed, workers, progress)
     else:
         support, chances = distributions(fit, tokens, seed, workers, progress)
         columns = (_classes if response.classes else _times)(response, support, chances, ends)
-    table = pd.DataFrame(columns | {"num_tokens": lengths}).set_axis(id_index(ids))
-    table.attrs = {"num_unknown": num_unknown, "num_empty": int(np.sum(lengths == 0))}
-    return table
+    table = pd.DataFrame(columns | {"num_tokens": lengths}).set_axis(id_index(aligned.ids))
+    return aligned.noted(table)
 
 
 def finished_response(fit: "Fit") -> Response:

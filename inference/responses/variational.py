@@ -90,10 +90,9 @@ class _Climb:
         self._lengths = bags.sum(1)[:, None]
         self._signs = signs_of(response) * (self._lengths > 0)
         self._multipliers = np.zeros(self._signs.shape)
-        by_length = np.argsort(-self._lengths[:, 0], kind="stable")
         self._batches = [
             (rows, words, bags[rows][:, words])
-            for rows in (by_length[batch::count] for batch in range(count))
+            for rows in corpus.tokens.dealt(count)
             for words in [np.unique(bags[rows].indices)]
         ]
 

@@ -1,7 +1,5 @@
 """The three ways to find a document's boundaries under a fit."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ...corpus.checks import InputError, check_choice, check_integer, check_seed
@@ -9,14 +7,12 @@ from ...models.two_level import SegmentModel
 from ...models.zoo import is_built_in
 from ..predict.document import documents_of
 from ..predict.new_documents import sentence_chain, step_posterior
+from ..result import Fit, check_fit
 from .cohesion import Evidence
 from .cuts import closest_labels, fewest_errors, likely_peaks
 from .passage import Passage, Reader
 from .prediction import Predictions
 from .tiling import tile
-
-if TYPE_CHECKING:
-    from ..result import Fit
 
 METHODS = ("cohesion", "chain", "tiling")
 
@@ -25,8 +21,9 @@ _Found = tuple[np.ndarray, np.ndarray]  # the cuts, and each gap's probability
 
 class Segmenter:
     def __init__(
-        self, fit: "Fit", method: str | None, window: int | None, seed: int, unit: str | None = None
+        self, fit: Fit, method: str | None, window: int | None, seed: int, unit: str | None = None
     ) -> None:
+        check_fit(fit)
         check_seed(seed)
         has_chain = fit.model.unit == "sentence" or isinstance(fit.model, SegmentModel)
         self.method = ("cohesion" if has_chain else "tiling") if method is None else method

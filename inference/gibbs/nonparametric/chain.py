@@ -35,7 +35,9 @@ class GrowingChain(Chain):
     def start(self, init: WarmStart | None, tick: Tick) -> None:
         model, rng, team = self._setting.model, self._starting_stream(), self.team
         assert isinstance(model, NonparametricModel)
-        plain = replace(self._setting, model=HDP(None, model.alpha, model.beta, model.gamma))
+        plain = replace(
+            self._setting, model=HDP(alpha=model.alpha, beta=model.beta, gamma=model.gamma)
+        )
         pilot = GrowingChain(plain, team, int(new_key(rng)), self.number)
         pilot.priors = open_topics(self._setting, team, rng, tick, init)
         pilot.priors[ROWS] = np.full(pilot._num_slots(), -1)
