@@ -185,7 +185,7 @@ class Corpus:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of all that a sampler reads: the words, in sentences and documents."""
+        """A digest of the words, in sentences and documents, which is all that a sampler reads."""
         digest = hashlib.blake2b(json.dumps(self.vocabulary).encode(), digest_size=16)
         for array in (self.tokens.words, *self.tokens.sentence_steps):
             digest.update(f"{len(array)}:".encode())

@@ -37,6 +37,6 @@ def on_counts(table: pd.DataFrame, is_settled: pd.Series) -> str:
     if is_settled.any():
         which = "Only the first" if is_settled["num_topics"] else "Only the second"
     return (
-        f"{found} {which} is shown to have settled, and a count that has not describes this run, "
-        "not the posterior. Run longer, or fix beta at a larger value for fewer, broader topics."
+        f"{found} {which} is shown to have settled. An unsettled count describes this run, not "
+        "the posterior: run longer, or fix beta at a larger value for fewer, broader topics."
     )

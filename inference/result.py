@@ -102,7 +102,7 @@ class Fit(Fitted):
 
     @cached_property
     def representative_chain(self) -> int:
-        """The chain behind the tables: the one with the highest mean log joint in training.
+        """The chain behind the tables, which is the one with the highest mean log joint.
 
         For an optimiser, it is the start that reached the highest objective.
         """
@@ -172,7 +172,7 @@ class Fit(Fitted):
 
     @property
     def priors(self) -> dict[str, Any]:
-        """Each prior, learned or fixed: a float, a Series or a table."""
+        """Each prior, learned or fixed, as a float, a Series or a table."""
         found = self.estimate.parameters
         return {name: self._labelled(name, found[name]) for name in self.model.prior_names}
 

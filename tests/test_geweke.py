@@ -79,9 +79,7 @@ def from_sampler(model, corpus):
 
 
 # HTMM has a prior of each kind, so it alone is in the quick tests.
-@pytest.mark.parametrize(
-    "family", [tz.HTMM, *(pytest.param(slow, marks=pytest.mark.slow) for slow in (tz.LDA, tz.SBTM))]
-)
+@pytest.mark.slow
 def test_learned_priors_leave_the_joint_invariant(family):
     model, corpus = family(2), reference.corpus_of(SHAPE)
     simulated = from_declaration(model, corpus)

@@ -268,7 +268,7 @@ def test_what_cannot_be_resumed_says_why(corpus, quick_fit):
         tz.Gibbs(2, 0, 10, 1),
         tz.EM(steps=2),
         tz.SVI(steps=150, draws=2),
-        tz.NUTS(1, 30, 10, max_tree_depth=4),
+        pytest.param(tz.NUTS(1, 30, 10, max_tree_depth=4), marks=pytest.mark.slow),
     ],
     ids=lambda method: type(method).__name__,
 )

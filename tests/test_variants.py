@@ -17,6 +17,7 @@ from scipy.special import expit
 from test_heldout import DOCUMENT, MODELS, TOPICS
 from topiczoo import parts
 from topiczoo.inference.declared.guide import starting_parameters
+from topiczoo.inference.estimate import Learned
 from topiczoo.inference.predict.new_documents import log_likelihoods
 from topiczoo.models.convention import check_declaration
 from topiczoo.models.documents import Documents
@@ -33,7 +34,9 @@ def generic_runs(model, topics, parameters, document, chains, effort):
     """Each chain number has its own random stream, so these are independent."""
     tokens = reference.corpus_of([document, [[0, 1, 2, 3]]]).tokens
     given = [(topics, model.fixed_priors | parameters)] * chains
-    return log_likelihoods(model, given, tokens, 0, "generic", effort, 1, False)[0]
+    return log_likelihoods(
+        model, [Learned(*each) for each in given], tokens, 0, "generic", effort, 1, False
+    )[0]
 
 
 def blended_likelihood(theta, epsilon, topics, document):
@@ -50,6 +53,9 @@ def blended_likelihood(theta, epsilon, topics, document):
     return total
 
 
+@pytest.mark.parametrize(
+    "family", [tz.SBTM, *(pytest.param(slow, marks=pytest.mark.slow) for slow in (tz.LDA, tz.HTMM))]
+)
 def test_generic_estimator_is_unbiased_for_the_enumerated_likelihood(family):
     """With few stages the weights do the work, so their faults show."""
     exact, _ = reference.predictive(MODELS[family], TOPICS, DOCUMENT)

@@ -21,7 +21,7 @@ from .result import BaselineFit, described_by
 
 _HELD_OUT, _PATIENCE = 0.1, 10  # of the tokens, and steps
 _OWN_WEIGHTS = np.linspace(0.025, 0.975, 20)[:, None]
-_LEAST_GAIN = 0.01  # in log probability over the word frequencies, or the topics are noise
+_LEAST_GAIN = 0.01  # in log probability over the first step, or the topics are noise
 _FOLD_IN_STEPS = 200
 _LEAST = 1e-100  # EM drives cells to 0, and subnormal numbers are slow
 _LEAST_SHARE = 1e-3  # of all the topics together, in a divergence
@@ -96,14 +96,10 @@ def fit_plsa(model: PLSA, corpus: Corpus, method: EM, seed: int, progress: bool)
         warnings.warn(
             f"PLSA was still improving after {length:,} steps. Raise steps.", stacklevel=4
         )
-    elif (
-        held_out.nnz
-        and size > 1
-        and curves[best].max() < _plain(held_out, frequencies) + _LEAST_GAIN
-    ):
+    elif held_out.nnz and size > 1 and curves[best].max() < curves[best][0] + _LEAST_GAIN:
         warnings.warn(
-            "PLSA's topics may be noise: they predict held-out words hardly better than word "
-            "frequencies do. Use fewer topics, more text, or LDA.",
+            "PLSA's topics may be noise: they predict held-out words hardly better than their "
+            "random start. Use fewer topics, more text, or LDA.",
             stacklevel=4,
         )
     theta = _likeliest_shares(counts, phi)
@@ -141,10 +137,6 @@ def _curve(
         ):
             break
     return np.array(scores)
-
-
-def _plain(held_out: Any, frequencies: np.ndarray) -> float:
-    return np.average(np.log(frequencies[held_out.indices]), weights=held_out.data)
 
 
 def _likeliest_shares(counts: Any, phi: np.ndarray) -> np.ndarray:
