@@ -138,7 +138,9 @@ def test_held_out_scores_and_shares_match_enumeration(name):
     assert_mean_is(np.exp(scores) / chance, 1)
     assert np.std(scores) < 0.1
     shares = [fit.transform(test, seed=seed).iloc[0] for seed in range(40)]
-    assert_mean_is(shares, states.mean(0).reshape(-1, fit.num_topics).sum(0))
+    exact = states.mean(0).reshape(-1, fit.num_topics).sum(0)
+    # A row of almost no weight may never be drawn in the 24,000 sweeps, and so show no error.
+    assert_mean_is(shares, exact, np.sqrt(exact / 24_000))
 
 
 @slow
