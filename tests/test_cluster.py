@@ -91,6 +91,14 @@ def test_a_cluster_gives_the_local_result(family, planted, client, tmp_path, siz
 
 
 @pytest.mark.slow
+def test_topics_come_and_go_on_a_cluster_as_here(planted):
+    corpus, options = planted(tz.LDA)[0], SHORT | {"shards": 1, "chains": 1}
+    with local_cluster(n_workers=1, processes=False) as cluster, Client(cluster) as client:
+        fit = tz.fit(tz.NNTM(), corpus, client=client, **options)
+    assert_same(fit, tz.fit(tz.NNTM(), corpus, **options))
+
+
+@pytest.mark.slow
 def test_seeds_warm_starts_and_large_messages(planted, client, monkeypatch):
     monkeypatch.setattr(link, "_LARGEST_IN_A_TASK", 2000)
     corpus, model = planted(tz.SBTM)[0], tz.SBTM(4, seed_words={"a": ["w07"]})

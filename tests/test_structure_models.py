@@ -182,4 +182,4 @@ def test_damaged_upper_topics_are_refused(damage, texts):
 def test_the_command_takes_the_number_of_upper_topics(run):  # noqa: F811
     assert run("fit", *READ, *QUICK, "--model", "pam", "--upper-topics", "3")[0] == 0
     assert tz.load("model.nc").model == tz.PAM(3, 3)
-    assert "is for --model ldseg" in run("fit", *READ, "--upper-topics", "3")[2]
+    assert "is for ldseg, ntseg or pam" in run("fit", *READ, "--upper-topics", "3")[2]
