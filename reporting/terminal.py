@@ -88,7 +88,9 @@ def shares_json(shares: pd.DataFrame) -> str:
 
 
 def predictions_json(table: pd.DataFrame) -> str:
-    rows = table.reset_index().to_dict("records")
+    # Together, as in a CSV, so that dates get no time of day.
+    times = dict.fromkeys(table.select_dtypes(["datetime", "datetimetz"]), str)
+    rows = table.astype(times).reset_index().to_dict("records")
     return json.dumps({"num_unknown": table.attrs["num_unknown"], "documents": rows}, default=str)
 
 

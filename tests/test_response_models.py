@@ -341,6 +341,15 @@ def test_commands_take_a_time_or_a_label(run):  # noqa: F811
         assert (status, message in err) == (2, True)
 
 
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_a_command_writes_dates_alike_in_csv_and_json(run, zone):  # noqa: F811
+    fit_to(tz.TOT(3), themed(time=DAYS.tz_localize(zone))).save("model.nc")
+    pd.DataFrame({"text": themed_texts()}).to_csv("a.csv")
+    table = pd.read_csv(io.StringIO(run("predict", "model.nc", "a.csv")[1]))
+    rows = json.loads(run("predict", "model.nc", "a.csv", "--json")[1])["documents"]
+    pd.testing.assert_frame_equal(pd.DataFrame(rows), table)
+
+
 def test_a_selection_checkpoint_is_not_reused_for_other_labels(tmp_path):
     for label in (None, ["a", "b"] * 30):
         options = {"warmup": 2, "draws": 2, "checkpoint": tmp_path / "kept.json", "progress": False}
