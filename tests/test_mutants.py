@@ -74,6 +74,9 @@ MUTANTS = {
     "the other segments": ("gibbs/structure/ldseg.py", "rho[row] + draws[row]", "rho[row]", f"{STRUCTURE}[LDSeg-sentences]"),
     "ntseg's linked words": ("gibbs/structure/segments.py", "and not drawn[token]:", "and not drawn[start]:", f"{STRUCTURE}[NTSeg-documents]"),
     "an urn's earlier draws": ("predict/structure/urns.py", "(prior + earlier + new * guess)", "(prior + new * guess)", f"{STRUCTURE_HELDOUT}[PAM-1]"),
+    "a stick's passes": ("predict/structure/trees.py", "left - urns.counts[2 * topic]", "left", f"{STRUCTURE_HELDOUT}[GDLDA-1]"),
+    "a sentence's guess": ("predict/structure/trees.py", "= strength * urns.guess[first + topic]", "= 0", f"{STRUCTURE_HELDOUT}[LDSeg-1]"),
+    "a linked word's count": ("predict/structure/trees.py", "+= drawn[token]", "+= 1", f"{STRUCTURE_HELDOUT}[NTSeg-1]"),
     "the sticks' tables": ("gibbs/tallies.py", "tables[stick, side] += opened", "tables[stick, side] += opened > 0", "test_order_geweke.py::test_learned_priors_leave_the_joint_invariant[GDLDA]"),
     "the time's weight": ("gibbs/responses/times.py", "self.model.weight * np", "np", f"{RESPONSE}[TOT]"),
     "a linked word's time": ("gibbs/phrases/tng.py", "tilted(mixture.dates, share, block)", "share", f"{RESPONSE}[NTOT]"),
@@ -88,11 +91,13 @@ MUTANTS = {
     "nntm's new topic": ("gibbs/phrases/pdlda.py", "(weights[np.uint64(topic)] * share)", "weights[np.uint64(topic)]", f"{PROCESS}draws_match_the_enumerated_posterior[NNTM]"),
     "ngramhdp's birth": ("gibbs/phrases/collocation.py", "                open_topic(counts, mixture, mixture.births, topic)\n", "", f"{PROCESS}draws_match_the_enumerated_posterior[NgramHDP]"),
     "process's alpha in scoring": ("../models/nonparametric.py", 'parameters["alpha"] * parameters[GLOBAL_WEIGHTS]', "parameters[GLOBAL_WEIGHTS]", f"{PROCESS}held_out_scores_and_shares_match_enumeration[HDP]"),
+    "plsa's counts": ("baselines/plsa.py", "uses[cell] / chance", "1 / chance", "test_baselines.py::test_a_step_of_plsa_is_the_textbook_one"),
 }  # fmt: skip
 # How a test reports a wrong number, where it does not use `assert_mean_is`. A crash does not count.
 COMPLAINTS = {
     "forward scale": "Not equal to tolerance",
     "em's draws": "Not equal to tolerance",
+    "plsa's counts": "Not equal to tolerance",
     "svi's batch scale": "comparison failed",
     "nuts's concentration": "= abs(",
 }
