@@ -20,6 +20,7 @@ ORDER_HELDOUT = "test_order_exact.py::test_estimator_is_unbiased_for_the_enumera
 PROCESS = "test_nonparametric_exact.py::test_"
 STRUCTURE = ORDER.replace("order", "structure")
 RESPONSE = ORDER.replace("order", "response")
+RULED = "test_response_exact.py::test_tot_with_lists_of_topics_matches_enumeration[ruled]"
 STRUCTURE_HELDOUT = ORDER_HELDOUT.replace("order", "structure")
 
 # The file, the term, what replaces it, and the test that has to notice.
@@ -79,6 +80,8 @@ MUTANTS = {
     "a linked word's count": ("predict/structure/trees.py", "+= drawn[token]", "+= 1", f"{STRUCTURE_HELDOUT}[NTSeg-1]"),
     "the sticks' tables": ("gibbs/tallies.py", "tables[stick, side] += opened", "tables[stick, side] += opened > 0", "test_order_geweke.py::test_learned_priors_leave_the_joint_invariant[GDLDA]"),
     "the time's weight": ("gibbs/responses/times.py", "self.model.weight * np", "np", f"{RESPONSE}[TOT]"),
+    "a ruled token's own use": ("gibbs/sparse_lda.py", "total(own) - 1", "total(own)", RULED),
+    "the bound on other topics": ("gibbs/sparse_lda.py", "largest(most) + mixture.beta", "mixture.beta", RULED),
     "a linked word's time": ("gibbs/phrases/tng.py", "tilted(mixture.dates, share, block)", "share", f"{RESPONSE}[NTOT]"),
     "a token's own square": ("gibbs/tilts.py", "(bend * -0.5)", "(bend * 0.0)", f"{RESPONSE}[SLDA]"),
     "the probit's winner": ("gibbs/responses/slda.py", "-_below(-drawn.max(1), ", "-_below(-drawn.max(1) + 9, ", f"{RESPONSE}[probit]"),

@@ -141,9 +141,13 @@ def test_draws_match_the_enumerated_posterior(name):
     check_draws(MODELS[name], 30_000 if name in SLOW else 8000)
 
 
-def test_tot_with_lists_of_topics_matches_enumeration(monkeypatch):
+RULED = tz.TOT(3, alpha=[0.1, 0.05, 0.08], beta=0.1, psi=[[2, 3], [2.5, 1.2], [1, 1]], weight=0.6)
+
+
+@pytest.mark.parametrize("model", [MODELS["TOT"], RULED], ids=["mixed", "ruled"])
+def test_tot_with_lists_of_topics_matches_enumeration(monkeypatch, model):
     monkeypatch.setattr(lda, "LISTS_FROM", 1)
-    check_draws(MODELS["TOT"])
+    check_draws(model)
 
 
 @pytest.mark.slow

@@ -17,8 +17,10 @@ from ..compiled.vectors import (
     filled,
     floats,
     gather,
+    largest,
     load,
     load_wide,
+    maximum,
     prefetch,
     store,
     total,
@@ -29,10 +31,11 @@ from .emission import LOOK_AHEAD
 from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, Lists, change_entry, find, place_of
 from .mixture import Mixture, count_topic, open_document, open_topic
 from .text import Text
-from .tilts import set_date
+from .tilts import Dates, set_date
 
 # The running total is summed afresh before rounding can have moved it by a billionth.
 _MOST_WEAR = 1e6
+_RULING = 0.9  # the share of the weights from which a bound pays
 
 
 @inlined
@@ -104,6 +107,32 @@ def _redraw(
     return new
 
 
+@inlined
+def _is_ruled(
+    dates: Dates | None, lists: Lists, mixture: Mixture, word: int, old: int, mass: float
+) -> bool:
+    """Times turn topics into eras. Then lists are long, but one topic holds most of a document."""
+    if dates is None:
+        return False
+    return mixture.weights[old] > _RULING * mass and place_of(lists, word)[1] != HAS_ROW
+
+
+@inlined
+def _stays(lists: Lists, mixture: Mixture, word: int, old: int, mass: float, share: float) -> bool:
+    """Given a uniform `share`. A bound on the other topics' weight seldom leaves it in doubt."""
+    (start, length), own, most = place_of(lists, word), zeros(), zeros()
+    for block in range(0, length, LANES):
+        entries = load(lists.entries, start + block)
+        uses, is_own = floats(entries & COUNT_MASK), floats(equal(entries >> COUNT_BITS, old))
+        own, most = own + uses * is_own, maximum(most, uses)
+    weight = np.float64(mixture.weights[old])
+    kept = (total(own) - 1 + mixture.beta) * weight
+    if share * (kept + (largest(most) + mixture.beta) * (mass - weight)) < kept:
+        return True
+    listed = total(_weigh_list(lists, mixture, start, length, old))
+    return share * (listed + mixture.beta * mass) < kept
+
+
 @kernel
 def sweep(text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key: np.uint64) -> None:
     mass, wear, in_document = 0.0, np.inf, mixture.tokens_per_topic
@@ -127,7 +156,14 @@ def sweep(text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key:
                 for each in mixture.weights:
                     without += each
                 mass = without + (np.float64(weight) - mixture.weights[old])
-            new = _redraw(counts, mixture, word, np.int64(old), without, key, token)
+            if not _is_ruled(mixture.dates, counts.lists, mixture, word, old, without):
+                new = _redraw(counts, mixture, word, np.int64(old), without, key, token)
+            elif _stays(counts.lists, mixture, word, np.int64(old), without, uniform(key, ~token)):
+                new = -1
+            else:
+                own, mixture.weights[old] = mixture.weights[old], 0
+                new = _redraw(counts, mixture, word, np.int64(old), without - own, key, token)
+                mixture.weights[old] = own
             if new < 0:
                 # Most tokens stay. Once the processor guesses so, the next need not wait for this.
                 counts.tokens_per_topic[old] += 1
