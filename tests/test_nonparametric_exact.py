@@ -117,7 +117,9 @@ def test_log_joint_over_all_weights_is_the_story(name):
 
 @cache
 def fitted(name):
-    corpus = stories.corpus_of([[[0, 1, 0, 1, 1], [2, 0, 1]], [[2, 2, 2, GAP, 1]]], WORDS)
+    # Documents of one word keep the topics apart, or the concentration would hardly matter.
+    pure = [[[word]] * 12 for word in range(WORDS)] * 2
+    corpus = stories.corpus_of([[[0, 1, 0, 1, 1], [2, 0, 1]], [[2, 2, 2, GAP, 1]], *pure], WORDS)
     model = replace(MODELS[name], gamma=0.5)
     return tz.fit(model, corpus, chains=1, warmup=20, draws=3, progress=False)
 
