@@ -1,10 +1,15 @@
 """The three ways to find a document's boundaries under a fit."""
 
+from dataclasses import replace
+from functools import cached_property
+
 import numpy as np
 
 from ...corpus.checks import InputError, check_choice, check_integer, check_seed
+from ...models.nonparametric import learns_topics
 from ...models.two_level import SegmentModel
 from ...models.zoo import is_built_in
+from ..estimate import ChainEstimate
 from ..predict.document import documents_of
 from ..predict.new_documents import sentence_chain, step_posterior
 from ..result import Fit, check_fit
@@ -68,7 +73,17 @@ class Segmenter:
 
     def _tiling(self, passage: Passage, segments: int | None) -> _Found:
         fit, known = self._fit, passage.known
-        by_step = step_posterior(fit.model, fit.estimate, known, self._seed, thrift=8).topics
+        by_step = step_posterior(fit.model, self._topics_in_use, known, self._seed, thrift=8).topics
         by_token = by_step.repeat(np.diff(known.steps(fit.model.unit).token_offsets), axis=0)
         rng = documents_of(known, fit.model.unit)[0].stream(self._seed, 2)
         return tile(by_token, known.sentence_offsets, segments, self._window, rng)
+
+    @cached_property
+    def _topics_in_use(self) -> ChainEstimate:
+        """A process's unused topics have uniform words, so they could hide a change of subject."""
+        estimate = self._fit.estimate
+        if not learns_topics(self._fit.model):
+            return estimate
+        tokens = estimate.document_tokens.sum(0)
+        is_used = tokens >= min(1, tokens.max())
+        return replace(estimate, topic_word=estimate.topic_word * is_used[:, None])
