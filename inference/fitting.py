@@ -5,6 +5,7 @@ import os
 import time
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, overload
 
@@ -211,7 +212,9 @@ def _saver(checkpoint: PathLike | None, seconds: float) -> _Save:
             return
         latest = current()
         try:
-            latest.save(path)
+            # Off the main thread, where h5py's finalisers would often swallow a Ctrl-C.
+            with ThreadPoolExecutor(1) as pool:
+                pool.submit(latest.save, path).result()
         except OSError as error:  # a full disk must not cost the run too
             warnings.warn(f"Could not write the checkpoint: {error}", stacklevel=2)
         due = time.monotonic() + seconds

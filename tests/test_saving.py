@@ -172,6 +172,16 @@ def test_a_signal_leaves_a_run_that_resumes_exactly(tmp_path, sent):
     assert_same(resumed, tz.fit(tz.SBTM(2), corpus, resumed.method, progress=False))
 
 
+def test_a_finaliser_in_a_checkpoint_does_not_swallow_ctrl_c(tmp_path):
+    code = (
+        "import os, weakref; sent = [signal.SIGINT]\n"
+        "def interrupt(): sent and signal.raise_signal(sent.pop())\n"
+        "os.fsync = lambda _: weakref.finalize(set(), interrupt)\n"
+        "assert not tz.fit(tz.LDA(2), corpus, checkpoint='run.nc').finished"
+    )
+    assert start_child(code, tmp_path).wait() == 0
+
+
 @posix_only
 def test_a_kill_during_a_save_leaves_the_old_file_whole(tmp_path, corpus, quick_fit):
     old = quick_fit(tz.LDA(2), corpus).save(tmp_path / "fit.nc").read_bytes()
