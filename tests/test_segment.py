@@ -81,7 +81,8 @@ def test_every_model_segments_by_its_default_method(name):
     found = tz.segment(fitted(name), SENTENCES, 3)
     has_chain = name in ("SBTM", "HTMM", "LDSeg", "NTSeg")
     assert (found.method, len(found.lengths)) == ("cohesion" if has_chain else "tiling", 3)
-    # Here the word before gives the theme away, so these have less use for topics.
+    # Here the word before gives the theme away, so these have less use for topics. NgramHDP's
+    # fleeting topics, whose words are nearly uniform, can then take over two themes of this text.
     assert name in ("BigramLDA", "HMMLDA", "NgramHDP") or tz.pk(LENGTHS, found) < 0.1
 
 
