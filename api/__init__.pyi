@@ -2,7 +2,14 @@ from . import datasets as datasets
 from . import parts as parts
 from . import plots as plots
 from . import testing as testing
-from .corpus.checks import InputError as InputError
+from .common.errors import AccuracyWarning as AccuracyWarning
+from .common.errors import FileWarning as FileWarning
+from .common.errors import InputError as InputError
+from .common.errors import InputWarning as InputWarning
+from .common.errors import InterruptedWarning as InterruptedWarning
+from .common.errors import OverlapWarning as OverlapWarning
+from .common.errors import SeedWordWarning as SeedWordWarning
+from .common.errors import TopiczooWarning as TopiczooWarning
 from .corpus.corpus import Corpus as Corpus
 from .corpus.export import export as export
 from .corpus.preprocess import Preprocess as Preprocess

@@ -1,7 +1,6 @@
 """Any model as a scikit-learn transformer or classifier."""
 
 import math
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass, replace
@@ -14,7 +13,8 @@ from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .corpus.checks import InputError, listing
+from .common.checks import listing
+from .common.errors import InputError, InputWarning, warn
 from .corpus.corpus import Corpus
 from .corpus.labels import checked_labels, columns_like
 from .corpus.preprocess import Preprocess
@@ -143,10 +143,11 @@ class TopicTransformer(TransformerMixin, _TopicEstimator):
         check_is_fitted(self)
         documents = _new_documents(X, self.fit_)
         if getattr(self, "_preprocess_varies", False):
-            warnings.warn(
-                "Scores under different preprocessing cover different tokens, so the smallest "
-                "vocabulary wins. Choose preprocessing by a later step, such as a classifier.",
-                stacklevel=2,
+            warn(
+                InputWarning(
+                    "Scores under different preprocessing cover different tokens, so the smallest "
+                    "vocabulary wins. Choose preprocessing by a later step, such as a classifier."
+                )
             )
         score = heldout(self.fit_, documents, seed=self.seed, workers=self.workers)
         return -math.log(score.perplexity)

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import topiczoo as tz
-from common import MODELS, NONPARAMETRIC, ORDER_MODELS, STRUCTURE_MODELS, command_line, finish
 from labelled_data import GROUPS, given_split, group
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import accuracy_score, f1_score
@@ -18,6 +17,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
+
+from common import MODELS, NONPARAMETRIC, ORDER_MODELS, STRUCTURE_MODELS, command_line, finish
 
 TARGETS = {"20ng": 0.81, "ohsumed": 0.57}
 NUM_TOPICS, SUPERVISED, ONE_CHAIN = 100, tz.Gibbs(4, 100, 25), tz.Gibbs(1, 100, 25)

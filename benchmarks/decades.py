@@ -7,11 +7,12 @@ import argparse
 
 import numpy as np
 import topiczoo as tz
-from common import finish
 from labelled_data import passages
 from sklearn.metrics import accuracy_score, mean_absolute_error
 from sklearn.naive_bayes import MultinomialNB
 from topiczoo.inference.responses.prediction import distributions
+
+from common import finish
 
 NUM_TOPICS = 50
 PUBLISHED = {"TOT": (1.95, 1.99, 0.20), "NTOT": (1.60, 1.65, 0.25)}

@@ -3,6 +3,7 @@
 import time
 
 import topiczoo as tz
+
 from common import MODELS, corpora_folder, finish, hold_out_every_tenth, load
 
 LARGEST_GAP = 0.005

@@ -18,7 +18,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro
-from common import command_line, finish, load
 from jax import Array
 from numpyro.contrib.control_flow import scan
 from numpyro.contrib.funsor import config_enumerate, enum, log_density
@@ -27,6 +26,8 @@ from topiczoo.corpus.tokens import Tokens
 from topiczoo.models.distribution import TopicChain
 from topiczoo.models.documents import Documents
 from topiczoo.models.transitions import Markov
+
+from common import command_line, finish, load
 
 NUM_TOPICS, REPEATS, SECONDS_A_TURN, TARGET = 20, 9, 0.2, 3.0
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import topiczoo as tz
+from topiczoo.corpus.tokens import owners
+
 from common import (
     MODELS,
     NONPARAMETRIC,
@@ -21,7 +23,6 @@ from common import (
     hold_out_every_tenth,
     load,
 )
-from topiczoo.corpus.tokens import owners
 
 NUM_TOPICS, METHOD = 20, tz.Gibbs(chains=2)
 MOST_OF_LDA = {tz.BigramLDA: 1.0, tz.LDACollocation: 0.85, tz.TNG: 0.85, tz.PDLDA: 0.85}  # on AP

@@ -1,6 +1,7 @@
 """Draws NTSeg's graph of OHSUMED, which docs/structure.md shows."""
 
 import topiczoo as tz
+
 from common import command_line, load
 
 if __name__ == "__main__":

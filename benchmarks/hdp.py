@@ -7,9 +7,10 @@ beta. Both learn their two concentrations. sweeps.py has the method.
 import pandas as pd
 import tomotopy
 import topiczoo as tz
-from common import command_line, finish, hold_out_every_tenth, load
 from sweeps import ROUNDS, timed_run, tomotopy_seconds
 from topiczoo.inference.warm_start import WarmStart
+
+from common import command_line, finish, hold_out_every_tenth, load
 
 # Topics, documents, words and alpha. A document has 100 tokens.
 PLANTED = ((3, 200, 100, 0.3), (8, 300, 200, 1.0), (15, 400, 500, 0.2), (30, 800, 1000, 0.1))

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import topiczoo as tz
-from common import REFERENCE
 from topiczoo.corpus.alignment import align
+
+from common import REFERENCE
 
 # Chosen on a fifth of OHSUMED's training documents, whose rare words say much of the class.
 STEMS = replace(REFERENCE, min_df=2, stem=True)

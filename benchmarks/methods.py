@@ -3,6 +3,7 @@
 import time
 
 import topiczoo as tz
+
 from common import MODELS, corpora_folder, finish, hold_out_every_tenth, load
 
 if __name__ == "__main__":

@@ -9,9 +9,10 @@ from unittest.mock import patch
 
 import numpy as np
 import topiczoo as tz
-from common import command_line, finish, hold_out_every_tenth, load
 from topiczoo.inference.gibbs import start
 from topiczoo.models.base import Model
+
+from common import command_line, finish, hold_out_every_tenth, load
 
 CASES = (("ap", 20), ("ap", 50), ("reuters", 20), ("sotu", 20))
 # What each start changes, and the sweeps that it gets for the time that this saves.

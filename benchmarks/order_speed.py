@@ -17,9 +17,10 @@ from pathlib import Path
 
 import numpy as np
 import topiczoo as tz
-from common import ORDER_MODELS, command_line, finish, load, show
 from contenders.process import compile_mallet, find_mallet
 from sweeps import ROUNDS, SKIPPED, TIMED, sweep_seconds
+
+from common import ORDER_MODELS, command_line, finish, load, show
 
 MOST_MEGABYTES = 2000
 

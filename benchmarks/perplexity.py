@@ -5,6 +5,7 @@ document.
 """
 
 import topiczoo as tz
+
 from common import MODELS, corpora_folder, finish, hold_out_every_tenth, load
 
 METHOD = tz.Gibbs(chains=1, warmup=100, draws=50, thin=2)

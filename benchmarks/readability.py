@@ -5,8 +5,9 @@ Level 1 is the easiest. An interval is from resampling the articles, each with a
 
 import numpy as np
 import topiczoo as tz
-from common import corpora_folder, finish
 from scipy.stats import spearmanr
+
+from common import corpora_folder, finish
 
 MEASURES = ("flesch_kincaid", "flesch", "difficulty", "technicality", "cohesion", "words")
 RESAMPLES = 2000

@@ -9,8 +9,9 @@ from typing import Any
 
 import pandas as pd
 import topiczoo as tz
-from common import corpora_folder, finish
 from sklearn.feature_extraction.text import CountVectorizer
+
+from common import corpora_folder, finish
 
 REPEATS, COPIES = 5, 10
 MOST_TIME, MOST_GROWTH = 3, 12

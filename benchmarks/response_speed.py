@@ -5,9 +5,10 @@ The contenders take turns, and each keeps its best round. sweeps.py has the meth
 
 import tomotopy
 import topiczoo as tz
-from common import corpora_folder, finish, load, show
 from labelled_data import passages
 from sweeps import ROUNDS, sweep_seconds, tomotopy_seconds
+
+from common import corpora_folder, finish, load, show
 
 TARGET = 1.5
 

@@ -18,9 +18,10 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import topiczoo as tz
-from common import finish
 from topiczoo.corpus.tokens import Tokens
 from topiczoo.inference.gibbs.counts import Counts
+
+from common import finish
 
 TOPICS, WORDS, SENTENCES, LENGTH = 100, 50_000, 20, 10
 SIZES, PART = (10**7, 3 * 10**7, 10**8), 5 * 10**6

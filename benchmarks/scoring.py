@@ -9,8 +9,9 @@ from collections.abc import Callable
 
 import numpy as np
 import topiczoo as tz
-from common import MODELS, command_line, finish, hold_out_every_tenth, load
 from topiczoo.models.base import Model
+
+from common import MODELS, command_line, finish, hold_out_every_tenth, load
 
 REPEATS, TARGET, MOST_GAP = 3, 0.25, 0.005
 

@@ -12,11 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import topiczoo as tz
-from common import command_line, finish, show
 from scipy.special import gammaln
 from segmentation_data import METHOD, NUM_TOPICS, Segmented, corpus_of, read
 from topiczoo.corpus.languages import language
 from topiczoo.inference.segmenting import cohesion, cuts
+
+from common import command_line, finish, show
 
 RECOMMENDED, TARGETS = "SBTM, cohesion", {"choi": 0.05, "clinical": 0.32, "lectures": 0.31}
 CHAINS = tz.SBTM, tz.HTMM, tz.LDSeg, tz.NTSeg

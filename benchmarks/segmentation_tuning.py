@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import topiczoo as tz
-from common import corpora_folder, show
 from scipy.optimize import minimize
 from segmentation_data import METHOD, NUM_TOPICS, corpus_of, read
 from topiczoo.inference.segmenting import cohesion, cuts
 from topiczoo.inference.segmenting.segmenter import Segmenter
+
+from common import corpora_folder, show
 
 # Of a boundary in the likelihood. The spliced ones are many and alike, and the lectures' few.
 IMPORTANCE = {"spliced": 0.15, "clinical": 1.0, "lectures": 1.5}

@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 import topiczoo as tz
-from common import MODELS, corpora_folder, finish, hold_out_every_tenth, load, show
 from distributed import Client, LocalCluster
+
+from common import MODELS, corpora_folder, finish, hold_out_every_tenth, load, show
 
 TARGET, REPEATS = 1.7, 5
 # In the default's proportions.

@@ -15,10 +15,11 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import speed_data
-from common import command_line
 from contenders.process import compile_mallet
 from speed_report import CORPORA, SPEED_TARGETS, Report, draw
 from speed_runs import Results, compilation, memory, race
+
+from common import command_line
 
 ROOT = Path(__file__).resolve().parents[1]
 PARTS = {"speed": race, "perplexity": race, "memory": memory, "compile": compilation}

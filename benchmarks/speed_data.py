@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import topiczoo as tz
-from common import hold_out_every_tenth, load
 from contenders import arrays
+
+from common import hold_out_every_tenth, load
 
 
 def prepare(corpora: Path, name: str, scratch: Path) -> None:

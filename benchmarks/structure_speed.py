@@ -5,8 +5,9 @@ The contenders take turns on AP, and each keeps its best round. sweeps.py has th
 
 import tomotopy
 import topiczoo as tz
-from common import corpora_folder, finish, load
 from sweeps import ROUNDS, sweep_seconds, tomotopy_seconds
+
+from common import corpora_folder, finish, load
 
 SIZES, TARGET = ((20, 2), (20, 10), (100, 10)), 1.5  # topics and upper topics
 

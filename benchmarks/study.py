@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 import topiczoo as tz
-from common import command_line, load
 from topiczoo.evaluation.cross_validation import Candidate, cross_validate
 from topiczoo.evaluation.heldout import Scorer
 from topiczoo.evaluation.selection import Selection
 from topiczoo.reporting.plots.canvas import panels
 from topiczoo.reporting.plots.scores import draw_selection
+
+from common import command_line, load
 
 CORPORA = {"ap": "AP", "reuters": "Reuters", "brown": "Brown", "ohsumed": "OHSUMED"}
 TOPICS = (2, 4, 7, 10, 13, 16, 20)

@@ -1,6 +1,7 @@
 """How often the diagnosis and `select` give the right answer, where the answer is known."""
 
 import topiczoo as tz
+
 from common import corpora_folder, finish, load
 
 SEEDS, SIZE = range(10), 5

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .checks import InputError
+from ..common.errors import InputError
 from .corpus import Corpus, check_order, given_spans
 from .encoding import as_texts, scan_texts, translate
 from .preprocess import Preprocess

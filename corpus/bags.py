@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .checks import InputError, listing
+from ..common.checks import listing
+from ..common.errors import InputError
 from .encoding import Encoded
 from .limits import check_corpus_size, check_free_memory
 from .tokens import Tokens, owners

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import warnings
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ..common.checks import listing
+from ..common.display import card, counted
+from ..common.errors import InputError, InputWarning, warn
 from .advice import advice
 from .bags import encode_counts
-from .checks import InputError, listing
-from .display import card, counted
 from .encoding import Scan, as_texts, encode_word_lists, frequent_words, scan_texts, translate
 from .labels import id_index, label_rows, labels_of
 from .limits import check_corpus_size
@@ -99,7 +99,7 @@ class Corpus:
         vocabulary = frequent_words(encoded, min_df)
         summary = summarise(scan, vocabulary, ())
         for message in advice(sources, scan, preprocess):
-            warnings.warn(message, stacklevel=2)
+            warn(InputWarning(message))
         if not vocabulary:
             raise InputError(why_empty(summary, min_df, len(sources)))
         del scan  # which holds every token, dropped or not

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .checks import InputError
+from ..common.errors import InputError
 from .limits import MOST_DOCUMENT_TOKENS, MOST_TOKENS, check_corpus_size
 from .preprocess import Preprocess
 from .tokens import Tokens, first_members

@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from .checks import InputError, check_choice, listing
-from .files import PathLike, write_atomically
+from ..common.checks import check_choice, listing
+from ..common.errors import InputError
+from ..common.files import PathLike, write_atomically
 from .words import without_surrogates
 
 SUFFIXES = (".csv", ".parquet")

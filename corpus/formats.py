@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import json
-import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,7 +14,8 @@ from typing import IO, Any
 
 import pandas as pd
 
-from .checks import InputError, check_integer, listing
+from ..common.checks import check_integer, listing
+from ..common.errors import InputError, InputWarning, warn
 from .limits import check_free_memory
 
 TEXT_SUFFIXES = (".txt", ".text", ".md", "")
@@ -103,9 +103,7 @@ def _folder(folder: Path, encoding: str) -> pd.DataFrame:
             "Save the documents as plain text, or for a table give the path of the file itself."
         )
     if others:
-        warnings.warn(
-            f"Skipped files that are not .txt or .md: {listing(sorted(others))}.", stacklevel=5
-        )
+        warn(InputWarning(f"Skipped files that are not .txt or .md: {listing(sorted(others))}."))
     names, texts = [name for name in names if name not in others], []
     _check_room([folder / name for name in names], folder)
     for name in names:
@@ -125,10 +123,11 @@ def _lines(path: Path, layout: Layout) -> pd.DataFrame:
     while lines and not lines[last := next(reversed(lines))].strip():
         del lines[last]
     if len(lines) > 1 and all("\t" in line.strip() for line in lines.values()):
-        warnings.warn(
-            f"Each line of {path.name} was read as a document, but all hold tabs. If it is a "
-            "table, set the delimiter option to '\\t'.",
-            stacklevel=5,
+        warn(
+            InputWarning(
+                f"Each line of {path.name} was read as a document, but all hold tabs. If it is a "
+                "table, set the delimiter option to '\\t'."
+            )
         )
     return pd.Series(lines, dtype=object).to_frame("text")
 
@@ -182,10 +181,12 @@ def _separated(path: Path, layout: Layout) -> pd.DataFrame:
     rows.index += number
     swallowing = rows.map(lambda cell: "\t" in cell and "\n" in cell).any(axis=1)
     if delimiter == "\t" and swallowing.any():
-        warnings.warn(
-            f"In {path.name}, a quote in row {swallowing.idxmax()} runs on over tabs and lines, so "
-            "rows may have merged. If it belongs to the text, save the file with quoted cells.",
-            stacklevel=5,
+        warn(
+            InputWarning(
+                f"In {path.name}, a quote in row {swallowing.idxmax()} runs on over tabs and "
+                "lines, so rows may have merged. If it belongs to the text, save the file with "
+                "quoted cells."
+            )
         )
     has_separator = any(mark in header for mark in ",;|") and not header.startswith('"')
     if rows.shape[1] == 1 and layout.delimiter is None and has_separator:

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from .checks import InputError, listing
+from ..common.checks import listing
+from ..common.errors import InputError
 
 
 def id_index(ids: Sequence[Hashable]) -> pd.Index:

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from .checks import InputError
+from ..common.errors import InputError
 
 # ISO 639-1. Those with no lists in languages.toml take their stop words from Stopwords ISO.
 _CODES = {

@@ -2,7 +2,7 @@
 
 import psutil
 
-from .checks import InputError
+from ..common.errors import InputError
 
 MOST_TOKENS = 2**31 - 1
 MOST_DOCUMENT_TOKENS = 10_000_000

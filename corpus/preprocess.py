@@ -6,7 +6,8 @@ from typing import Any
 
 import regex
 
-from .checks import InputError, check_choice, check_integer
+from ..common.checks import check_choice, check_integer
+from ..common.errors import InputError
 from .languages import language_name, stemmer
 
 UNITS = ("sentence", "clause", "line", "paragraph", "document", "spans")

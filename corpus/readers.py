@@ -1,17 +1,17 @@
 """Reading a corpus from a file, a folder or a DataFrame: finding its texts, ids and metadata."""
 
 import os
-import warnings
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ..common.checks import listing
+from ..common.errors import InputError, InputWarning, warn
+from ..common.files import PathLike
 from .bags import lda_c_documents
-from .checks import InputError, listing
 from .corpus import Corpus
-from .files import PathLike
 from .formats import TITLE_CURE, Layout, opened, read_table, suffix_of, with_named_index
 from .labels import columns_like
 from .preprocess import Preprocess
@@ -148,10 +148,11 @@ def _has_title(table: pd.DataFrame) -> bool:
 
 def _warn_if_prose(header: str, name: str) -> None:
     if len(header.split()) >= _PROSE or header.endswith((".", "!")):
-        warnings.warn(
-            f"The first row of {name}, {header[:60]!r}, was taken as its header. If that is a "
-            "document, put a row with the word text above it.",
-            stacklevel=4,
+        warn(
+            InputWarning(
+                f"The first row of {name}, {header[:60]!r}, was taken as its header. If that is a "
+                "document, put a row with the word text above it."
+            )
         )
 
 
@@ -169,9 +170,10 @@ def _check_texts(texts: pd.Series, name: str, warn_of_absent: bool) -> None:
     # pandas fills an absent key of JSON with NaN, and keeps a null as None.
     absent = [row for row, text in texts[texts.isna()].items() if text is not None]
     if absent and warn_of_absent:
-        warnings.warn(
-            f"{name} has no {texts.name!r} in rows {listing(absent)}, so they are empty.",
-            stacklevel=4,
+        warn(
+            InputWarning(
+                f"{name} has no {texts.name!r} in rows {listing(absent)}, so they are empty."
+            )
         )
     if wrong := [row for row, text in texts.dropna().items() if not isinstance(text, str)]:
         raise InputError(

@@ -1,6 +1,5 @@
 """The column of metadata that a model of time or labels explains."""
 
-import warnings
 from collections.abc import Hashable
 from contextlib import suppress
 from itertools import compress
@@ -10,7 +9,8 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from .checks import InputError, listing
+from ..common.checks import listing
+from ..common.errors import InputError, InputWarning, warn
 from .times import as_times
 
 DATED = ("date", "timestamp")
@@ -131,16 +131,18 @@ def _warn_of_false_classes(column: pd.Series, classes: list[Hashable]) -> None:
     folded = pd.Index([normalize("NFC", str(each)).strip().casefold() for each in classes])
     alike = list(compress(classes, folded.duplicated(keep=False)))
     if alike:
-        warnings.warn(
-            f"In column {column.name!r}, these differ only in case, spaces or spelling of accents, "
-            f"but count as separate classes: {listing(alike)}.",
-            stacklevel=2,
+        warn(
+            InputWarning(
+                f"In column {column.name!r}, these differ only in case, spaces or spelling of "
+                f"accents, but count as separate classes: {listing(alike)}."
+            )
         )
     if blanks := list(compress(classes, folded.isin(_MISSING))):
-        warnings.warn(
-            f"In column {column.name!r}, {listing(blanks)} counts as a class. If it means missing, "
-            f"leave out the ids {listing(column.index[column.isin(blanks)].tolist())}.",
-            stacklevel=2,
+        warn(
+            InputWarning(
+                f"In column {column.name!r}, {listing(blanks)} counts as a class. If it means "
+                f"missing, leave out the ids {listing(column.index[column.isin(blanks)].tolist())}."
+            )
         )
 
 

@@ -1,7 +1,6 @@
 """Settings and ids as JSON, with their types kept and nothing that can run."""
 
 import datetime
-import warnings
 from collections.abc import Hashable
 from dataclasses import fields, replace
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .checks import InputError, listing
+from ..common.checks import listing
+from ..common.errors import FileWarning, InputError, warn
 from .preprocess import FUNCTIONS, Preprocess, function_name
 
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "frozenset": frozenset}
@@ -65,9 +65,7 @@ def rebuilt(kind: type, description: dict[str, Any]) -> Any:
 def encoded_ids(ids: tuple[Hashable, ...]) -> Any:
     content = encoded(ids)
     if changed := [id for id, back in zip(ids, decoded(content), strict=True) if id != back]:
-        warnings.warn(
-            f"Ids or classes such as {listing(changed, 1)} are saved as text.", stacklevel=4
-        )
+        warn(FileWarning(f"Ids or classes such as {listing(changed, 1)} are saved as text."))
     return content
 
 
@@ -93,9 +91,10 @@ def rebuilt_preprocess(
         if given and not saved:
             raise InputError(f"{path.name} was made with no {name}. Leave that out.")
         if given != saved:
-            warnings.warn(
-                f"{path.name} was made with the {name} {saved!r}, not {given!r}. "
-                "Unless the two work alike, new text will be misread.",
-                stacklevel=4,
+            warn(
+                FileWarning(
+                    f"{path.name} was made with the {name} {saved!r}, not {given!r}. "
+                    "Unless the two work alike, new text will be misread."
+                )
             )
     return description and replace(rebuilt(Preprocess, description), **functions)

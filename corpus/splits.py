@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .checks import InputError, check_integer, check_seed, listing
+from ..common.checks import check_integer, check_seed, listing
+from ..common.errors import InputError
 from .labels import labels_of
 from .times import as_times
 

@@ -14,10 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .checks import InputError, check_integer, listing
+from ..common.checks import check_integer, listing
+from ..common.errors import InputError
+from ..common.files import PathLike
 from .corpus import Corpus
 from .encoding import document_frequencies, translate
-from .files import PathLike
 from .labels import label_rows
 from .preprocess import FUNCTIONS, Preprocess
 from .settings import decoded, described_preprocess, encoded_ids, rebuilt_preprocess

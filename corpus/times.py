@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from .checks import InputError, listing
+from ..common.checks import listing
+from ..common.errors import InputError
 
 _YEAR = re.compile(r"[12]\d{3}")
 _NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .checks import InputError
+from ..common.errors import InputError
 
 ARRAY_TYPES = {"words": np.uint32, "adjacent": np.bool_}  # the other arrays are int64
 _CURE = "Build a corpus with Corpus.from_texts, from_tokens or from_counts."

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import index
 from typing import Any
 
-from .checks import InputError
+from ..common.errors import InputError
 from .preprocess import Preprocess
 from .sentences import SentenceEnds
 from .words import Span, without_surrogates

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from .checks import InputError
+from ..common.errors import InputError
 from .languages import language, stemmer
 from .preprocess import Preprocess
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus.checks import InputError, check_integer
+from ..common.checks import check_integer
+from ..common.errors import InputError
 from ..corpus.tokens import offsets_of, owners
 from ..inference.segmenting.cuts import usual_window
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common.checks import check_integer
+from ..common.errors import InputError
 from ..corpus.alignment import align
-from ..corpus.checks import InputError, check_integer
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.tokens import Tokens, offsets_of, owners
 from ..inference.baselines.result import BaselineFit

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common.checks import listing
+from ..common.display import card
+from ..common.errors import InputError
 from ..corpus.alignment import Aligned
-from ..corpus.checks import InputError, listing
 from ..corpus.corpus import Corpus
-from ..corpus.display import card
 from ..corpus.encoding import as_texts
 from ..corpus.tokens import owners
 from ..inference.baselines.result import BaselineFit

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..corpus.checks import InputError
+from ..common.errors import InputError
+from ..common.files import PathLike, checked_destination, write_atomically
 from ..corpus.corpus import Corpus
-from ..corpus.files import PathLike, checked_destination, write_atomically
 from ..corpus.settings import described
 from ..corpus.splits import Positions
 from ..inference.fitting import fit

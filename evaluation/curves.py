@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..corpus.checks import InputError, check_integer, check_positive
+from ..common.checks import check_integer, check_positive
+from ..common.errors import InputError
 from ..corpus.corpus import Corpus
 from ..inference.methods import Gibbs
 from ..inference.result import Fit

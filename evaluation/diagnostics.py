@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..corpus.checks import check_seed, listing
+from ..common.checks import check_seed, listing
+from ..common.display import card, counted
 from ..corpus.corpus import Corpus, check_corpus
-from ..corpus.display import card, counted
 from ..inference.drift import DRIFT_LIMIT, FEWEST_DRAWS, drift
 from ..inference.methods import NUTS, Gibbs
 from ..inference.reading.words import lost_seeds

@@ -1,7 +1,6 @@
 """The likelihood of documents that a fit has not seen."""
 
 import math
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common.checks import check_choice, check_positive, check_seed, listing
+from ..common.errors import InputError, InterruptedWarning, OverlapWarning, warn
 from ..corpus.alignment import Aligned, align
-from ..corpus.checks import InputError, check_choice, check_positive, check_seed, listing
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.labels import id_index
 from ..corpus.tokens import Tokens
@@ -207,17 +207,20 @@ def log_likelihood(
 
 def _warn_if_unfair(fit: Fit, documents: Aligned) -> None:
     if not fit.finished:
-        warnings.warn(
-            f"This {type(fit.model).__name__} was stopped early. Finish it with tz.resume.",
-            stacklevel=4,
+        warn(
+            InterruptedWarning(
+                f"This {type(fit.model).__name__} was stopped early. Finish it with tz.resume."
+            )
         )
     trained = dict(zip(fit.ids, fit.checksums, strict=True))
     tested = zip(documents.ids, documents.tokens.document_checksums(), strict=True)
     if seen := [id for id, checksum in tested if checksum and trained.get(id) == checksum]:
-        warnings.warn(
-            f"This {type(fit.model).__name__} was trained on test documents ({listing(seen, 3)}), "
-            "so its perplexity is too low. Fit to the training part of corpus.split().",
-            stacklevel=4,
+        warn(
+            OverlapWarning(
+                f"This {type(fit.model).__name__} was trained on test documents "
+                f"({listing(seen, 3)}), so its perplexity is too low. Fit to the training part of "
+                "corpus.split()."
+            )
         )
 
 

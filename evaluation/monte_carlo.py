@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import softmax
 
-from ..corpus.checks import InputError, check_integer
+from ..common.checks import check_integer
+from ..common.errors import InputError
 
 # The chance that one check fails on correct code, whatever the seed.
 FALSE_ALARM = 1e-4

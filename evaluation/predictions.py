@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ..corpus.checks import InputError
+from ..common.display import counted, rounded
+from ..common.errors import InputError
 from ..corpus.corpus import Corpus
-from ..corpus.display import counted, rounded
 from ..corpus.labels import labels_of
 from ..corpus.response import DATED, Response, as_numbers
 from ..inference.result import Fit

@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from ..corpus.checks import InputError
+from ..common.errors import InputError
 from ..corpus.corpus import Corpus
 from ..corpus.tokens import Tokens, first_members, owners
 from ..inference.compiled.draws import Purpose, stream

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common.checks import check_integer, check_seed
+from ..common.errors import InputError
 from ..corpus.alignment import align, for_new_text, least_preprocessing
-from ..corpus.checks import InputError, check_integer, check_seed
 from ..corpus.corpus import Corpus
 from ..corpus.encoding import as_texts, scan_texts
 from ..corpus.labels import id_index, label_rows

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..corpus.checks import InputError
+from ..common.display import card
+from ..common.errors import InputError
+from ..common.files import PathLike
 from ..corpus.corpus import Corpus, check_corpus
-from ..corpus.display import card
-from ..corpus.files import PathLike
 from ..inference.methods import Gibbs, Method, resolve_method
 from ..models.base import Model, check_model, chosen_settings
 from ..models.nonparametric import learns_topics

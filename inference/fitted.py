@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..corpus.checks import InputError, check_integer, listing
-from ..corpus.files import PathLike
+from ..common.checks import check_integer, listing
+from ..common.errors import InputError
+from ..common.files import PathLike
 from ..corpus.preprocess import Preprocess
 
 

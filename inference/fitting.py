@@ -3,7 +3,6 @@
 import math
 import os
 import time
-import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -11,9 +10,17 @@ from typing import Any, overload
 
 import numpy as np
 
-from ..corpus.checks import InputError, check_integer, check_positive, check_seed, listing
+from ..common.checks import check_integer, check_positive, check_seed, listing
+from ..common.errors import (
+    AccuracyWarning,
+    FileWarning,
+    InputError,
+    InterruptedWarning,
+    SeedWordWarning,
+    warn,
+)
+from ..common.files import PathLike, checked_destination
 from ..corpus.corpus import Corpus, check_corpus, check_order
-from ..corpus.files import PathLike, checked_destination
 from ..corpus.response import Response
 from ..models.base import Baseline, Model, check_model, order_needed_by
 from ..models.medlda import MedLDA
@@ -97,7 +104,7 @@ def fit(
     )
     if unknown := blank.unknown_seed_words:
         words = "; ".join(f"{listing(words, 100)} of {name!r}" for name, words in unknown.items())
-        warnings.warn(f"These seed words are not in the vocabulary: {words}.", stacklevel=2)
+        warn(SeedWordWarning(f"These seed words are not in the vocabulary: {words}."))
     start = _warm_start(init, model, corpus)
     if isinstance(method, Gibbs):
         save = _saver(checkpoint, checkpoint_seconds)
@@ -216,7 +223,7 @@ def _saver(checkpoint: PathLike | None, seconds: float) -> _Save:
             with ThreadPoolExecutor(1) as pool:
                 pool.submit(latest.save, path).result()
         except OSError as error:  # a full disk must not cost the run too
-            warnings.warn(f"Could not write the checkpoint: {error}", stacklevel=2)
+            warn(FileWarning(f"Could not write the checkpoint: {error}"))
         due = time.monotonic() + seconds
 
     return save
@@ -235,24 +242,26 @@ def _finish(
         if not run.come_home():
             raise
         # With the count, because Python shows the same warning only once.
-        warnings.warn(
-            f"Sampling was interrupted after {sum(run.sweeps_done()):,} sweeps of {earlier.model} "
-            "in all. The fit keeps them, and tz.resume finishes it.",
-            stacklevel=3,
+        warn(
+            InterruptedWarning(
+                f"Sampling was interrupted after {sum(run.sweeps_done()):,} sweeps of "
+                f"{earlier.model} in all. The fit keeps them, and tz.resume finishes it."
+            )
         )
         result = current()
     save(lambda: result, True)
     if result.finished and run.method.until_stationary and not run.is_stationary():
-        warnings.warn(
-            f"The chains still drift after {run.method.sweeps:,} sweeps. Raise max_sweeps.",
-            stacklevel=3,
+        warn(
+            AccuracyWarning(
+                f"The chains still drift after {run.method.sweeps:,} sweeps. Raise max_sweeps."
+            )
         )
     return result
 
 
 def _with_seeds_checked(result: Fit) -> Fit:
     if message := lost_seeds(result):
-        warnings.warn(message, stacklevel=3)
+        warn(SeedWordWarning(message))
     return result
 
 

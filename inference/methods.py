@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from ..corpus.checks import InputError, check_choice, check_integer, check_positive, listing
+from ..common.checks import check_choice, check_integer, check_positive, listing
+from ..common.errors import InputError
 from .drift import FEWEST_DRAWS
 
 _MOST = {"chains": 1000, "shards": 10_000, "draws": 10_000_000, "max_tree_depth": 30}

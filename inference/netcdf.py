@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus.checks import InputError
-from ..corpus.files import PathLike, write_atomically
+from ..common.errors import InputError
+from ..common.files import PathLike, write_atomically
 
 FORMAT_VERSION = 5
 _GROUP, _VERSION_ATTRIBUTE = "topiczoo", "topiczoo_format"

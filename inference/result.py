@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ..common.checks import check_seed
+from ..common.display import card, counted
+from ..common.errors import InputError
 from ..corpus.alignment import Aligned, align
-from ..corpus.checks import InputError, check_seed
 from ..corpus.corpus import Corpus
-from ..corpus.display import card, counted
 from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
 from ..corpus.response import Response

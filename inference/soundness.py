@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..corpus.checks import InputError
+from ..common.errors import InputError
 from ..corpus.response import MOST_CLASSES, UNITS, Response
 from ..models.collocation import LDACollocation
 from ..models.disclda import DiscLDA

@@ -5,8 +5,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from ..corpus.checks import InputError, listing
-from ..corpus.files import PathLike
+from ..common.checks import listing
+from ..common.errors import InputError
+from ..common.files import PathLike
 from ..corpus.response import Response
 from ..corpus.settings import (
     decoded,

@@ -1,8 +1,6 @@
 """Whether a model, a corpus and a method go together."""
 
-import warnings
-
-from ..corpus.checks import InputError
+from ..common.errors import InputError, InputWarning, warn
 from ..corpus.corpus import Corpus, check_order
 from ..models.base import Model, order_needed_by
 from ..models.hmmlda import HMMLDA
@@ -50,8 +48,9 @@ def _whole_corpus_work(model: Model) -> str | None:
 
 def warn_if_ill_suited(model: Model, corpus: Corpus) -> None:
     if isinstance(model, HMMLDA) and corpus.preprocess and corpus.preprocess.stop_words:
-        warnings.warn(
-            "HMMLDA learns syntax from stop words, but this corpus has dropped them. To keep them, "
-            "give Preprocess(stop_words=None), or --stop-words none to a command.",
-            stacklevel=3,
+        warn(
+            InputWarning(
+                "HMMLDA learns syntax from stop words, but this corpus has dropped them. To keep "
+                "them, give Preprocess(stop_words=None), or --stop-words none to a command."
+            )
         )

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..corpus.checks import InputError, listing
+from ..common.checks import listing
+from ..common.errors import InputError
 from ..models.base import Model
 from ..models.priors import Priors
 

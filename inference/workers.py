@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import Any
 
-from ..corpus.checks import check_integer
+from ..common.checks import check_integer
 
 Tick = Callable[[], None]
 

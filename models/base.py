@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ..corpus.checks import InputError, check_choice, check_integer
+from ..common.checks import check_choice, check_integer
+from ..common.errors import InputError
 from .priors import PRIOR_NAMES, Axes, Priors, checked_prior
 from .seeds import checked_seed_words
 

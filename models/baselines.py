@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..corpus.checks import check_choice
+from ..common.checks import check_choice
 from .base import Baseline
 
 WEIGHTINGS = ("tfidf", "log-entropy", "count")

@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from ..corpus.checks import InputError
+from ..common.errors import InputError
 from .base import Model
 from .distribution import TopicChain
 from .documents import Documents

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from ..corpus.checks import InputError, check_integer
+from ..common.checks import check_integer
+from ..common.errors import InputError
 from .lda import LDA
 from .priors import Axes
 from .response_model import LabelModel

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..corpus.checks import check_integer
+from ..common.checks import check_integer
 from .base import Model
 from .priors import Axes
 from .transitions import Independent

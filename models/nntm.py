@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
-from ..corpus.checks import check_integer
+from ..common.checks import check_integer
 from .nonparametric import NonparametricModel
 from .phrase_model import PhraseModel
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus.checks import InputError, check_integer
+from ..common.checks import check_integer
+from ..common.errors import InputError
 from .base import MOST_TOPICS, Model
 from .priors import SMALLEST_PRIOR, Axes, Priors
 

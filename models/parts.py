@@ -8,7 +8,7 @@ import numpyro
 from jax import Array
 from numpyro.distributions import Beta, Dirichlet, ExpandedDistribution, Gamma, Independent
 
-from ..corpus.checks import InputError
+from ..common.errors import InputError
 from .base import Model
 from .distribution import TopicChain
 from .documents import Documents

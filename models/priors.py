@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..corpus.checks import InputError
+from ..common.errors import InputError
 
 # The kernels' single-precision products are exact to rounding between these bounds.
 SMALLEST_PRIOR, LARGEST_PRIOR = 1e-9, 1e12

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from numpy.typing import ArrayLike
 
-from ..corpus.checks import InputError, check_positive
+from ..common.checks import check_positive
+from ..common.errors import InputError
 from ..corpus.labels import labels_of
 from ..corpus.response import Response
 from .base import Model

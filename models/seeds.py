@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..corpus.checks import InputError, listing
+from ..common.checks import listing
+from ..common.errors import InputError
 from ..corpus.preprocess import Preprocess
 from ..corpus.words import as_word
 

@@ -1,6 +1,5 @@
 """Drawing a corpus from a model's own declaration."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from ..corpus.checks import InputError, check_integer, check_seed
+from ..common.checks import check_integer, check_seed
+from ..common.errors import AccuracyWarning, InputError, warn
 from ..corpus.corpus import Corpus
 from ..corpus.labels import label_rows
 from ..corpus.limits import check_corpus_size, check_free_memory
@@ -89,10 +89,11 @@ def simulate(
         name: np.array(site["value"]) for name, site in trace.items() if site["type"] != "plate"
     }
     if learns_topics(model) and (lumped := truth[GLOBAL_WEIGHTS][-1]) > SIZEABLE:
-        warnings.warn(
-            f"The last of the {size} topics stands for all later ones, and has {lumped:.0%} of the "
-            "weight. Raise the model's truncation, or fix gamma at a smaller value.",
-            stacklevel=2,
+        warn(
+            AccuracyWarning(
+                f"The last of the {size} topics stands for all later ones, and has {lumped:.0%} of "
+                "the weight. Raise the model's truncation, or fix gamma at a smaller value."
+            )
         )
     truth |= trace[WORDS]["fn"].hidden(trace[WORDS]["intermediates"])
     if isinstance(model, ResponseModel) and RESPONSE in truth:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
-from ..corpus.checks import check_choice
+from ..common.checks import check_choice
 from ..corpus.response import is_mostly_numbers
 from .lda import LDA
 from .response_model import LabelModel

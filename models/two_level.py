@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from ..corpus.checks import check_integer
+from ..common.checks import check_integer
 from .base import Model
 from .priors import Axes
 

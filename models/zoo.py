@@ -1,6 +1,6 @@
 """The models that come with the library."""
 
-from ..corpus.checks import InputError
+from ..common.errors import InputError
 from .base import Model
 from .bigram_lda import BigramLDA
 from .collocation import LDACollocation

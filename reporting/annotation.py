@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..common.checks import check_seed
+from ..common.errors import InputError
 from ..corpus.alignment import for_new_text, least_preprocessing
-from ..corpus.checks import InputError, check_seed
 from ..corpus.encoding import scan_texts, translate
 from ..corpus.passages import word_spans
 from ..corpus.preprocess import Preprocess

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..corpus.display import PLAIN_TEXT
+from ..common.display import PLAIN_TEXT
 from .colours import COLOURS, GREY
 
 _SURE = 0.6

@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..corpus.checks import InputError
+from ..common.display import rounded, written
+from ..common.errors import InputError
 from ..corpus.corpus import Corpus, check_corpus
-from ..corpus.display import rounded, written
 from ..corpus.preprocess import function_name
 from ..evaluation.coherence import usual_coherence
 from ..evaluation.comparison import Comparison, compare

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus.checks import InputError
+from ..common.errors import InputError
 from ..inference.result import Fit, check_fit
 
 

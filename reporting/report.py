@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..corpus.checks import InputError
+from ..common.display import counted
+from ..common.errors import InputError
+from ..common.files import PathLike, checked_destination, write_atomically
 from ..corpus.corpus import Corpus, given_spans
-from ..corpus.display import counted
-from ..corpus.files import PathLike, checked_destination, write_atomically
 from ..corpus.passages import document_text
 from ..evaluation.diagnostics import R_HAT_LIMIT
 from ..evaluation.stability import PARTIAL_OVERLAP, STABLE_OVERLAP

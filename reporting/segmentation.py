@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..corpus.checks import InputError, check_integer, listing
+from ..common.checks import check_integer, listing
+from ..common.display import card, counted
+from ..common.errors import InputError
 from ..corpus.corpus import Corpus
-from ..corpus.display import card, counted
 from ..inference.reading.segments import describe
 from ..inference.result import Fit, check_fit
 from ..inference.segmenting.passage import Passage

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..corpus.display import counted
+from ..common.display import counted
 from ..evaluation.diagnostics import Diagnosis
 from ..evaluation.selection import Selection
 from ..inference.result import Fit

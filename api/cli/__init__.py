@@ -39,10 +39,10 @@ def _with_flags(message: object) -> str:
 
 
 def main() -> None:
-    from ..corpus.checks import InputError
+    from ..common.errors import InputError, InterruptedWarning
 
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {_with_flags(message)}\n"
-    warnings.filterwarnings("ignore", "Sampling was interrupted")  # its advice is for Python
+    warnings.simplefilter("ignore", InterruptedWarning)  # its advice is for Python
     try:
         app()
     except (InputError, OSError) as error:

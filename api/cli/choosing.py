@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from ..corpus.checks import InputError, check_choice
+from ..common.checks import check_choice
+from ..common.errors import InputError
 from ..models.baselines import BASELINES
 from ..models.nntm import NNTM
 from ..models.nonparametric import NonparametricModel

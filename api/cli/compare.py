@@ -36,7 +36,7 @@ def compare(
     functions: o.Given,
 ) -> None:
     """Fit the models, compare them on held-out text, check their chains and write a report."""
-    from ..corpus.checks import InputError
+    from ..common.errors import InputError
     from ..corpus.corpus import what_was_dropped
     from ..evaluation.cross_validation import whole_fit
     from ..inference.methods import Gibbs

@@ -48,7 +48,7 @@ def fit(
     functions: o.Given,
 ) -> None:
     """Fit one model, save it, and print its topics. Ctrl-C keeps the finished sweeps."""
-    from ..corpus.checks import InputError
+    from ..common.errors import InputError
     from ..evaluation.diagnostics import diagnose
     from ..inference import fitting
     from ..inference.methods import Gibbs, resolve_method
@@ -110,7 +110,7 @@ def fit(
 
 
 def _model(name: str, topics: int | None, seed_words: Any, flags: dict[str, Any]) -> Any:
-    from ..corpus.checks import InputError
+    from ..common.errors import InputError
     from ..models.base import Baseline
     from . import choosing
 
@@ -126,7 +126,7 @@ def _model(name: str, topics: int | None, seed_words: Any, flags: dict[str, Any]
 
 
 def _named_words(options: list[str] | None) -> dict[str, list[str]] | None:
-    from ..corpus.checks import InputError
+    from ..common.errors import InputError
 
     named: dict[str, list[str]] = {}
     for option in options or ():

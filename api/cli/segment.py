@@ -37,8 +37,8 @@ def segment(
     """Find where each document changes its subject, and give its segments as CSV."""
     import pandas as pd
 
-    from ..corpus.checks import InputError
-    from ..corpus.display import counted
+    from ..common.display import counted
+    from ..common.errors import InputError
     from ..inference.segmenting.segmenter import Segmenter
     from ..inference.storage import load
     from ..reporting.plots.boundaries import boundaries

@@ -81,7 +81,7 @@ def select(
 
 
 def _sizes(topics: str) -> list[int]:
-    from ..corpus.checks import InputError
+    from ..common.errors import InputError
 
     sizes: set[int] = set()
     for part in topics.split(","):

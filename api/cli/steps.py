@@ -10,12 +10,13 @@ from typing import Any
 
 import pandas as pd
 
-from ..corpus.checks import InputError, check_choice
+from ..common.checks import check_choice
+from ..common.display import counted
+from ..common.errors import InputError
+from ..common.files import checked_destination, write_atomically
 from ..corpus.corpus import Corpus, what_was_dropped
-from ..corpus.display import counted
 from ..corpus.embedded import STATE_OF_THE_UNION_CREDIT, state_of_the_union
 from ..corpus.export import SUFFIXES, as_csv, export
-from ..corpus.files import checked_destination, write_atomically
 from ..corpus.formats import TEXT_SUFFIXES, Layout, opened, suffix_of
 from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ...corpus.checks import InputError, listing
+from ...common.checks import listing
+from ...common.errors import InputError
 from ...corpus.corpus import Corpus
 from ...models.base import Baseline
 from ...models.baselines import LSA, PLSA

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...corpus.checks import InputError
+from ...common.errors import InputError
 from ...corpus.corpus import Corpus
 from ...corpus.labels import id_index
 from ...corpus.limits import check_free_memory

@@ -1,6 +1,5 @@
 """Probabilistic latent semantic analysis."""
 
-import warnings
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...common.errors import AccuracyWarning, warn
 from ...corpus.corpus import Corpus
 from ...corpus.limits import check_free_memory
 from ...models.baselines import PLSA
@@ -93,14 +93,13 @@ def fit_plsa(model: PLSA, corpus: Corpus, method: EM, seed: int, progress: bool)
         _, phi = next(islice(steps(counts, best), length - 1, None))
         bar.total = bar.n
     if held_out.nnz and length == method.steps:
-        warnings.warn(
-            f"PLSA was still improving after {length:,} steps. Raise steps.", stacklevel=4
-        )
+        warn(AccuracyWarning(f"PLSA was still improving after {length:,} steps. Raise steps."))
     elif held_out.nnz and size > 1 and curves[best].max() < curves[best][0] + _LEAST_GAIN:
-        warnings.warn(
-            "PLSA's topics may be noise: they predict held-out words hardly better than their "
-            "random start. Use fewer topics, more text, or LDA.",
-            stacklevel=4,
+        warn(
+            AccuracyWarning(
+                "PLSA's topics may be noise: they predict held-out words hardly better than their "
+                "random start. Use fewer topics, more text, or LDA."
+            )
         )
     theta = _likeliest_shares(counts, phi)
     theta = _with_empty_rows(theta, counts, counts.sum(1) @ theta)

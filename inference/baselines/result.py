@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from ...common.display import card, counted
 from ...corpus.alignment import align
 from ...corpus.corpus import Corpus
-from ...corpus.display import card, counted
 from ...corpus.labels import id_index
 from ...corpus.preprocess import Preprocess
 from ...models.base import Baseline

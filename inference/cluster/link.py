@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ...corpus.checks import InputError
+from ...common.errors import InputError
 from ..workers import WorkerLost, check_not_stopped
 
 try:

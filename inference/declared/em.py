@@ -10,7 +10,7 @@ import jax
 import numpy as np
 from scipy.special import digamma, gammaln
 
-from ...corpus.checks import InputError
+from ...common.errors import InputError
 from ...corpus.corpus import Corpus
 from ...models.base import Model
 from ...models.distribution import TopicChain

@@ -6,7 +6,6 @@ each run is unbiased for the likelihood.
 """
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -15,7 +14,7 @@ import jax
 import numpy as np
 from numpyro.distributions import biject_to
 
-from ...corpus.checks import InputError
+from ...common.errors import AccuracyWarning, InputError, warn
 from ...corpus.tokens import Tokens
 from ...models.base import Model
 from ...models.convention import check_declaration
@@ -76,10 +75,11 @@ class Integrator:
             raise InputError(f"{self._model} gave a document a likelihood that is not a number.")
         scatter = np.logaddexp.reduce(found, axis=-1) - math.log(RUNS) - found.mean(-1)
         if scatter.mean(1).sum() > _WIDE_SCATTER * sum(len(each.words) for each in self._documents):
-            warnings.warn(
-                f"The generic estimator's runs disagree on {self._model}, so its perplexity may be "
-                "some percent too high. Raise effort.",
-                stacklevel=6,
+            warn(
+                AccuracyWarning(
+                    f"The generic estimator's runs disagree on {self._model}, so its perplexity "
+                    "may be some percent too high. Raise effort."
+                )
             )
         return found
 

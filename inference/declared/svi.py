@@ -5,7 +5,6 @@ so a step touches no other document's.
 """
 
 import math
-import warnings
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from numpyro.optim import Adam
 
-from ...corpus.checks import InputError
+from ...common.errors import AccuracyWarning, InputError, warn
 from ...corpus.corpus import Corpus
 from ...models.base import Model
 from ...models.documents import Documents
@@ -96,10 +95,11 @@ def schedule(method: SVI, num_batches: int) -> np.ndarray:
     # The topics remember at least a pass, or they would forget the rare words of other batches.
     counts = np.minimum(shared, 1 / num_batches)
     if np.prod(1 - counts) > _HARMLESS_REMAINDER:
-        warnings.warn(
-            f"{steps:,} steps are too few for SVI to forget its start, so the topics will be too "
-            "flat. Raise steps.",
-            stacklevel=4,
+        warn(
+            AccuracyWarning(
+                f"{steps:,} steps are too few for SVI to forget its start, so the topics will be "
+                "too flat. Raise steps."
+            )
         )
     return np.stack([counts, shared, own], axis=1)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...corpus.checks import InputError
+from ...common.errors import InputError
 from ...corpus.limits import MOST_TOKENS
 from ...models.seeds import NO_SEEDS, Seeds
 from ..compiled.jit import inlined, kernel

@@ -1,6 +1,6 @@
 """Each model's collapsed sampler."""
 
-from ...corpus.checks import InputError
+from ...common.errors import InputError
 from ...corpus.tokens import Tokens
 from ...models.base import Model
 from ...models.zoo import is_built_in

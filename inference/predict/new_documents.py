@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...corpus.checks import InputError
+from ...common.errors import InputError
 from ...corpus.tokens import Tokens, owners
 from ...models.base import Model
 from ...models.disclda import DiscLDA

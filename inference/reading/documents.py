@@ -1,13 +1,13 @@
 """What a fit says about sentences, documents and groups of documents."""
 
-import warnings
 from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ...corpus.checks import InputError, check_integer, listing
+from ...common.checks import check_integer, listing
+from ...common.errors import InputError, InputWarning, warn
 from ...corpus.corpus import Corpus, check_corpus, check_order
 from ...corpus.labels import checked_labels, id_index
 from ...corpus.passages import sentence_text
@@ -161,8 +161,9 @@ def _labels(groups: Any, ids: pd.Index, has_words: np.ndarray) -> pd.Series:
     if not (known := ids.isin(labels.index)).any():
         raise InputError(f"groups has no value for any training id, such as {ids[0]!r}.")
     if not known.all():
-        warnings.warn(
-            f"Left out documents that have no group: {listing(ids[~known].tolist(), 5)}.",
-            stacklevel=3,
+        warn(
+            InputWarning(
+                f"Left out documents that have no group: {listing(ids[~known].tolist(), 5)}."
+            )
         )
     return checked_labels(labels.reindex(ids[known]))

@@ -4,7 +4,7 @@ from numbers import Real
 
 import numpy as np
 
-from ...corpus.checks import InputError
+from ...common.errors import InputError
 
 
 def tails(probability: float) -> np.ndarray:

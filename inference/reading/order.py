@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ...corpus.checks import InputError, check_integer
+from ...common.checks import check_integer
+from ...common.errors import InputError
 from ...models.hmmlda import HMMLDA
 from ..estimate import PhraseTables
 from ..fitted import highest

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from ...corpus.checks import InputError, check_integer
+from ...common.checks import check_integer
+from ...common.errors import InputError
 from ...corpus.corpus import Corpus, check_corpus
 from ...corpus.labels import labels_of
 from ...corpus.response import Response, as_numbers

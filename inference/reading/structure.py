@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ...corpus.checks import InputError
+from ...common.errors import InputError
 from ...models.gdlda import GDLDA
 from ...models.two_level import TwoLevelModel
 

@@ -1,6 +1,5 @@
 """What a fit says about words."""
 
-import warnings
 from difflib import get_close_matches
 from numbers import Real
 from typing import TYPE_CHECKING
@@ -8,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ...corpus.checks import InputError, check_integer, listing
+from ...common.checks import check_integer, listing
+from ...common.errors import InputError, InputWarning, warn
 from ...corpus.words import as_word
 from ...models.seeds import Seeds
 from ...models.zoo import has_marks
@@ -77,10 +77,11 @@ def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
     probability = fit.estimate.topic_word[:, position]
     uses = pd.Series(expected_uses(fit, fit.estimate)[:, position], fit.topic_shares.index)
     if has_marks(fit.model) and uses.sum() < (count := fit.word_counts[position]) / 2:
-        warnings.warn(
-            f"These shares are of only {uses.sum():,.0f} of the {count:,} uses of {word!r}. "
-            f"{type(fit.model).__name__} gives the rest to syntax or to phrases.",
-            stacklevel=2,
+        warn(
+            InputWarning(
+                f"These shares are of only {uses.sum():,.0f} of the {count:,} uses of {word!r}. "
+                f"{type(fit.model).__name__} gives the rest to syntax or to phrases."
+            )
         )
     company = [
         ", ".join([other for other in row if other != word][:_COMPANY])

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ...corpus.checks import InputError, check_seed
+from ...common.checks import check_seed
+from ...common.errors import InputError
 from ...corpus.corpus import Corpus
 from ...corpus.labels import id_index
 from ...corpus.response import Response

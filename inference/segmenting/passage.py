@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...common.errors import InputError
 from ...corpus.alignment import for_new_text, least_preprocessing
-from ...corpus.checks import InputError
 from ...corpus.corpus import Corpus, check_order
 from ...corpus.encoding import Scan, encode_word_lists, scan_texts
 from ...corpus.languages import language

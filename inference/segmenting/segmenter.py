@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...corpus.checks import InputError, check_choice, check_integer, check_seed
+from ...common.checks import check_choice, check_integer, check_seed
+from ...common.errors import InputError
 from ...models.nonparametric import learns_topics
 from ...models.two_level import SegmentModel
 from ...models.zoo import is_built_in

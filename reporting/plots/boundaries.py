@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ...corpus.checks import InputError
+from ...common.errors import InputError
 from ...evaluation.boundaries import checked_lengths
 from ..colours import LINE_COLOURS
 from ..segmentation import Segmentation

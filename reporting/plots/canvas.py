@@ -11,7 +11,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...corpus.checks import InputError, listing
+from ...common.checks import listing
+from ...common.errors import InputError
 
 _LONGEST_LABEL = 34
 

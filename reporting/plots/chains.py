@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ...corpus.checks import InputError
+from ...common.errors import InputError
 from ...evaluation.diagnostics import scalar_traces
 from ...evaluation.topic_counts import COUNTS
 from ...inference.result import Fit, check_fit

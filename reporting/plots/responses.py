@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.special import betainc
 
-from ...corpus.checks import InputError, check_integer
+from ...common.checks import check_integer
+from ...common.display import written
+from ...common.errors import InputError
 from ...corpus.corpus import Corpus
-from ...corpus.display import written
 from ...corpus.response import DATED, Response
 from ...inference.reading.responses import class_shares, dated
 from ...inference.responses.scores import nearest

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ...corpus.checks import InputError
+from ...common.errors import InputError
 from ...evaluation.selection import Selection
 from ...evaluation.verdict import BASELINE
 from ..colours import GREY, LINE_COLOURS

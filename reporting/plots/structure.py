@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...corpus.checks import check_integer
+from ...common.checks import check_integer
 from ...inference.reading.order import listed
 from ...inference.reading.structure import upper_shares
 from ...inference.reading.words import used_top_words

@@ -10,7 +10,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ...corpus.checks import InputError
+from ...common.errors import InputError
 from ...corpus.times import as_times
 from ...inference.result import Fit, check_fit
 from ..colours import LINE_COLOURS

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...corpus.checks import check_integer
+from ...common.checks import check_integer
 from ...inference.result import Fit, check_fit
 from .nodes import arc, in_order, topic_rows
 

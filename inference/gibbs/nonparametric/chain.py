@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....corpus.checks import InputError
+from ....common.errors import InputError
 from ....corpus.limits import check_free_memory
 from ....models.base import MOST_TOPICS
 from ....models.hdp import HDP
