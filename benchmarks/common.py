@@ -8,8 +8,12 @@ import numpy as np
 import pandas as pd
 import topiczoo as tz
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from topiczoo.corpus.preprocess import NO_CLEANING
 
-REFERENCE = tz.Preprocess(token_pattern="[a-z]{2,}", stop_words=ENGLISH_STOP_WORDS, min_df=5)
+# The tokens that a peer would get from CountVectorizer, so nothing is cleaned.
+REFERENCE = tz.Preprocess(
+    token_pattern="[a-z]{2,}", stop_words=ENGLISH_STOP_WORDS, min_df=5, **NO_CLEANING
+)
 MODELS = (tz.SBTM, tz.HTMM, tz.LDA)
 ORDER_MODELS = (tz.BigramLDA, tz.LDACollocation, tz.TNG, tz.PDLDA, tz.HMMLDA, tz.HMTM)
 STRUCTURE_MODELS = (tz.LDSeg, tz.NTSeg, tz.PAM, tz.GDLDA)

@@ -20,6 +20,20 @@ class Option(NamedTuple):
         return self.name if self.value is ... else f"{self.name}={self.value!r}"
 
 
+class TheOption(Option):
+    """An option whose bare name would read as a plain word, such as `text`."""
+
+    def __str__(self) -> str:
+        return f"the {self.name} option"
+
+
+class Placeholder(str):
+    """An option's value that the user must fill in. It is shown with no quotes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
 Part = str | Option
 
 

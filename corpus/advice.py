@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import regex
 
-from .encoding import Scan
+from ..common.errors import InputWarning, Option, TheOption
 from .languages import LANGUAGES, language
 from .preprocess import Preprocess
+from .scanning import Scan
 
 # Scripts that put no space between words.
 _UNSPACED = regex.compile(
@@ -21,26 +22,32 @@ _LINES_IN_A_SENTENCE = 7  # wrapped prose has two or three
 _FEW_STOP_WORDS, _MANY_STOP_WORDS, _ENOUGH_TOKENS, _COMMONEST = 0.15, 0.25, 100, 300
 
 
-def advice(texts: Sequence[str], scan: Scan, preprocess: Preprocess) -> Iterator[str]:
+def advice(texts: Sequence[str], scan: Scan, preprocess: Preprocess) -> Iterator[InputWarning]:
     uses = scan.tokens.word_counts(len(scan.words))
     uses[[not word for word in scan.words]] = 0
     if not uses.any():
         return
     if preprocess.tokenizer is None and preprocess.token_pattern is None and _unspaced(scan, uses):
-        yield (
+        yield InputWarning(
             "The words of this text are not separated by spaces, so whole phrases count as one "
-            "word. Give the tokenizer setting a function that cuts them, such as jieba.lcut."
+            "word. Give ",
+            TheOption("tokenizer"),
+            " a function that cuts them, such as jieba.lcut.",
         )
     elif preprocess.stop_words == "auto" and (likely := _other_language(scan, uses, preprocess)):
-        yield (
+        yield InputWarning(
             f"This text looks {likely.title()}, but language is {preprocess.language!r}, so its "
-            f"stop words stay in. Set language={likely!r}."
+            "stop words stay in. Set ",
+            Option("language", likely),
+            ".",
         )
     is_built_in = preprocess.unit == "sentence" and preprocess.sentence_splitter is None
     if is_built_in and (problem := _unpunctuated(texts, scan)):
-        yield (
+        yield InputWarning(
             f"{problem}, so SBTM and HTMM have no chain to follow. "
-            "If the text has a sentence or a turn on each line, set unit='line'."
+            "If the text has a sentence or a turn on each line, set ",
+            Option("unit", "line"),
+            ".",
         )
 
 

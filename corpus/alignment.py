@@ -9,8 +9,10 @@ import pandas as pd
 
 from ..common.errors import InputError
 from .corpus import Corpus, check_order, given_spans
-from .encoding import as_texts, scan_texts, translate
-from .preprocess import Preprocess
+from .encoding import as_texts, translate
+from .forms import Forms
+from .preprocess import NO_CLEANING, Preprocess
+from .scanning import scan_texts
 from .tokens import Tokens
 
 
@@ -19,6 +21,10 @@ class Aligned(NamedTuple):
     ids: tuple[Hashable, ...]
     num_unknown: int
     has_order: bool
+
+    def without(self, is_left_out: np.ndarray) -> "Aligned":
+        """These documents keep their rows, but lose their words."""
+        return self._replace(tokens=self.tokens.emptied(is_left_out)) if is_left_out.any() else self
 
     def noted(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table of these documents, with what was left out in its `attrs`."""
@@ -48,16 +54,21 @@ def align(
         same_terms = (documents.vocabulary, documents.preprocess) == (vocabulary, preprocess)
         if texts is None and preprocess and not same_terms:
             _check_read_alike(documents, vocabulary, preprocess)
+        words = documents.vocabulary
+        if not same_terms:
+            words = tuple(Forms.of(preprocess).known(words, vocabulary))
         if texts is None or reading is None or same_terms:
-            encoded = documents.tokens, documents.vocabulary
+            encoded = documents.tokens, words
         else:
-            encoded = scan_texts(texts, reading, given_spans(documents)).kept()
+            encoded = scan_texts(texts, reading, given_spans(documents), vocabulary).kept()
             if documents.removed is not None:
-                encoded = translate(encoded, documents.vocabulary), documents.vocabulary
+                encoded = translate(encoded, words), words
     else:
         texts, has_order = as_texts(documents), True
         ids = tuple(documents.index if isinstance(documents, pd.Series) else range(len(texts)))
-        encoded = scan_texts(texts, reading or least_preprocessing(vocabulary)).kept()
+        encoded = scan_texts(
+            texts, reading or least_preprocessing(vocabulary), None, vocabulary
+        ).kept()
     tokens = translate(encoded, vocabulary)
     return Aligned(tokens, ids, len(encoded[0].words) - len(tokens.words), has_order)
 
@@ -66,7 +77,7 @@ def _check_read_alike(stored: Corpus, vocabulary: tuple[str, ...], preprocess: P
     """A saved corpus has no texts to read again, so its tokens must be the ones that they give."""
     if (own := stored.preprocess) is None:
         return
-    if replace(own, min_df=None) != replace(preprocess, min_df=None):
+    if own._rules() != preprocess._rules():
         raise InputError(
             "This saved corpus was preprocessed otherwise than the fit's, and holds no texts to "
             "read again. Give the texts, or save them under the fit's settings with min_df=1."
@@ -87,4 +98,5 @@ def for_new_text(preprocess: Preprocess, ordered_for: str | None) -> Preprocess:
 def least_preprocessing(vocabulary: tuple[str, ...]) -> Preprocess:
     """For raw text given to a fit that was made from tokens or counts."""
     lowercase = all(word == word.lower() for word in vocabulary)
-    return Preprocess(lowercase=lowercase, drop_numbers=False, stop_words=None)
+    settings = NO_CLEANING | {"keep_underscores": any("_" in word for word in vocabulary)}
+    return Preprocess(lowercase=lowercase, drop_numbers=False, stop_words=None, **settings)

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from operator import index
 from typing import Any
@@ -49,24 +49,6 @@ def encode_counts(counts: Any, vocabulary: Any) -> Encoded:
     repeated = matrix.indices.astype(np.uint32).repeat(values.astype(np.int64))
     tokens = Tokens.without_text(repeated, lengths[lengths > 0], lengths > 0)
     return replace(tokens, adjacent=np.zeros(len(repeated), bool)), words
-
-
-def lda_c_documents(lines: Iterable[str], name: str) -> Iterator[list[tuple[int, int]]]:
-    """Each line is the number of distinct words, and then `id:count` for each."""
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            size, *cells = line.split()
-            pairs = [(int(word), float(count)) for word, count in (c.split(":") for c in cells)]
-            if int(size) != len(pairs):
-                raise ValueError(line)
-        except ValueError:
-            raise InputError(
-                f"Line {number} of {name} is not LDA-C, or is cut off. A line gives the number of "
-                "its pairs and then each as id:count, such as '2 0:3 5:1'."
-            ) from None
-        yield pairs  # type: ignore[misc]
 
 
 def _checked_words(vocabulary: Any) -> tuple[str, ...]:

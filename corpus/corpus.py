@@ -14,15 +14,17 @@ import pandas as pd
 
 from ..common.checks import listing
 from ..common.display import card, counted
-from ..common.errors import InputError, InputWarning, warn
+from ..common.errors import InputError, warn
 from .advice import advice
 from .bags import encode_counts
-from .encoding import Scan, as_texts, encode_word_lists, frequent_words, scan_texts, translate
+from .copies import Traits
+from .encoding import as_texts, chosen_words, encode_word_lists, translate
 from .labels import id_index, label_rows, labels_of
 from .limits import check_corpus_size
 from .preprocess import Preprocess
+from .scanning import Scan, scan_texts
 from .splits import Positions, Splitter
-from .summary import in_words, summarise, why_empty
+from .summary import in_words, summarise, why_empty, with_copies
 from .times import as_times
 from .tokens import CHUNK, Tokens
 from .units import spans_of_each
@@ -53,6 +55,8 @@ class Corpus:
     preprocess: Preprocess | None = None
     has_order: bool = field(default=True, kw_only=True)
     removed: frozenset[str] | None = field(default=None, kw_only=True)  # by `keep_words`
+    # The size and the summary of the corpus that was read, which its parts inherit.
+    _as_read: tuple[int, pd.DataFrame] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if not isinstance(self.tokens, Tokens):
@@ -87,6 +91,8 @@ class Corpus:
             preprocess = Preprocess()
         if not isinstance(preprocess, Preprocess):
             raise InputError(f"preprocess must be a tz.Preprocess(...), not {preprocess!r}.")
+        if preprocess.language not in ("english", None):
+            table.attrs["language"] = preprocess.language  # for the names of months
         given = None
         if spans is not None:
             if preprocess.unit not in ("sentence", "spans") or preprocess.sentence_splitter:
@@ -94,19 +100,19 @@ class Corpus:
             given, preprocess = spans_of_each(sources, spans), replace(preprocess, unit="spans")
         scan = scan_texts(sources, preprocess, given)
         encoded = scan.kept()
-        with_words = np.count_nonzero(np.diff(encoded[0].document_token_offsets))
-        min_df = preprocess.min_df or min(5, 1 + int(with_words) // 20)
-        vocabulary = frequent_words(encoded, min_df)
-        summary = summarise(scan, vocabulary, ())
-        for message in advice(sources, scan, preprocess):
-            warn(InputWarning(message))
+        vocabulary, min_df = chosen_words(encoded, preprocess)
+        preprocess = replace(preprocess, min_df=min_df, boilerplate=scan.boilerplate)
+        summary = summarise(scan, vocabulary, (), preprocess)
+        for warning in advice(sources, scan, preprocess):
+            warn(warning)
         if not vocabulary:
-            raise InputError(why_empty(summary, min_df, len(sources)))
+            raise why_empty(summary, min_df, len(sources))
         del scan  # which holds every token, dropped or not
-        preprocess = replace(preprocess, min_df=min_df)
-        tokens = translate(encoded, vocabulary)
-        corpus = cls(tokens, vocabulary, row_ids, table, sources, preprocess)
-        vars(corpus)["_summary"] = summary
+        corpus = cls(
+            translate(encoded, vocabulary), vocabulary, row_ids, table, sources, preprocess
+        )
+        vars(corpus)["_summary"] = summary = with_copies(summary, corpus.copies)
+        object.__setattr__(corpus, "_as_read", (len(corpus), summary))
         return corpus
 
     @classmethod
@@ -179,7 +185,8 @@ class Corpus:
         commonest = (self.vocabulary[word] for word in np.argsort(-counts, kind="stable")[:12])
         return card(
             repr(self).strip("<>"),
-            f"Commonest words: {', '.join(commonest)}. {what_was_dropped(self)}".strip(),
+            f"Commonest words: {', '.join(commonest)}.",
+            *what_was_dropped(self),
             pd.concat([head.metadata, pd.DataFrame(own, head.metadata.index)], axis=1),
         )
 
@@ -211,8 +218,9 @@ class Corpus:
     def summary(self) -> pd.DataFrame:
         """What was dropped and why: a row for the kept tokens, and one for each setting.
 
-        Columns: the `tokens`, their `share`, the distinct `words`, the documents that this setting
-        `emptied` of their last token, and the `commonest` words.
+        Columns: the `tokens`, their `share`, the distinct `words`, the `documents` that hold any,
+        those that this setting `emptied` of their last token, and the `commonest` examples. A link
+        or a tag counts as one token. The rows for mended words and for `copies` drop no token.
         """
         return self._summary.copy()
 
@@ -220,8 +228,25 @@ class Corpus:
     def _summary(self) -> pd.DataFrame:
         scan = Scan(self.tokens, self.vocabulary, [None] * len(self.vocabulary), 0)
         if self.texts is not None and self.preprocess is not None:
-            scan = scan_texts(self.texts, self.preprocess, given_spans(self))
-        return summarise(scan, self.vocabulary, self.removed or ())
+            known = (*self.vocabulary, *(self.removed or ()))
+            scan = scan_texts(self.texts, self.preprocess, given_spans(self), known)
+        summary = summarise(scan, self.vocabulary, self.removed or (), self.preprocess)
+        return with_copies(summary, self.copies)
+
+    @cached_property
+    def _traits(self) -> Traits:
+        return Traits.of(self.tokens, self.has_order)
+
+    @cached_property
+    def _originals(self) -> np.ndarray:
+        return self._traits.originals()
+
+    @property
+    def copies(self) -> pd.Series:
+        """For each id that repeats an earlier document, wholly or nearly, that document's id."""
+        ids = id_index(self.ids)
+        is_copy = self._originals != np.arange(len(self))
+        return pd.Series(ids[self._originals[is_copy]], ids[is_copy], name="copy_of")
 
     def times(self, column: str) -> pd.Series:
         """A column of the metadata as timestamps, whether it holds years, dates or month names."""
@@ -248,7 +273,7 @@ class Corpus:
             )
         tokens = translate((self.tokens, self.vocabulary), vocabulary)
         removed = frozenset(self.vocabulary).difference(wanted).union(self.removed or ())
-        return replace(self, tokens=tokens, vocabulary=vocabulary, removed=removed)
+        return replace(self, tokens=tokens, vocabulary=vocabulary, removed=removed, _as_read=None)
 
     def take(self, positions: Sequence[int] | np.ndarray) -> "Corpus":
         """The documents at these positions, with the whole corpus's vocabulary."""
@@ -272,17 +297,19 @@ class Corpus:
         group: str | None = None,
         stratify: str | None = None,
         time: str | None = None,
+        find_copies: bool = True,
     ) -> tuple["Corpus", "Corpus"]:
         """Hold out whole documents. Both parts keep this corpus's vocabulary.
 
-        The choice is random, unless one of these names a column of the metadata:
+        The choice is random, unless `group`, `stratify` or `time` names a column of the metadata.
 
         Args:
             group: Documents that share a value stay on one side.
             stratify: Each value has about the same share on both sides.
             time: The latest documents are held out.
+            find_copies: A document and its copies stay on one side.
         """
-        train, test = self._splitter(seed, group, stratify, time).split(test_fraction)
+        train, test = self._splitter(seed, group, stratify, time, find_copies).split(test_fraction)
         return self.take(train), self.take(test)
 
     def folds(
@@ -293,20 +320,27 @@ class Corpus:
         group: str | None = None,
         stratify: str | None = None,
         time: str | None = None,
+        find_copies: bool = True,
     ) -> list[Positions]:
         """For each fold, the positions of its training and test documents, for `take`.
 
         The options are those of `split`. By time, the corpus is cut into `count + 1` periods, and
         each but the first is tested after training on all before it.
         """
-        return self._splitter(seed, group, stratify, time).folds(count)
+        return self._splitter(seed, group, stratify, time, find_copies).folds(count)
 
     def _splitter(
-        self, seed: int, group: str | None, stratify: str | None, time: str | None
+        self,
+        seed: int,
+        group: str | None,
+        stratify: str | None,
+        time: str | None,
+        find_copies: bool,
     ) -> Splitter:
         has_words = ~self.is_empty.to_numpy()
+        originals = self._originals if find_copies else np.arange(len(self))
         return Splitter.of(
-            self.metadata, has_words, seed, group=group, stratify=stratify, time=time
+            self.metadata, has_words, originals, seed, group=group, stratify=stratify, time=time
         )
 
 
@@ -337,8 +371,11 @@ def given_spans(corpus: Corpus) -> list[list[Span]] | None:
     return [spans[first:last] for first, last in pairwise(corpus.tokens.document_sentence_offsets)]
 
 
-def what_was_dropped(corpus: Corpus) -> str:
-    """The summary in a sentence. It is empty for a part, whose texts would need reading again."""
-    if corpus.preprocess is None or "_summary" not in vars(corpus):
-        return ""
-    return in_words(corpus.summary(), corpus.preprocess.min_df)
+def what_was_dropped(corpus: Corpus, with_examples: bool = True) -> list[str]:
+    """The summary in sentences. For a part, it is that of the whole."""
+    if corpus._as_read is None or corpus.preprocess is None:
+        return []
+    size, summary = corpus._as_read
+    lines = in_words(summary, corpus.preprocess, with_examples)
+    whole = [f"These figures are for all {size:,} documents that were read."]
+    return lines + whole * (bool(lines) and size != len(corpus))

@@ -1,38 +1,21 @@
-"""From texts or word lists to token arrays and a vocabulary."""
+"""From word lists to token arrays, and from one vocabulary to another."""
 
+import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..common.errors import InputError
-from .limits import MOST_DOCUMENT_TOKENS, MOST_TOKENS, check_corpus_size
 from .preprocess import Preprocess
-from .tokens import Tokens, first_members
-from .units import unit_finder
-from .words import Span, WordReader, without_surrogates
+from .tokens import Tokens
+from .words import without_surrogates
 
 Encoded = tuple[Tokens, tuple[str, ...]]
-
-
-class Scan(NamedTuple):
-    """Every token of some texts, before any is dropped."""
-
-    tokens: Tokens  # as positions in the two lists below
-    words: Sequence[str]  # what each distinct token reads as; several may read alike
-    dropped_by: Sequence[str | None]
-    left_out: int  # tokens that lie outside the spans that the user chose
-
-    def kept(self) -> Encoded:
-        """Without the tokens that a filter drops."""
-        word_ids: dict[str, int] = defaultdict(count().__next__)
-        pairs = zip(self.words, self.dropped_by, strict=True)
-        new_ids = np.fromiter((-1 if why else word_ids[word] for word, why in pairs), np.int32)
-        return self.tokens.recode(new_ids), tuple(word_ids)
 
 
 def as_texts(texts: Iterable[str | None]) -> tuple[str, ...]:
@@ -58,47 +41,6 @@ def _as_text(text: Any, row: int) -> str:
         f"The text at position {row} is of type {type(text).__name__}, not a string. "
         "For lists of words, use Corpus.from_tokens, and for counts Corpus.from_counts."
     )
-
-
-def scan_texts(
-    texts: Sequence[str], preprocess: Preprocess, given: Sequence[list[Span]] | None = None
-) -> Scan:
-    """Reads one unit at a time, and keeps only its tokens' numbers. `given` are the units."""
-    reader = WordReader(preprocess)
-    units = map(unit_finder(preprocess), texts) if given is None else ([each] for each in given)
-    may_leave_out = given is not None or preprocess.sentence_splitter is not None
-    token_ids: dict[str, int] = defaultdict(count().__next__)
-    words, spans, left_out = array("I"), array("q"), 0
-    sentence_ends, paragraph_ends, document_ends = (array("q", [0]) for _ in range(3))
-    for text, paragraphs in zip(texts, units, strict=True):
-        first_word, first_span = len(words), len(spans)
-        for paragraph in paragraphs:
-            for start, end in paragraph:
-                words.fromlist([token_ids[token] for token in reader.tokens(text[start:end])])
-                spans.fromlist([start, end])
-                sentence_ends.append(len(words))
-            paragraph_ends.append(len(sentence_ends) - 1)
-        document_ends.append(len(paragraph_ends) - 1)
-        if may_leave_out:
-            edges = [0, *spans[first_span:], len(text)]
-            gaps = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-            left_out += sum(len(reader.tokens(gap)) for gap in gaps if gap.strip())
-        if len(words) > MOST_TOKENS or len(words) - first_word > MOST_DOCUMENT_TOKENS:
-            check_corpus_size(tokens=len(words), longest=len(words) - first_word)
-    sentence_offsets = np.asarray(sentence_ends)
-    tokens = Tokens(
-        np.asarray(words),
-        ~first_members(sentence_offsets),
-        sentence_offsets,
-        np.asarray(paragraph_ends),
-        np.asarray(document_ends),
-        np.asarray(spans).reshape(-1, 2),
-    )
-    spellings, reasons = [], []
-    for word, dropped_by in map(reader.read, token_ids):
-        spellings.append(word)
-        reasons.append(dropped_by)
-    return Scan(tokens, spellings, reasons, left_out)
 
 
 def encode_word_lists(documents: Iterable[Iterable[Iterable[str]]]) -> Encoded:
@@ -144,7 +86,24 @@ def document_frequencies(encoded: Encoded) -> np.ndarray:
     return frequency
 
 
-def frequent_words(encoded: Encoded, min_df: int) -> tuple[str, ...]:
-    """The words found in at least `min_df` documents, sorted."""
-    frequent = np.flatnonzero(document_frequencies(encoded) >= min_df)
-    return tuple(sorted(encoded[1][word] for word in frequent))
+def chosen_words(encoded: Encoded, preprocess: Preprocess) -> tuple[tuple[str, ...], int]:
+    """The words within `min_df` and `max_df`, sorted, and the `min_df` that was used."""
+    tokens, words = encoded
+    frequency = document_frequencies(encoded)
+    min_df = preprocess.min_df or _suited_min_df(tokens, frequency)
+    most = preprocess.max_df or math.inf
+    if isinstance(preprocess.max_df, float):
+        most *= len(tokens.document_offsets) - 1
+    chosen = np.flatnonzero((frequency >= min_df) & (frequency <= most))
+    return tuple(sorted(words[word] for word in chosen)), min_df
+
+
+def _suited_min_df(tokens: Tokens, frequency: np.ndarray) -> int:
+    """Five, or less if the documents are few, or so short that most of their words are rare."""
+    with_words = int(np.count_nonzero(np.diff(tokens.document_token_offsets)))
+    uses = tokens.word_counts(len(frequency))
+    for min_df in range(min(5, 1 + with_words // 20), 1, -1):
+        # A word of one document links it to no other, so more of those can be spared.
+        if uses[frequency < min_df].sum() <= (0.25 if min_df == 2 else 0.15) * uses.sum():
+            return min_df
+    return 1

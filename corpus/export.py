@@ -1,5 +1,6 @@
-"""Tables as CSV and Parquet."""
+"""Tables as CSV, Excel and Parquet."""
 
+import io
 import re
 from pathlib import Path
 from typing import Any
@@ -7,39 +8,99 @@ from typing import Any
 import pandas as pd
 
 from ..common.checks import check_choice, listing
-from ..common.errors import InputError
-from ..common.files import PathLike, write_atomically
+from ..common.errors import FileWarning, InputError, warn
+from ..common.files import PathLike, checked_destination, keeping_older, write_atomically
+from .limits import check_size
 from .words import without_surrogates
 
-SUFFIXES = (".csv", ".parquet")
-_FORMULA = re.compile(r"(?!-?\d+(\.\d+)?$)\s*[=+\-@]|[\t\r]")
+SUFFIXES = (".csv", ".xlsx", ".parquet")
+_FORMULA = re.compile(r"(?!-?\d+(\.\d+)?$)'*(?:\s*[=+\-@]|[\t\r])")
+# A handle or a video's id. It can call no function, and unlike -A1 it reads no cell.
+_HARMLESS_ID = re.compile(r"[@-](?![A-Za-z]{1,3}\d+$)[\w-]+")
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 1_048_575, 16_384, 32_767  # of a worksheet
 
 
 def export(table: pd.DataFrame | pd.Series, path: PathLike) -> Path:
-    """Write a table, such as `fit.document_topic`, to a .csv or .parquet file.
+    """Write a table, such as `fit.document_topic`, to a .csv, .xlsx or .parquet file.
 
     Its index, such as your ids, becomes the first columns. In CSV, text that a spreadsheet would
-    run as a formula gets an apostrophe in front. Parquet keeps all text as it is.
+    run as a formula gets an apostrophe in front. The other formats keep all text as it is.
+    If the file holds a table with other columns, that is kept under another name.
     """
     suffix = Path(path).suffix.lower()
     check_choice(f"The suffix of {Path(path).name}", suffix, SUFFIXES)
-    if suffix == ".parquet":
-        return write_atomically(path, _parquet(table))
-    text = as_csv(table)
-    # Excel reads UTF-8 only after a byte-order mark.
-    return write_atomically(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
+    path = checked_destination(path)
+    if suffix == ".csv":
+        text = as_csv(table)
+        # Excel reads UTF-8 only after a byte-order mark.
+        content = text.encode("ascii" if text.isascii() else "utf-8-sig")
+    else:
+        content = (_workbook if suffix == ".xlsx" else _parquet)(table)
+    if not path.exists() or _header(path, suffix) == _header(io.BytesIO(content), suffix):
+        return write_atomically(path, content)
+    with keeping_older(path) as older:
+        write_atomically(path, content)
+    if older is not None:
+        warn(FileWarning(f"{path.name} held something else, which is kept as {str(older)!r}."))
+    return path
 
 
 def as_csv(table: pd.DataFrame | pd.Series, line_end: str = "\r\n") -> str:
-    def as_text(cell: Any) -> Any:
-        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    def guarded(cell: Any, is_id: bool = False) -> Any:
+        if not isinstance(cell, str) or (is_id and _HARMLESS_ID.fullmatch(cell)):
+            return cell
+        return f"'{cell}" if _FORMULA.match(cell) else cell
 
     flat = _flat(table)
     for name in flat.select_dtypes(exclude=["number", "bool", "datetime"]):
-        flat[name] = pd.Series(map(as_text, flat[name]), dtype=object)
+        flat[name] = pd.Series((guarded(cell, name == "id") for cell in flat[name]), dtype=object)
     # With this line ending, a cell that holds a lone carriage return is quoted too.
-    text = flat.rename(columns=as_text).to_csv(index=False, lineterminator="\r\n")
+    text = flat.rename(columns=guarded).to_csv(index=False, lineterminator="\r\n")
     return text.replace("\r\n", line_end)
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that `as_csv` puts before a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _header(file: Path | io.BytesIO, suffix: str) -> list[Any] | None:
+    """None if it cannot be read as a table."""
+    from pyarrow.parquet import read_schema
+    from python_calamine import CalamineError
+
+    try:
+        if suffix == ".parquet":
+            return read_schema(file).names
+        if suffix == ".csv":
+            return list(pd.read_csv(file, nrows=0))
+        sheets = pd.read_excel(file, None, nrows=0, engine="calamine")
+        return [list(sheet) for sheet in sheets.values()]
+    except (ValueError, CalamineError):
+        return None
+
+
+def _workbook(table: pd.DataFrame | pd.Series) -> bytes:
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    def escaped(cell: Any) -> Any:
+        if not isinstance(cell, str):
+            return cell
+        check_size("characters in a cell", len(cell), _LONGEST_CELL, "Export to .csv or .parquet.")
+        return ILLEGAL_CHARACTERS_RE.sub(lambda match: f"_x{ord(match[0]):04X}_", cell)
+
+    flat, content = _flat(table), io.BytesIO()
+    check_size("rows", len(flat), _MOST_ROWS, "Export to .csv or .parquet.")
+    check_size("columns", len(flat.columns), _MOST_COLUMNS, "Export to .csv or .parquet.")
+    for name in flat.select_dtypes(exclude=["number", "bool", "datetime"]):
+        cells = (str(x) if getattr(x, "tzinfo", None) else escaped(x) for x in flat[name])
+        flat[name] = pd.Series(cells, dtype=object)
+    with pd.ExcelWriter(content, engine="openpyxl") as writer:
+        flat.rename(columns=escaped).to_excel(writer, index=False)
+        for cell in (each for row in writer.book.active for each in row):
+            if isinstance(cell.value, str):
+                cell.data_type = "s"  # never a formula
+    return content.getvalue()
 
 
 def _parquet(table: pd.DataFrame | pd.Series) -> bytes:

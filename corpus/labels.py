@@ -1,12 +1,17 @@
 """A corpus's ids and metadata."""
 
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
+from unicodedata import normalize
 
+import numpy as np
 import pandas as pd
 
 from ..common.checks import listing
-from ..common.errors import InputError
+from ..common.errors import InputError, InputWarning, Option, warn
+
+_MISSING = frozenset(["", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
 
 
 def id_index(ids: Sequence[Hashable]) -> pd.Index:
@@ -38,17 +43,25 @@ def label_rows(
             "metadata is indexed by the ids, but in another order, and rows match by position. "
             "Pass metadata.loc[ids], or metadata.reset_index(drop=True) to keep its order."
         )
-    return tuple(index.tolist()), table.set_axis(index)
+    table = table.set_axis(index)
+    table.attrs = dict(getattr(metadata, "attrs", {}))
+    return tuple(index.tolist()), table
+
+
+def _column_of(metadata: pd.DataFrame, option: str, name: str) -> pd.Series:
+    """The column that an option names."""
+    if len(found := columns_like(metadata, name)) != 1:
+        raise InputError(
+            Option(option),
+            f" must name a column of the metadata ({listing(metadata.columns) or 'none'}), "
+            f"not {name!r:.40}.",
+        )
+    return metadata[found[0]]
 
 
 def labels_of(metadata: pd.DataFrame, option: str, name: str) -> pd.Series:
     """The column that an option names, which must give each document one value."""
-    if len(found := columns_like(metadata, name)) != 1:
-        raise InputError(
-            f"{option} must name a column of the metadata ({listing(metadata.columns) or 'none'}), "
-            f"not {name!r:.40}."
-        )
-    return checked_labels(metadata[found[0]])
+    return _filled_in(_column_of(metadata, option, name))
 
 
 def columns_like(table: pd.DataFrame, name: Any) -> list[Hashable]:
@@ -59,14 +72,59 @@ def columns_like(table: pd.DataFrame, name: Any) -> list[Hashable]:
     return [each for each in table.columns if str(each).strip().casefold() == folded]
 
 
-def checked_labels(values: pd.Series) -> pd.Series:
-    missing = [
-        not pd.api.types.is_scalar(each) or pd.isna(each) or not str(each).strip()
-        for each in values
-    ]
-    if any(missing):
+def is_missing(values: pd.Series) -> np.ndarray:
+    """Blanks, and the marks that R, Excel, Stata and databases write for them."""
+    marks = ("",) if _is_exact(values) else _MISSING
+    return np.array(
+        [
+            pd.isna(each) is True or (isinstance(each, str) and each.strip() in marks)
+            for each in values.tolist()
+        ],
+        bool,
+    )
+
+
+def _filled_in(values: pd.Series) -> pd.Series:
+    """The same column, which must give each document one value."""
+    is_wrong = is_missing(values) | [not pd.api.types.is_scalar(each) for each in values.tolist()]
+    if is_wrong.any():
+        marks = {each for each in values[is_wrong] if isinstance(each, str) and each.strip()}
+        cure = [f" If {listing(sorted(marks))} is a label, give ", Option("exact_labels", True)]
         raise InputError(
             f"Column {values.name!r} is blank, or holds a list, for the ids "
-            f"{listing(values.index[missing].tolist())}. Fill them in, or leave those out."
+            f"{listing(values.index[is_wrong].tolist())}. Fill them in, or leave those out.",
+            *([*cure, " when reading the file, or make the column categorical."] if marks else []),
         )
     return values
+
+
+def checked_labels(values: pd.Series) -> pd.Series:
+    """A class or group for each document. "Sport" and "sport " are one, in its commonest form."""
+    if _is_exact(_filled_in(values)):
+        return values
+    forms: dict[str, list[str]] = defaultdict(list)
+    for label, _ in Counter(
+        each for each in values.tolist() if isinstance(each, str)
+    ).most_common():
+        forms[label_key(label)].append(label)
+    merged = [each for each in forms.values() if len(each) > 1]
+    if merged:
+        warn(
+            InputWarning(
+                f"In column {values.name!r}, labels that differ only in case or spaces count as "
+                f"one, such as {listing(merged[0], 4)}. To keep them apart, give ",
+                Option("exact_labels", True),
+                " when reading the file, or make the column categorical.",
+            )
+        )
+    usual = {label: each[0].strip() for each in merged for label in each}
+    return values.map(lambda label: usual.get(label, label)) if usual else values
+
+
+def label_key(label: Any) -> Any:
+    """What the ways of typing one label have in common."""
+    return normalize("NFC", " ".join(label.split())).casefold() if isinstance(label, str) else label
+
+
+def _is_exact(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.CategoricalDtype) or bool(values.attrs.get("exact_labels"))

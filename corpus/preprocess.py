@@ -1,17 +1,29 @@
 """The settings that turn text into words."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from numbers import Real
 from typing import Any
 
 import regex
 
 from ..common.checks import check_choice, check_integer
-from ..common.errors import InputError
+from ..common.errors import InputError, Option
 from .languages import language_name, stemmer
+from .lemmas import lemmatizer
 
 UNITS = ("sentence", "clause", "line", "paragraph", "document", "spans")
 FUNCTIONS = ("tokenizer", "sentence_splitter")
+# With these settings a text is read just as it is written.
+NO_CLEANING: dict[str, Any] = {
+    "drop_links": False,
+    "drop_markup": False,
+    "drop_boilerplate": False,
+    "join_hyphenated": False,
+    "unify_spelling": False,
+    "keep_underscores": False,
+    "complete_stems": False,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,9 +38,24 @@ class Preprocess:
         drop_punctuation: Drop all that is not a word. If False, each such mark is a token.
         stop_words: "auto" for those of `language`, another language, your own words, or None.
         extra_stop_words: Words to drop besides those, such as fillers and speakers' names.
-        stem: Cut words to their Snowball stems, which are in lower case.
+            One such as "covid-19" or "new york" is dropped where it stands whole.
+        stem: Count the words that share a Snowball stem as one.
+        complete_stems: Show each stem as its commonest word. If False, the stem itself is shown.
+        lemmatize: Replace each word by its dictionary form, as "mice" by "mouse".
         min_df: Drop words found in fewer documents than this. None means 5, or less in a corpus
-            too small to spare them: one more than a twentieth of its documents.
+            too small to spare them.
+        max_df: Drop words found in more documents than this: a share such as 0.5, or a count.
+        drop_links: Drop web links and mail addresses.
+        drop_markup: Drop HTML, XML and BBCode tags, and decode entities such as `&amp;`.
+        drop_boilerplate: Drop copyright notices, and the sentences in `boilerplate`.
+        boilerplate: None finds the sentences that are added word for word to many documents.
+            A corpus's own `preprocess` lists the ones that were found.
+        join_hyphenated: Mend words that a line's end has broken, such as "govern- ment".
+        unify_spelling: Count a language's usual spellings of a word as one, such as those with and
+            without vowel marks.
+        keep_underscores: Read `new_york` as one word.
+        keep_hashtags: Keep the # of a hashtag, so that it differs from the plain word.
+        keep_emoji: Read each emoji as a word.
         unit: What carries a topic: "sentence", "clause", "line", "paragraph" or "document".
             A corpus that was given `spans` has the unit "spans".
         abbreviations: Words, besides the language's, whose full stop ends no sentence.
@@ -45,7 +72,19 @@ class Preprocess:
     stop_words: str | Collection[str] | None = "auto"
     extra_stop_words: Collection[str] = frozenset()
     stem: bool = False
+    complete_stems: bool = True
+    lemmatize: bool = False
     min_df: int | None = None
+    max_df: float | None = None
+    drop_links: bool = True
+    drop_markup: bool = True
+    drop_boilerplate: bool = True
+    boilerplate: Collection[str] | None = None
+    join_hyphenated: bool = True
+    unify_spelling: bool = True
+    keep_underscores: bool = True
+    keep_hashtags: bool = False
+    keep_emoji: bool = False
     unit: str = "sentence"
     abbreviations: Collection[str] = frozenset()
     token_pattern: str | None = None
@@ -53,12 +92,16 @@ class Preprocess:
     sentence_splitter: Callable[[str], Iterable[Any]] | None = None
 
     def __post_init__(self) -> None:
-        for name in ("lowercase", "drop_numbers", "drop_punctuation", "stem"):
+        for name in (each.name for each in fields(self) if each.type is bool):
             if getattr(self, name) not in (True, False):
                 raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
         check_choice("unit", self.unit, UNITS)
         if self.min_df is not None:
             check_integer("min_df", self.min_df)
+        if self.max_df is not None:
+            self._settle("max_df", _share_or_count)
+        if self.boilerplate is not None:
+            self._settle("boilerplate", _word_set)
         self._settle("abbreviations", _word_set)
         self._settle("extra_stop_words", _word_set)
         if self.language is not None:
@@ -67,11 +110,19 @@ class Preprocess:
             self._settle("stop_words", _word_set)
         elif self.stop_words not in ("auto", None):
             self._settle("stop_words", language_name)
+        if self.stem and self.lemmatize:
+            raise InputError("Give ", Option("stem"), " or ", Option("lemmatize"), ", not both.")
         if self.stem:
             stemmer(self.language)
+        if self.lemmatize:
+            lemmatizer(self.language)
         if self.token_pattern is not None:
             _check_pattern(self.token_pattern)
         self._check_functions()
+
+    def _rules(self) -> "Preprocess":
+        """Without what a corpus settles for itself, so that two corpora read alike are equal."""
+        return replace(self, min_df=None, boilerplate=None)
 
     def _settle(self, name: str, checked: Callable[[str, Any], Any]) -> None:
         object.__setattr__(self, name, checked(name, getattr(self, name)))
@@ -82,6 +133,10 @@ class Preprocess:
                 raise InputError(f"{name} must be a function of one text, not {function!r:.60}.")
         if self.tokenizer is not None and self.token_pattern is not None:
             raise InputError("Give a tokenizer or a token_pattern, not both.")
+        own_words = self.tokenizer is not None or self.token_pattern is not None
+        for name in ("keep_hashtags", "keep_emoji"):
+            if own_words and getattr(self, name):
+                raise InputError(Option(name), " works only with the built-in pattern of a word.")
         if self.sentence_splitter is not None and self.unit not in ("sentence", "clause"):
             raise InputError(
                 f"sentence_splitter has no use with unit={self.unit!r}. Leave out one of the two."
@@ -102,6 +157,19 @@ def _word_set(name: str, words: object) -> frozenset[str]:
         if all(isinstance(word, str) for word in words):
             return frozenset(words)
     raise InputError(f"{name} must be a list of words, not {words!r:.60}.")
+
+
+def _share_or_count(name: str, value: Any) -> float:
+    if not isinstance(value, bool):
+        if isinstance(value, Real) and float(value) > 1 and float(value).is_integer():
+            return int(float(value))
+        if isinstance(value, Real) and 0 < float(value) <= 1:
+            return float(value)
+    raise InputError(
+        Option(name),
+        " must be a share of the documents, such as 0.5, or a whole number of them, not "
+        f"{value!r}.",
+    )
 
 
 def _check_pattern(pattern: str) -> None:

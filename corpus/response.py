@@ -2,22 +2,21 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
-from itertools import compress
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from ..common.checks import listing
-from ..common.errors import InputError, InputWarning, warn
-from .times import as_times
+from ..common.errors import InputError
+from .labels import checked_labels
+from .numerals import as_floats
+from .times import as_dates
 
 DATED = ("date", "timestamp")
 UNITS = ("number", "whole", *DATED)
 MOST_CLASSES = 1000
-_MISSING = ("na", "n/a", "#n/a", "nan", "null")
-_LARGEST, _MICROSECONDS_A_DAY = 1e30, 86_400e6
+_MICROSECONDS_A_DAY = 86_400e6
 
 
 class Response(NamedTuple):
@@ -75,31 +74,16 @@ class Response(NamedTuple):
 def as_numbers(kind: str, column: pd.Series) -> tuple[np.ndarray, str, str | None]:
     """Times or numbers as `Response.values`, with their unit and any time zone."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        column = pd.Series(column.tolist(), column.index, name=column.name)
+        column = column.astype(column.dtype.categories.dtype)
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
-    if kind == "time" and column.dtype.kind != "M":
-        if not is_mostly_numbers(column):
-            column = as_times(column)
-        elif (digits := column.astype(str)).str.fullmatch(r"(1[5-9]|20)\d{6}").all():
-            dates = pd.to_datetime(digits, format="%Y%m%d", errors="coerce")
-            column = dates if dates.notna().all() else column
-    if kind == "time" and column.dtype.kind == "M":
-        return _microseconds(column)
-    numbers = pd.to_numeric(column.astype(object), errors="coerce").to_numpy(float)
-    if (is_wrong := ~(abs(numbers) < _LARGEST)).any():
-        raise InputError(
-            f"Column {column.name!r} must hold finite numbers, but has "
-            f"{listing(column[is_wrong].tolist(), 3)} for the ids "
-            f"{listing(column.index[is_wrong].tolist())}."
-        )
+    if kind == "time":
+        dates = column if column.dtype.kind == "M" else as_dates(column)
+        if dates is not None:
+            return _microseconds(dates)
+    numbers = as_floats(column)
     is_whole = (numbers % 1 == 0).all() and abs(numbers).max() < 2**62
     return numbers, "whole" if is_whole else "number", None
-
-
-def is_mostly_numbers(column: pd.Series) -> bool:
-    """One cell such as "NA" turns a file's column of numbers into text."""
-    return pd.to_numeric(column.astype(object), errors="coerce").notna().mean() > 0.5
 
 
 def _microseconds(times: pd.Series) -> tuple[np.ndarray, str, str | None]:
@@ -114,7 +98,7 @@ def _microseconds(times: pd.Series) -> tuple[np.ndarray, str, str | None]:
 
 
 def _classes(column: pd.Series, has_words: np.ndarray) -> Response:
-    codes, classes = pd.factorize(column, sort=True)
+    codes, classes = pd.factorize(column := checked_labels(column), sort=True)
     if len(np.unique(codes[has_words])) < 2:
         raise _only_one("class", column[has_words])
     if len(classes) > MOST_CLASSES or len(classes) == len(codes) > 20:
@@ -123,27 +107,7 @@ def _classes(column: pd.Series, has_words: np.ndarray) -> Response:
             f"such as {listing(classes[:2].tolist())}, which is too many. Merge them, or for "
             "numbers, write them plainly and regress on them with SLDA."
         )
-    _warn_of_false_classes(column, classes.tolist())
     return Response("class", codes.astype(float), tuple(classes.tolist()))
-
-
-def _warn_of_false_classes(column: pd.Series, classes: list[Hashable]) -> None:
-    folded = pd.Index([normalize("NFC", str(each)).strip().casefold() for each in classes])
-    alike = list(compress(classes, folded.duplicated(keep=False)))
-    if alike:
-        warn(
-            InputWarning(
-                f"In column {column.name!r}, these differ only in case, spaces or spelling of "
-                f"accents, but count as separate classes: {listing(alike)}."
-            )
-        )
-    if blanks := list(compress(classes, folded.isin(_MISSING))):
-        warn(
-            InputWarning(
-                f"In column {column.name!r}, {listing(blanks)} counts as a class. If it means "
-                f"missing, leave out the ids {listing(column.index[column.isin(blanks)].tolist())}."
-            )
-        )
 
 
 def _only_one(kind: str, column: Any) -> InputError:

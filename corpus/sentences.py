@@ -18,7 +18,8 @@ _OTHER_STOPS = "\u3002\uff01\uff1f\uff61\u0964\u0965\u061f\u06d4\u0589\u1362\u10
 _STOP = re.compile(
     rf"[.?!\u2026{_OTHER_STOPS}](?:"
     r"(?<=[.?!\u2026])"
-    rf"(?:{_CLOSERS}++(?=\s|--|\Z)|\s++(?!\u00ab){_CLOSERS}++(?=\s|--|\Z)|(?=[\s(\[]))"
+    rf"(?:{_CLOSERS}++(?=\s|--|\Z)|\s++(?!\u00ab){_CLOSERS}++(?=\s|--|\Z)|(?=[\s(\[])"
+    r"|(?<=[^\WA-Z_]{2}.)(?=[^\W\d_a-z]))"  # no space follows, as in "rose.The"
     r"(?=\s*+(\w{1,20}|\S|))"
     rf"|(?<![.?!\u2026])[{_OTHER_STOPS}]*+[\u300d\u300f\u201d\uff09\"]*+)"
 )
@@ -27,6 +28,7 @@ _WORD_REVERSED = re.compile(
     r"""(?:[^\s"'()\[\]{}:;*@?!\u2018\u2019\u201c\u201d\u00ab\u00bb-]|-(?!-)|['\u2019](?=\w))*"""
 )
 _LONGEST_WORD = 30
+_MORE_OF_A_NAME = re.compile(r"[(_/@]|\.[a-z]")
 _NUMBER = re.compile(r"-?[.,]?\d[\d,.-]*")
 # Any number stands for all of its kind, so that Punkt is asked less often.
 _ANY_NUMBER, _ANY_ORDINAL = "100", "1"
@@ -43,11 +45,21 @@ class SentenceEnds:
     def __call__(self, paragraph: str) -> Iterator[int]:
         for stop in _STOP.finditer(paragraph):
             at = stop.start()
+            if self._is_inside_a_name(paragraph, stop):
+                continue
             if paragraph[at] == "\u2026":  # as if it were three stops
                 if self._ends("..", stop):
                     yield stop.end()
             elif paragraph[at] != "." or self._ends(self._word_before(paragraph, at), stop):
                 yield stop.end()
+
+    def _is_inside_a_name(self, text: str, stop: re.Match[str]) -> bool:
+        """Whether a stop with no space after it is like that of "file.TXT" or "os.Exit(1)"."""
+        if not stop[1] or stop.start(1) != stop.start() + 1 or not stop[1][0].isalpha():
+            return False
+        is_opener = stop[1].istitle() and (len(stop[1]) > 1 or stop[1] in "AI")
+        is_dotted = "." in self._word_before(text, stop.start()).strip("0123456789.")
+        return not is_opener or is_dotted or bool(_MORE_OF_A_NAME.match(text, stop.end(1)))
 
     def _ends(self, word: str, stop: re.Match[str]) -> bool:
         """Whether this full stop after this word ends a sentence."""

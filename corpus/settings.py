@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..common.checks import listing
 from ..common.errors import FileWarning, InputError, warn
-from .preprocess import FUNCTIONS, Preprocess, function_name
+from .preprocess import FUNCTIONS, NO_CLEANING, Preprocess, function_name
 
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "frozenset": frozenset}
 # A Timestamp is a datetime, and a datetime is a date, so their order matters.
@@ -97,4 +97,6 @@ def rebuilt_preprocess(
                     "Unless the two work alike, new text will be misread."
                 )
             )
-    return description and replace(rebuilt(Preprocess, description), **functions)
+    # A file that lacks these settings was made without them.
+    whole = {"settings": NO_CLEANING | settings}
+    return description and replace(rebuilt(Preprocess, whole), **functions)

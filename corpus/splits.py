@@ -8,7 +8,8 @@ import pandas as pd
 
 from ..common.checks import check_integer, check_seed, listing
 from ..common.errors import InputError
-from .labels import labels_of
+from .copies import connected
+from .labels import checked_labels, labels_of
 from .times import as_times
 
 Positions = tuple[np.ndarray, np.ndarray]  # for training, and for testing
@@ -19,42 +20,60 @@ class Splitter(NamedTuple):
 
     turn: np.ndarray  # (documents,) the position of each document's block in that order
     has_words: np.ndarray  # (documents,)
+    story: np.ndarray  # (documents,) a number that copies share
     by_time: bool
     blocks: str  # what they are, for messages
 
     @classmethod
     def of(
-        cls, metadata: pd.DataFrame, has_words: np.ndarray, seed: int, **columns: str | None
+        cls,
+        metadata: pd.DataFrame,
+        has_words: np.ndarray,
+        originals: np.ndarray,
+        seed: int,
+        **columns: str | None,
     ) -> "Splitter":
+        """`originals` gives each document the position of the first among its copies."""
         check_seed(seed)
         given = {option: name for option, name in columns.items() if name is not None}
         if len(given) > 1:
             raise InputError(f"Give only one of {listing(given)}.")
         rng = np.random.default_rng(seed)
+        firsts, story = np.unique(originals, return_inverse=True)
+        apart = ", copies apart" * (len(firsts) < len(story))
+        documents = f"documents with words{apart}"
         if not given:
-            order = rng.permutation(len(metadata))
-            if len(filled := np.flatnonzero(has_words[order])) > 1:
+            order = rng.permutation(len(firsts))
+            if len(filled := np.flatnonzero(has_words[firsts][order])) > 1:
                 # A document with words goes to each end, so that a part of any size has one.
                 for end in (0, -1):
                     order[[end, filled[end]]] = order[[filled[end], end]]
-            return cls(np.argsort(order), has_words, False, "documents with words")
+            return cls(np.argsort(order)[story], has_words, story, False, documents)
         ((option, name),) = given.items()
-        values, blocks = labels_of(metadata, option, name), f"values of {name!r}"
+        values, blocks = labels_of(metadata, option, name), f"values of {name!r}{apart}"
         if option == "time":
-            return cls(pd.factorize(as_times(values), sort=True)[0], has_words, True, blocks)
-        codes, distinct = pd.factorize(values)
+            # A later copy joins its first printing, which the past had already seen.
+            times = pd.Series(pd.factorize(as_times(values), sort=True)[0])
+            return cls(
+                times.groupby(story).transform("min").to_numpy(), has_words, story, True, blocks
+            )
+        codes = pd.factorize(checked_labels(values))[0]
         if option == "group":
-            return cls(rng.permutation(len(distinct))[codes], has_words, False, blocks)
+            codes = connected(codes, codes[originals], codes.max() + 1)[codes]
+            return cls(rng.permutation(codes.max() + 1)[codes], has_words, story, False, blocks)
         # Each stratum is spread evenly over the order, so any stretch of it holds a fair share.
+        codes = codes[firsts]
         ranks = pd.Series(rng.permutation(len(codes))).groupby(codes).rank().to_numpy()
-        places = (ranks - rng.random(len(distinct))[codes]) / np.bincount(codes)[codes]
-        return cls(np.argsort(np.argsort(places)), has_words, False, "documents with words")
+        places = (ranks - rng.random(codes.max() + 1)[codes]) / np.bincount(codes)[codes]
+        return cls(np.argsort(np.argsort(places))[story], has_words, story, False, documents)
 
     def split(self, test_fraction: float) -> Positions:
         if not isinstance(test_fraction, Real) or not 0 < test_fraction < 1:
             raise InputError(f"test_fraction must lie between 0 and 1, not {test_fraction!r}.")
-        is_test = self._parts(np.array([1 - test_fraction if self.by_time else test_fraction]))
-        is_test = is_test == self.by_time
+        if self.by_time:
+            is_test = self._parts(np.array([1 - test_fraction])) == 1
+        else:
+            is_test = self._large_blocks_last(test_fraction)._parts(np.array([test_fraction])) == 0
         return np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
     def folds(self, count: int) -> list[Positions]:
@@ -66,6 +85,14 @@ class Splitter(NamedTuple):
             (np.flatnonzero(part < n if self.by_time else part != n), np.flatnonzero(part == n))
             for n in range(self.by_time, size)
         ]
+
+    def _large_blocks_last(self, test_fraction: float) -> "Splitter":
+        """One story that was copied many times would otherwise be most of the test."""
+        is_large = np.bincount(self.story) > max(test_fraction * len(self.story) / 4, 3)
+        goes_last = np.isin(self.turn, self.turn[is_large[self.story]])
+        if np.sum(self.has_words & ~goes_last) < test_fraction * len(self.story):
+            return self
+        return self._replace(turn=self.turn + goes_last * (self.turn.max() + 1))
 
     def _parts(self, cuts: np.ndarray) -> np.ndarray:
         """Each document's part, with the order cut as near these shares as leaves words in each."""

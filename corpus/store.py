@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import tempfile
 import zlib
 from collections import Counter
@@ -15,28 +16,39 @@ import numpy as np
 import pandas as pd
 
 from ..common.checks import check_integer, listing
-from ..common.errors import InputError
+from ..common.errors import FileWarning, InputError, Option, warn
 from ..common.files import PathLike
 from .corpus import Corpus
 from .encoding import document_frequencies, translate
+from .forms import Forms
 from .labels import label_rows
 from .preprocess import FUNCTIONS, Preprocess
 from .settings import decoded, described_preprocess, encoded_ids, rebuilt_preprocess
 from .tokens import ARRAY_TYPES, Tokens, part_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER, _METADATA, _VERSION_KEY = "topiczoo-corpus.json", "metadata.parquet", "format"
+_WORD = re.compile(r"[^\W\d_]{2,}(?:\s|$|[.,!?])|[\u3040-\u9fff]{2}")
+_WORDS_OF_A_TEXT, _LONGEST_LABEL = 4, 150
 _ARRAYS = tuple(field.name for field in fields(Tokens))
 
 
 def save_corpus(
-    corpus: Corpus | Iterable[Corpus], folder: PathLike, *, min_df: int | None = None
+    corpus: Corpus | Iterable[Corpus],
+    folder: PathLike,
+    *,
+    min_df: int | None = None,
+    keep_text_columns: bool = False,
 ) -> Path:
     """Write a corpus, less its texts, to a new folder that `read_corpus` maps into memory.
+
+    The folder is not anonymous: it has the ids, the metadata and all kept words in their order.
 
     Args:
         corpus: One corpus, or its parts in order. A generator's parts are held one at a time.
         min_df: Drop the words in fewer documents than this, over all the parts.
+        keep_text_columns: Also store those columns of the metadata that hold running text, such
+            as a title or the answer to another question.
     """
     folder = Path(folder).expanduser().resolve()
     if min_df is not None:
@@ -49,7 +61,7 @@ def save_corpus(
     if not isinstance(corpus, Iterable) or isinstance(corpus, str | dict | pd.DataFrame):
         parts = [corpus]
     with tempfile.TemporaryDirectory(".part", ".topiczoo-", folder.parent) as scratch:
-        whole = _Whole(Path(scratch))
+        whole = _Whole(Path(scratch), keep_text_columns)
         for part in parts:
             whole.add(part)
         whole.write(min_df).replace(folder)
@@ -119,7 +131,9 @@ def portable_part(tokens: Tokens, first: int, end: int) -> Tokens | Extract:
 class _Whole:
     """Parts wait on disk until the last has come, since each word's number depends on them all."""
 
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, keep_text_columns: bool) -> None:
+        self._keeps_text, self._text_columns = keep_text_columns, set[Any]()
+        self._boilerplate: set[str] = set()
         self._scratch, self._frequencies = scratch, Counter[str]()
         self._vocabularies: list[np.ndarray] = []  # in the numbers of `_positions`
         self._positions: dict[str, int] = {}
@@ -131,12 +145,16 @@ class _Whole:
     def add(self, part: Corpus) -> None:
         if not isinstance(part, Corpus):
             raise InputError(f"Expected a Corpus, or several, but got a {type(part).__name__}.")
-        kind = part.preprocess and replace(part.preprocess, min_df=None), part.has_order
+        kind = part.preprocess and part.preprocess._rules(), part.has_order
         if self._kind not in (None, kind):
             raise InputError("The parts were preprocessed differently. Read them all alike.")
         self._kind = kind
         self._own_min_df = max(self._own_min_df, getattr(part.preprocess, "min_df", None) or 1)
-        _as_parquet(part.metadata.reset_index(drop=True))  # fails before more parts are read
+        self._boilerplate.update(getattr(part.preprocess, "boilerplate", None) or ())
+        if not self._keeps_text:
+            self._text_columns.update(_text_columns(part.metadata))
+        metadata = part.metadata.drop(columns=list(self._text_columns), errors="ignore")
+        _as_parquet(metadata.reset_index(drop=True))  # fails before more parts are read
         self._has_ids |= part.ids != tuple(range(len(part)))
         np.savez(self._waiting(len(self._tables)), *(getattr(part.tokens, n) for n in _ARRAYS))
         found = document_frequencies((part.tokens, part.vocabulary)).tolist()
@@ -144,7 +162,7 @@ class _Whole:
         positions = [self._positions.setdefault(w, len(self._positions)) for w in part.vocabulary]
         self._vocabularies.append(np.array(positions, np.int32))
         self._ids += part.ids
-        self._tables.append(part.metadata)
+        self._tables.append(metadata)
 
     def write(self, min_df: int | None) -> Path:
         if self._has_ids and len(set(self._ids)) < len(self._ids):
@@ -154,11 +172,23 @@ class _Whole:
             )
         ids, _ = label_rows(len(self._ids), self._ids if self._has_ids else None, None)
         assert self._kind is not None
-        (preprocess, has_order), vocabulary = self._kind, self._vocabulary(min_df or 0)
-        preprocess = preprocess and replace(preprocess, min_df=max(self._own_min_df, min_df or 1))
+        preprocess, has_order = self._kind
+        # Each part shows a stem or a spelling in its own commonest form.
+        uses = (self._frequencies[word] for word in self._positions)
+        forms = Forms.of(preprocess).commonest(list(self._positions), uses)
+        vocabulary = self._vocabulary(forms, min_df or 0)
+        if preprocess is not None:
+            found = self._boilerplate if preprocess.drop_boilerplate else None
+            least = max(self._own_min_df, min_df or 1)
+            preprocess = replace(preprocess, min_df=least, boilerplate=found)
         (folder := self._scratch / "corpus").mkdir()
-        (folder / _METADATA).write_bytes(_as_parquet(_joined(self._tables)))
-        self._write_arrays(folder, vocabulary)
+        metadata = _joined(self._tables).drop(columns=list(self._text_columns), errors="ignore")
+        (folder / _METADATA).write_bytes(_as_parquet(metadata))
+        if self._text_columns:
+            names = listing(sorted(self._text_columns, key=str))
+            cure = Option("keep_text_columns", True)
+            warn(FileWarning(f"Left out {names}, as running text. To store it, give ", cure, "."))
+        self._write_arrays(folder, forms, vocabulary)
         header = {
             _VERSION_KEY: FORMAT_VERSION,
             "vocabulary": vocabulary,
@@ -170,9 +200,12 @@ class _Whole:
         (folder / _HEADER).write_text(json.dumps(header))
         return folder
 
-    def _vocabulary(self, min_df: int) -> list[str]:
-        words = [word for word in self._positions if self._frequencies[word] >= min_df]
-        if not any(self._frequencies[word] for word in words):
+    def _vocabulary(self, forms: list[str], min_df: int) -> list[str]:
+        frequencies = Counter[str]()
+        for word, form in zip(self._positions, forms, strict=True):
+            frequencies[form] += self._frequencies[word]
+        words = [word for word in frequencies if frequencies[word] >= min_df]
+        if not any(frequencies[word] for word in words):
             raise InputError(f"No word is in {max(min_df, 1)} or more documents. Lower min_df.")
         if all(np.array_equal(each, self._vocabularies[0]) for each in self._vocabularies):
             return words
@@ -183,8 +216,8 @@ class _Whole:
             )
         return sorted(words)
 
-    def _write_arrays(self, folder: Path, vocabulary: list[str]) -> None:
-        words, ends = np.array(list(self._positions), object), dict.fromkeys(_ARRAYS[2:5], 0)
+    def _write_arrays(self, folder: Path, forms: list[str], vocabulary: list[str]) -> None:
+        words, ends = np.array(forms, object), dict.fromkeys(_ARRAYS[2:5], 0)
         with ExitStack() as stack:
             files = {
                 name: stack.enter_context((folder / f"{name}.bin").open("wb")) for name in _ARRAYS
@@ -202,6 +235,19 @@ class _Whole:
 
     def _waiting(self, number: int) -> Path:
         return self._scratch / f"{number}.npz"
+
+
+def _text_columns(metadata: pd.DataFrame) -> list[Any]:
+    """Those of several words a cell that seldom repeat, unlike labels, names and dates."""
+
+    def is_text(column: pd.Series) -> bool:
+        cells = [cell for cell in column.tolist() if isinstance(cell, str) and cell.strip()]
+        long = {cell for cell in cells if len(_WORD.findall(cell)) >= _WORDS_OF_A_TEXT}
+        return len(long) > len(cells) / 4 or any(len(cell) > _LONGEST_LABEL for cell in long)
+
+    return [
+        name for name, column in metadata.items() if column.dtype.kind == "O" and is_text(column)
+    ]
 
 
 def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:

@@ -1,95 +1,195 @@
-"""Times, however they are written."""
+"""Times, however they are written. A guess that could be wrong is never made."""
 
 import datetime
 import re
+import warnings
+from collections.abc import Callable
+from functools import cache
 from numbers import Real
 from typing import Any
 
 import pandas as pd
 
 from ..common.checks import listing
-from ..common.errors import InputError
+from ..common.errors import InputError, Option, TheOption
+from .languages import _CODES
+from .numerals import as_floats, looks_numeric
 
 _YEAR = re.compile(r"[12]\d{3}")
-_NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
-# With both of these, nothing is left for the parser to fill in from today's date.
-_FULL_YEAR = re.compile(r"(?<![\d:+])\d{4}(?![\d:])")
-_MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
-
-
-def as_times(values: pd.Series) -> pd.Series:
-    """Timestamps, with any zone turned to UTC. Numbers other than years stay as they are."""
-    distinct = list(dict.fromkeys(values))
-    if all(isinstance(value, Real) for value in distinct) and not all(map(_is_year, distinct)):
-        return pd.to_numeric(values)
-    day_first = _day_is_first(distinct, values.name)
-    times = {value: _time(value, day_first) for value in distinct}
-    if wrong := [value for value in distinct if times[value] is None]:
-        raise InputError(
-            f"Column {values.name!r} must hold numbers, or dates such as 2024-01-31 or 31 January "
-            f"2024 in English, not {listing(wrong, 3)}. {_CURE}"
-        )
-    return pd.Series([times[value] for value in values], values.index, "M8[us]", values.name)
-
-
-def with_dates(metadata: pd.DataFrame, date_format: str) -> pd.DataFrame:
-    """Converts each column whose cells are all in this format, or empty."""
-    dates, misses = {}, []
-    for name, column in metadata.items():
-        cells = column.dropna().astype(str).str.strip()
-        cells = cells[cells != ""]
-        try:
-            times = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True)
-        except (ValueError, TypeError, re.error) as error:
-            raise InputError(f"date_format is not a format like '%d/%m/%Y': {error}") from None
-        if times.notna().any() and times.notna().all():
-            dates[name] = times.dt.tz_localize(None).reindex(column.index)
-        elif times.notna().any():
-            misses.append(f" Column {name!r} also holds {listing(cells[times.isna()], 3)}.")
-    if not dates:
-        months = " Month names must be in English." * ("%b" in date_format.lower())
-        raise InputError(f"No column matches date_format={date_format!r}.{''.join(misses)}{months}")
-    return pd.DataFrame({name: dates.get(name, metadata[name]) for name in metadata})
-
-
+_RUN_TOGETHER = {"%Y%m": r"(1[5-9]|20)\d{4}", "%Y%m%d": r"(1[5-9]|20)\d{6}"}
+_NUMERIC_DATE = re.compile(r"(?<![\d:])(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
+# Without one, a parser would fill in the year from today's date.
+_FULL_YEAR = re.compile(r"(?<![\d:+])(?<!\d -)\d{4}(?![\d:])|^\d{8}T")
+# JavaScript's "GMT+0200 (Eastern European Time)". pandas would turn its sign around.
+_NAMED_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d\d:?\d\d)| \([^()]*\)$")
+_USUAL_LANGUAGES = ("en", "fr", "de", "es", "it", "pt", "nl")
 _CURE = (
-    "Say how they are written with read_corpus's date_format option, "
-    "such as '%d/%m/%Y' or '%m/%d/%Y'."
+    "Say how they are written with ",
+    TheOption("date_format"),
+    ", such as '%d/%m/%Y' or '%m/%d/%Y', when you read the file.",
 )
 
 
+def as_times(values: pd.Series) -> pd.Series:
+    """Timestamps, with any zone turned to UTC. Numbers that are not dates stay as they are."""
+    if (dates := as_dates(values)) is not None:
+        return dates
+    if all(map(_is_year, values.unique())):
+        return _by_format(values, "%Y")
+    if values.dtype.kind in "iuf":
+        return values
+    return pd.to_numeric(pd.Series(as_floats(values), values.index, name=values.name))
+
+
+def as_dates(values: pd.Series) -> pd.Series | None:
+    """None for a column of plain numbers, such as years."""
+    date_format, is_dated = values.attrs.get("date_format"), values.dtype.kind == "M"
+    if date_format and not is_dated and (dates := _by_format(values, date_format)).notna().all():
+        return dates
+    distinct = list(dict.fromkeys(values))
+    written = pd.Series([_digits(value) for value in distinct], dtype=object)
+    for form, pattern in _RUN_TOGETHER.items():
+        if written.str.fullmatch(pattern).all() and _by_format(written, form).notna().all():
+            return _by_format(values, form)
+    if all(map(_is_year, distinct)) or _are_numbers(distinct):
+        return None
+    day_first = _day_is_first(distinct, values.name)
+    cells = [_in_iso_order(value, day_first) for value in distinct]
+    times = _parsed(pd.Series(cells, dtype=object), values.attrs.get("language"))
+    if times.isna().any():
+        wrong = [value for value, time in zip(distinct, times, strict=True) if pd.isna(time)]
+        raise InputError(
+            f"Column {values.name!r} must hold numbers, or dates such as 2024-01-31 or 31 January "
+            f"2024, not {listing(wrong, 3)}. ",
+            *_CURE,
+        )
+    known = dict(zip(distinct, times, strict=True))
+    return pd.Series([known[value] for value in values], values.index, "M8[us]", values.name)
+
+
+def with_dates(metadata: pd.DataFrame, date_format: str) -> pd.DataFrame:
+    """Converts each column that is in this format, unless it could be one of numbers.
+
+    Prices may look like years, so such a column waits until it is used as a time.
+    """
+    dates, misses, fits_any = {}, [], False
+    for name, column in metadata.items():
+        filled = column[column.notna() & (column.astype(str).str.strip() != "")]
+        times = _by_format(filled, date_format)
+        if times.notna().any() and times.notna().all():
+            fits_any = True
+            if pd.to_numeric(filled.astype(str), errors="coerce").isna().any():
+                dates[name] = times.reindex(column.index)
+        elif times.notna().any():
+            misses.append(f" Column {name!r} also holds {listing(filled[times.isna()], 3)}.")
+    if not fits_any:
+        raise InputError("No column matches ", Option("date_format", date_format), ".", *misses)
+    return pd.DataFrame({name: dates.get(name, metadata[name]) for name in metadata})
+
+
+def _by_format(values: pd.Series, date_format: str) -> pd.Series:
+    """With NaT where a cell does not match."""
+    cells = values.astype(object).map(_digits).astype(object)
+    cells = cells.mask(cells.isin(["now", "today"]))
+    try:
+        times = _in_utc(cells, date_format)
+    except (ValueError, TypeError, re.error) as error:
+        raise InputError(
+            Option("date_format"), f" is not a format like '%d/%m/%Y': {error}"
+        ) from None
+    if "%b" in date_format.lower():  # pandas knows only the English names of months
+        parse = _parser(values.attrs.get("language"), date_format)
+        for cell in cells[times.isna()].dropna().unique():
+            if (time := parse(cell)) is None:
+                break
+            times[cells == cell] = time
+    return times
+
+
+def _parsed(cells: pd.Series, language: str | None) -> pd.Series:
+    """dateparser reads the most, but slowly. So pandas reads all that share the first's form."""
+    times = _in_utc(cells, "ISO8601")
+    if (rest := cells[times.isna()].dropna()).empty:
+        return times
+    parse = _parser(language, None)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # on the order of the day
+        form = pd.tseries.api.guess_datetime_format(rest.iloc[0])
+    if form and (guessed := _in_utc(rest, form)).iloc[0] == parse(rest.iloc[0]):
+        times[rest.index] = guessed
+    for row, cell in cells[times.isna()].dropna().items():
+        if (time := parse(cell)) is None:
+            return times.where(times.notna() | (times.index == row), pd.Timestamp(0))
+        times[row] = time
+    return times
+
+
+def _in_utc(cells: pd.Series, form: str) -> pd.Series:
+    times = pd.to_datetime(cells, format=form, errors="coerce", utc=True)
+    return times.dt.tz_localize(None).astype("M8[us]")
+
+
+@cache
+def _parser(language: str | None, form: str | None) -> Callable[[str], datetime.datetime | None]:
+    from dateparser.data.languages_info import language_order
+    from dateparser.date import DateDataParser
+
+    own = [code for code in [_CODES.get(language or "")] if code in language_order]
+    settings: Any = {
+        "PARSERS": ["absolute-time" if form is None else "custom-formats"],
+        "REQUIRE_PARTS": ["year", "month"],
+        "PREFER_DAY_OF_MONTH": "first",
+        "TIMEZONE": "UTC",
+        "TO_TIMEZONE": "UTC",
+        "RETURN_AS_TIMEZONE_AWARE": False,
+    }
+    languages = list(dict.fromkeys([*own, *_USUAL_LANGUAGES]))
+    parser = DateDataParser(languages, use_given_order=True, settings=settings)
+    return cache(lambda cell: parser.get_date_data(cell, [form] if form else None).date_obj)
+
+
+def _digits(value: Any) -> str:
+    return str(value).strip().removesuffix(".0")
+
+
 def _is_year(value: Any) -> bool:
-    return bool(_YEAR.fullmatch(str(value).strip().removesuffix(".0")))
+    return bool(_YEAR.fullmatch(_digits(value)))
+
+
+def _are_numbers(distinct: list[Any]) -> bool:
+    if all(isinstance(value, Real) for value in distinct):
+        return True
+    cells = pd.Series(list(map(str, distinct)))
+    is_date = cells.str.contains(r"\d[-/:. ]\d+[-/:.]\d|\d[-/]\d|^\d\d?\.\d{4}$")
+    return looks_numeric(cells) and not is_date.any()
 
 
 def _day_is_first(distinct: list[Any], name: Any) -> bool:
     """The order that the column itself proves, by a number above 12."""
-    matches = [_NUMERIC_DATE.match(each.strip()) for each in distinct if isinstance(each, str)]
-    dates = [match for match in matches if match]
+    matches = [_NUMERIC_DATE.search(each) for each in distinct if isinstance(each, str)]
+    dates = [each for each in matches if each]
     if short := [match.string for match in dates if len(match[4]) == 2]:
-        raise InputError(f"In column {name!r}, the year of {short[0]!r} is in doubt. {_CURE}")
+        raise InputError(f"In column {name!r}, the year of {short[0]!r} is in doubt. ", *_CURE)
     day_first, month_first = (any(int(match[at]) > 12 for match in dates) for at in (1, 3))
     unlike = [match.string for match in dates if int(match[1]) != int(match[3])]
     if unlike and day_first == month_first:
         raise InputError(
-            f"In column {name!r}, day and month are in doubt, as in {unlike[0]!r}. {_CURE}"
+            f"In column {name!r}, day and month are in doubt, as in {unlike[0]!r}. ", *_CURE
         )
     return day_first
 
 
-def _time(value: Any, day_first: bool) -> pd.Timestamp | None:
+def _in_iso_order(value: Any, day_first: bool) -> str | None:
+    """None for what cannot be a date."""
+    if isinstance(value, datetime.date):
+        return value.isoformat()
     if _is_year(value):
-        return pd.Timestamp(int(float(value)), 1, 1)
-    if isinstance(value, str):
-        value = value.strip()
-        if match := _NUMERIC_DATE.match(value):
-            day, month = (match[1], match[3]) if day_first else (match[3], match[1])
-            value = f"{match[4]}-{month:0>2}-{day:0>2}{value[match.end() :]}"
-        is_named = _FULL_YEAR.search(value) and _MONTH_NAME.search(value)
-        form = "mixed" if is_named else "ISO8601"
-    elif isinstance(value, datetime.date):
-        form = None
-    else:
+        return f"{_digits(value)}-01-01"
+    if not isinstance(value, str) or not _FULL_YEAR.search(value):
         return None
-    time = pd.to_datetime(value, format=form, errors="coerce", utc=True)
-    return None if pd.isna(time) or value in ("now", "today") else time.tz_localize(None)
+    value = _NAMED_OFFSET.sub("", value.strip())
+    if match := _NUMERIC_DATE.search(value):
+        day, month = (match[1], match[3]) if day_first else (match[3], match[1])
+        if int(month) > 12:
+            return None
+        return f"{value[: match.start()]}{match[4]}-{month:0>2}-{day:0>2}{value[match.end() :]}"
+    return value

@@ -138,6 +138,10 @@ class Tokens:
         middles = (offsets[:-1] + offsets[1:]) // 2
         return self._keep(np.arange(len(self.words)) < middles[owners(offsets)], self.words)
 
+    def emptied(self, documents: np.ndarray) -> "Tokens":
+        """With no word left in the documents that this mask picks."""
+        return self._keep(~documents.repeat(np.diff(self.document_token_offsets)), self.words)
+
     def _keep(self, kept: np.ndarray, words: np.ndarray) -> "Tokens":
         follows_kept = np.roll(kept, 1)
         kept_before = np.cumulative_sum(kept, dtype=np.uint32, include_initial=True)

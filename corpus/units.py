@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from operator import index
 from typing import Any
 
@@ -11,9 +12,9 @@ from .sentences import SentenceEnds
 from .words import Span, without_surrogates
 
 _NEWLINE = r"(?>\r\n|[\n\r\u2028])"
-_LINE_BREAK = re.compile(_NEWLINE)
+LINE_BREAK = re.compile(_NEWLINE)
 # A blank line, or U+2029. A pattern that starts with a set of characters is searched for faster.
-_PARAGRAPH_BREAK = re.compile(
+PARAGRAPH_BREAK = re.compile(
     rf"[\n\r\u2028\u2029](?:(?<=\u2029)|(?:(?<=\r)\n)?+[^\S\r\n]*+{_NEWLINE})"
 )
 # A comma or a colon needs a space after it, so that 1,000 and 3:30 stay whole.
@@ -41,14 +42,29 @@ def unit_finder(preprocess: Preprocess) -> Callable[[str], Iterator[list[Span]]]
                 found = sentences(text, paragraph)
                 return [part for each in found for part in _cut(text, each, _CLAUSE_BREAK)]
             case "line":
-                return _cut(text, paragraph, _LINE_BREAK)
+                return _cut(text, paragraph, LINE_BREAK)
         return [paragraph]
 
     def find(text: str) -> Iterator[list[Span]]:
         whole = (0, len(text))
         if preprocess.unit == "document":
             return ([each] for each in _pieces(text, whole, ()))
-        return (units(text, paragraph) for paragraph in _cut(text, whole, _PARAGRAPH_BREAK))
+        return (units(text, paragraph) for paragraph in _cut(text, whole, PARAGRAPH_BREAK))
+
+    return find
+
+
+def sentence_finder(preprocess: Preprocess) -> _Cutter:
+    """A function that cuts a unit into the sentences among which boilerplate is sought."""
+    is_cut = preprocess.unit in ("sentence", "clause")
+    # A user's tokenizer is promised whole units.
+    if is_cut or not preprocess.drop_boilerplate or preprocess.tokenizer is not None:
+        return lambda _, unit: [unit]
+    sentences = _sentence_cutter(replace(preprocess, sentence_splitter=None))
+
+    def find(text: str, unit: Span) -> list[Span]:
+        paragraphs = _cut(text, unit, PARAGRAPH_BREAK)
+        return [sentence for each in paragraphs for sentence in sentences(text, each)]
 
     return find
 

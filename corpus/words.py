@@ -2,14 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import regex
 
 from ..common.errors import InputError
+from .forms import Forms
 from .languages import language, stemmer
+from .lemmas import lemmatizer
 from .preprocess import Preprocess
+from .spelling import spelling_key, tidied
 
 Span = tuple[int, int]
 
@@ -18,8 +21,11 @@ Span = tuple[int, int]
 _WORD = (
     r"[{L}]\.(?:[{L}]\.)++"  # u.s.
     r"|[{N}][{N}]*+(?:[.,][{N}]++)++"  # 3.5 and 1,000
-    r"|[{L}{N}][{L}{M}{N}]*+(?:['\u00b7\u200c\u200d][{L}{M}]++)*+"  # don't; joiners
+    r"|[{L}{N}][{L}{M}{N}]*+(?:['\u00b7\u200c\u200d][{L}{M}]++{underscore})*+"  # don't
 )
+_UNDERSCORE = r"|_[{L}{N}][{L}{M}{N}]*+"
+_HASHTAG = r"(?<![{L}{N}&])\#[{N}_]*+[{L}][{L}{M}{N}_]*+"
+_EMOJI = r"(?![\u00a9\u00ae])(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X"
 _UNICODE = {"L": r"\p{L}", "M": r"\p{M}", "N": r"\p{N}"}
 _ASCII = {"L": "a-zA-Z", "M": "", "N": "0-9"}
 _NUMBER = regex.compile(r"(?=\P{N}*+\p{N})\P{L}*+")
@@ -29,7 +35,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _CLUSTER = regex.compile(r"\X")
 
 # The filters, in the order in which they apply.
-REASONS = ("drop_punctuation", "token_pattern", "drop_numbers", "stop_words")
+REASONS = ("drop_punctuation", "token_pattern", "drop_numbers", "drop_boilerplate", "stop_words")
 
 
 class Reading(NamedTuple):
@@ -42,11 +48,14 @@ class WordReader:
 
     def __init__(self, preprocess: Preprocess) -> None:
         self._settings = preprocess
-        self._stem = stemmer(preprocess.language) if preprocess.stem else None
+        shows_stems = preprocess.stem and not preprocess.complete_stems
+        self._stem = stemmer(preprocess.language) if shows_stems else None
+        self._lemma = lemmatizer(preprocess.language) if preprocess.lemmatize else None
         listed = preprocess.language if preprocess.stop_words == "auto" else preprocess.stop_words
-        words = language(listed).stop_words if isinstance(listed, str) else listed or ()
-        words = [*words, *preprocess.extra_stop_words]
-        self._stop_words = {self._lower(self.normalise(word)) for word in words}
+        own = [*(() if isinstance(listed, str) else listed or ()), *preprocess.extra_stop_words]
+        words = [*(language(listed).stop_words if isinstance(listed, str) else ()), *own]
+        self._stop_words = {self._stop_key(self.normalise(word)) for word in words}
+        self._stop_phrases = self._phrase_pattern(own)
         self._pattern = regex.compile(self._token_pattern(_UNICODE))
         self._ascii_pattern = self._pattern
         if preprocess.token_pattern is None:
@@ -77,12 +86,21 @@ class WordReader:
             return Reading(token, "token_pattern" if settings.token_pattern else "drop_punctuation")
         if settings.drop_numbers and not token.isalpha() and _NUMBER.fullmatch(token):
             return Reading(token, "drop_numbers")
-        if self._lower(token) in self._stop_words:
+        is_phrase = self._stop_phrases is not None and self._stop_phrases.fullmatch(token)
+        if is_phrase or self._stop_key(token) in self._stop_words:
             return Reading(token, "stop_words")
+        if settings.unify_spelling and not (token := tidied(token, settings.language)):
+            return Reading(token, "drop_punctuation")
+        if settings.keep_emoji:
+            token = token.replace("\ufe0f", "")  # asks for colour, and is often left off
+        if self._lemma is not None:
+            token = self.normalise(self._lemma(token))
+            if self._stop_key(token) in self._stop_words:
+                return Reading(token, "stop_words")
         return Reading((self._stem and self._stem(token)) or token, None)
 
-    def locate(self, text: str, span: Span) -> Iterator[tuple[str, Span | None]]:
-        """Each token of one unit, and its place in the text if it stands there."""
+    def locate(self, text: str, span: Span) -> Iterator[Span | None]:
+        """The place of each token of one sentence, if it stands in the text."""
         piece = text[slice(*span)]
         if self._settings.tokenizer is not None:
             yield from _found_in_order(self._own_tokens(piece), piece, span[0])
@@ -95,7 +113,7 @@ class WordReader:
         ]
         for match in self._pattern.finditer(self.normalise(piece)):
             first, last = (min(at, len(sources) - 1) for at in (match.start(), match.end() - 1))
-            yield match.group(1) or "", (sources[first][0], sources[last][1])
+            yield sources[first][0], sources[last][1]
 
     def _lower(self, text: str) -> str:
         if self._settings.language == "turkish":
@@ -103,12 +121,41 @@ class WordReader:
         # Python would lower the dotted capital I to two characters.
         return text.replace("\u0130", "i").lower()
 
+    def _stop_key(self, word: str) -> str:
+        word, name = self._lower(word), self._settings.language
+        return spelling_key(tidied(word, name), name) if self._settings.unify_spelling else word
+
+    def _phrase_pattern(self, stop_words: list[str]) -> re.Pattern[str] | None:
+        """Matches those stop words, such as "covid-19", that would be cut into several tokens."""
+        if self._settings.tokenizer is not None or not stop_words:
+            return None
+        word = regex.compile(self._word_pattern(_UNICODE))
+        phrases = [
+            r"\s+".join(map(re.escape, phrase.split())).replace(r"\-", r"[-\u2010\u2013]")
+            for phrase in sorted(map(self.normalise, stop_words), key=len, reverse=True)
+            if word.search(phrase) and not word.fullmatch(phrase.strip())
+        ]
+        return re.compile(rf"(?<!\w)(?i:{'|'.join(phrases)})(?:'s)?(?!\w)") if phrases else None
+
     def _token_pattern(self, classes: dict[str, str]) -> str:
-        word = self._settings.token_pattern or _WORD.format(**classes)
-        elisions = language(self._settings.language).elisions
-        if elisions and self._settings.token_pattern is None:
-            word = rf"(?i:{'|'.join(elisions)})'(?=[{classes['L']}{classes['N']}])|{word}"
+        word = self._word_pattern(classes)
+        if self._stop_phrases is not None:
+            word = f"{self._stop_phrases.pattern}|{word}"
         return rf"({word})|\S" if self._settings.drop_punctuation else rf"({word}|\S)"
+
+    def _word_pattern(self, classes: dict[str, str]) -> str:
+        settings = self._settings
+        if settings.token_pattern is not None:
+            return settings.token_pattern
+        underscore = _UNDERSCORE.format(**classes) * settings.keep_underscores
+        word = _WORD.format(**classes, underscore=underscore)
+        if settings.keep_hashtags:
+            word += f"|{_HASHTAG.format(**classes)}"
+        if settings.keep_emoji and classes is _UNICODE:
+            word += f"|{_EMOJI}"
+        if elisions := language(settings.language).elisions:
+            word = rf"(?i:{'|'.join(elisions)})'(?=[{classes['L']}{classes['N']}])|{word}"
+        return word
 
     def _own_tokens(self, text: str) -> list[str]:
         assert self._settings.tokenizer is not None
@@ -123,12 +170,12 @@ class WordReader:
         raise InputError(f"tokenizer must return a list of strings, but gave {given!r:.60}.")
 
 
-def as_word(word: str, preprocess: Preprocess | None, vocabulary: Container[str]) -> str:
+def as_word(word: str, preprocess: Preprocess | None, vocabulary: tuple[str, ...]) -> str:
     """A word that a user typed, as the vocabulary would spell it."""
     if preprocess is None or word in vocabulary:
         return word
     reader = WordReader(preprocess)
-    return reader.read(reader.normalise(word)).word
+    return Forms.of(preprocess).known([reader.read(reader.normalise(word)).word], vocabulary)[0]
 
 
 def without_surrogates(text: str) -> str:
@@ -136,14 +183,14 @@ def without_surrogates(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
-def _found_in_order(tokens: list[str], piece: str, shift: int) -> list[tuple[str, Span | None]]:
+def _found_in_order(tokens: list[str], piece: str, shift: int) -> list[Span | None]:
     """If one token is not in the text, such as a lemma, the others' places are in doubt too."""
-    found: list[tuple[str, Span | None]] = []
+    found: list[Span | None] = []
     end = 0
     for token in tokens:
         match = re.compile(re.escape(token), re.IGNORECASE).search(piece, end)
         if match is None:
-            return [(each, None) for each in tokens]
+            return [None] * len(tokens)
         end = match.end()
-        found.append((token, (shift + match.start(), shift + end)))
+        found.append((shift + match.start(), shift + end))
     return found

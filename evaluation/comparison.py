@@ -44,17 +44,19 @@ def compare(
     estimator: str = "auto",
     effort: float = 1.0,
     completion: bool = False,
+    find_copies: bool = True,
     workers: int | None = None,
     progress: bool = False,
 ) -> Comparison:
     """Rank named fits and a unigram baseline on the same test tokens, best first.
 
     The options are those of `heldout`. The table's `verdict` gives the result in words. LSA and
-    PLSA give no probability to a new document, so their rows come last, and are blank.
+    PLSA give no probability to a new document, so their rows come last, and are blank. So do
+    those of fits that were stopped early. A test document that any fit has seen counts for none.
 
     Columns:
         perplexity, mcse, ensemble_perplexity, num_tokens: As `heldout` gives them.
-        num_documents: The test documents that have a known word.
+        num_documents: The test documents that were scored.
         chain_se: The perplexity's standard error from the spread between chains.
         elpd: The sum of the documents' log-likelihoods.
         elpd_diff, dse: Its difference from the best fit's, and the standard error of that
@@ -63,25 +65,28 @@ def compare(
     """
     _check_fits(fits)
     test = test if isinstance(test, Corpus) else as_texts(test)
-    scorer = Scorer(seed, estimator, effort, completion, workers, progress)
-    ranked = {name: fit for name, fit in fits.items() if isinstance(fit, Fit)}
+    scorer = Scorer(seed, estimator, effort, completion, workers, progress, find_copies)
+    ranked = {name: fit for name, fit in fits.items() if isinstance(fit, Fit) and fit.finished}
     table, verdicts = pd.DataFrame(columns=_COLUMNS, dtype=float), []
     if ranked:
-        table = _ranking(ranked, test, scorer)
-        verdicts.append(judge(table, {name: len(fit.chains) for name, fit in ranked.items()}))
+        aligned = {name: fit._aligned(test) for name, fit in ranked.items()}
+        _check_same_tokens(ranked, aligned)
+        overlap = scorer.overlap([(ranked[name], aligned[name]) for name in ranked])
+        unseen = {name: each.without(overlap.left_out) for name, each in aligned.items()}
+        table, chains = _ranking(ranked, unseen, scorer), {n: len(ranked[n].chains) for n in ranked}
+        verdicts += ["" if overlap.is_total else judge(table, chains), overlap.note]
     if unranked := [name for name in fits if name not in ranked]:
         whole = dict.fromkeys(("rank", "num_tokens", "num_documents"), "Int64")
         table = table.reindex([*table.index, *unranked]).astype(whole)
-        verdicts.append(on_unranked(unranked))
+        stopped = [name for name in unranked if isinstance(fits[name], Fit)]
+        verdicts.append(on_unranked([name for name in unranked if name not in stopped], stopped))
     result = Comparison(table.rename_axis("model"))
-    result.verdict = " ".join(verdicts)
+    result.verdict = " ".join(filter(None, verdicts))
     return result
 
 
-def _ranking(fits: Mapping[str, Fit], test: Any, scorer: Scorer) -> pd.DataFrame:
-    aligned = {name: fit._aligned(test) for name, fit in fits.items()}
-    _check_same_tokens(fits, aligned)
-    scores = {name: scorer.score(fit, aligned[name]) for name, fit in fits.items()}
+def _ranking(fits: Mapping[str, Fit], aligned: dict[str, Aligned], scorer: Scorer) -> pd.DataFrame:
+    scores = {name: scorer.score_all(fit, aligned[name]) for name, fit in fits.items()}
     first = next(iter(fits))
     scores[BASELINE] = _unigram_score(fits[first], aligned[first], scorer)
     has_words = np.diff(aligned[first].tokens.document_token_offsets) > 0

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..common.checks import check_choice, check_positive, check_seed, listing
-from ..common.errors import InputError, InterruptedWarning, OverlapWarning, warn
+from ..common.errors import InputError, InterruptedWarning, warn
 from ..corpus.alignment import Aligned, align
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.labels import id_index
@@ -24,6 +24,7 @@ from ..models.base import Model, check_model, order_needed_by
 from ..models.nonparametric import learns_topics
 from ..models.response_model import ResponseModel
 from ..models.zoo import has_marks
+from .overlap import Overlap, seen_by
 
 MOST_EFFORT = 100_000
 
@@ -36,9 +37,11 @@ class HeldOut:
         perplexity: exp(-sum of log-likelihoods / scored tokens).
         mcse: The estimator's Monte Carlo standard error on the perplexity. It leaves out the
             differences between chains and between test sets.
-        log_likelihood: By id, the mean over chains. A document with no known word has 0.
+        log_likelihood: By id, the mean over chains. A document with no known word has 0, and
+            one that was left out as seen has NaN.
         num_tokens: The tokens scored.
         num_unknown: The tokens left out because the fit's vocabulary lacks them.
+        num_seen: The documents left out because training has seen them, wholly or nearly.
         ensemble_perplexity: From each document's likelihood, not its log, averaged over chains.
         chain_perplexities: Each chain's own.
     """
@@ -50,6 +53,7 @@ class HeldOut:
     num_unknown: int
     ensemble_perplexity: float
     chain_perplexities: tuple[float, ...]
+    num_seen: int = 0
 
     @classmethod
     def of(
@@ -74,7 +78,8 @@ class HeldOut:
     def __repr__(self) -> str:
         return (
             f"<HeldOut: perplexity {self.perplexity:.1f} (Monte Carlo error {self.mcse:.2g}) "
-            f"on {self.num_tokens:,} tokens, {self.num_unknown:,} more unknown>"
+            f"on {self.num_tokens:,} tokens, {self.num_unknown:,} more unknown"
+            f"{f', without {self.num_seen:,} seen documents' if self.num_seen else ''}>"
         )
 
 
@@ -88,6 +93,7 @@ class Scorer:
     completion: bool
     workers: int | None
     progress: bool
+    find_copies: bool = True
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
@@ -99,11 +105,29 @@ class Scorer:
     @property
     def identity(self) -> tuple[Any, ...]:
         """The options that change a score."""
-        return int(self.seed), self.estimator, float(self.effort), bool(self.completion)
+        usual = int(self.seed), self.estimator, float(self.effort), bool(self.completion)
+        return usual if self.find_copies else (*usual, "with copies")
 
     def score(self, fit: Fit, documents: Aligned) -> HeldOut:
+        """Of the documents that the fit has not seen."""
+        if not fit.finished:
+            name = type(fit.model).__name__
+            warn(InterruptedWarning(f"This {name} was stopped early. Finish it with tz.resume."))
+        left_out = self.overlap([(fit, documents)]).left_out
+        score = self.score_all(fit, documents.without(left_out))
+        by_document = score.log_likelihood.mask(left_out)
+        return replace(score, log_likelihood=by_document, num_seen=int(left_out.sum()))
+
+    def overlap(self, readings: Sequence[tuple[Fit, Aligned]]) -> Overlap:
+        """The documents that any of these fits has seen. Each comes with its reading of them."""
+        documents = readings[0][1]
+        seen = np.zeros(len(documents.ids), bool)
+        for fit, own in readings if self.find_copies else ():
+            seen |= seen_by(fit, own)
+        return Overlap.of(seen, documents)
+
+    def score_all(self, fit: Fit, documents: Aligned) -> HeldOut:
         self.check_order(documents.has_order)
-        _warn_if_unfair(fit, documents)
         chains = [chain.learned for chain in fit.chains]
         total, variance = 0.0, 0.0
         for sign, tokens in self.terms(documents.tokens):
@@ -143,6 +167,7 @@ def heldout(
     estimator: str = "auto",
     effort: float = 1.0,
     completion: bool = False,
+    find_copies: bool = True,
     workers: int | None = None,
     progress: bool = False,
 ) -> HeldOut:
@@ -156,10 +181,14 @@ def heldout(
         effort: Multiplies the estimator's work. If more effort lowers the perplexity by several
             times `mcse`, the smaller effort was too little.
         completion: Score only the second half of each document's tokens, given the first.
+        find_copies: Leave out the documents that training has seen, wholly or nearly, whatever
+            their ids. If that is all of them, they are scored with a warning.
     """
     check_fit(fit)
     documents = fit._aligned(test)
-    return Scorer(seed, estimator, effort, completion, workers, progress).score(fit, documents)
+    return Scorer(seed, estimator, effort, completion, workers, progress, find_copies).score(
+        fit, documents
+    )
 
 
 def log_likelihood(
@@ -203,25 +232,6 @@ def log_likelihood(
     scores = _by_id(log_mean_exp(runs)[:, 0], documents)
     scores.attrs = {"num_tokens": len(documents.tokens.words), "num_unknown": documents.num_unknown}
     return scores
-
-
-def _warn_if_unfair(fit: Fit, documents: Aligned) -> None:
-    if not fit.finished:
-        warn(
-            InterruptedWarning(
-                f"This {type(fit.model).__name__} was stopped early. Finish it with tz.resume."
-            )
-        )
-    trained = dict(zip(fit.ids, fit.checksums, strict=True))
-    tested = zip(documents.ids, documents.tokens.document_checksums(), strict=True)
-    if seen := [id for id, checksum in tested if checksum and trained.get(id) == checksum]:
-        warn(
-            OverlapWarning(
-                f"This {type(fit.model).__name__} was trained on test documents "
-                f"({listing(seen, 3)}), so its perplexity is too low. Fit to the training part of "
-                "corpus.split()."
-            )
-        )
 
 
 def log_mean_exp(values: np.ndarray) -> np.ndarray:

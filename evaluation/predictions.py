@@ -1,15 +1,18 @@
 """How well a fit predicts the times or labels of held-out documents."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
 from ..common.display import counted, rounded
 from ..common.errors import InputError
 from ..corpus.corpus import Corpus
-from ..corpus.labels import labels_of
+from ..corpus.labels import label_key, labels_of
 from ..corpus.response import DATED, Response, as_numbers
 from ..inference.result import Fit
 from ..models.response_model import ResponseModel
+from .overlap import seen_by
 
 _TIME_UNITS = {"years": 365.25 * 86_400e6, "days": 86_400e6, "hours": 3600e6, "seconds": 1e6}
 
@@ -19,8 +22,11 @@ def prediction_verdict(fit: Fit, test: Corpus, seed: int, workers: int | None) -
     if fit.response is None or not isinstance(fit.model, ResponseModel) or not fit.finished:
         return None
     response = fit.response.take(fit._has_words)
+    if not (seen := seen_by(fit, fit._aligned(test))).all():
+        test = test[~seen]
     try:
         truth = labels_of(test.metadata, fit.model._option, fit.model._column)
+        truth = _as_known(truth, response.classes)
         values = _comparable(response, truth)
     except InputError as error:
         return f"Its predictions were not scored on the held-out documents. {error}"
@@ -29,6 +35,12 @@ def prediction_verdict(fit: Fit, test: Corpus, seed: int, workers: int | None) -
     if values is None:
         return f"{opening} {_on_classes(response, truth, found)}"
     return f"{opening} {_on_numbers(response, values, found)}"
+
+
+def _as_known(truth: pd.Series, classes: tuple[Hashable, ...]) -> pd.Series:
+    """With "sport " as the class "Sport"."""
+    known, exact = {label_key(name): name for name in classes}, set(classes)
+    return truth.map(lambda x: x if x in exact else known.get(label_key(x), x)) if known else truth
 
 
 def _comparable(response: Response, truth: pd.Series) -> np.ndarray | None:

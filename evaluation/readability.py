@@ -11,9 +11,10 @@ from ..common.checks import check_integer, check_seed
 from ..common.errors import InputError
 from ..corpus.alignment import align, for_new_text, least_preprocessing
 from ..corpus.corpus import Corpus
-from ..corpus.encoding import as_texts, scan_texts
+from ..corpus.encoding import as_texts
 from ..corpus.labels import id_index, label_rows
 from ..corpus.preprocess import Preprocess
+from ..corpus.scanning import scan_texts
 from ..corpus.tokens import owners
 from ..inference.baselines.lsa import LSAFit, fit_lsa
 from ..models.baselines import LSA
@@ -91,6 +92,10 @@ def _counts(texts: tuple[str, ...], own: Preprocess) -> pd.DataFrame:
         stop_words=None,
         abbreviations=own.abbreviations,
         token_pattern=_WORD,
+        drop_links=own.drop_links,
+        drop_markup=own.drop_markup,
+        drop_boilerplate=False,  # a text's score must not depend on its neighbours
+        join_hyphenated=own.join_hyphenated,
         sentence_splitter=own.sentence_splitter,
     )
     tokens, words = scan_texts(texts, settings).kept()

@@ -111,6 +111,7 @@ def select(
     estimator: str = "auto",
     effort: float = 1.0,
     completion: bool = False,
+    find_copies: bool = True,
     checkpoint: PathLike | None = None,
     workers: int | None = None,
     progress: bool = True,
@@ -133,8 +134,10 @@ def select(
     method = resolve_method(method, ({"chains": 1} if isinstance(method, str) else {}) | options)
     if isinstance(method, Gibbs) and not all(map(is_built_in, models)):
         raise InputError("A model of your own has no Gibbs sampler. Use method='svi' for all.")
-    scorer = Scorer(seed, estimator, effort, completion, workers, progress=False)
-    parts = corpus.folds(folds, seed, group=group, stratify=stratify, time=time)
+    scorer = Scorer(seed, estimator, effort, completion, workers, False, find_copies)
+    parts = corpus.folds(
+        folds, seed, group=group, stratify=stratify, time=time, find_copies=find_copies
+    )
     candidates = [Candidate(model, method) for model in models]
     found = cross_validate(
         candidates, corpus, parts, [scorer], seed, checkpoint, workers, progress, client

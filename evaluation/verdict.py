@@ -22,9 +22,16 @@ def judge(table: pd.DataFrame, chains: Mapping[str, int]) -> str:
     return f"{lead} Its lead of {margin:.1%} over {follower} {_judge_lead(table[:2], chains)}."
 
 
-def on_unranked(names: list[str]) -> str:
-    subject = f"{names[0]} is" if len(names) == 1 else f"{' and '.join(map(str, names))} are"
-    return f"{subject} left unranked, since LSA and PLSA give no probability to a new document."
+def on_unranked(baselines: list[str], stopped: list[str]) -> str:
+    reasons = {
+        "since LSA and PLSA give no probability to a new document": baselines,
+        "since a fit that was stopped early scores worse. Finish it with tz.resume": stopped,
+    }
+    return " ".join(
+        f"{' and '.join(map(str, names))} {'are' if names[1:] else 'is'} left unranked, {reason}."
+        for reason, names in reasons.items()
+        if names
+    )
 
 
 def _judge_lead(pair: pd.DataFrame, chains: Mapping[str, int]) -> str:

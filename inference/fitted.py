@@ -34,7 +34,11 @@ class Fitted(ABC):
         return self._highest_words(self._topic_word, n)
 
     def save(self, path: PathLike) -> Path:
-        """Write one netCDF file for `tz.load`. It holds the vocabulary and ids, but no text."""
+        """Write one netCDF file for `tz.load`.
+
+        The file is not anonymous. It holds the ids, the vocabulary and any boilerplate, and a
+        phrase model's pairs of words can give away whole sentences.
+        """
         from .storage import save
 
         return save(self, path)

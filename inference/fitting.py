@@ -1,25 +1,22 @@
 """The one entry to every method."""
 
-import math
 import os
-import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
 
-from ..common.checks import check_integer, check_positive, check_seed, listing
+from ..common.checks import check_integer, check_seed, listing
 from ..common.errors import (
     AccuracyWarning,
-    FileWarning,
     InputError,
     InterruptedWarning,
+    Option,
+    Placeholder,
     SeedWordWarning,
     warn,
 )
-from ..common.files import PathLike, checked_destination
+from ..common.files import PathLike
 from ..corpus.corpus import Corpus, check_corpus, check_order
 from ..corpus.response import Response
 from ..models.base import Baseline, Model, check_model, order_needed_by
@@ -27,6 +24,7 @@ from ..models.medlda import MedLDA
 from ..models.response_model import response_of, settled
 from .baselines.fitting import fit_baseline
 from .baselines.result import BaselineFit
+from .checkpoints import Checkpoints
 from .gibbs.runner import GibbsRun
 from .memory import check_memory
 from .methods import NUTS, SVI, Gibbs, Method, resolve_method
@@ -68,6 +66,7 @@ def fit(
         progress: Show a progress bar on standard error.
         init: Start from the topics of an earlier fit, or from a table like `fit.topic_word`.
         checkpoint: A file that a Gibbs run is saved to every `checkpoint_seconds`, and at its end.
+            An earlier fit in it is kept under another name.
         client: A Dask `Client`, on whose workers a Gibbs run keeps its shards. The result is the
             one that the same call gives without it.
         **options: Settings of the method, such as `chains=2`.
@@ -101,16 +100,17 @@ def fit(
         warm_started=init is not None,
         chains=(),
         response=response,
+        sketch=corpus._traits.sketch,
     )
     if unknown := blank.unknown_seed_words:
         words = "; ".join(f"{listing(words, 100)} of {name!r}" for name, words in unknown.items())
         warn(SeedWordWarning(f"These seed words are not in the vocabulary: {words}."))
     start = _warm_start(init, model, corpus)
     if isinstance(method, Gibbs):
-        save = _saver(checkpoint, checkpoint_seconds)
+        checkpoints = Checkpoints(checkpoint, checkpoint_seconds)
         run = GibbsRun(model, corpus, method, seed, workers, client, response)
         run.start(start, progress)
-        return _with_seeds_checked(_finish(blank, corpus, run, workers, progress, save))
+        return _with_seeds_checked(_finish(blank, corpus, run, workers, progress, checkpoints))
     if client is not None:
         raise InputError("Only a Gibbs run can be spread over a cluster. Leave out the client.")
     if checkpoint is not None:
@@ -167,8 +167,11 @@ def resume(
     if corpus.fingerprint != fit.fingerprint:
         raise InputError(
             f"This is not the corpus that the fit was trained on ({len(fit.ids):,} documents, "
-            f"{fit.num_tokens:,} tokens). Give the same texts, order, preprocessing and "
-            "split, or start from these topics with tz.fit(..., init=fit)."
+            f"{fit.num_tokens:,} tokens). Give the same texts, order, preprocessing and split. "
+            "If you did, this release cuts them into other words or sentences than the one that "
+            "saved the fit. Then start a new fit from these topics, by giving it this one as ",
+            Option("init", Placeholder("fit")),
+            ".",
         )
     if not np.array_equal(corpus.tokens.step_offsets(fit.model.unit), fit.step_offsets):
         raise InputError("The fit does not match its own fingerprint, so its file is damaged.")
@@ -181,7 +184,7 @@ def resume(
             "and thin if you also give warmup, which discards the draws so far."
         )
     method, workers = replace(fit.method, **options), count_workers(workers)
-    save = _saver(checkpoint, checkpoint_seconds)
+    checkpoints = Checkpoints(checkpoint, checkpoint_seconds, fit)
     if draws is not None:
         check_integer("draws", draws)
         kept = max(chain.draws for chain in fit.chains) if warmup is None else 0
@@ -194,7 +197,7 @@ def resume(
     run = GibbsRun(fit.model, corpus, method, fit.seed, workers, client, fit.response)
     run.restore(fit.chains)
     fit = replace(fit, response=fit.response and fit.response._replace(calibration=None))
-    return _finish(fit, corpus, run, workers, progress, save)
+    return _finish(fit, corpus, run, workers, progress, checkpoints)
 
 
 def _check_same_response(own: Response, given: Response | None) -> None:
@@ -205,38 +208,19 @@ def _check_same_response(own: Response, given: Response | None) -> None:
         )
 
 
-_Save = Callable[[Callable[[], Fit], bool], None]
-
-
-def _saver(checkpoint: PathLike | None, seconds: float) -> _Save:
-    """A function that saves a fit if that is due. The first save is, so faults show early."""
-    check_positive("checkpoint_seconds", seconds)
-    path, due = None if checkpoint is None else checked_destination(checkpoint), -math.inf
-
-    def save(current: Callable[[], Fit], is_last: bool) -> None:
-        nonlocal due
-        if path is None or not (is_last or time.monotonic() >= due):
-            return
-        latest = current()
-        try:
-            # Off the main thread, where h5py's finalisers would often swallow a Ctrl-C.
-            with ThreadPoolExecutor(1) as pool:
-                pool.submit(latest.save, path).result()
-        except OSError as error:  # a full disk must not cost the run too
-            warn(FileWarning(f"Could not write the checkpoint: {error}"))
-        due = time.monotonic() + seconds
-
-    return save
-
-
 def _finish(
-    earlier: Fit, corpus: Corpus, run: GibbsRun, workers: int, progress: bool, save: _Save
+    earlier: Fit,
+    corpus: Corpus,
+    run: GibbsRun,
+    workers: int,
+    progress: bool,
+    checkpoints: Checkpoints,
 ) -> Fit:
     def current() -> Fit:
         return replace(earlier, method=run.method, chains=run.estimates())
 
     try:
-        run.run(progress, lambda: save(current, False))
+        run.run(progress, lambda: checkpoints.save(current))
         result = calibrated(current(), corpus, workers)
     except KeyboardInterrupt:
         if not run.come_home():
@@ -249,7 +233,7 @@ def _finish(
             )
         )
         result = current()
-    save(lambda: result, True)
+    checkpoints.save(lambda: result, is_last=True)
     if result.finished and run.method.until_stationary and not run.is_stationary():
         warn(
             AccuracyWarning(

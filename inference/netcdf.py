@@ -4,8 +4,10 @@ import io
 import json
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from functools import wraps
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,16 +15,47 @@ from typing import Any
 import numpy as np
 
 from ..common.errors import InputError
-from ..common.files import PathLike, write_atomically
+from ..common.files import FileKind, PathLike, checked_destination, write_atomically
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 _GROUP, _VERSION_ATTRIBUTE = "topiczoo", "topiczoo_format"
 _DASK_SETTINGS = threading.Lock()
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
+def _off_the_main_thread[**P, R](function: Callable[P, R]) -> Callable[P, R]:
+    """On the main thread, h5py's finalisers would often swallow a Ctrl-C."""
+
+    @wraps(function)
+    def run(*arguments: P.args, **options: P.kwargs) -> R:
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(function, *arguments, **options).result()
+
+    return run
+
+
+@_off_the_main_thread
+def _is_fit(path: Path) -> bool:
+    import h5py
+
+    try:
+        with path.open("rb") as raw, h5py.File(raw) as file:
+            return _VERSION_ATTRIBUTE in file.attrs
+    except OSError:  # a fit that was cut off may be saved again
+        return h5py.is_hdf5(path)
+
+
+FIT_FILE = FileKind("a topiczoo fit", _is_fit)
+
+
 def write(path: PathLike, header: dict[str, Any], traces: Any = None) -> Path:
     """The header is JSON, but for the arrays in its "content". `traces` is a tree for ArviZ."""
+    path = checked_destination(path, FIT_FILE)
+    return write_atomically(path, _as_netcdf(header, traces))
+
+
+@_off_the_main_thread
+def _as_netcdf(header: dict[str, Any], traces: Any) -> memoryview:
     from xarray import Dataset, DataTree
 
     arrays: dict[str, np.ndarray] = {}
@@ -37,10 +70,10 @@ def write(path: PathLike, header: dict[str, Any], traces: Any = None) -> Path:
     encoding = {node.path: dict.fromkeys(node.data_vars, checked) for node in tree.subtree}
     # Built in memory, because HDF5 copes badly with a disk that fills up.
     with _away_from_any_cluster():
-        written = tree.to_netcdf(engine="h5netcdf", encoding=encoding)
-    return write_atomically(path, written)
+        return tree.to_netcdf(engine="h5netcdf", encoding=encoding)
 
 
+@_off_the_main_thread
 def read(path: Path) -> dict[str, Any]:
     import h5py
 

@@ -12,6 +12,7 @@ from ..common.checks import check_seed
 from ..common.display import card, counted
 from ..common.errors import InputError
 from ..corpus.alignment import Aligned, align
+from ..corpus.copies import Sketch
 from ..corpus.corpus import Corpus
 from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
@@ -59,6 +60,7 @@ class Fit(Fitted):
     warm_started: bool
     chains: tuple[ChainEstimate, ...]
     response: Response | None = None  # the training documents' times or labels
+    sketch: Sketch | None = None  # of the training documents, to notice their near copies
 
     distinctive_words = by_word.distinctive_words
     word_intervals = by_word.word_intervals

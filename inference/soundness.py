@@ -48,6 +48,10 @@ def _parts(fit: "Fit") -> Iterator[tuple[str, Any]]:
     yield "vocabulary", set(map(type, fit.vocabulary)) <= {str, np.str_}
     yield "word_counts", _is_array(fit.word_counts, np.integer, len(fit.vocabulary))
     yield "checksums", _is_array(fit.checksums, np.uint64, len(fit.ids))
+    if (sketch := fit.sketch) is not None:
+        yield "sketch", _is_array(sketch.offsets, np.int64, len(fit.ids) + 1)
+        yield "sketch", sketch.offsets[0] == 0 and (np.diff(sketch.offsets) >= 0).all()
+        yield "sketch", _is_array(sketch.hashes, np.uint64, sketch.offsets[-1])
     yield "step_offsets", _is_array(offsets, np.int64, len(fit.ids) + 1)
     yield "step_offsets", offsets[0] == 0 and (np.diff(offsets) >= 0).all()
     yield "seed", isinstance(fit.seed, Integral) and fit.seed >= 0

@@ -8,6 +8,7 @@ from typing import Any
 from ..common.checks import listing
 from ..common.errors import InputError
 from ..common.files import PathLike
+from ..corpus.copies import Sketch
 from ..corpus.response import Response
 from ..corpus.settings import (
     decoded,
@@ -47,6 +48,7 @@ def save(fit: Any, path: PathLike) -> Path:
     content = {name: getattr(fit, name) for name in _PLAIN_FIELDS}
     content |= {f"chain{number}": _chain_content(chain) for number, chain in enumerate(fit.chains)}
     content["response"] = fit.response and fit.response._asdict() | {"classes": None}
+    content["sketch"] = fit.sketch and fit.sketch._asdict()
     header["classes"] = fit.response and encoded_ids(fit.response.classes)
     return netcdf.write(
         path, header | {"method": described(fit.method), "content": content}, fit.idata
@@ -148,6 +150,7 @@ def _fit(header: dict[str, Any], shared: dict[str, Any]) -> Fit:
     response = content.get("response")  # formats 1 to 3 have none
     return Fit(
         response=response and Response(**response | {"classes": decoded(header["classes"])}),
+        sketch=content.get("sketch") and Sketch(**content["sketch"]),  # from format 6
         method=method,
         chains=tuple(_chain(content[f"chain{number}"]) for number in range(method.chains)),
         **shared,

@@ -66,7 +66,7 @@ def find_seed_words(
     positions = {word: position for position, word in enumerate(vocabulary)}
     cells, unknown = set(), {}
     for topic, (name, words) in enumerate(model.seed_words):
-        found = {word: positions.get(as_word(word, preprocess, positions)) for word in words}
+        found = {word: positions.get(as_word(word, preprocess, vocabulary)) for word in words}
         cells |= {(topic, position) for position in found.values() if position is not None}
         if missing := [word for word in found if found[word] is None]:
             unknown[name] = missing

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
-from ..common.checks import check_choice
-from ..corpus.response import is_mostly_numbers
+import numpy as np
+
+from ..common.checks import check_choice, listing
+from ..common.errors import InputError, Option
+from ..corpus.numerals import as_floats, looks_numeric
 from .lda import LDA
 from .response_model import LabelModel
 from .transitions import Independent
@@ -22,6 +25,7 @@ class SLDA(LDA, LabelModel):
     Attributes:
         label: The column of the metadata that holds the numbers or classes.
         kind: "number" or "class". By default a numeric column of over two values is a number.
+            A few whole numbers, such as 0 to 3, could be either, so they need this setting.
         noise: The standard deviation of the standardised number around its regression. For
             classes, that of the probit's utilities, which is 1.
         spread: The standard deviation of the weights. A prior left as None is learned.
@@ -47,12 +51,31 @@ class SLDA(LDA, LabelModel):
         response_parts.regression(self, data, drawn)
 
     def _kind_of(self, column: "pd.Series") -> str:
-        is_number = (
-            column.dtype != "category" and column.nunique() > 2 and is_mostly_numbers(column)
-        )
-        return self.kind or ("number" if is_number else "class")
+        if self.kind is not None:
+            return self.kind
+        if column.dtype == "category" or column.nunique() <= 2 or not looks_numeric(column):
+            return "class"
+        distinct = np.unique(as_floats(column))
+        if len(distinct) < column.nunique() or _may_be_codes(distinct, len(column)):
+            raise InputError(
+                f"The values of column {column.name!r}, such as "
+                f"{listing(column.unique().tolist(), 4)}, may be classes or amounts. Say which, "
+                "with ",
+                Option("kind", "class"),
+                " or ",
+                Option("kind", "number"),
+                ".",
+            )
+        return "number"
 
     def _settled(self, num_classes: int) -> Self:
         if not num_classes:
             return replace(self, kind="number")
         return replace(self, kind="class", noise=self.noise or 1.0)
+
+
+def _may_be_codes(distinct: np.ndarray, num_documents: int) -> bool:
+    """Whether these are a few whole numbers, or a count from 0 or 1, and each is used often."""
+    is_count = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()
+    is_few = len(distinct) <= min(50 if is_count else 10, num_documents / 2)
+    return bool(is_few and (distinct % 1 == 0).all())

@@ -10,12 +10,12 @@ import pandas as pd
 from ..common.checks import check_seed
 from ..common.errors import InputError
 from ..corpus.alignment import for_new_text, least_preprocessing
-from ..corpus.encoding import scan_texts, translate
-from ..corpus.passages import word_spans
+from ..corpus.encoding import translate
 from ..corpus.preprocess import Preprocess
+from ..corpus.scanning import scan_texts, word_spans
 from ..corpus.tokens import Tokens, owners
 from ..corpus.units import checked_spans
-from ..corpus.words import Span, WordReader, without_surrogates
+from ..corpus.words import Span, without_surrogates
 from ..inference.phrase_means import runs_of
 from ..inference.predict.new_documents import step_posterior
 from ..inference.reading.order import ends_known_pair
@@ -95,7 +95,7 @@ def annotate_all(
 ) -> list[Annotation]:
     preprocess = preprocess or fit.preprocess or least_preprocessing(fit.vocabulary)
     preprocess = for_new_text(preprocess, order_needed_by(fit.model))
-    tokens = translate(scan_texts(texts, preprocess, spans).kept(), fit.vocabulary)
+    tokens = translate(scan_texts(texts, preprocess, spans, fit.vocabulary).kept(), fit.vocabulary)
     ends = tokens.step_offsets(fit.model.unit)[1:-1]
     by_text = [
         np.split(each, ends) for each in step_posterior(fit.model, fit.estimate, tokens, seed)
@@ -125,8 +125,7 @@ def _annotation(
     sentences.loc[is_blank, ["topic", "probability"]] = None
     words = by_word = phrases = None
     if fit.model.unit == "word":
-        known, reader = set(fit.vocabulary), WordReader(preprocess)
-        spans = [each for span in tokens.spans for each in word_spans(text, span, reader, known)]
+        spans = list(word_spans(text, tokens.spans.tolist(), preprocess, fit.vocabulary))
         words = _table(text, np.array(spans, int).reshape(-1, 2), by_step).rename_axis("word")
         by_word = pd.DataFrame(by_step, words.index, topics)
         if fit.estimate.phrases is not None:

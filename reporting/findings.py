@@ -65,14 +65,19 @@ class Findings:
         seed: int,
         workers: int | None,
         progress: bool,
+        find_copies: bool = True,
     ) -> "Findings":
         reference = test if train is None else train
         check_corpus(test)
         check_corpus(reference)
-        comparison = compare(fits, test, seed=seed, workers=workers, progress=progress)
+        comparison = compare(
+            fits, test, seed=seed, find_copies=find_copies, workers=workers, progress=progress
+        )
         baselines = {name: fit for name, fit in fits.items() if isinstance(fit, BaselineFit)}
-        if len(baselines) == len(fits):
-            raise InputError(f"{comparison.verdict} A report needs a model too, such as LDA.")
+        if BASELINE not in comparison.index:
+            raise InputError(
+                f"{comparison.verdict} A report needs a finished model too, such as LDA."
+            )
         ranked = {name: fits[name] for name in comparison.index.drop([BASELINE, *baselines])}
         diagnoses = {name: diagnose(fit, reference, seed=seed) for name, fit in ranked.items()}
         verdicts = {name: prediction_verdict(f, test, seed, workers) for name, f in ranked.items()}

@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..common.display import counted
 from ..common.errors import InputError
-from ..common.files import PathLike, checked_destination, write_atomically
-from ..corpus.corpus import Corpus, given_spans
+from ..common.files import FileKind, PathLike, checked_destination, write_atomically
+from ..corpus.corpus import Corpus, given_spans, what_was_dropped
 from ..corpus.passages import document_text
 from ..evaluation.diagnostics import R_HAT_LIMIT
 from ..evaluation.stability import PARTIAL_OVERLAP, STABLE_OVERLAP
@@ -28,27 +28,42 @@ _DOCUMENTS, _CHARACTERS = 2, 1200
 _OPEN_TOPICS = 25  # the rest of a long list is folded away
 
 
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"<title>Topic model comparison</title>" in file.read(1000)
+
+
+REPORT_FILE = FileKind("a topiczoo report", _is_report)
+
+
 def report(
     fits: Mapping[str, Fit | BaselineFit],
     test: Corpus,
     path: PathLike = "report.html",
     *,
     train: Corpus | None = None,
+    quotations: bool = True,
+    find_copies: bool = True,
     seed: int = 0,
     workers: int | None = None,
     progress: bool = False,
 ) -> Path:
-    """Write the fits' comparison, diagnostics and topics to one HTML file. It quotes the texts.
+    """Write the fits' comparison, diagnostics and topics to one HTML file.
 
     Args:
         train: The source of typical sentences, coherence and predictive checks, in place of `test`.
+        quotations: If False, the page shows no sentence and no id, only single words and figures.
+        find_copies: As for `compare`.
     """
-    path = checked_destination(path)
-    write_report(Findings.of(fits, test, train, seed, workers, progress), path)
+    path = checked_destination(path, REPORT_FILE)
+    findings = Findings.of(fits, test, train, seed, workers, progress, find_copies)
+    write_report(findings, path, quotations=quotations)
     return path
 
 
-def write_report(findings: Findings, path: Path, notes: Mapping[str, str] | None = None) -> None:
+def write_report(
+    findings: Findings, path: Path, notes: Mapping[str, str] | None = None, quotations: bool = True
+) -> None:
     """`notes` are rows for the table of settings, such as where the corpus came from."""
     import jinja2
 
@@ -66,8 +81,10 @@ def write_report(findings: Findings, path: Path, notes: Mapping[str, str] | None
     page = environment.get_template("report.html").render(
         findings=findings,
         notes=notes or {},
+        quotations=quotations,
+        cleaning=what_was_dropped(findings.reference, quotations),
         comparison_plot=comparison(findings.comparison),
-        sections=[_section(findings, name) for name in findings.fits],
+        sections=[_section(findings, name, quotations) for name in findings.fits],
         limits={
             "drift": DRIFT_LIMIT,
             "r_hat": R_HAT_LIMIT,
@@ -76,17 +93,17 @@ def write_report(findings: Findings, path: Path, notes: Mapping[str, str] | None
             "open_topics": _OPEN_TOPICS,
         },
     )
-    write_atomically(path, page.encode("utf-8", "replace"))
+    write_atomically(path, page.encode("utf-8", "replace"), REPORT_FILE)
 
 
-def _section(findings: Findings, name: str) -> dict[str, Any]:
+def _section(findings: Findings, name: str, quotations: bool) -> dict[str, Any]:
     from .plots.chains import main_traces, ranks, traces
     from .plots.structure import correlations, upper_topics
     from .plots.transitions import transitions
 
     fit, reference = findings.fits[name], findings.reference
     plotted, sentences = main_traces(fit), pd.Series()
-    if reference.has_order:
+    if reference.has_order and quotations:
         sentences = fit.typical_sentences(reference, 1)["sentence"].droplevel("rank")
     has_chain = (fit.model.unit != "word" or isinstance(fit.model, HMTM)) and fit.num_topics > 1
     return {
@@ -95,7 +112,9 @@ def _section(findings: Findings, name: str) -> dict[str, Any]:
         "diagnosis": findings.diagnoses[name],
         "chain_plots": {each: (traces(fit, each), ranks(fit, each)) for each in plotted},
         "objective": None if plotted else traces(fit),
-        "topics": findings.topics(name),
+        "topics": findings.topics(name).drop(
+            columns=[] if quotations else "top_phrases", errors="ignore"
+        ),
         "classes": class_table(fit),
         "sentences": sentences,
         "graph": transitions(fit, most=_OPEN_TOPICS) if has_chain else None,
@@ -104,12 +123,12 @@ def _section(findings: Findings, name: str) -> dict[str, Any]:
         if isinstance(fit.model, GDLDA)
         else None,
         "prediction": findings.predictions.get(name),
-        "response_plots": _response_plots(fit, reference),
-        "documents": _coloured_documents(fit, findings.test, findings.seed),
+        "response_plots": _response_plots(fit, reference, quotations),
+        "documents": _coloured_documents(fit, findings.test, findings.seed) if quotations else {},
     }
 
 
-def _response_plots(fit: Fit, reference: Corpus) -> dict[str, Any]:
+def _response_plots(fit: Fit, reference: Corpus, quotations: bool) -> dict[str, Any]:
     from .plots.responses import phrases_by_period, topic_times, topic_weights
 
     if fit.response is None:
@@ -119,7 +138,7 @@ def _response_plots(fit: Fit, reference: Corpus) -> dict[str, Any]:
     largest = fit.topic_shares.nlargest(_OPEN_TOPICS - 1).index
     plots = {"times": topic_times(fit, fit.topic_times()["median"][largest].sort_values().index)}
     with suppress(InputError):  # TOT, a corpus without times, or no recurring phrase
-        plots["phrases"] = phrases_by_period(fit, reference)
+        plots |= {"phrases": phrases_by_period(fit, reference)} if quotations else {}
     return plots
 
 

@@ -1,20 +1,20 @@
 """The command line. It imports the library only once a command runs, so that help is instant."""
 
-import re
+import io
 import sys
 import warnings
+from inspect import signature
 
 import typer
 
 from .compare import compare
 from .fit import fit
-from .options import CLEANING, FUNCTIONS, READING
 from .predict import predict
 from .segment import segment
 from .select import select
 from .transform import transform
 
-_FLAGS = READING | CLEANING | FUNCTIONS
+_COMMANDS = compare, fit, transform, predict, segment, select
 
 app = typer.Typer(
     help="Topic models that respect sentences and word order.",
@@ -22,25 +22,32 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (compare, fit, transform, predict, segment, select):
+for command in _COMMANDS:
     app.command()(command)
 
 
 def _with_flags(message: object) -> str:
     """The library's advice, with its options as they are typed here."""
+    from ..common.errors import Message, Option
 
-    def flag(match: re.Match[str]) -> str:
-        return f"--{match[1].replace('_', '-')}" if match[1] in _FLAGS else match[0]
+    flags = {name for each in _COMMANDS for name in signature(each).parameters}
 
-    text = re.sub(r"(?:the|read_corpus's) (\w+) (?:option|setting)", flag, str(message))
-    text = re.sub(r"(?<=[Ss]et )(language|unit)='(\w+)'", r"--\1 \2", text)
-    text = re.sub(r"^(time|label) must name", r"--\1 must name", text)
-    return text.replace("keep to LDA,", "keep to LDA (--models lda, or --model lda in fit),")
+    def spell(option: Option) -> str:
+        name, value = option.name.replace("_", "-"), option.value
+        if option.name not in flags:
+            return str(option)
+        if value is ... or isinstance(value, bool):
+            return f"--no-{name}" if value is False else f"--{name}"
+        return f"--{name} {','.join(value) if isinstance(value, list) else value}"
+
+    return message.worded(spell) if isinstance(message, Message) else str(message)
 
 
 def main() -> None:
     from ..common.errors import InputError, InterruptedWarning
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's own encoding may lack an id's letters
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {_with_flags(message)}\n"
     warnings.simplefilter("ignore", InterruptedWarning)  # its advice is for Python
     try:

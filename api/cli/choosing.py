@@ -8,6 +8,7 @@ from ..models.baselines import BASELINES
 from ..models.nntm import NNTM
 from ..models.nonparametric import NonparametricModel
 from ..models.response_model import LabelModel, TimeModel
+from ..models.slda import SLDA
 from ..models.two_level import TwoLevelModel
 from ..models.zoo import ZOO
 
@@ -17,6 +18,7 @@ DEFAULT_TOPICS = 20
 _TAKERS = {
     "time": ("time", TimeModel),
     "label": ("label", LabelModel),
+    "kind": ("kind", SLDA),
     "upper_topics": ("num_upper_topics", TwoLevelModel),
 }
 
@@ -46,8 +48,8 @@ def choices(option: str, names: str, **flags: Any) -> dict[str, Choice]:
         if value is not None and not takers:
             *others, last = (name.lower() for name, kind in ZOO.items() if issubclass(kind, base))
             raise InputError(
-                f"--{flag.replace('_', '-')} is for {', '.join(others)} or {last}, "
-                "so choose one of those models too."
+                f"--{flag.replace('_', '-')} is for {', '.join(others)}{' or ' * bool(others)}"
+                f"{last}, so choose such a model too."
             )
         for each in takers if value is not None else ():
             each.settings[setting] = value

@@ -18,7 +18,10 @@ def compare(
     models: o.Models = "sbtm,htmm,lda",
     time: o.Time = None,
     label: o.Label = None,
+    kind: o.Kind = None,
     test_fraction: Annotated[float, Option(help="The share of documents held out.")] = 0.1,
+    find_copies: o.FindCopies = True,
+    quotations: Annotated[bool, Option(help="Whether the report quotes the texts.")] = True,
     seed: o.Seed = 0,
     json: o.Json = False,
     quiet: o.Quiet = False,
@@ -37,17 +40,16 @@ def compare(
 ) -> None:
     """Fit the models, compare them on held-out text, check their chains and write a report."""
     from ..common.errors import InputError
-    from ..corpus.corpus import what_was_dropped
     from ..evaluation.cross_validation import whole_fit
     from ..inference.methods import Gibbs
     from ..inference.suitability import check_suited
     from ..models.base import Baseline
     from ..reporting.findings import Findings
-    from ..reporting.report import write_report
+    from ..reporting.report import REPORT_FILE, write_report
     from ..reporting.terminal import comparison_json, comparison_text
-    from . import choosing, steps
+    from . import choosing, outputs, steps
 
-    named = choosing.choices("--models", models, time=time, label=label)
+    named = choosing.choices("--models", models, time=time, label=label, kind=kind)
     choosing.check_topics(named, topics)
     chosen = {name: each.model(topics) for name, each in named.items()}
     sampled = [name for name, model in chosen.items() if not isinstance(model, Baseline)]
@@ -56,12 +58,14 @@ def compare(
     lengths = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, shards=shards)
     method = Gibbs(**lengths, until_stationary=bool(until_stationary))
     preprocess = steps.preprocess(cleaning, functions, chosen.values(), path, reading)
-    out = steps.destination("--out", out, corpus=path)
+    steps.protect_inputs(path, reading, cleaning)
+    out = outputs.destination("--out", out, REPORT_FILE)
     running = steps.given(workers=workers, progress=not quiet) | steps.cluster(scheduler)
     corpus = steps.read(path, preprocess, reading)
+    steps.check_bags(corpus, chosen.values(), "--models")
     for name in sampled:
         check_suited(chosen[name], corpus, method)  # before any of them is fitted
-    train, test = corpus.split(test_fraction, seed)
+    train, test = corpus.split(test_fraction, seed, find_copies=find_copies)
     steps.introduce(path, corpus, quiet)
     fits = {
         name: whole_fit(model, train, method, seed=seed, **running)
@@ -69,13 +73,11 @@ def compare(
         else whole_fit(model, train, seed=seed, progress=not quiet)
         for name, model in chosen.items()
     }
-    findings = Findings.of(fits, test, train, seed, workers, progress=not quiet)
+    findings = Findings.of(fits, test, train, seed, workers, not quiet, find_copies)
     try:
         command = shlex.join(["topiczoo", *sys.argv[1:]])
         notes = {"corpus": steps.source_name(path), "command": command}
-        if dropped := what_was_dropped(corpus):
-            notes["preprocessing"] = dropped
-        write_report(findings, out, notes)
+        outputs.write(out, lambda file: write_report(findings, file, notes, quotations))
     finally:  # a full disk must not cost the results too
-        steps.show(comparison_json(findings) if json else comparison_text(findings))
+        outputs.show(comparison_json(findings) if json else comparison_text(findings))
     steps.say(f"Wrote {out}", quiet)

@@ -20,6 +20,7 @@ def fit(
     ] = None,
     time: o.Time = None,
     label: o.Label = None,
+    kind: o.Kind = None,
     out: Annotated[
         Path | None, Option(help="Where to save the fit: model.nc, or the run that is resumed.")
     ] = None,
@@ -52,15 +53,17 @@ def fit(
     from ..evaluation.diagnostics import diagnose
     from ..inference import fitting
     from ..inference.methods import Gibbs, resolve_method
+    from ..inference.netcdf import FIT_FILE
     from ..inference.storage import load, open_fit
     from ..models.base import Baseline
     from ..reporting.findings import baseline_table
     from ..reporting.terminal import baseline_json, baseline_text, fit_json, fit_text
-    from . import steps
+    from . import outputs, steps
 
     if out is None and resume is not None:
         out = resume.with_stem(resume.stem.removesuffix(".partial"))
-    out = steps.destination("--out", out or Path("model.nc"), corpus=path)
+    steps.protect_inputs(path, reading, cleaning)
+    out = outputs.destination("--out", out or Path("model.nc"), FIT_FILE)
     # Checkpoints go beside the fit, so that an older fit stays until the new one is finished.
     partial = out.with_stem(f"{out.stem}.partial")
     if partial.exists() and (resume is None or resume.resolve() != partial.resolve()):
@@ -74,7 +77,7 @@ def fit(
         if fixed := list(
             setup
             | steps.given(upper_topics=upper_topics, method=method, chains=chains, shards=shards)
-            | steps.given(time=time, label=label)
+            | steps.given(time=time, label=label, kind=kind)
             | cleaning
         ):
             flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
@@ -83,7 +86,7 @@ def fit(
         corpus = steps.read(path, earlier.preprocess, reading)
         result = fitting.resume(earlier, corpus, draws, warmup=warmup, **sampling, **running)
     else:
-        more = {"upper_topics": upper_topics, "time": time, "label": label}
+        more = {"upper_topics": upper_topics, "time": time, "label": label, "kind": kind}
         chosen = _model(model or "sbtm", topics, _named_words(seed_words), more)
         sampling |= steps.given(chains=chains, warmup=warmup, draws=draws, shards=shards)
         way: Any = method
@@ -95,17 +98,25 @@ def fit(
         corpus = steps.read(
             path, steps.preprocess(cleaning, functions, [chosen], path, reading), reading
         )
+        steps.check_bags(corpus, [chosen], "--model")
         steps.introduce(path, corpus, quiet)
         result = fitting.fit(chosen, corpus, way, seed=seed or 0, init=start, **sampling, **running)
     if not result.finished:
         steps.say(f"Stopped. To go on, give the same text with --resume {partial}")
         raise Exit(_INTERRUPTED)
-    result.save(out)
+    try:
+        outputs.write(out, result.save)
+    except OSError:
+        if partial.exists():
+            steps.say(
+                f"The run is kept. To save it again, give the same text with --resume {partial}"
+            )
+        raise
     partial.unlink(missing_ok=True)
     if isinstance(result.model, Baseline):
-        steps.show((baseline_json if json else baseline_text)(baseline_table(result, corpus)))
+        outputs.show((baseline_json if json else baseline_text)(baseline_table(result, corpus)))
     else:
-        steps.show((fit_json if json else fit_text)(result, diagnose(result, corpus)))
+        outputs.show((fit_json if json else fit_text)(result, diagnose(result, corpus)))
     steps.say(f"Wrote {out}", quiet)
 
 

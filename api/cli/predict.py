@@ -26,9 +26,10 @@ def predict(
     from ..inference.result import check_fit
     from ..inference.storage import load
     from ..reporting.terminal import predictions_json
-    from . import steps
+    from . import outputs, steps
 
-    out = steps.table_destination(out, json, corpus=path, fit=model)
+    steps.protect_inputs(path, reading)
+    out = outputs.table_destination(out, json, model)
     own = steps.imported(functions)
     check_fit(fit := load(model, **own))
     table = fit.predict(
@@ -38,5 +39,5 @@ def predict(
         workers=workers,
         progress=not quiet,
     )
-    steps.deliver(table, predictions_json(table) if json else None, out)
+    outputs.deliver(table, predictions_json(table) if json else None, out)
     steps.note_unknown(table, "what is usual in the training corpus", quiet)

@@ -44,10 +44,11 @@ def segment(
     from ..reporting.plots.boundaries import boundaries
     from ..reporting.segmentation import segment_all
     from ..reporting.terminal import segments_json
-    from . import steps
+    from . import outputs, steps
 
-    out = steps.table_destination(out, json, corpus=path, fit=model)
-    plot = steps.plot_destination(plot, corpus=path, fit=model, result=out)
+    steps.protect_inputs(path, reading)
+    out = outputs.table_destination(out, json, model)
+    plot = outputs.plot_destination(plot, model, out)
     own = steps.imported(functions)
     fit, documents = load(model, **own), steps.read_whole(path, reading, own)
     segmenter = Segmenter(fit, method, window, seed, unit)
@@ -59,9 +60,9 @@ def segment(
     table.index = pd.Series(list(found), dtype=object, name="id").repeat(
         [len(each.segments) for each in found.values()]
     )
-    steps.deliver(table, segments_json(found) if json else None, out)
+    outputs.deliver(table, segments_json(found) if json else None, out)
     if plot is not None:
-        steps.save_plot(boundaries(*found.values()), plot)
+        outputs.save_plot(boundaries(*found.values()), plot)
     if short := sum(len(each.spans) < 2 for each in passages.values()):
         steps.say(
             f"Warning: {counted(short, 'document')} had under two sentences, and so no boundary. "

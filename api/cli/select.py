@@ -21,6 +21,7 @@ def select(
         str, Option(help=f"Any of {o.FIXED_MODELS}, with commas between.")
     ] = "sbtm,htmm,lda",
     label: o.Label = None,
+    kind: o.Kind = None,
     completion: Annotated[
         bool, Option("--completion", help="Score each document's second half, given its first.")
     ] = False,
@@ -37,6 +38,7 @@ def select(
     time: Annotated[
         str | None, _folding("A column of times: train only on the past. tot and ntot model it.")
     ] = None,
+    find_copies: o.FindCopies = True,
     chains: o.Chains = None,
     warmup: o.Warmup = None,
     draws: o.Draws = None,
@@ -54,30 +56,35 @@ def select(
     from ..models.response_model import TimeModel
     from ..reporting.plots import scores
     from ..reporting.terminal import selection_json
-    from . import choosing, steps
+    from . import choosing, outputs, steps
 
     kinds = (each.kind for each in choosing.choices("--models", models).values())
-    dates = time if any(issubclass(kind, TimeModel) for kind in kinds) else None
-    named = choosing.choices("--models", models, time=dates, label=label)
+    dates = time if any(issubclass(each, TimeModel) for each in kinds) else None
+    named = choosing.choices("--models", models, time=dates, label=label, kind=kind)
     candidates = [each.model(size) for size in _sizes(topics) for each in named.values()]
-    plot = steps.plot_destination(plot, checkpoint=checkpoint)
+    steps.protect_inputs(path, reading, cleaning)
+    plot = outputs.plot_destination(plot, checkpoint)
+    if checkpoint is not None:
+        outputs.destination("--checkpoint", checkpoint, None)
     cluster = steps.cluster(scheduler)
     preprocess = steps.preprocess(cleaning, functions, candidates, path, reading)
     corpus = steps.read(path, preprocess, reading)
+    steps.check_bags(corpus, candidates, "--models")
     steps.introduce(path, corpus, quiet)
     settings = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, workers=workers)
     settings |= steps.given(group=group, stratify=stratify, time=time, checkpoint=checkpoint)
     settings |= steps.given(shards=shards) | cluster
     settings |= {"seed": seed, "completion": completion, "progress": not quiet}
+    settings["find_copies"] = find_copies
     try:
         result = selection.select(candidates, corpus, folds, **settings)
     except KeyboardInterrupt:
         cure = "Repeat the command to go on." if checkpoint else "--checkpoint would keep its work."
         steps.say(f"Stopped. {cure}")
         raise
-    steps.show(selection_json(result) if json else repr(result))
+    outputs.show(selection_json(result) if json else repr(result))
     if plot is not None:
-        steps.save_plot(scores.selection(result), plot)
+        outputs.save_plot(scores.selection(result), plot)
 
 
 def _sizes(topics: str) -> list[int]:

@@ -1,7 +1,7 @@
 """The steps that commands share."""
 
-import io
 import pkgutil
+import re
 import sys
 import textwrap
 from collections.abc import Iterable
@@ -10,62 +10,34 @@ from typing import Any
 
 import pandas as pd
 
-from ..common.checks import check_choice
 from ..common.display import counted
-from ..common.errors import InputError
-from ..common.files import checked_destination, write_atomically
+from ..common.errors import InputError, Option, TheOption
+from ..common.files import protect
+from ..corpus.columns import existing_input, read_columns
 from ..corpus.corpus import Corpus, what_was_dropped
 from ..corpus.embedded import STATE_OF_THE_UNION_CREDIT, state_of_the_union
-from ..corpus.export import SUFFIXES, as_csv, export
-from ..corpus.formats import TEXT_SUFFIXES, Layout, opened, suffix_of
+from ..corpus.formats.layout import Layout, suffix_of
+from ..corpus.formats.plain import TEXT_SUFFIXES, whole_text
 from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
-from ..corpus.readers import holds_counts, read_columns, read_corpus
+from ..corpus.readers import holds_counts, read_corpus
 from ..corpus.store import is_stored
+from ..models.base import Model, order_needed_by
 from ..models.hmmlda import HMMLDA
+
+# To the line's end, after # or after the | of Snowball's lists. A lone #hashtag is a word.
+_COMMENT = re.compile(r"(?:^[ \t]*#(?=\S*[ \t]+\S)|(?<!\S)#(?!\w)|\|).*", re.MULTILINE)
 
 
 def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def destination(option: str, out: Path, **inputs: Path | None) -> Path:
-    out = checked_destination(out)
-    for name, path in inputs.items():
-        if path is not None and path.expanduser().resolve() == out.resolve():
-            raise InputError(f"That would overwrite the {name}. Choose another {option}.")
-    return out
-
-
-def table_destination(out: Path | None, json: bool, **inputs: Path | None) -> Path | None:
-    if out is None:
-        return None
-    out = destination("--out", out, **inputs)
-    if not json:
-        check_choice("Without --json, the suffix of --out", out.suffix.lower(), SUFFIXES)
-    return out
-
-
-def deliver(table: pd.DataFrame, json: str | None, out: Path | None) -> None:
-    if out is None:
-        show(json or as_csv(table, "\n").removesuffix("\n"))
-    elif json:
-        write_atomically(out, f"{json}\n".encode())
-    else:
-        export(table, out)
-
-
-def plot_destination(plot: Path | None, **inputs: Path | None) -> Path | None:
-    if plot is None:
-        return None
-    check_choice("The suffix of --plot", plot.suffix.lower(), (".png", ".svg", ".pdf"))
-    return destination("--plot", plot, **inputs)
-
-
-def save_plot(figure: Any, path: Path) -> None:
-    image = io.BytesIO()
-    figure.savefig(image, format=path.suffix[1:].lower(), dpi=150)
-    write_atomically(path, image.getvalue())
+def protect_inputs(path: Path | None, *options: dict[str, Any]) -> None:
+    """Before any output is checked, so that a refusal comes before the work."""
+    named = [each.get(name) for each in options for name in ("vocabulary", "stop_words")]
+    for source in filter(None, [path, *named, path and f"{path}.vocab"]):
+        protect(source)
 
 
 def cluster(scheduler: str | None) -> dict[str, Any]:
@@ -106,7 +78,7 @@ def _stop_words(option: str) -> list[str] | None:
     if not (path := Path(option).expanduser()).is_file():
         raise InputError(f"--stop-words takes a file of words, or none, not {option!r}.")
     try:
-        return path.read_text("utf-8-sig").replace(",", " ").split()
+        return _COMMENT.sub("", path.read_text("utf-8-sig")).replace(",", " ").split()
     except UnicodeError:
         raise InputError(f"The stop words in {option!r} are not UTF-8. Save them so.") from None
 
@@ -130,8 +102,17 @@ def read(path: Path | None, preprocess: Preprocess | None, reading: dict[str, An
     if path is not None:
         return read_corpus(path, preprocess=preprocess, **reading)
     if reading:
-        raise InputError(f"--{next(iter(reading)).replace('_', '-')} needs a file. Give its path.")
+        raise InputError(Option(next(iter(reading))), " needs a file. Give its path.")
     return state_of_the_union(preprocess)
+
+
+def check_bags(corpus: Corpus, models: Iterable[Any], option: str) -> None:
+    ordered = [order_needed_by(model) for model in models if isinstance(model, Model)]
+    if not corpus.has_order and (name := next(filter(None, ordered), None)):
+        raise InputError(
+            f"{name} needs sentences and word order, but this corpus holds only counts of words. "
+            f"Give the texts, or keep to LDA, with {option} lda."
+        )
 
 
 def read_new(path: Path, reading: dict[str, Any], functions: dict[str, Any]) -> Corpus | pd.Series:
@@ -141,8 +122,8 @@ def read_new(path: Path, reading: dict[str, Any], functions: dict[str, Any]) -> 
     if holds_counts(path, reading.get("vocabulary")):
         return read_corpus(path, **reading)
     layout = dict(reading)
-    text, id, date_format = (layout.pop(name, None) for name in ("text", "id", "date_format"))
-    texts, ids, _ = read_columns(path, text, id, Layout(**layout), date_format)
+    text, id = layout.pop("text", None), layout.pop("id", None)
+    texts, ids, _ = read_columns(path, text, id, Layout(**layout), "english")
     return texts.set_axis(id_index(range(len(texts)) if ids is None else ids))
 
 
@@ -150,13 +131,12 @@ def read_whole(
     path: Path, reading: dict[str, Any], functions: dict[str, Any]
 ) -> Corpus | pd.Series:
     """Like `read_new`, but a text file is one document."""
-    path = path.expanduser()
-    if not path.is_file() or suffix_of(path) not in TEXT_SUFFIXES or "delimiter" in reading:
+    path, is_table = existing_input(path), reading.keys() & {"delimiter", "columns", "cut"}
+    if not path.is_file() or suffix_of(path) not in TEXT_SUFFIXES or is_table:
         return read_new(path, reading, functions)
     if others := [name for name in reading if name != "encoding"]:
-        raise InputError(f"{path.name} is one document. Leave out the {others[0]} option.")
-    with opened(path, reading.get("encoding", "utf-8")) as file:
-        return pd.Series({path.name: file.read()})
+        raise InputError(f"{path.name} is one document. Leave out ", TheOption(others[0]), ".")
+    return pd.Series({path.name: whole_text(path, reading.get("encoding", "utf-8"))})
 
 
 def note_unknown(table: pd.DataFrame, fallback: str, quiet: bool) -> None:
@@ -172,7 +152,7 @@ def introduce(path: Path | None, corpus: Corpus, quiet: bool) -> None:
     lines = (
         source_name(path),
         repr(corpus).strip("<>"),
-        textwrap.fill(what_was_dropped(corpus), 100),
+        *(textwrap.fill(line, 100, subsequent_indent="  ") for line in what_was_dropped(corpus)),
     )
     say("\n".join(filter(None, lines)), quiet)
 
@@ -180,8 +160,3 @@ def introduce(path: Path | None, corpus: Corpus, quiet: bool) -> None:
 def say(message: str, quiet: bool = False) -> None:
     if not quiet:
         print(message, file=sys.stderr)
-
-
-def show(result: str) -> None:
-    encoding = sys.stdout.encoding
-    print(result.encode(encoding, "backslashreplace").decode(encoding), flush=True)

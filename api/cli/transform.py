@@ -25,13 +25,14 @@ def transform(
     from ..inference.storage import load
     from ..models.baselines import LSA
     from ..reporting.terminal import shares_json
-    from . import steps
+    from . import outputs, steps
 
-    out = steps.table_destination(out, json, corpus=path, fit=model)
+    steps.protect_inputs(path, reading)
+    out = outputs.table_destination(out, json, model)
     own = steps.imported(functions)
     fit, documents = load(model, **own), steps.read_new(path, reading, own)
     shares = fit.transform(documents, seed=seed, workers=workers, progress=not quiet)
-    steps.deliver(shares, shares_json(shares) if json else None, out)
+    outputs.deliver(shares, shares_json(shares) if json else None, out)
     steps.note_unknown(
         shares, "zeros" if isinstance(fit.model, LSA) else "the corpus's shares", quiet
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from ...common.checks import check_integer, listing
 from ...common.errors import InputError, InputWarning, warn
 from ...corpus.corpus import Corpus, check_corpus, check_order
-from ...corpus.labels import checked_labels, id_index
+from ...corpus.labels import checked_labels, id_index, is_missing
 from ...corpus.passages import sentence_text
 from ...corpus.tokens import Tokens, owners
 from ..methods import NUTS, Gibbs
@@ -153,10 +153,10 @@ def _labels(groups: Any, ids: pd.Index, has_words: np.ndarray) -> pd.Series:
             "A fit keeps no metadata, so give a value for each id, as in "
             f'fit.shares_by(corpus.metadata["party"]), not {groups!r:.40}.'
         )
-    groups = pd.Series(groups)
+    groups = groups if isinstance(groups, pd.Series) else pd.Series(groups)
     if groups.index.has_duplicates:
         raise InputError("groups gives some id twice. Index it by the documents' ids.")
-    labels = groups[groups.notna() & ~groups.isin([""])]
+    labels = groups[~is_missing(groups)]
     ids = ids[has_words]
     if not (known := ids.isin(labels.index)).any():
         raise InputError(f"groups has no value for any training id, such as {ids[0]!r}.")

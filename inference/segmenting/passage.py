@@ -11,8 +11,9 @@ import pandas as pd
 from ...common.errors import InputError
 from ...corpus.alignment import for_new_text, least_preprocessing
 from ...corpus.corpus import Corpus, check_order
-from ...corpus.encoding import Scan, encode_word_lists, scan_texts
+from ...corpus.encoding import encode_word_lists
 from ...corpus.languages import language
+from ...corpus.scanning import Scan, scan_texts
 from ...corpus.tokens import Tokens, offsets_of, owners
 from ...corpus.words import REASONS, Span, WordReader, without_surrogates
 
@@ -37,6 +38,7 @@ class Reader:
     """Words that the fit does not know are kept, since their repetition is evidence too."""
 
     def __init__(self, fit: "Fit", unit: str | None) -> None:
+        self._vocabulary = fit.vocabulary
         self._columns = {word: column for column, word in enumerate(fit.vocabulary)}
         # Without the fit's own stop words, an unknown word could be "the".
         self._keeps_unknown = fit.preprocess is not None
@@ -85,7 +87,8 @@ class Reader:
             yield self._tokens(own, tuple(corpus.vocabulary[word] for word in used))
 
     def _text(self, text: str, spans: list[Span] | None) -> Passage:
-        scan = scan_texts([text], self.preprocess, None if spans is None else [spans])
+        given = None if spans is None else [spans]
+        scan = scan_texts([text], self.preprocess, given, self._vocabulary)
         return self._passage(text, scan.tokens.spans, scan)
 
     def _word_lists(self, sentences: list[Any]) -> Passage:
