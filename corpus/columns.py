@@ -92,7 +92,7 @@ class _Finder:
             raise InputError(
                 f"There is no column {wanted!r} in {self._name}; its columns are {names}. "
                 "Choose one with ",
-                Option(option),
+                TheOption(option),
                 ".",
                 *self._cure,
             )
@@ -118,7 +118,7 @@ class _Finder:
         ids = self._table[name]
         values = ids.tolist()
         if self._table.attrs.get("typed_as_text"):
-            values = [unguarded(str(id)) for id in values]
+            values = list(map(unguarded if ".csv" in self._name.lower() else str, values))
         missing = [not pd.api.types.is_scalar(id) or pd.isna(id) or id == "" for id in values]
         repeated = pd.Series(map(repr, values)).duplicated(keep=False).tolist()
         for problem, wrong in (("has no number or string", missing), ("repeats an id", repeated)):
@@ -157,7 +157,12 @@ class _Finder:
             filled = texts.index[texts != ""]
             absent = np.setdiff1d(range(texts.index[0], texts.index[-1] + 1), filled).tolist()
         if absent and warn_of_absent and texts.dtype == object:
-            warn(InputWarning(f"{self._name} has no {texts.name!r} in rows {listing(absent)}."))
+            warn(
+                InputWarning(
+                    f"{self._name} has no {texts.name!r} in rows {listing(absent)}, so they are "
+                    "empty."
+                )
+            )
         if wrong := [row for row, text in texts.dropna().items() if not isinstance(text, str)]:
             raise InputError(
                 f"Column {texts.name!r} of {self._name} is not text in rows {listing(wrong)}. "

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..common.checks import listing
+from ..common.checks import check_integer, listing
 from ..common.display import card, counted
-from ..common.errors import InputError, warn
+from ..common.errors import InputError, OverlapWarning, warn
 from .advice import advice
 from .bags import encode_counts
 from .copies import Traits
@@ -309,7 +309,9 @@ class Corpus:
             time: The latest documents are held out.
             find_copies: A document and its copies stay on one side.
         """
-        train, test = self._splitter(seed, group, stratify, time, find_copies).split(test_fraction)
+        train, test = self._splitter(
+            2, seed, find_copies, group=group, stratify=stratify, time=time
+        ).split(test_fraction)
         return self.take(train), self.take(test)
 
     def folds(
@@ -327,21 +329,30 @@ class Corpus:
         The options are those of `split`. By time, the corpus is cut into `count + 1` periods, and
         each but the first is tested after training on all before it.
         """
-        return self._splitter(seed, group, stratify, time, find_copies).folds(count)
+        check_integer("folds", count, least=2)
+        parts = count + (time is not None)
+        splitter = self._splitter(
+            parts, seed, find_copies, group=group, stratify=stratify, time=time
+        )
+        return splitter.folds(count)
 
     def _splitter(
-        self,
-        seed: int,
-        group: str | None,
-        stratify: str | None,
-        time: str | None,
-        find_copies: bool,
+        self, parts: int, seed: int, find_copies: bool, **columns: str | None
     ) -> Splitter:
         has_words = ~self.is_empty.to_numpy()
-        originals = self._originals if find_copies else np.arange(len(self))
-        return Splitter.of(
-            self.metadata, has_words, originals, seed, group=group, stratify=stratify, time=time
+        plain = Splitter.of(self.metadata, has_words, np.arange(len(self)), seed, **columns)
+        if not find_copies or self.copies.empty or plain.num_blocks < parts:
+            return plain
+        together = Splitter.of(self.metadata, has_words, self._originals, seed, **columns)
+        if together.num_blocks >= parts:
+            return together
+        warn(
+            OverlapWarning(
+                f"So many documents are copies of one another that no {parts} parts can keep them "
+                "apart. The test documents will not be new to a fit."
+            )
         )
+        return plain
 
 
 def check_corpus(corpus: Any) -> None:

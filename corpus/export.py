@@ -15,8 +15,8 @@ from .words import without_surrogates
 
 SUFFIXES = (".csv", ".xlsx", ".parquet")
 _FORMULA = re.compile(r"(?!-?\d+(\.\d+)?$)'*(?:\s*[=+\-@]|[\t\r])")
-# A handle or a video's id. It can call no function, and unlike -A1 it reads no cell.
-_HARMLESS_ID = re.compile(r"[@-](?![A-Za-z]{1,3}\d+$)[\w-]+")
+# A handle or a video's id. It can call no function. -A1 is more likely a cell.
+_HARMLESS_ID = re.compile(r"[@-](?![A-Z]{1,3}\d+$)[\w-]+")
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 1_048_575, 16_384, 32_767  # of a worksheet
 
 

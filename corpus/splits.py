@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..common.checks import check_integer, check_seed, listing
+from ..common.checks import check_seed, listing
 from ..common.errors import InputError
 from .copies import connected
 from .labels import checked_labels, labels_of
@@ -40,8 +40,7 @@ class Splitter(NamedTuple):
             raise InputError(f"Give only one of {listing(given)}.")
         rng = np.random.default_rng(seed)
         firsts, story = np.unique(originals, return_inverse=True)
-        apart = ", copies apart" * (len(firsts) < len(story))
-        documents = f"documents with words{apart}"
+        documents = "documents with words"
         if not given:
             order = rng.permutation(len(firsts))
             if len(filled := np.flatnonzero(has_words[firsts][order])) > 1:
@@ -50,7 +49,7 @@ class Splitter(NamedTuple):
                     order[[end, filled[end]]] = order[[filled[end], end]]
             return cls(np.argsort(order)[story], has_words, story, False, documents)
         ((option, name),) = given.items()
-        values, blocks = labels_of(metadata, option, name), f"values of {name!r}{apart}"
+        values, blocks = labels_of(metadata, option, name), f"values of {name!r}"
         if option == "time":
             # A later copy joins its first printing, which the past had already seen.
             times = pd.Series(pd.factorize(as_times(values), sort=True)[0])
@@ -67,6 +66,10 @@ class Splitter(NamedTuple):
         places = (ranks - rng.random(codes.max() + 1)[codes]) / np.bincount(codes)[codes]
         return cls(np.argsort(np.argsort(places))[story], has_words, story, False, documents)
 
+    @property
+    def num_blocks(self) -> int:
+        return len(np.unique(self.turn[self.has_words]))
+
     def split(self, test_fraction: float) -> Positions:
         if not isinstance(test_fraction, Real) or not 0 < test_fraction < 1:
             raise InputError(f"test_fraction must lie between 0 and 1, not {test_fraction!r}.")
@@ -78,7 +81,6 @@ class Splitter(NamedTuple):
 
     def folds(self, count: int) -> list[Positions]:
         """By time, each fold tests one period, and trains on all the periods before it."""
-        check_integer("folds", count, least=2)
         size = count + self.by_time
         part = self._parts(np.arange(1, size) / size)
         return [

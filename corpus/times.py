@@ -22,6 +22,7 @@ _NUMERIC_DATE = re.compile(r"(?<![\d:])(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?!\d)
 _FULL_YEAR = re.compile(r"(?<![\d:+])(?<!\d -)\d{4}(?![\d:])|^\d{8}T")
 # JavaScript's "GMT+0200 (Eastern European Time)". pandas would turn its sign around.
 _NAMED_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d\d:?\d\d)| \([^()]*\)$")
+_TWITTER = "%a %b %d %H:%M:%S %z %Y"
 _USUAL_LANGUAGES = ("en", "fr", "de", "es", "it", "pt", "nl")
 _CURE = (
     "Say how they are written with ",
@@ -57,10 +58,10 @@ def as_dates(values: pd.Series) -> pd.Series | None:
     cells = [_in_iso_order(value, day_first) for value in distinct]
     times = _parsed(pd.Series(cells, dtype=object), values.attrs.get("language"))
     if times.isna().any():
-        wrong = [value for value, time in zip(distinct, times, strict=True) if pd.isna(time)]
+        wrong = distinct[times.isna().argmax()]
         raise InputError(
             f"Column {values.name!r} must hold numbers, or dates such as 2024-01-31 or 31 January "
-            f"2024, not {listing(wrong, 3)}. ",
+            f"2024, not {wrong!r:.60}. ",
             *_CURE,
         )
     known = dict(zip(distinct, times, strict=True))
@@ -98,7 +99,7 @@ def _by_format(values: pd.Series, date_format: str) -> pd.Series:
             Option("date_format"), f" is not a format like '%d/%m/%Y': {error}"
         ) from None
     if "%b" in date_format.lower():  # pandas knows only the English names of months
-        parse = _parser(values.attrs.get("language"), date_format)
+        parse = _parser(values.attrs.get("language"), date_format.replace("%b", "%B"))
         for cell in cells[times.isna()].dropna().unique():
             if (time := parse(cell)) is None:
                 break
@@ -109,6 +110,7 @@ def _by_format(values: pd.Series, date_format: str) -> pd.Series:
 def _parsed(cells: pd.Series, language: str | None) -> pd.Series:
     """dateparser reads the most, but slowly. So pandas reads all that share the first's form."""
     times = _in_utc(cells, "ISO8601")
+    times = times.fillna(_in_utc(cells[times.isna()], _TWITTER))
     if (rest := cells[times.isna()].dropna()).empty:
         return times
     parse = _parser(language, None)
@@ -116,9 +118,9 @@ def _parsed(cells: pd.Series, language: str | None) -> pd.Series:
         form = pd.tseries.api.guess_datetime_format(rest.iloc[0])
     if form and (guessed := _in_utc(rest, form)).iloc[0] == parse(rest.iloc[0]):
         times[rest.index] = guessed
-    for row, cell in cells[times.isna()].dropna().items():
-        if (time := parse(cell)) is None:
-            return times.where(times.notna() | (times.index == row), pd.Timestamp(0))
+    for row, cell in cells[times.isna()].items():
+        if cell is None or (time := parse(cell)) is None:
+            break
         times[row] = time
     return times
 

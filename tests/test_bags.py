@@ -67,7 +67,9 @@ def test_lda_treats_a_bag_as_its_words_in_any_fixed_order(bags, quick_fit):
         quick_fit(tz.LDA(4), c.keep_words(listed.vocabulary)[:100]) for c in (bags, listed)
     )
     pd.testing.assert_frame_equal(one.topic_word, other.topic_word)
-    assert tz.heldout(one, bags[100:]).perplexity == tz.heldout(other, listed[100:]).perplexity
+    # Sorted words share runs by chance.
+    ordered = tz.heldout(other, listed[100:], find_copies=False)
+    assert tz.heldout(one, bags[100:]).perplexity == ordered.perplexity
 
 
 def test_a_diagnosis_of_bags_leaves_out_what_needs_order(bags, quick_fit):

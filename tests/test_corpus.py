@@ -88,7 +88,7 @@ def test_the_summary_says_what_was_dropped_and_why():
     texts = ["The cats purr, 3 cats.", "Cats bark!", "The end", "the", "42", ""]
     corpus = tz.Corpus.from_texts(texts, preprocess=tz.Preprocess(min_df=2))
     summary = corpus.summary()
-    assert summary.drop(columns=["share", "words"]).T.to_dict("list") == {
+    assert summary.drop(columns=["share", "words", "documents"]).T.to_dict("list") == {
         "kept": [3, 0, "cats"],
         "drop_punctuation": [3, 0, ""],
         "drop_numbers": [2, 1, "3 42"],
@@ -96,6 +96,7 @@ def test_the_summary_says_what_was_dropped_and_why():
         "min_df": [3, 1, "purr bark end"],
     }
     np.testing.assert_allclose(summary["share"], summary["tokens"] / 14)
+    assert summary["documents"].tolist() == [2, 2, 2, 3, 3]
     assert "21% stop words" in corpus._repr_html_()
     assert corpus[:2].summary()["tokens"].tolist() == [3, 3, 1, 1, 2]
 

@@ -65,7 +65,7 @@ def test_text_in_another_language_names_the_setting(texts):
 
 
 def test_words_that_are_not_separated_need_a_tokenizer():
-    with pytest.warns(UserWarning, match="tokenizer setting"):
+    with pytest.warns(UserWarning, match="tokenizer option"):
         assert read("我喜欢猫。它很可爱。").num_sentences == 2
     with warnings.catch_warnings(action="error"):
         corpus = read("我喜欢猫。它很可爱。", tokenizer=pairs)

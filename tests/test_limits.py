@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 import pytest
 import topiczoo as tz
-from topiczoo.corpus import encoding, limits
+from topiczoo.corpus import limits, scanning
 from topiczoo.inference.memory import _least_bytes
 
 
@@ -77,7 +77,7 @@ def test_past_a_limit_is_refused(build, message):
 
 
 def test_reading_stops_at_the_first_document_past_a_limit(monkeypatch):
-    for module in (encoding, limits):
+    for module in (scanning, limits):
         monkeypatch.setattr(module, "MOST_DOCUMENT_TOKENS", 2)
     seen = []
     settings = tz.Preprocess(tokenizer=lambda text: seen.append(text) or text.split())

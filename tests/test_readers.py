@@ -100,7 +100,7 @@ FAULTS = {
     "cut-off parquet": ("a.parquet", TABLE.to_parquet()[:-9], {}, "cut off"),
     "repeated id in a sheet": ("a.xlsx", workbook(a=[*ROWS, ROWS[1]]), {}, "rows 2, 5"),
     "lines not utf-8": ("a.txt", "café".encode("cp1252"), {}, "a.txt.*encoding option"),
-    "unquoted comma": ("a.csv", "text\ncats, dogs\nmice, rats\n", {}, "line 2"),
+    "unquoted comma": ("a.csv", "text\ncats, dogs\nmice, rats\n", {}, "Line 2"),
     "repeated header": ("a.csv", "text,text\na,b\n", {}, "repeats 'text'"),
     "not utf-8": ("a.csv", CSV.encode("cp1252"), {}, "a.csv' is not utf-8.*encoding option"),
     "unknown encoding": ("a.csv", CSV, {"encoding": "klingon"}, "no encoding 'klingon'"),
@@ -131,7 +131,7 @@ def test_each_fault_is_named(tmp_path, fault):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.tsv", 'id\ttext\n1\t"Cats purr.\n2\tA nail of 5"\n', "quote in row 2"),
+        ("a.csv", "Cats purr all day long.\nDogs bark.\n", "taken as its header.*columns="),
         ("a.jsonl", '{"text": "cats"}\n{"text": null}\n{"body": "dogs"}\n', "in rows 3, so"),
     ],
 )
@@ -209,8 +209,9 @@ def test_an_empty_folder(tmp_path):
 
 
 def test_a_table_is_not_silently_read_as_lines(tmp_path):
-    with pytest.warns(UserWarning, match="all hold tabs.*delimiter"):
-        tz.read_corpus(saved(tmp_path, "a.txt", "id\ttext\n1\tcats purr\n"))
+    path = saved(tmp_path, "a.txt", "id\ttext\n1\tcats purr\n")
+    assert tz.read_corpus(path).texts == ("cats purr",)
+    assert tz.read_corpus(path, cut="line").texts == ("id\ttext", "1\tcats purr")
     with pytest.raises(tz.InputError, match="skip_rows"):
         tz.read_corpus(saved(tmp_path, "a.csv", "Survey 2024\ntext\ncats purr\n"))
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import topiczoo as tz
 from test_saving import assert_same
+from topiczoo.corpus.preprocess import NO_CLEANING
 from topiczoo.corpus.store import portable_part
 
 EVERY_WORD = tz.Preprocess(min_df=1)
@@ -46,9 +47,11 @@ def test_a_saved_corpus_is_mapped_and_fits_the_same(corpus, folder, quick_fit):
     assert_same_corpus(stored.split()[1], corpus.split()[1])
 
 
-def test_format_1_still_opens(texts):
-    stored = tz.read_corpus(Path(__file__).parent / "saved" / "format-1-corpus")
-    assert_same_corpus(stored, tz.Corpus.from_texts(texts, metadata={"n": range(30)}))
+@pytest.mark.parametrize(("version", "settings"), [(1, NO_CLEANING), (2, {})])
+def test_each_format_still_opens(texts, version, settings):
+    stored = tz.read_corpus(Path(__file__).parent / "saved" / f"format-{version}-corpus")
+    expected = tz.Corpus.from_texts(texts, None, {"n": range(30)}, tz.Preprocess(**settings))
+    assert_same_corpus(stored, expected)
 
 
 def test_bags_and_tokens_keep_their_kind(tmp_path):
@@ -143,7 +146,7 @@ def test_a_damaged_or_newer_folder_is_refused(folder):
                 tz.read_corpus(folder)
         path.write_bytes(content)
     header = folder / "topiczoo-corpus.json"
-    header.write_text(json.dumps({"format": 2}))
+    header.write_text(json.dumps({"format": 99}))
     with pytest.raises(tz.InputError, match="newer topiczoo"):
         tz.read_corpus(folder)
 

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import numpy as np
 import topiczoo as tz
 
 KEEP_ALL = {"min_df": 1, "stop_words": None}
@@ -20,3 +21,14 @@ def nested(corpus):
 
 def sentence_texts(corpus):
     return [corpus.texts[0][a:b] for a, b in corpus.tokens.spans]
+
+
+def prose(count, sentences=4, seed=0):
+    """Texts of made-up words, of which no two share a sentence."""
+    rng = np.random.default_rng(seed)
+    words = np.array([a + b + c for a in "bdfgklmn" for b in ("a", "e", "o", "u") for c in ENDINGS])
+    drawn = rng.choice(words, (count, sentences, 7))
+    return [" ".join(f"{' '.join(each).capitalize()}." for each in text) for text in drawn]
+
+
+ENDINGS = "rp", "lk", "mv", "zz", "xt", "sk", "pf", "ft"

@@ -47,9 +47,10 @@ class _Judge:
             return False
         if (is_word := dictionary(self.language_name)) is None:
             return ends_line and not is_function_word
+        are_words = is_word(first) and is_word(rest)
         if is_word(first + rest):
-            return ends_line or not (is_word(first) and is_word(rest))
-        return ends_line and not is_function_word and not (is_word(first) and is_word(rest))
+            return not are_words or (ends_line and not is_word(f"{first}-{rest}"))
+        return ends_line and not is_function_word and not are_words
 
     @cached_property
     def _words(self) -> set[str]:

@@ -17,6 +17,8 @@ _STOP_AT_END = re.compile(r"""[.?!:]["')\u2019\u201d]*$""")
 _STOP_INSIDE = re.compile(r"[a-z][.?!] +[A-Z]")
 _FIELD = re.compile(r"[A-Z][A-Z\d]{1,3}(?: *- | |$)|  ")
 _RECORD_EDGE = re.compile(r"ER *-?$|PMID- ")
+# What the parser would take for speech in WebVTT: a note, a cue's name, and a word's own time.
+_NOT_SPOKEN = re.compile(r"(?<=\n\n)(?:NOTE\b.*(?:\n.+)*+|.++\n(?=[\d:.]+ --> ))|<[\d:.]+>")
 _FEWEST_LINES, _WIDEST_PAGE = 10, 120
 
 
@@ -28,7 +30,7 @@ def whole_text(path: Path, encoding: str) -> str:
 def _spoken(subtitles: str, path: Path) -> str:
     from pysubs2 import SSAFile
 
-    cues = SSAFile.from_string(subtitles, suffix_of(path)[1:])
+    cues = SSAFile.from_string(_NOT_SPOKEN.sub("", subtitles), suffix_of(path)[1:])
     if not cues and subtitles.strip().removeprefix("WEBVTT"):
         raise InputError(f"{path.name} holds no timed lines. If it is plain text, name it .txt.")
     lines = (line.strip() for cue in cues for line in cue.plaintext.splitlines())

@@ -35,7 +35,7 @@ def read_json(lines: dict[int, str], path: Path) -> pd.DataFrame:
             return read_json_lines(lines, path)
         raise InputError(f"{path.name} is cut off or is not JSON ({error}).") from None
     if isinstance(content, dict):
-        if content and all(_is_column(each) for each in content.values()) and "text" in content:
+        if content and all(_is_column(each) for each in content.values()):
             return _by_column(content)
         lists = [each for each in content.values() if _holds(each, dict) and each]
         content = lists[0] if len(lists) == 1 else [content]
@@ -53,14 +53,18 @@ def _holds(content: Any, kind: type) -> bool:
 
 
 def _is_column(content: Any) -> bool:
-    return isinstance(content, dict | list)
+    cells = list(content.values()) if isinstance(content, dict) else content
+    return isinstance(cells, list) and not any(isinstance(cell, dict | list) for cell in cells)
 
 
 def _by_column(content: dict[str, Any]) -> pd.DataFrame:
-    """As pandas writes a table by default."""
-    table = pd.DataFrame({name: pd.Series(cells, dtype=object) for name, cells in content.items()})
-    order = content["text"] if isinstance(content["text"], dict) else range(len(content["text"]))
-    return table.loc[list(order)].set_axis(range(1, len(order) + 1))
+    """As pandas writes a table by default. With ids for keys, the outer objects are the rows."""
+    if all(isinstance(each, dict) and "text" in each for each in content.values()):
+        rows = [{"id": id} | each for id, each in content.items()]
+        return pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object)
+    columns = {name: pd.Series(cells, dtype=object) for name, cells in content.items()}
+    table = pd.concat(columns, axis=1, sort=False)
+    return table.set_axis(range(1, len(table) + 1))
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
