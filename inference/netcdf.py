@@ -48,16 +48,12 @@ def _is_fit(path: Path) -> bool:
 FIT_FILE = FileKind("a topiczoo fit", _is_fit)
 
 
+@_off_the_main_thread
 def write(path: PathLike, header: dict[str, Any], traces: Any = None) -> Path:
     """The header is JSON, but for the arrays in its "content". `traces` is a tree for ArviZ."""
-    path = checked_destination(path, FIT_FILE)
-    return write_atomically(path, _as_netcdf(header, traces))
-
-
-@_off_the_main_thread
-def _as_netcdf(header: dict[str, Any], traces: Any) -> memoryview:
     from xarray import Dataset, DataTree
 
+    path = checked_destination(path, FIT_FILE)
     arrays: dict[str, np.ndarray] = {}
     header = header | {"content": _without_arrays(header["content"], (), arrays)}
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
@@ -70,7 +66,8 @@ def _as_netcdf(header: dict[str, Any], traces: Any) -> memoryview:
     encoding = {node.path: dict.fromkeys(node.data_vars, checked) for node in tree.subtree}
     # Built in memory, because HDF5 copes badly with a disk that fills up.
     with _away_from_any_cluster():
-        return tree.to_netcdf(engine="h5netcdf", encoding=encoding)
+        written = tree.to_netcdf(engine="h5netcdf", encoding=encoding)
+    return write_atomically(path, written)
 
 
 @_off_the_main_thread

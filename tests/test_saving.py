@@ -200,13 +200,13 @@ def test_a_failed_save_costs_neither_the_old_file_nor_the_run(
         raise OSError("No space left on device")
 
     fit, path = quick_fit(tz.LDA(2), corpus), tmp_path / "fit.nc"
-    path.write_text("old")
+    old = fit.save(path).read_bytes()
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match="No space"):
         fit.save(path)
     with pytest.warns(UserWarning, match="Could not write the checkpoint"):
         assert_same(quick_fit(tz.LDA(2), corpus, checkpoint=path), fit)
-    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+    assert {each: each.read_bytes() for each in tmp_path.iterdir()} == {path: old}
 
 
 def edited(change):

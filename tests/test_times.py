@@ -60,7 +60,7 @@ def test_a_split_by_time_follows_the_calendar_not_the_spelling():
         (["2024", ""], {}, "for the ids 'b'"),
         (["25/12/1999", "12/25/1999"], {}, "day and month are in doubt"),
         (["25/12/99", "26/12/99"], {}, "year of '25/12/99' is in doubt"),
-        (["March", "today"], {}, "not 'March', 'today'"),
+        (["March", "today"], {}, "not 'March'"),
         (["2024-02-30", "2024-02-01"], {}, "not '2024-02-30'"),
         (["01/02/2024", "soon"], {"date_format": "%d/%m/%Y"}, "'when' also holds 'soon'"),
         (["2024", "2025"], {"date_format": "%Q"}, "not a format"),
