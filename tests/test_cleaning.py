@@ -43,6 +43,7 @@ def sentences(text, **settings):
         ("tax &amp; debt&nbsp;didn&#39;t &amp;quot;caf&eacute;&#x201D;", "tax debt didn't café"),
         ("cats&lt;br /&gt;purr", "cats purr"),
         ("<p>use the &lt;div&gt; element</p>", "use the div element"),
+        ("\x1b[1;32mcats\x1b[0m purr", "cats purr"),
         ("[quote=anna]cats[/quote] [b]purr[/b]", "cats purr"),
         (r"Good food.\n\nthe staff\nWas kind", "good food the staff was kind"),
         ("the govern-\nment and infor- \n mation", "the government and information"),

@@ -35,6 +35,7 @@ class Cleaner:
 
         if settings.drop_markup:
             apply("drop_markup", markup.written_breaks(edited.text))
+            apply("drop_markup", markup.colour_codes(edited.text))
             had_tags = apply("drop_markup", markup.tags(edited.text))
             # Escaped tags beside real ones are the author's words. Alone, they are the export's.
             if apply("drop_markup", markup.entities(edited.text)) and not had_tags:

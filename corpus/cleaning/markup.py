@@ -43,6 +43,7 @@ _BBCODE = re.compile(
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][\da-fA-F]{1,6};|[a-zA-Z][a-zA-Z\d]{1,31};)")
 # A line break written out as two characters, but not the path C:\new or TeX's \nu.
 _WRITTEN_BREAK = re.compile(r"\\(?:r\\n|n(?![a-z])|(?<=[.!?]\\)n|(?<=\\n\\)n)")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*+m")
 
 
 def tags(text: str) -> list[Edit]:
@@ -88,6 +89,11 @@ def entities(text: str) -> list[Edit]:
         for match in _ENTITY.finditer(text)
         if match[1].startswith("#") or match[1] in html5
     ]
+
+
+def colour_codes(text: str) -> list[Edit]:
+    """Text that was copied from a terminal has these."""
+    return [Edit(*match.span(), "", "colour codes") for match in _COLOUR_CODE.finditer(text)]
 
 
 def written_breaks(text: str) -> list[Edit]:
