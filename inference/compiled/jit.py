@@ -2,11 +2,14 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from numba import config, njit
+
+from .machine_code import MachineCode
 
 Decorator = Callable[[Callable[..., Any]], Any]
 
@@ -23,7 +26,10 @@ def kernel(function: Callable[..., Any]) -> Any:
     # Numba's cache watches only the kernel's own file, and would run stale code after a helper
     # changed. It files code by name, so the name carries a digest of all that may be inlined.
     function.__qualname__ += f"_{_source_digest()}"
-    return _compile(cache=True, nogil=True)(function)
+    compiled = _compile(nogil=True)(function)
+    with suppress(RuntimeError):  # Numba found no folder to write in, so each process compiles
+        compiled._cache = MachineCode(function)
+    return compiled
 
 
 @cache
