@@ -1,8 +1,7 @@
 """The sizes past which input is refused. docs/limits.md gives the reason for each."""
 
-import psutil
-
 from ..common.errors import InputError
+from .free_memory import free_memory
 
 MOST_TOKENS = 2**31 - 1
 MOST_DOCUMENT_TOKENS = 10_000_000
@@ -26,7 +25,7 @@ def check_corpus_size(
 
 def check_free_memory(job: str, needed: float, cure: str) -> None:
     """`needed` counts only the large arrays, so that nothing that would work is refused."""
-    if needed > (free := psutil.virtual_memory().available):
+    if needed > (free := free_memory()):
         raise InputError(
             f"{job} would need over {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
             f"is free. {cure}"

@@ -1,10 +1,11 @@
 """Running jobs on threads, with a progress bar. The kernels release the GIL."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import Any
+
+from joblib import cpu_count
 
 from ..common.checks import check_integer
 
@@ -72,6 +73,4 @@ def count_workers(workers: int | None) -> int:
     if workers is not None:
         check_integer("workers", workers)
         return workers
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return cpu_count()
