@@ -3,7 +3,7 @@
 import hashlib
 import json
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import fields, replace
 from functools import cache
@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..common.errors import InputError
-from ..common.files import PathLike, checked_destination, write_atomically
+from ..common.files import PathLike
 from ..corpus.corpus import Corpus
 from ..corpus.settings import described
 from ..corpus.splits import Positions
@@ -24,11 +23,8 @@ from ..inference.workers import Tick, progress_bar, run_jobs
 from ..models.base import Model
 from ..models.response_model import response_of
 from ..models.zoo import is_built_in
+from .checkpoint import Checkpoint
 from .heldout import Scorer
-
-FORMAT_VERSION = 1
-_VERSION_KEY = "topiczoo_selection_format"
-
 
 # NumPyro keeps its handlers in one global stack, so declarations cannot run side by side.
 _DECLARATIONS = threading.Lock()
@@ -78,7 +74,10 @@ def cross_validate(
         check_suited(model, corpus, method)
     for scorer in scorers:
         scorer.check_order(corpus.has_order)
-    kept = _Checkpoint(checkpoint)
+    if client is not None:
+        from ..inference.cluster.link import check_client
+
+        check_client(client)
 
     @cache
     def fold_name(fold: int) -> str:
@@ -115,6 +114,7 @@ def cross_validate(
     # A test fold has the training fold's vocabulary, so its texts are never read again.
     trials = _Trials(replace(corpus, texts=None), folds, scorers, seed)
     jobs = [(candidate, fold) for fold in range(len(folds)) for candidate in candidates]
+    kept = Checkpoint(checkpoint, [key for job in jobs for key in keys(*job)])
     left = [job for job in jobs if not all(key in kept.results for key in keys(*job))]
     done = len(jobs) - len(left)
     with progress_bar(len(jobs), "Cross-validating", "fits", progress, initial=done) as bar:
@@ -138,33 +138,6 @@ def whole_fit(*arguments: Any, **options: Any) -> Fit:
     if not result.finished:
         raise KeyboardInterrupt
     return result
-
-
-class _Checkpoint:
-    def __init__(self, path: PathLike | None) -> None:
-        self._path = None if path is None else checked_destination(path)
-        self._lock = threading.Lock()
-        self.results: dict[str, float] = {}
-        if self._path is None or not self._path.exists():
-            return
-        try:
-            content = json.loads(self._path.read_bytes())
-            is_newer = content[_VERSION_KEY] > FORMAT_VERSION
-            if not is_newer:
-                self.results = {key: float(value) for key, value in content["results"].items()}
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise InputError(
-                f"{str(path)!r} is cut off, or is not a checkpoint of select. Give another file."
-            ) from None
-        if is_newer:
-            raise InputError(f"{str(path)!r} is from a newer topiczoo. Upgrade topiczoo.")
-
-    def add(self, results: Mapping[str, float]) -> None:
-        with self._lock:
-            self.results |= results
-            if self._path is not None:
-                content = {_VERSION_KEY: FORMAT_VERSION, "results": self.results}
-                write_atomically(self._path, json.dumps(content, indent=0).encode())
 
 
 def _chosen(settings: Any) -> Any:

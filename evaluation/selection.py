@@ -124,7 +124,9 @@ def select(
         group, stratify, time: A column of the metadata, as in `Corpus.folds`.
         estimator, effort, completion: As in `heldout`.
         checkpoint: A JSON file that keeps each result as it comes. Any later call with this file
-            skips the fits that are done, so a run can be resumed, or given more models.
+            skips the fits that are done, so a run can be resumed, or given more models. A file
+            from another release is used only if it holds every result, and is otherwise kept
+            under another name.
         client: A Dask `Client`, whose workers each take whole fits. The result is the same.
         **options: Settings of the method, such as `warmup=100`.
     """

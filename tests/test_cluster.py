@@ -11,7 +11,7 @@ import pytest
 import topiczoo as tz
 from distributed import Client, LocalCluster
 from test_saving import assert_same
-from topiczoo.evaluation import cross_validation
+from topiczoo.evaluation.checkpoint import Checkpoint
 from topiczoo.inference.cluster import link
 from topiczoo.inference.gibbs import recovery
 from topiczoo.inference.gibbs.runner import GibbsRun
@@ -78,6 +78,29 @@ def test_workers_in_this_process_give_the_local_result(planted, tmp_path):
     ]:
         with pytest.raises(tz.InputError, match=message):
             tz.fit(tz.LDA(4), corpus, method, client=given)
+
+
+def test_workers_of_another_release_are_refused(planted, tmp_path, monkeypatch):
+    corpus, path = planted(tz.LDA)[0], tmp_path / "cv.json"
+    path.write_text('{"topiczoo_selection_format": 1, "results": {}}')
+    calls = [
+        lambda: tz.fit(tz.LDA(4), corpus, client=client, **SHORT),
+        lambda: tz.select([tz.LDA(2)], corpus, 2, client=client, checkpoint=path, progress=False),
+    ]
+    with local_cluster(n_workers=1, processes=False) as cluster, Client(cluster) as client:
+        for answer, message in [("0.1.0+0", r"runs topiczoo 0.1.0\+0"), (Exception(), "earlier")]:
+            monkeypatch.setattr(client, "run", lambda *_, answer=answer, **__: {"worker": answer})
+            for call in calls:
+                with pytest.raises(tz.InputError, match=message):
+                    call()
+        assert list(tmp_path.iterdir()) == [path]
+        path.unlink()
+        # One that joins after that check.
+        monkeypatch.setattr(client, "run", lambda *_, **__: {})
+        monkeypatch.setattr(link, "release", lambda: "0.1.0+0")
+        for call in calls:
+            with pytest.raises(tz.InputError, match="A worker runs"):
+                call()
 
 
 @pytest.mark.slow
@@ -186,14 +209,14 @@ def test_only_changes_of_the_counts_travel(client, tmp_path, monkeypatch):
 def test_select_gives_the_local_result_though_a_worker_dies(planted, client, monkeypatch):
     corpus, models = planted(tz.SBTM)[0], [tz.SBTM(2), tz.LDA(4)]
     options = {"folds": 6, "warmup": 200, "progress": False}
-    local, add = tz.select(models, corpus, **options), cross_validation._Checkpoint.add
+    local, add = tz.select(models, corpus, **options), Checkpoint.add
 
     def add_then_kill(self, results):
         add(self, results)
         if len(self.results) == 2:
             kill_a_worker(client)
 
-    monkeypatch.setattr(cross_validation._Checkpoint, "add", add_then_kill)
+    monkeypatch.setattr(Checkpoint, "add", add_then_kill)
     found = tz.select(models, corpus, client=client, **options)
     pd.testing.assert_frame_equal(found.by_fold, local.by_fold, check_exact=True)
 

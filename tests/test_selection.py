@@ -12,11 +12,14 @@ from conftest import PLANTED
 from hypothesis import given
 from hypothesis import strategies as st
 from test_heldout import MODELS, TOPICS
+from topiczoo.common.release import release
 from topiczoo.evaluation import cross_validation
+from topiczoo.evaluation.heldout import Scorer
 from topiczoo.evaluation.selection import Selection
 from topiczoo.testing import assert_mean_is
 
 QUICK = {"warmup": 10, "draws": 5, "progress": False}
+SAVED_FOLD = [2, 3, 4, 6, 8, 10, 11, 16, 18, 21, 23, 25, 26, 28, 29]  # of the checkpoints in saved/
 
 
 def labelled(values, empty=()):
@@ -151,17 +154,45 @@ def test_one_failure_stops_the_fits_beside_it(texts, monkeypatch):
         tz.select([tz.LDA(2), tz.LDA(3)], tz.Corpus.from_texts(texts), 2, warmup=10**12, workers=2)
 
 
-def test_a_format_1_checkpoint_still_serves(texts, tmp_path, monkeypatch):
-    path = tmp_path / "cv.json"
-    path.write_bytes((Path(__file__).parent / "saved" / "format-1-select.json").read_bytes())
-    monkeypatch.setattr(cross_validation, "fit", pytest.fail)
-    found = tz.select([tz.SBTM(2)], tz.Corpus.from_texts(texts), 2, checkpoint=path, **QUICK)
-    assert sorted(found.by_fold.iloc[0]) == sorted(json.loads(path.read_text())["results"].values())
+def cross_validated(texts, path, sizes):
+    """On folds of its own, since a release may deal them otherwise."""
+    train, test = tz.Corpus.from_texts(texts), np.array(SAVED_FOLD)
+    halves = np.setdiff1d(np.arange(len(train)), test), test
+    method = tz.Gibbs(chains=1, warmup=10, draws=5)
+    candidates = [cross_validation.Candidate(tz.SBTM(size), method) for size in sizes]
+    scorers = [Scorer(0, "auto", 1.0, False, None, False)]
+    folds = [halves, halves[::-1]]
+    found = cross_validation.cross_validate(candidates, train, folds, scorers, 0, path, 1, False)
+    return set(found.ravel())
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_another_releases_checkpoint_serves_whole_or_not_at_all(texts, tmp_path, version):
+    content = (Path(__file__).parent / "saved" / f"format-{version}-select.json").read_text()
+    saved = json.loads(content)
+    older = dict(zip(saved["results"], [1.0, 2.0], strict=True))
+    path, content = tmp_path / "cv.json", json.dumps(saved | {"results": older})
+    path.write_text(content)
+    with pytest.warns(tz.FileWarning, match="holds the whole table"):
+        assert cross_validated(texts, path, [2]) == {1, 2}
+    assert path.read_text() == content
+    with pytest.warns(tz.FileWarning, match="must not mix releases. It is kept as"):
+        found = cross_validated(texts, path, [2, 3])
+    assert min(found) > 2
+    assert [each.read_text() for each in tmp_path.iterdir() if each != path] == [content]
+    written = json.loads(path.read_text())
+    assert (written["release"], set(written["results"].values())) == (release(), found)
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("id,text", "not a checkpoint"), ('{"topiczoo_selection_format": 2}', "newer")],
+    [
+        ("id,text", "not a checkpoint"),
+        ("", "not a checkpoint"),
+        ('[{"text": "cats"}]', "not a checkpoint"),
+        ('{"results": {}}', "not a checkpoint"),
+        ('{"topiczoo_selection_format": 3}', "newer"),
+    ],
 )
 def test_select_leaves_a_foreign_file_alone(texts, tmp_path, content, message):
     (tmp_path / "cv.json").write_text(content)

@@ -12,7 +12,7 @@ from ..gibbs.samplers import sampler_for
 from ..gibbs.shard import Shard
 from ..gibbs.team import LocalTeam
 from ..workers import WorkerLost
-from .link import packed
+from .link import check_own_release, packed
 
 
 class Order(NamedTuple):
@@ -52,6 +52,11 @@ class Host:
         results, changed = self.team.change_a_copy(*arguments)
         tokens = sum(len(shard.tokens.words) for shard in self.team.shards)
         return results, changed.changes_since(self.team.counts, tokens)
+
+
+def new_host(clients_release: str) -> Host:
+    check_own_release(clients_release)
+    return Host()
 
 
 def carry_out(host: Host, message: bytes) -> bytes:

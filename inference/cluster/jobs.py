@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ...common.release import release
 from ..workers import MOST_LOSSES, keep_dying
 from . import link
 
@@ -10,8 +11,7 @@ from . import link
 def results_of[Job, Result](
     client: Any, work: Callable[[Any, Job], Result], shared: Any, jobs: Sequence[Job]
 ) -> Iterator[tuple[Job, Result]]:
-    """Each job with `work(shared, job)`, as they finish."""
-    link.check_client(client)
+    """Each job with `work(shared, job)`, as they finish. Check the client first."""
     left, losses = dict(enumerate(jobs)), 0
     while left:
         try:
@@ -37,7 +37,7 @@ def _attempt(
     link.threads_by_worker(client)
     common = client.scatter(_Sealed(shared), hash=False)
     futures = {
-        link.submitted(client, _run, work, common, _Sealed(job)): number
+        link.submitted(client, _run, release(), work, common, _Sealed(job)): number
         for number, job in jobs.items()
     }
     try:
@@ -47,5 +47,6 @@ def _attempt(
         link.cancel(client, list(futures))
 
 
-def _run(work: Callable[..., Any], shared: _Sealed, job: _Sealed) -> Any:
+def _run(clients_release: str, work: Callable[..., Any], shared: _Sealed, job: _Sealed) -> Any:
+    link.check_own_release(clients_release)
     return work(shared.content, job.content)

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ...common.errors import InputError
+from ...common.release import release
 from ..workers import WorkerLost, check_not_stopped
 
 try:
@@ -38,6 +39,28 @@ def check_client(client: Any) -> None:
         )
     if client.status != "running":
         raise InputError("The Dask client is closed. Make a new one.")
+    threads_by_worker(client)  # waits for the first
+    with _connected(client):
+        answers = client.run(release, on_error="return")
+    for worker, answer in sorted(answers.items()):
+        if answer != release() and not isinstance(answer, OSError):  # which a dead worker gives
+            found = (
+                f"topiczoo {answer}" if isinstance(answer, str) else "an earlier topiczoo or none"
+            )
+            raise _other_release(f"The worker {worker}", found, release())
+
+
+def check_own_release(clients_release: str) -> None:
+    """On a worker, which may have joined since `check_client`."""
+    if release() != clients_release:
+        raise _other_release("A worker", f"topiczoo {release()}", clients_release)
+
+
+def _other_release(worker: str, found: str, wanted: str) -> InputError:
+    return InputError(
+        f"{worker} runs {found}, but the client runs {wanted}, and a result must not mix "
+        "releases. Install the same one everywhere, and restart the workers."
+    )
 
 
 def threads_by_worker(client: Client) -> dict[str, int]:

@@ -4,6 +4,7 @@ import pickle
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ...common.release import release
 from ...corpus.corpus import Corpus
 from ...corpus.store import portable_part
 from ...models.base import Model
@@ -11,7 +12,7 @@ from ..gibbs.counts import Changes, Counts
 from ..gibbs.shard import Progress
 from ..gibbs.team import Team, Work
 from . import link
-from .host import Host, Order, carry_out
+from .host import Host, Order, carry_out, new_host
 
 
 class ClusterTeam(Team):
@@ -35,7 +36,7 @@ class ClusterTeam(Team):
         for number in range(self.size):
             worker = workers[(self._chain * self.size + number) % len(workers)]
             self._shards.setdefault(worker, []).append(number)
-        self._hosts = {worker: self._submit(worker, Host) for worker in self._shards}
+        self._hosts = {worker: self._submit(worker, new_host, release()) for worker in self._shards}
         self._news, self._orders, tokens = None, 0, self._corpus.tokens
 
         def own(worker: str) -> tuple[Any, ...]:
