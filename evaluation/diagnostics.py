@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..common.checks import check_seed, listing
 from ..common.display import card, counted
+from ..common.imports import load_arviz
 from ..corpus.corpus import Corpus, check_corpus
 from ..inference.drift import DRIFT_LIMIT, FEWEST_DRAWS, drift
 from ..inference.methods import NUTS, Gibbs
@@ -144,8 +145,7 @@ def _trace_table(fit: Fit, is_sampled: bool) -> pd.DataFrame:
 
 
 def _mixing(draws: np.ndarray) -> dict[str, float]:
-    import arviz as az
-
+    az = load_arviz()
     found = {"drift": max(map(drift, draws))}
     if draws.shape[1] < FEWEST_DRAWS or np.ptp(draws) == 0:
         return found

@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from ..common.imports import load_arviz
+
 FEWEST_DRAWS = 8  # ArviZ needs four in each half of a chain
 DRIFT_LIMIT = 1.1
 
 
 def drift(trace: np.ndarray) -> float:
     """ArviZ's rank-normalised R-hat between the quarters of one chain's trace."""
-    import arviz as az
-
+    az = load_arviz()
     if len(trace) < FEWEST_DRAWS:
         return np.nan
     if np.ptp(trace) == 0:

@@ -11,6 +11,7 @@ import pandas as pd
 from ..common.checks import check_seed
 from ..common.display import card, counted
 from ..common.errors import InputError
+from ..common.imports import load_xarray
 from ..corpus.alignment import Aligned, align
 from ..corpus.corpus import Corpus
 from ..corpus.labels import id_index
@@ -120,6 +121,7 @@ class Fit(Fitted):
     @cached_property
     def idata(self) -> "DataTree":
         """Label-free traces of every draw, for ArviZ."""
+        load_xarray()
         from xarray import Dataset, DataTree
 
         groups: dict[str, dict[str, Any]] = {}

@@ -1,5 +1,6 @@
 """The self-contained HTML report."""
 
+import threading
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +27,7 @@ from .findings import Findings, class_table, formatted
 
 _DOCUMENTS, _CHARACTERS = 2, 1200
 _OPEN_TOPICS = 25  # the rest of a long list is folded away
+_REPORTING = threading.Lock()  # a first report loads many libraries, so threads take turns
 
 
 def report(
@@ -44,7 +46,8 @@ def report(
         train: The source of typical sentences, coherence and predictive checks, in place of `test`.
     """
     path = checked_destination(path)
-    write_report(Findings.of(fits, test, train, seed, workers, progress), path)
+    with _REPORTING:
+        write_report(Findings.of(fits, test, train, seed, workers, progress), path)
     return path
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -35,8 +36,9 @@ def boundaries(segmentation: Segmentation, reference: Any = None) -> Figure:
     axes.hlines(chances.index, 0, chances, LINE_COLOURS[0], lw=1.8, label="probability")
     cuts = segments["first"][1:]
     axes.hlines(cuts, 0, 1.04, "black", (0, (1, 3)), lw=0.9, zorder=1, label="chosen boundary")
-    for first, length in segments[["first", "length"]].to_numpy()[1::2]:
-        axes.axhspan(first, first + length, color="black", alpha=0.05, lw=0)
+    stripes = segments[["first", "length"]].to_numpy()[1::2]
+    corners = [[(0, y), (1.04, y), (1.04, y + size), (0, y + size)] for y, size in stripes]
+    axes.add_collection(PolyCollection(corners, color="black", alpha=0.05, lw=0))
     if reference is not None:
         lengths = checked_lengths("reference", reference)
         if lengths.sum() != count:

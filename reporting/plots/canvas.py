@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import threading
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -13,12 +14,21 @@ from matplotlib.figure import Figure
 
 from ...common.checks import listing
 from ...common.errors import InputError
+from ...corpus.limits import check_size
 
 _LONGEST_LABEL = 34
+# Matplotlib takes milliseconds for each label, and a larger figure could not be read anyway.
+_MOST_PANELS, _MOST_ROWS, _MOST_ROWS_IN_ALL = 250, 250, 2500
+# Matplotlib's settings and its parser of mathematics are shared by all threads.
+_DRAWING = threading.RLock()
 
 
 class Canvas(Figure):
     """A figure that Jupyter shows even if pyplot was never imported."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with _DRAWING:
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         image = io.BytesIO()
@@ -30,6 +40,7 @@ def panels(
     count: int, width: float, height: float, columns: int = 3, **options: Any
 ) -> tuple[Canvas, list[Axes]]:
     """`count` axes in a grid, each of this size in inches."""
+    check_size("panels", count, _MOST_PANELS, "Plot fewer at a time.")
     columns = min(count, columns)
     rows = math.ceil(count / columns)
     figure = Canvas(figsize=(width * columns, height * rows), layout="constrained")
@@ -40,6 +51,12 @@ def panels(
     for spare in grid[count:]:
         spare.remove()
     return figure, grid[:count]
+
+
+def check_rows(what: str, rows: int, cure: str, num_panels: int = 1) -> None:
+    """Before a figure with a labelled row for each of `what` in each panel."""
+    check_size(f"{what} to plot", rows, _MOST_ROWS, cure)
+    check_size(f"rows of {what} in all panels", rows * num_panels, _MOST_ROWS_IN_ALL, cure)
 
 
 def plain(text: Any, longest: int = _LONGEST_LABEL) -> str:
@@ -65,7 +82,7 @@ def as_data_url(figure: Figure) -> str:
     image = io.BytesIO()
     # Text stays text, so the browser's fonts draw scripts that Matplotlib's own font lacks.
     settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "topiczoo"}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
+    with _DRAWING, matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -8,7 +8,7 @@ from matplotlib.patches import FancyArrowPatch
 
 from ...inference.result import Fit
 from ..colours import LINE_COLOURS
-from .canvas import panels, plain
+from .canvas import check_rows, panels, plain
 
 _ROW_HEIGHT = 0.27  # inches
 
@@ -64,6 +64,7 @@ def in_order(closeness: np.ndarray, topics: np.ndarray) -> np.ndarray:
     """So that those that are close stand together."""
     from scipy.cluster.hierarchy import leaves_list, linkage
 
+    check_rows("topics", len(topics), "Ask for fewer.")
     if len(topics) < 3:
         return topics
     pairs = (closeness + closeness.T)[np.ix_(topics, topics)][np.triu_indices(len(topics), 1)]

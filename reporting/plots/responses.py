@@ -19,7 +19,7 @@ from ...inference.reading.responses import class_shares, dated
 from ...inference.responses.scores import nearest
 from ...inference.result import Fit, check_fit
 from ..colours import LINE_COLOURS
-from .canvas import chosen, panels, plain
+from .canvas import check_rows, chosen, panels, plain
 from .topics import chosen_topics, date_ticks, topic_panels
 
 _DEFAULT_TOPICS, _DEFAULT_CLASSES, _MOST_BARS = 12, 24, 40
@@ -72,6 +72,7 @@ def phrases_by_period(fit: Fit, corpus: Corpus, periods: int = 6, n: int = 8) ->
         raise InputError("None of the fit's phrases recurs within a period. Ask for fewer periods.")
     by_period = [own for _, own in table.groupby("period")]
     rows = max(map(len, by_period))
+    check_rows("phrases", rows, "Ask for fewer phrases or periods.", len(by_period))
     figure, grid = panels(len(by_period), 3.4, 0.8 + 0.22 * rows)
     for axes, own in zip(grid, by_period, strict=True):
         ends = dict.fromkeys(
@@ -100,6 +101,7 @@ def topic_weights(fit: Fit, classes: Iterable[Hashable] | None = None, n: int = 
     known = list(fit.response.classes)
     largest = np.sort(np.argsort(-sizes, kind="stable")[:_DEFAULT_CLASSES])
     shown = chosen("classes", classes, known, [known[at] for at in largest])
+    check_rows("topics", min(n, len(weights)), "Ask for fewer topics or classes.", len(shown))
     figure, grid = panels(len(shown), 4.6, 0.7 + 0.22 * min(n, len(weights)), 2, sharex=True)
     for axes, at in zip(grid, map(known.index, shown), strict=True):
         used = weights.iloc[shares[at] >= min(_LEAST_SHARE, shares[at].max()), at]
@@ -116,6 +118,7 @@ def topic_weights(fit: Fit, classes: Iterable[Hashable] | None = None, n: int = 
 def _number_weights(weights: pd.DataFrame, response: Response, n: int) -> Figure:
     ranked = weights.iloc[:, 0].sort_values(ascending=False)
     shown = ranked if len(ranked) <= 2 * n else ranked.iloc[np.r_[:n, -n:0]]
+    check_rows("topics", len(shown), "Ask for fewer.")
     figure, (axes,) = panels(1, 6.4, 1.0 + 0.24 * len(shown))
     _bars(axes, "", shown, len(shown), base=response.origin)
     figure.supxlabel(

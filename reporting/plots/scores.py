@@ -48,8 +48,9 @@ def selection(result: Selection) -> Figure:
     figure, (axes,) = panels(1, 6.4, 4)
     colours = zip(result.by_model["chosen"].items(), cycle(LINE_COLOURS))
     draw_selection(axes, result)
+    perplexities = result.table["perplexity"]
     for row, colour in colours:
-        axes.plot(row[1], result.table.loc[row, "perplexity"], "o", ms=13, mfc="none", color=colour)
+        axes.plot(row[1], perplexities[row], "o", ms=13, mfc="none", color=colour)
     figure.legend(loc="outside right center", frameon=False)
     axes.set(xlabel="topics", ylabel=_LABEL)
     axes.set_title("bars: one standard error; rings: the one-standard-error rule's choice", size=9)

@@ -10,7 +10,7 @@ from ...inference.reading.structure import upper_shares
 from ...inference.reading.words import used_top_words
 from ...inference.result import Fit, check_fit
 from ..colours import GREY, LINE_COLOURS
-from .canvas import panels, plain
+from .canvas import check_rows, panels, plain
 from .nodes import arc, in_order, node, topic_rows
 
 _EDGES_PER_UPPER_TOPIC, _FAINTEST_EDGE = 4, 0.1
@@ -32,6 +32,7 @@ def upper_topics(fit: Fit, *, most: int = 8) -> Figure:
         children[upper] = [main, *(k for k in others if weights[upper, k] >= _FAINTEST_EDGE)]
     topics = list(dict.fromkeys(topic for own in children.values() for topic in own))
     has_phrases, rows = fit.estimate.phrases is not None, max(len(topics), len(children))
+    check_rows("topics", rows, "Ask for fewer upper topics.")
     figure, (axes,) = panels(1, 7.6, 0.9 + (0.42 if has_phrases else 0.3) * rows)
     heights = dict(zip(topics, _spread(len(topics), rows), strict=True))
     order = sorted(children, key=lambda upper: np.mean([heights[k] for k in children[upper]]))

@@ -14,7 +14,7 @@ from ...common.errors import InputError
 from ...corpus.times import as_times
 from ...inference.result import Fit, check_fit
 from ..colours import LINE_COLOURS
-from .canvas import chosen, panels, plain
+from .canvas import check_rows, chosen, panels, plain
 
 _DEFAULT_TOPICS, _MOST_ROWS = 6, 12
 _COLOUR = LINE_COLOURS[0]
@@ -26,6 +26,7 @@ def word_intervals(
     """`fit.word_intervals` for some topics; by default the six largest."""
     topics = chosen_topics(fit, topics)
     table = fit.word_intervals(n, probability=probability)
+    check_rows("words", len(table.loc[0]), "Ask for fewer words or topics.", len(topics))
     figure, grid = topic_panels(fit, topics, 0.9 + 0.2 * len(table.loc[0]))
     for axes, topic in zip(grid, topics, strict=True):
         _draw_rows(axes, table.loc[topic], "probability")
@@ -47,6 +48,9 @@ def shares(
     table = fit.shares_by(groups, probability=probability).swaplevel()
     values = _on_an_axis(table.loc[0].index)
     is_line = len(values) > _MOST_ROWS and values.dtype.kind in "iufM"
+    if not is_line:
+        cure = "Merge groups, plot fewer topics, or read the table that fit.shares_by gives."
+        check_rows("groups", len(values), cure, len(topics))
     figure, grid = topic_panels(fit, topics, 2.3 if is_line else 1.1 + 0.25 * len(values))
     for axes, topic in zip(grid, topics, strict=True):
         own = table.loc[topic]
