@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..common.errors import InputError
 
-# ISO 639-1. Those with no lists in languages.toml take their stop words from Stopwords ISO.
+# ISO 639-1. Each has a file in word_lists.
 _CODES = {
     "afrikaans": "af", "arabic": "ar", "armenian": "hy", "basque": "eu", "bengali": "bn",
     "breton": "br", "bulgarian": "bg", "catalan": "ca", "chinese": "zh", "croatian": "hr",
@@ -24,10 +24,21 @@ _CODES = {
     "vietnamese": "vi", "yoruba": "yo", "zulu": "zu",
 }  # fmt: skip
 LANGUAGES = tuple(_CODES)
+_LISTS = files(__package__) / "word_lists"
 
 
 class Language(NamedTuple):
-    """languages.toml describes the fields."""
+    """The content of a file in word_lists.
+
+    Attributes:
+        stop_words: Function words only. Longer lists also drop words like "world" and "state".
+        abbreviations: A full stop after one of these ends no sentence, unless an opener follows.
+        openers: Common first words of a sentence.
+        elisions: Words that lose their vowel and join the next, as in l'eau. They are stop words.
+        ordinals: Whether "3." can mean "third".
+        continuers: First words that tie a sentence to the last, and so seldom open a segment.
+        kept_apart: Words that the rules in spelling.py would merge with a different word.
+    """
 
     stop_words: frozenset[str]
     abbreviations: frozenset[str]
@@ -35,6 +46,7 @@ class Language(NamedTuple):
     elisions: tuple[str, ...]
     ordinals: bool
     continuers: frozenset[str]
+    kept_apart: frozenset[str]
 
 
 def language_name(setting: str, value: Any) -> str:
@@ -50,14 +62,10 @@ def language_name(setting: str, value: Any) -> str:
 
 @cache
 def language(name: str | None) -> Language:
-    own = _own_lists().get(name or "", {})
+    own = tomllib.loads((_LISTS / f"{name}.toml").read_text("utf-8")) if name else {}
     stop_words, abbreviations, openers, elisions = (
         own.get(key, "").split() for key in Language._fields[:4]
     )
-    if name and not own:
-        from stopwordsiso import stopwords
-
-        stop_words = stopwords(_CODES[name])
     return Language(
         frozenset([*stop_words, *(f"{word}'" for word in elisions)]),
         frozenset(abbreviations),
@@ -65,18 +73,19 @@ def language(name: str | None) -> Language:
         tuple(elisions),
         own.get("ordinals", False),
         frozenset(own.get("continuers", "").split()),
+        frozenset(own.get("kept_apart", "").split()),
     )
 
 
 def has_stemmer(name: str | None) -> bool:
-    from nltk.stem.snowball import SnowballStemmer
+    from nltk import SnowballStemmer
 
     return name in SnowballStemmer.languages
 
 
 @cache
 def stemmer(name: str | None) -> Callable[[str], str]:
-    from nltk.stem.snowball import SnowballStemmer
+    from nltk import SnowballStemmer
 
     if not has_stemmer(name):
         known = ", ".join(each for each in SnowballStemmer.languages if each in _CODES)
@@ -85,8 +94,3 @@ def stemmer(name: str | None) -> Callable[[str], str]:
             "Leave stem off, or stem in a tokenizer of your own."
         )
     return SnowballStemmer(name).stem
-
-
-@cache
-def _own_lists() -> dict[str, dict[str, Any]]:
-    return tomllib.loads(files(__package__).joinpath("languages.toml").read_text("utf-8"))
