@@ -49,8 +49,7 @@ def _without(marks: str) -> Rule:
 
 def _tone_last(word: str) -> str:
     """Vietnamese has two conventions for which vowel bears the tone: hòa and hoà."""
-    letters = unicodedata.normalize("NFD", word)
-    return _TONE.sub(r"\2\1", letters)
+    return _TONE.sub(r"\2\1", unicodedata.normalize("NFD", word))
 
 
 _TONE = re.compile("([\u0300\u0301\u0303\u0309\u0323])([a-z\u0302\u0306\u031b]*)")
@@ -100,7 +99,8 @@ _FOLDING: dict[str | None, tuple[Rule, ...]] = {
         _replacing("^(\u0648?(?:\u0628?\u0627\u0644|\u0644\u0644).{2,})\u0629$", "\\1\u0647"),
     ),
     "armenian": (_replacing("(?<=[եԵ])ւ", "վ"),),
-    "bengali": (_replacing("\u09a4\u09cd\u200d", "\u09ce"), _letters("", _JOINERS)),
+    # Khanda ta, as it was typed before it had a character.
+    "bengali": (_replacing("\u09a4\u09cd(?:\u200d|$)", "\u09ce"), _letters("", _JOINERS)),
     "danish": (_letters("å:aa"),),
     "esperanto": (_letters("ĉ:cx ĝ:gx ĥ:hx ĵ:jx ŝ:sx ŭ:ux"),),
     # Capitals often lack their accent, and the circumflex on i and u is optional since 1990.
@@ -138,7 +138,7 @@ _FOLDING: dict[str | None, tuple[Rule, ...]] = {
         _letters("ð:đ"),
         _replacing(" ", "_"),
         _tone_last,
-        _replacing("(?<![^_])([hklmst])y(?![a-z])", r"\1i"),
+        _replacing("(?<![^_])([hklmst]|qu)y(?![a-z])", r"\1i"),  # lý and lí
     ),
     "yoruba": (_replacing("\u0329", "\u0323"), partial(unicodedata.normalize, "NFC")),
 }

@@ -1,13 +1,18 @@
 """Other languages, stems, and a tokenizer of the user's own."""
 
+import tomllib
+import unicodedata
 import warnings
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
 import topiczoo as tz
 from texts import nested, read
 from topiczoo.corpus.languages import LANGUAGES, language
+from topiczoo.corpus.spelling import spelling_key, tidied
+from topiczoo.corpus.words import WordReader
 
 FRENCH = "L’été, les chats qu'on aime dorment aujourd'hui sur le toit de la maison. "
 
@@ -32,8 +37,80 @@ def test_a_language_drops_its_own_stop_words(name, text, expected):
     assert read(text, language=name, stop_words="auto").word_lists() == [expected.split()]
 
 
-def test_every_language_has_stop_words():
-    assert all(len(language(name).stop_words) > 20 for name in LANGUAGES)
+def key(word, name):
+    return spelling_key(tidied(unicodedata.normalize("NFKC", word).lower(), name), name)
+
+
+def test_in_every_language_function_words_go_and_content_words_stay():
+    samples = tomllib.loads(Path(__file__).with_name("sample_words.toml").read_text("utf-8"))
+    assert tuple(samples) == LANGUAGES
+    for name, (function_words, content_words) in samples.items():
+        listed = {key(word, name) for word in language(name).stop_words}
+        assert [word for word in function_words.split() if key(word, name) not in listed] == []
+        assert [word for word in content_words.split() if key(word, name) in listed] == []
+
+
+def test_each_stop_word_is_one_token():
+    """Or it would never match. Those with an underscore are for a tokenizer."""
+    for name in LANGUAGES:
+        reader = WordReader(tz.Preprocess(language=name))
+        words = [word for word in language(name).stop_words if "_" not in word and word[-1] != "'"]
+        parts = [reader.read(token) for token in reader.tokens(" ".join(words))]
+        assert [part.word for part in parts if part.dropped_by != "stop_words"] == []
+
+
+# "=" joins the spellings of one word, and a space parts different words.
+SPELLINGS = {
+    "arabic": "المدرسة=المَدْرَسَةِ=المـــدرسة=المدرسه أحمد=احمد مصري=مصرى كتابة كتابه على علي",
+    "armenian": "Երևան=ԵՐԵՎԱՆ=Երեւան գալիս=գալի՞ս",
+    "bengali": "হঠাৎ=হঠাত্\u200d=হঠাত্",
+    "bulgarian": "вода=вода́=вода̀ и ѝ й",
+    "croatian": "grad=grȃd kuća kuca",
+    "danish": "Århus=Aarhus far får",
+    "esperanto": "ŝipo=sxipo sipo",
+    "french": "cœur=coeur État=Etat maître=maitre mur mûr pêche péché côte côté",
+    "german": "Straße=Strasse=STRAẞE Müller=Mueller Maße Masse schon schön",
+    "greek": "λόγος=ΛΟΓΟΣ=λογοσ πρόγραμμα=πρόγραμμά ψυχή=ψυχὴ νόμος νομός δουλειά δουλεία",
+    "hebrew": "שלום=שָׁלוֹם צה״ל=צה\"ל ג׳ירפה=ג'ירפה",
+    "hindi": "हिन्दी=हिंदी ज़मीन=जमीन गाँव=गांव नयी=नई राज राज़ कल काल",
+    "hungarian": "erő=erõ kör kor kór",
+    "italian": "città=cittá papa papà",
+    "kurdish": "کوردی=كوردي",
+    "latin": "iustitia=justitia=iūstitia vita=uita Caesar=Cæsar",
+    "lithuanian": "namas=nãmas karštas karstas",
+    "marathi": "दुसऱ्या=दुसर्\u200dया",
+    "persian": "کتاب=كتاب=کِتاب ایران=ايران کتاب\u200cها=کتابها خانه=خانهٔ=خانۀ رئیس=رییس",
+    "portuguese": "frequente=freqüente avó avô",
+    "romanian": "țară=ţară pâine=pîine peste pește",
+    "russian": "ёлка=елка=ё́лка война=война́ мой мои",
+    "spanish": "año ano papa papá",
+    "turkish": "hikâye=hikaye kar kâr",
+    "ukrainian": "мова=мо́ва ґрати грати її іі",
+    "urdu": "پاکستان=پاكستان اللہ=الله بھار بہار",
+    "vietnamese": "hòa=hoà thủy=thuỷ lý=lí ma má mà mã tay tai",
+    "yoruba": "ọmọ=o\u0329mo\u0329 ọkọ ọkọ̀ oko",
+    None: "ёлка елка Straße Strasse",
+}
+
+
+def test_one_word_is_one_word_and_two_are_two():
+    for name, words in SPELLINGS.items():
+        keys = {word: {key(form, name) for form in word.split("=")} for word in words.split()}
+        assert [word for word in keys if len(keys[word]) > 1] == []
+        assert len(set().union(*keys.values())) == len(keys), name
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "shown"),
+    [
+        ("arabic", "إِلَى المـــدرسة آمَنَ", "إلى المدرسة آمن"),
+        ("hebrew", "שָׁלוֹם", "שלום"),
+        ("russian", "Йо́д ёлка сѐло", "Йод ёлка село"),
+        ("greek", "λόγος", "λόγος"),
+    ],
+)
+def test_a_tidied_word_keeps_its_spelling(name, written, shown):
+    assert [tidied(word, name) for word in written.split()] == shown.split()
 
 
 @pytest.mark.parametrize(
