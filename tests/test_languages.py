@@ -85,7 +85,7 @@ SPELLINGS = {
     "russian": "ёлка=елка=ё́лка война=война́ мой мои",
     "spanish": "año ano papa papá",
     "turkish": "hikâye=hikaye kar kâr",
-    "ukrainian": "мова=мо́ва ґрати грати її іі",
+    "ukrainian": "мова=мо́ва сім'я=сім`я ґрати грати її іі",
     "urdu": "پاکستان=پاكستان اللہ=الله بھار بہار",
     "vietnamese": "hòa=hoà thủy=thuỷ lý=lí ma má mà mã tay tai",
     "yoruba": "ọmọ=o\u0329mo\u0329 ọkọ ọkọ̀ oko",
@@ -107,6 +107,7 @@ def test_one_word_is_one_word_and_two_are_two():
         ("hebrew", "שָׁלוֹם", "שלום"),
         ("russian", "Йо́д ёлка сѐло", "Йод ёлка село"),
         ("greek", "λόγος", "λόγος"),
+        ("thai", "คํา", "คำ"),
     ],
 )
 def test_a_tidied_word_keeps_its_spelling(name, written, shown):
