@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache, partial
 
 from ..common.errors import InputError, Option
-from .languages import _CODES
+from .languages import CODES
 
 # Where simplemma's code is not that of ISO 639-1.
 _OWN_CODES = {"croatian": "hbs", "norwegian": "nb"}
@@ -13,7 +13,7 @@ _OWN_CODES = {"croatian": "hbs", "norwegian": "nb"}
 def _code(name: str | None) -> str | None:
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-    code = _OWN_CODES.get(name or "") or _CODES.get(name or "")
+    code = _OWN_CODES.get(name or "") or CODES.get(name or "")
     return code if code in SUPPORTED_LANGUAGES else None
 
 
@@ -33,6 +33,6 @@ def lemmatizer(name: str | None) -> Callable[[str], str]:
         raise InputError(
             Option("lemmatize"),
             f" has no dictionary for the language {name!r}, only for "
-            f"{', '.join(each for each in _CODES if _code(each))}.",
+            f"{', '.join(each for each in CODES if _code(each))}.",
         )
     return partial(lemmatize, lang=code)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..common.checks import listing
 from ..common.errors import InputError, Option, TheOption
-from .languages import _CODES
+from .languages import CODES
 from .numerals import as_floats, looks_numeric
 
 _YEAR = re.compile(r"[12]\d{3}")
@@ -135,7 +135,7 @@ def _parser(language: str | None, form: str | None) -> Callable[[str], datetime.
     from dateparser.data.languages_info import language_order
     from dateparser.date import DateDataParser
 
-    own = [code for code in [_CODES.get(language or "")] if code in language_order]
+    own = [code for code in [CODES.get(language or "")] if code in language_order]
     settings: Any = {
         "PARSERS": ["absolute-time" if form is None else "custom-formats"],
         "REQUIRE_PARTS": ["year", "month"],

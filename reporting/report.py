@@ -1,5 +1,6 @@
 """The self-contained HTML report."""
 
+import threading
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +27,7 @@ from .findings import Findings, class_table, formatted
 
 _DOCUMENTS, _CHARACTERS = 2, 1200
 _OPEN_TOPICS = 25  # the rest of a long list is folded away
+_REPORTING = threading.Lock()  # a first report loads many libraries, so threads take turns
 
 
 def _is_report(path: Path) -> bool:
@@ -56,8 +58,9 @@ def report(
         find_copies: As for `compare`.
     """
     path = checked_destination(path, REPORT_FILE)
-    findings = Findings.of(fits, test, train, seed, workers, progress, find_copies)
-    write_report(findings, path, quotations=quotations)
+    with _REPORTING:
+        findings = Findings.of(fits, test, train, seed, workers, progress, find_copies)
+        write_report(findings, path, quotations=quotations)
     return path
 
 
