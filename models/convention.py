@@ -9,6 +9,7 @@ import numpy as np
 
 from ..common.errors import InputError
 from .base import Model
+from .declaring import declaring
 from .distribution import TopicChain
 from .documents import Documents
 from .parts import DOCUMENTS, TOPIC_WORD, WORDS, is_latent, is_local
@@ -46,19 +47,32 @@ def check_declaration(model: Model, num_words: int) -> str:
         ) from None
     # Two numbers of documents, neither of which is the number of topics.
     few, more = (blank_documents(model.num_topics + extra, num_words) for extra in (1, 2))
-    with jax.enable_x64(True):
-        trace, longer = draw_sites(model, few, 0), draw_sites(model, more, 0)
+    with declaring():
+        trace, longer = _drawn(model, few), _drawn(model, more)
         problem = _problem(model, few, trace, longer)
         reworded = draw_sites(model, replace(few, words=few.words + num_words - 1), 0)
         if not problem and (behaviour := _digest(trace)) != _digest(reworded):
             problem = "the story reads data.words, which would leak a test text into its own score"
-    if problem:
-        raise InputError(f"In {type(model).__name__}.declare, {problem}.")
-    # JAX files compiled code under the model's fields, and would miss an edited global or helper.
-    if _behaviours.setdefault((model, num_words), behaviour) != behaviour:
-        _behaviours[model, num_words] = behaviour
-        jax.clear_caches()
+        if problem:
+            raise InputError(f"In {type(model).__name__}.declare, {problem}.")
+        # JAX files compiled code under the model's fields, and would miss an edited global.
+        if _behaviours.setdefault((model, num_words), behaviour) != behaviour:
+            _behaviours[model, num_words] = behaviour
+            jax.clear_caches()
     return behaviour
+
+
+def _drawn(model: Model, data: Documents) -> dict[str, Any]:
+    try:
+        return draw_sites(model, data, 0)
+    except (TypeError, ValueError) as error:
+        if "broadcast" not in str(error):
+            raise
+        raise InputError(
+            f"In {type(model).__name__}.declare, shapes do not match for {data.num_documents} "
+            f"documents ({error}). A story must serve any number of them, so it cannot hold an "
+            "array with a row for each position in one corpus."
+        ) from error
 
 
 def _digest(trace: dict[str, Any]) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import jax
 import numpy as np
 
 from ..common.checks import check_integer, check_seed
@@ -16,6 +15,7 @@ from ..corpus.response import MOST_CLASSES
 from ..corpus.tokens import Tokens
 from .base import Model, check_model
 from .convention import check_declaration
+from .declaring import declaring
 from .documents import Documents
 from .nonparametric import GLOBAL_WEIGHTS, SIZEABLE, learns_topics
 from .parts import WORDS
@@ -83,7 +83,7 @@ def simulate(
 
     data = Documents.of(tokens, num_words, Seeds.of(model, blank))
     data = replace(data, words=None, num_classes=num_classes)
-    with jax.enable_x64(True):
+    with declaring():
         trace = draw_sites(model, data, seed)
     truth = {
         name: np.array(site["value"]) for name, site in trace.items() if site["type"] != "plate"

@@ -1,6 +1,9 @@
 """A user's own model, and the generic code that serves it."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise, product
 
 import jax
@@ -11,7 +14,7 @@ import pandas as pd
 import pytest
 import reference
 import topiczoo as tz
-from numpyro.distributions import Bernoulli, Dirichlet
+from numpyro.distributions import Bernoulli, Dirichlet, Normal
 from scipy import stats
 from scipy.special import expit
 from test_heldout import DOCUMENT, MODELS, TOPICS
@@ -313,3 +316,89 @@ def without_plate(model, data, topics):
 def test_a_declaration_that_would_give_wrong_numbers_is_refused(story, message):
     with pytest.raises(tz.InputError, match=message):
         tz.fit(Free(2, story), reference.corpus_of([SHORT]), "svi", progress=False)
+
+
+def by_position(covariate):
+    def story(model, data, topics):
+        effect = numpyro.sample("effect", Normal())
+        shifts = effect * covariate(data.num_documents)[:, None] * jnp.array([1.0, 0.0])
+        with parts.documents(data):
+            theta = numpyro.sample("theta", Dirichlet(jnp.exp(shifts)))
+        observe(model, data, topics, theta)
+
+    return story
+
+
+def like_the_rest(model, data, topics):
+    theta = mixture(model, data)
+    observe(model, data, topics, (theta + theta.mean(0)) / 2)
+
+
+SORTED = np.repeat([0.0, 1.0], [59, 1])
+INDEXED = by_position(lambda count: jnp.asarray(SORTED)[jnp.arange(count)])
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        INDEXED,
+        by_position(lambda count: SORTED[:count]),
+        by_position(lambda count: SORTED),
+        like_the_rest,
+    ],
+    ids=["indexed", "sliced", "whole", "coupled"],
+)
+def test_a_story_that_reads_positions_is_refused_where_documents_move(story):
+    model, corpus = Free(2, story), reference.corpus_of([SHORT] * len(SORTED))
+    with pytest.raises(tz.InputError, match="position"):
+        tz.fit(model, corpus, "svi", progress=False)
+    with pytest.raises(tz.InputError, match="position"):
+        tz.log_likelihood(model, TOPICS[:2], corpus[:2])
+
+
+@pytest.mark.slow
+def test_nuts_keeps_positions_but_its_fit_reads_no_other_documents():
+    model = Free(2, INDEXED)
+    corpus, _ = tz.simulate(model, len(SORTED), 4, 1, 2)
+    fit = tz.fit(model, corpus, "nuts", chains=1, warmup=10, draws=10, progress=False)
+    for call in (fit.transform, partial(tz.diagnose, fit)):
+        with pytest.raises(tz.InputError, match="position"):
+            call(corpus)
+
+
+def test_two_threads_never_share_numpyros_handlers():
+    """The first story waits inside its handlers, to give the second the chance to enter them."""
+    inside, entered = threading.Event(), threading.Event()
+
+    def first(model, data, topics):
+        if not inside.is_set():
+            inside.set()
+            assert not entered.wait(0.2)
+        observe(model, data, topics, mixture(model, data))
+
+    def second(model, data, topics):
+        entered.set()
+        observe(model, data, topics, mixture(model, data))
+
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(tz.simulate, Free(2, first), 3, 4, 1, 1)
+        assert inside.wait(60)
+        _, truth = tz.simulate(Free(2, second), 3, 4, 1, 1)
+    np.testing.assert_equal(waiting.result()[1], truth)
+
+
+@pytest.mark.slow
+def test_threads_get_the_results_that_they_get_alone():
+    corpus, quiet = reference.corpus_of([SHORT, DOCUMENT, SHORT]), {"chains": 1, "progress": False}
+    jobs = [
+        lambda: tz.fit(tz.LDA(2), corpus, "svi", **quiet).topic_word,
+        lambda: tz.fit(Cyclic(2), corpus, "svi", **quiet).topic_word,
+        lambda: tz.fit(tz.HTMM(2), corpus, "em", **quiet).topic_word,
+        lambda: tz.fit(tz.LDA(2), corpus, "nuts", warmup=5, draws=5, **quiet).topic_word,
+        lambda: tz.log_likelihood(Cyclic(2), TOPICS[:2], corpus, effort=0.1),
+        lambda: tz.simulate(tz.SBTM(2), 3, 4)[0].tokens.words,
+    ]
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        together = [pool.submit(job) for job in jobs]
+    for job, result in zip(jobs, together, strict=True):
+        np.testing.assert_array_equal(result.result(), job())

@@ -13,6 +13,7 @@ from scipy.special import digamma, gammaln
 from ...common.errors import InputError
 from ...corpus.corpus import Corpus
 from ...models.base import Model
+from ...models.declaring import declaring
 from ...models.distribution import TopicChain
 from ...models.documents import Documents
 from ...models.htmm import HTMM
@@ -44,7 +45,7 @@ def run_em(
         )
     estimates = []
     bar = progress_bar(method.chains * method.steps, "HTMM EM", "steps", progress)
-    with jax.enable_x64(True), bar:
+    with declaring(), bar:
         data = training_data(model, corpus)
         for chain in range(method.chains):
             counts = rough_topic_counts(model, corpus, stream(seed, Purpose.START, chain), init)

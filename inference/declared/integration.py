@@ -17,8 +17,9 @@ from numpyro.distributions import biject_to
 from ...common.errors import AccuracyWarning, InputError, warn
 from ...corpus.tokens import Tokens
 from ...models.base import Model
-from ...models.convention import check_declaration
+from ...models.declaring import declaring
 from ...models.documents import Documents
+from ...models.exchangeability import check_exchangeable
 from ...models.parts import (
     base_distribution,
     is_latent,
@@ -49,7 +50,8 @@ class Integrator:
     """Some documents, in batches of one shape so that the model compiles once."""
 
     def __init__(self, model: Model, tokens: Tokens, num_words: int, seed: int) -> None:
-        check_declaration(model, num_words)
+        use = "new documents have no position, and are read in batches"
+        check_exchangeable(model, len(tokens.document_offsets) - 1, num_words, use)
         self._model, self._num_words, self._seed = model, num_words, seed
         self._documents = documents_of(tokens, model.unit)
         self._step_offsets = tokens.steps(model.unit).document_offsets
@@ -67,7 +69,7 @@ class Integrator:
         found = np.zeros((len(self._documents), len(chains), RUNS))
         stages = math.ceil(_STAGES * effort)
         total = len(chains) * len(self._rows) * (_SCOUT_STAGES + stages)
-        with jax.enable_x64(True), progress_bar(total, label, "stages", progress) as bar:
+        with declaring(), progress_bar(total, label, "stages", progress) as bar:
             for number, chain in enumerate(chains):
                 for rows, walk in self._walks(*chain, number, bar.update):
                     found[rows, number] = walk.anneal(stages).T[: len(rows)]
@@ -89,7 +91,7 @@ class Integrator:
         offsets = self._step_offsets
         found = np.zeros((offsets[-1], self._model.num_topics))
         total = len(self._rows) * (_SCOUT_STAGES + _MARGINAL_STAGES)
-        with jax.enable_x64(True), progress_bar(total, "Reading", "stages", progress) as bar:
+        with declaring(), progress_bar(total, "Reading", "stages", progress) as bar:
             for rows, walk in self._walks(topic_word, parameters, 0, bar.update):
                 steps = np.concatenate([np.arange(offsets[row], offsets[row + 1]) for row in rows])
                 found[steps] = walk.marginals(_MARGINAL_STAGES)[: len(steps)]

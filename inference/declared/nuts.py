@@ -7,6 +7,7 @@ from numpyro.infer import MCMC
 
 from ...corpus.corpus import Corpus
 from ...models.base import Model
+from ...models.declaring import declaring
 from ...models.parts import TOPIC_WORD
 from ...models.prior_draws import jax_key
 from ..compiled.draws import Purpose
@@ -21,7 +22,7 @@ def run_nuts(
     model: Model, corpus: Corpus, method: NUTS, seed: int, progress: bool, init: WarmStart | None
 ) -> list[ChainEstimate]:
     estimates = []
-    with jax.enable_x64(True):
+    with declaring():
         data = training_data(model, corpus)
         strategy = numpyro.infer.init_to_uniform
         if init is not None:

@@ -17,7 +17,9 @@ from numpyro.optim import Adam
 from ...common.errors import AccuracyWarning, InputError, warn
 from ...corpus.corpus import Corpus
 from ...models.base import Model
+from ...models.declaring import declaring
 from ...models.documents import Documents
+from ...models.exchangeability import check_exchangeable
 from ...models.parts import TOPIC_WORD, prior_sites
 from ...models.prior_draws import jax_key
 from ...models.seeds import NO_SEEDS, Seeds
@@ -49,7 +51,9 @@ def run_svi(
     model: Model, corpus: Corpus, method: SVI, seed: int, progress: bool, init: WarmStart | None
 ) -> list[ChainEstimate]:
     label, estimates = f"{type(model).__name__} SVI", []
-    with jax.enable_x64(True):
+    use = "SVI deals the documents into batches"
+    check_exchangeable(model, len(corpus), len(corpus.vocabulary), use)
+    with declaring():
         data = training_data(model, corpus)
         batches = deal_batches(corpus, method.batch_size or len(corpus), data.seeds)
         rates = schedule(method, len(batches))

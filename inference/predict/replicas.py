@@ -87,14 +87,18 @@ def _from_declaration(
 ) -> Iterator[np.ndarray]:
     import jax
 
+    from ...models.declaring import declaring
     from ...models.documents import Documents
+    from ...models.exchangeability import check_exchangeable
     from ...models.parts import WORDS, shared_sites
     from ...models.prior_draws import draw_sites
 
-    data = replace(Documents.of(tokens, estimate.topic_word.shape[1]), words=None)
+    num_words, use = estimate.topic_word.shape[1], "the checks simulate a sample of the documents"
+    check_exchangeable(model, len(tokens.document_offsets) - 1, num_words, use)
+    data = replace(Documents.of(tokens, num_words), words=None)
     shared = shared_sites(model, estimate.topic_word, estimate.parameters)
     while True:
-        with jax.enable_x64(True):
+        with declaring():
             trace = draw_sites(model, data, int(new_key(rng)), jax.device_put(shared))
         yield np.asarray(trace[WORDS]["value"])
 
