@@ -1,28 +1,29 @@
 """Any model as a scikit-learn transformer or classifier."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, is_dataclass, replace
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from .common.checks import listing
-from .common.errors import InputError, InputWarning, warn
+from .common.errors import InputError
 from .corpus.corpus import Corpus
 from .corpus.labels import checked_labels, columns_like
 from .corpus.preprocess import Preprocess
 from .corpus.response import Response
+from .corpus.tokens import Tokens
 from .evaluation.cross_validation import whole_fit
 from .evaluation.heldout import Scorer, heldout, log_mean_exp
 from .inference.baselines.plsa import USUAL_METHOD
 from .inference.methods import METHODS, Gibbs, Method, resolve_method
+from .inference.responses.folds import brief, folds
+from .inference.responses.tempering import Tempering
 from .inference.result import Fit
 from .models.base import Baseline, Model, check_model
 from .models.baselines import PLSA
@@ -30,6 +31,7 @@ from .models.lda import LDA
 from .models.response_model import ResponseModel
 
 _DEFAULTS = {"model": LDA(20), "method": Gibbs(chains=1), "preprocess": Preprocess()}
+_UNSEEN_USES = 0.5  # added to each word's count, since a part of a corpus may lack some words
 
 
 class _TopicEstimator(BaseEstimator):
@@ -62,7 +64,6 @@ class _TopicEstimator(BaseEstimator):
             name, _, field = key.partition("__")
             if name in _DEFAULTS and field:
                 inner[name][field] = params.pop(key)
-        before = self._setting("preprocess")
         super().set_params(**params)
         for name, changes in inner.items():
             setting = self._setting(name)
@@ -73,8 +74,6 @@ class _TopicEstimator(BaseEstimator):
                 )
             if any(value is not getattr(setting, key) for key, value in changes.items()):
                 setattr(self, name, replace(setting, **changes))
-        if isinstance(after := self._setting("preprocess"), Preprocess) and after != before:
-            self._preprocess_varies = True
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -91,15 +90,22 @@ class _TopicEstimator(BaseEstimator):
         return resolve_method(value, {}) if is_named else value
 
     def _corpus(self, X: Any) -> Corpus:
+        """For `fit`, so it also notes the columns of a table of counts."""
         documents = _documents(X, self.vocabulary)
+        for name in ("n_features_in_", "feature_names_in_"):
+            vars(self).pop(name, None)
+        if isinstance(documents, Corpus) and documents is not X:
+            self.n_features_in_ = len(documents.vocabulary)
+            if _has_named_counts(X):
+                self.feature_names_in_ = np.array(X.columns, object)
         if not isinstance(documents, Corpus):
             return Corpus.from_texts(documents, preprocess=self.preprocess)
         if self.preprocess is not None:
             raise InputError("preprocess applies only to raw texts. Give those, or leave it out.")
         return documents
 
-    def _fitted(self, corpus: Corpus) -> Fit:
-        model, method = self._setting("model"), self._setting("method")
+    def _fitted(self, corpus: Corpus, method: Method | None = None) -> Fit:
+        model, method = self._setting("model"), method or self._setting("method")
         return whole_fit(
             model, corpus, method, seed=self.seed, workers=self.workers, progress=False
         )
@@ -119,6 +125,7 @@ class TopicTransformer(TransformerMixin, _TopicEstimator):
     Attributes:
         fit_: The `Fit`, for diagnostics, top words and the report.
         components_: Topics by words, as `topic_word` has them.
+        n_features_in_: For a matrix, its columns. A table's names are `feature_names_in_`.
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -134,23 +141,25 @@ class TopicTransformer(TransformerMixin, _TopicEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        documents = _new_documents(X, self.fit_)
+        documents = _new_documents(self, X, self.fit_)
         shares = self.fit_.transform(documents, seed=self.seed, workers=self.workers)
         return shares.to_numpy(copy=True)
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The held-out log-likelihood of a token, so that higher is better: -log(perplexity)."""
+        """How much likelier the topics make a document than word frequencies do: mean log ratio.
+
+        A word outside the vocabulary gains nothing, as if the frequencies gave it. So scores
+        compare across vocabularies, where perplexity would favour the smallest.
+        """
         check_is_fitted(self)
-        documents = _new_documents(X, self.fit_)
-        if getattr(self, "_preprocess_varies", False):
-            warn(
-                InputWarning(
-                    "Scores under different preprocessing cover different tokens, so the smallest "
-                    "vocabulary wins. Choose preprocessing by a later step, such as a classifier."
-                )
-            )
-        score = heldout(self.fit_, documents, seed=self.seed, workers=self.workers)
-        return -math.log(score.perplexity)
+        fit, documents = self.fit_, _new_documents(self, X, self.fit_)
+        documents = list(documents) if isinstance(documents, Iterator) else documents
+        by_topics = heldout(fit, documents, seed=self.seed, workers=self.workers).log_likelihood
+        counts = fit.word_counts + _UNSEEN_USES
+        by_words = fit._aligned(documents).tokens.counts(len(counts)) @ np.log(
+            counts / counts.sum()
+        )
+        return float(np.nansum(by_topics.to_numpy() - by_words) / len(by_words))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
@@ -189,6 +198,8 @@ class LikelihoodClassifier(ClassifierMixin, _TopicEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         check_model(self._setting("model"))
+        if y is None:
+            raise InputError("A classifier requires y to be passed, but the target y is None.")
         corpus, _ = self._corpus(X), self._scorer()
         has_words = ~corpus.is_empty.to_numpy()
         response = Response.of("class", checked_labels(_one_each(y, corpus)), has_words)
@@ -196,32 +207,56 @@ class LikelihoodClassifier(ClassifierMixin, _TopicEstimator):
         if wordless := classes.delete(np.unique(codes[has_words])).tolist():
             raise InputError(f"No word is left in the classes {listing(wordless)}. Leave them out.")
         self.fits_ = [self._fitted(corpus[codes == code]) for code in range(len(classes))]
-        self.classes_, self.class_log_prior_ = (
-            classes.to_numpy(),
-            np.log(np.bincount(codes) / len(codes)),
-        )
+        self.classes_ = classes.to_numpy()
+        self.class_log_prior_ = np.log(np.bincount(codes) / len(codes))
+        self._tempering = self._calibrated(corpus, response)
         return self
 
     def predict_joint_log_proba(self, X: Any) -> np.ndarray:
         """Documents by classes: the log of the class's share, plus the words' log-likelihood."""
-        check_is_fitted(self)
-        tokens = self.fits_[0]._aligned(_new_documents(X, self.fits_[0])).tokens
-        logs = np.tile(self.class_log_prior_, (len(tokens.document_offsets) - 1, 1))
-        for column, fit in enumerate(self.fits_ if len(tokens.words) else ()):
-            runs = self._scorer().run(fit.model, [chain.learned for chain in fit.chains], tokens)
-            logs[:, column] += log_mean_exp(runs).mean(1)
-        return logs
+        tokens = self._tokens(X)
+        return self._joints(self.fits_, tokens)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        return log_softmax(self.predict_joint_log_proba(X), axis=1)
+        tokens = self._tokens(X)
+        joints, lengths = self._joints(self.fits_, tokens), np.diff(tokens.document_token_offsets)
+        return self._tempering.log_probabilities(joints, lengths)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """As with naive Bayes, these are too sure. `CalibratedClassifierCV` mends that."""
+        """Calibrated on training documents, by models that were fitted without them."""
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_joint_log_proba(X).argmax(1)
         return self.classes_[best]
+
+    def _calibrated(self, corpus: Corpus, response: Response) -> Tempering:
+        codes, lengths = response.codes, np.diff(corpus.tokens.document_token_offsets)
+        method = brief(resolve_method(self._setting("method"), {}))
+        joints, scored = [], []
+        for kept, held in folds(corpus, response, self.seed):
+            members = [kept[codes[kept] == code] for code in range(len(self.fits_))]
+            # A class with nothing left keeps its whole fit, and its documents go unscored.
+            is_left = np.array([lengths[rows].any() for rows in members])
+            fits = [
+                self._fitted(corpus.take(rows), method) if has_words else whole
+                for rows, has_words, whole in zip(members, is_left, self.fits_, strict=True)
+            ]
+            scored.append(held[is_left[codes[held]]])
+            joints.append(self._joints(fits, corpus.tokens.take(scored[-1])))
+        rows = np.concatenate(scored)
+        return Tempering.of(np.vstack(joints), lengths[rows], codes[rows])
+
+    def _tokens(self, X: Any) -> Tokens:
+        check_is_fitted(self)
+        return self.fits_[0]._aligned(_new_documents(self, X, self.fits_[0])).tokens
+
+    def _joints(self, fits: list[Fit], tokens: Tokens) -> np.ndarray:
+        logs = np.tile(self.class_log_prior_, (len(tokens.document_offsets) - 1, 1))
+        for column, fit in enumerate(fits if len(tokens.words) else ()):
+            runs = self._scorer().run(fit.model, [chain.learned for chain in fit.chains], tokens)
+            logs[:, column] += log_mean_exp(runs).mean(1)
+        return logs
 
     def _scorer(self) -> Scorer:
         return Scorer(self.seed, "auto", self.effort, False, self.workers, False)
@@ -229,14 +264,15 @@ class LikelihoodClassifier(ClassifierMixin, _TopicEstimator):
 
 def _one_each(y: Any, corpus: Corpus) -> pd.Series:
     """By position, as scikit-learn matches them."""
+    y = y if hasattr(y, "shape") or isinstance(y, Sequence) else np.asarray(y)
     if np.shape(y) not in ((len(corpus),), (len(corpus), 1)):
         raise InputError(f"y must have one value for each of {len(corpus):,} documents.")
     return pd.DataFrame(y).iloc[:, 0].set_axis(corpus.metadata.index).rename("y")
 
 
-def _new_documents(X: Any, fit: Fit) -> Corpus | Iterable[str | None]:
+def _new_documents(estimator: _TopicEstimator, X: Any, fit: Fit) -> Corpus | Iterable[str | None]:
     words, is_of_texts = fit.vocabulary, fit.preprocess is not None
-    documents = _documents(X, None if is_of_texts else words)
+    documents = _documents(X, None if is_of_texts else words, type(estimator).__name__)
     if is_of_texts and isinstance(documents, Corpus) and documents is not X:
         raise InputError("This estimator was fitted to texts, so give it texts, not counts.")
     if words == _column_numbers(len(words)) and words != getattr(documents, "vocabulary", None):
@@ -244,25 +280,57 @@ def _new_documents(X: Any, fit: Fit) -> Corpus | Iterable[str | None]:
             "This estimator was fitted to counts with no words for their columns, so give it "
             "such a matrix, not texts or named columns. Or set its vocabulary, and fit again."
         )
+    if _has_named_counts(X):
+        _check_same_columns(X.columns, words)
+        return Corpus.from_counts(X[list(words)], ids=range(len(X)))
     return documents
 
 
-def _documents(X: Any, vocabulary: Any) -> Corpus | Iterable[str | None]:
+def _check_same_columns(columns: pd.Index, words: tuple[str, ...]) -> None:
+    """They are matched by name, so a renamed one's counts would be dropped as an unknown word's."""
+    faults = {"unknown": columns.difference(words), "missing": pd.Index(words).difference(columns)}
+    if found := [f"{listing(own.tolist(), 3)} {name}" for name, own in faults.items() if len(own)]:
+        raise InputError(
+            f"The columns are not the words that this estimator was fitted to: {'; '.join(found)}. "
+            "Give the same columns. For a table of other words, give tz.Corpus.from_counts(table)."
+        )
+
+
+def _documents(X: Any, vocabulary: Any, fitted_by: str = "") -> Corpus | Iterable[str | None]:
     """Texts as they are, and counts as a corpus."""
     if isinstance(X, list) and X and all(isinstance(row, list | tuple) for row in X):
         X = _as_table(X)
-    if getattr(X, "ndim", 1) != 2:
+    elif hasattr(X, "__array__") and not hasattr(X, "ndim"):
+        X = np.asarray(X)
+    if getattr(X, "ndim", 1) != 2 and not (isinstance(X, np.ndarray) and X.dtype.kind in "iuf"):
         return X
     if isinstance(X, pd.DataFrame):
-        is_numeric = all(map(pd.api.types.is_numeric_dtype, X.dtypes))
-        if is_numeric and all(isinstance(name, str) for name in X.columns):
+        if _has_named_counts(X):
             return Corpus.from_counts(X, ids=range(len(X)))
-        X = X.to_numpy(float if is_numeric else object)
+        X = X.to_numpy(float if all(map(pd.api.types.is_numeric_dtype, X.dtypes)) else object)
     if X.dtype.kind in "OUT":
-        if X.shape[1] != 1:
+        if X.shape[1] == 1:
+            return X[:, 0].tolist()
+        if any(isinstance(cell, str) for cell in X.flat):
             raise InputError(f"Give one column of texts, not {X.shape[1]:,}.")
-        return X[:, 0].tolist()
+    try:
+        X = check_array(X, True, ensure_non_negative=True, ensure_min_samples=0, input_name="X")
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    if fitted_by and vocabulary is not None and X.shape[1] != len(vocabulary):
+        raise InputError(
+            f"X has {X.shape[1]} features, but {fitted_by} is expecting {len(vocabulary)} features "
+            "as input: one column for each word that it was fitted to."
+        )
     return Corpus.from_counts(X, _column_numbers(X.shape[1]) if vocabulary is None else vocabulary)
+
+
+def _has_named_counts(X: Any) -> bool:
+    return (
+        isinstance(X, pd.DataFrame)
+        and all(map(pd.api.types.is_numeric_dtype, X.dtypes))
+        and all(isinstance(name, str) for name in X.columns)
+    )
 
 
 def _column_numbers(size: int) -> tuple[str, ...]:

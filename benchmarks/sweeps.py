@@ -16,7 +16,7 @@ def sweep_seconds(model: tz.Model, corpus: tz.Corpus) -> float:
 
 
 def timed_run(model: tz.Model, corpus: tz.Corpus, init: Any = None) -> tuple[float, GibbsRun]:
-    model = settled(model, response := response_of(model, corpus))
+    model = settled(model, response := response_of(model, corpus), corpus)
     run = GibbsRun(model, corpus, WarmUp(chains=1, warmup=SKIPPED), 0, 1, None, response)
     run.start(init, False)
     run.run(False, lambda: None)

@@ -85,7 +85,7 @@ def fit(
     method = resolve_method("gibbs" if method is None else method, options)
     check_suited(model, corpus, method)
     warn_if_ill_suited(model, corpus)
-    model = settled(model, response := response_of(model, corpus))
+    model = settled(model, response := response_of(model, corpus), corpus)
     check_memory(model, corpus, method, response)
     blank = Fit(
         model,
@@ -237,7 +237,7 @@ def _finish(
 
     try:
         run.run(progress, lambda: save(current, False))
-        result = calibrated(current(), corpus, workers)
+        result = calibrated(current(), corpus, workers, progress)
     except KeyboardInterrupt:
         if not run.come_home():
             raise

@@ -59,6 +59,7 @@ class Fit(Fitted):
     warm_started: bool
     chains: tuple[ChainEstimate, ...]
     response: Response | None = None  # the training documents' times or labels
+    period_words: np.ndarray | None = None  # (words, periods) for dating new documents
 
     distinctive_words = by_word.distinctive_words
     word_intervals = by_word.word_intervals

@@ -23,6 +23,8 @@ from .gibbs.nonparametric.sampler import LOG_REST, WEIGHTS
 from .gibbs.phrases.sampler import OPENS_TABLE
 from .gibbs.responses.start import first_unknowns
 from .methods import EM, Gibbs
+from .responses.periods import periods_of
+from .responses.scores import outcomes
 
 if TYPE_CHECKING:
     from .result import Fit
@@ -72,6 +74,9 @@ def _response_parts(fit: "Fit", response: Response) -> Iterator[tuple[str, Any]]
     yield "response", settled(model, response) == model
     if response.calibration is not None:
         yield "calibration", _is_array(response.calibration, np.float64, 3 + (kind == "number"))
+    if fit.period_words is not None:
+        periods = periods_of(len(outcomes(response, fit._has_words)[0]))[-1] + 1
+        yield "period_words", _is_array(fit.period_words, np.float32, len(fit.vocabulary), periods)
     unknowns = first_unknowns(model, response)
     for chain in fit.chains:
         means = {"psi": (size, 2)} if kind == "time" else {"weights": (classes or 1, size)}

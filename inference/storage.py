@@ -47,6 +47,7 @@ def save(fit: Any, path: PathLike) -> Path:
     content = {name: getattr(fit, name) for name in _PLAIN_FIELDS}
     content |= {f"chain{number}": _chain_content(chain) for number, chain in enumerate(fit.chains)}
     content["response"] = fit.response and fit.response._asdict() | {"classes": None}
+    content["period_words"] = fit.period_words
     header["classes"] = fit.response and encoded_ids(fit.response.classes)
     return netcdf.write(
         path, header | {"method": described(fit.method), "content": content}, fit.idata
@@ -148,6 +149,7 @@ def _fit(header: dict[str, Any], shared: dict[str, Any]) -> Fit:
     response = content.get("response")  # formats 1 to 3 have none
     return Fit(
         response=response and Response(**response | {"classes": decoded(header["classes"])}),
+        period_words=content.get("period_words"),  # formats 1 to 5 have none
         method=method,
         chains=tuple(_chain(content[f"chain{number}"]) for number in range(method.chains)),
         **shared,

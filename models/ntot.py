@@ -16,7 +16,8 @@ class NTOT(TNG, TimeModel):
 
     Attributes:
         time: The column of the metadata that holds years, other numbers, dates or timestamps.
-        weight: The power of each word's time term. Less gives the words more say.
+        weight: The power of each word's time term. At the published 1, topics are eras. By
+            default it is chosen from the documents' lengths, and `fit.model.weight` gives it.
         psi: Each topic's Beta as (a, b), over the times scaled to between 0 and 1. None fits it
             by moments.
     """

@@ -1,9 +1,10 @@
 """What the models that explain a column of the metadata have in common."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ..common.checks import check_positive
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ..corpus.corpus import Corpus
+
+_WEIGHT_SCALE, _MOST_WEIGHT = 0.7, 0.1
 
 
 @dataclass(frozen=True)
@@ -52,17 +55,22 @@ class TimeModel(ResponseModel):
     """Each word also emits its document's time, from its topic's Beta distribution."""
 
     time: str = field(default="time", kw_only=True)
-    weight: float = field(default=1.0, kw_only=True)
+    weight: float | None = field(default=None, kw_only=True)
     psi: ArrayLike | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_moderate(self, "weight")
+        if self.weight is not None:
+            _check_moderate(self, "weight")
         if self.psi is not None:
             object.__setattr__(self, "psi", checked_prior("psi", self.psi, (self.num_topics, 2)))
 
     def _kind_of(self, column: "pd.Series") -> str:
         return "time"
+
+    def _settled(self, num_classes: int) -> Self:
+        """With no corpus to choose by, as in a simulation, the story is the published one."""
+        return replace(self, weight=self.weight or 1.0)
 
 
 @dataclass(frozen=True)
@@ -92,10 +100,21 @@ def response_of(model: Model, corpus: "Corpus") -> Response | None:
     return Response.of(model._kind_of(column), column, ~corpus.is_empty.to_numpy())
 
 
-def settled(model: Model, response: Response | None) -> Model:
+def settled(model: Model, response: Response | None, corpus: "Corpus | None" = None) -> Model:
     if response is None or not isinstance(model, ResponseModel):
         return model
+    if isinstance(model, TimeModel) and model.weight is None and corpus is not None:
+        model = replace(model, weight=usual_weight(np.diff(corpus.tokens.document_token_offsets)))
     return model._settled(len(response.classes))
+
+
+def usual_weight(lengths: np.ndarray) -> float:
+    """Below where topics turn into eras, which is sooner the more tokens repeat each time.
+
+    benchmarks/time_weights.py shows the turn. The length is that of the average token's document.
+    """
+    length = np.average(lengths, weights=lengths)
+    return float(f"{min(_WEIGHT_SCALE / np.sqrt(length), _MOST_WEIGHT):.2g}")
 
 
 def _check_moderate(model: Any, *names: str) -> None:

@@ -30,7 +30,7 @@ def dated_mixtures(model: TimeModel, data: Documents) -> Array:
         psi = numpyro.deterministic("psi", jnp.broadcast_to(jnp.array(model.psi), shape))
     with documents(data):
         times = numpyro.sample(RESPONSE, Uniform(), obs=data.response)
-    logs = jnp.log(theta) + model.weight * Beta(*psi.T).log_prob(times[:, None])
+    logs = jnp.log(theta) + (model.weight or 1.0) * Beta(*psi.T).log_prob(times[:, None])
     if data.response is not None:
         numpyro.factor("times", jax.nn.logsumexp(logs, 1)[_owners(data)].sum())
     return jax.nn.softmax(logs)

@@ -14,7 +14,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pages import Page
 from scipy import stats
-from scipy.special import logsumexp
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import MultinomialNB
@@ -384,9 +383,8 @@ def test_the_classifier_with_one_topic_is_naive_bayes():
     peer = MultinomialNB(alpha=0.3).fit(counts, labels)
     joint = own.predict_joint_log_proba(counts)
     np.testing.assert_allclose(joint, peer.predict_joint_log_proba(counts), atol=1e-4)
-    np.testing.assert_allclose(
-        own.predict_log_proba(counts), joint - logsumexp(joint, 1, keepdims=True)
-    )
+    assert np.array_equal(own.predict_proba(counts).argsort(1), joint.argsort(1))
+    np.testing.assert_allclose(own.predict_proba(counts)[0], np.exp(peer.class_log_prior_))
     assert own.predict(counts).tolist() == peer.predict(counts).tolist()
 
 

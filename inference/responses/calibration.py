@@ -12,45 +12,53 @@ import numpy as np
 from scipy.special import log_softmax
 
 from ...corpus.corpus import Corpus
-from ...models.disclda import DiscLDA
+from ...corpus.response import Response
 from ...models.medlda import MedLDA
-from ..compiled.draws import Purpose, stream
-from ..estimate import ChainEstimate, Position
+from ..estimate import ChainEstimate
 from ..gibbs.runner import GibbsRun
 from ..methods import SVI, Gibbs
+from ..workers import progress_bar
+from .folds import brief, folds
+from .periods import REACHES, period_words
 from .scores import nearest, outcomes, scores
 
 if TYPE_CHECKING:
     from ..result import Fit
 
-_MOST_HELD_OUT, _FOLDS = 400, 5
-_REFIT = Gibbs(chains=1, warmup=20, draws=10, thin=1)
 _HALF_LENGTH = 20.0  # tokens: the first guess at the length that earns half of full trust
 
 
-def calibrated(fit: "Fit", corpus: Corpus, workers: int) -> "Fit":
-    """A chain goes on briefly without some documents, and then predicts them."""
+def calibrated(fit: "Fit", corpus: Corpus, workers: int, progress: bool = False) -> "Fit":
+    """The model is fitted afresh without some documents, and then predicts them."""
     if (response := fit.response) is None:
         return fit
-    lengths, rng = np.diff(fit.step_offsets), stream(fit.seed, Purpose.CALIBRATE)
-    order = rng.permutation(np.flatnonzero(lengths))
-    size = -(-len(order) // _FOLDS)
-    held = order[:_MOST_HELD_OUT]
     support, shares = outcomes(response, fit._has_words)
-    # DiscLDA's chains can lean to different classes, which only their joint score shows.
-    tried, found = fit.chains if isinstance(fit.model, DiscLDA) else [fit.estimate], []
-    for first in range(0, len(held), size):
-        fold = held[first : first + size]
-        kept = np.setdiff1d(np.arange(len(corpus)), fold)
-        chains = [_refit(fit, chain, corpus, kept, workers) for chain in tried]
-        tokens = corpus.tokens.take(fold)
-        found.append(scores(fit.model, chains, response, support, tokens, fit.seed, workers, False))
+    truth, reaches = nearest(support, response.values), REACHES if response.kind == "time" else [0]
+
+    def words_of(own: Corpus, times: np.ndarray, reach: float) -> np.ndarray | None:
+        size = len(own.vocabulary)
+        return period_words(own.tokens, size, times, len(support), reach) if reach else None
+
+    parts, found = list(folds(corpus, response, fit.seed)), []
+    with progress_bar(len(parts), "Calibrating", "folds", progress, leave=False) as bar:
+        for kept, held in parts:
+            rest, tokens = corpus.take(kept), corpus.tokens.take(held)
+            given = fit.model, _refit(fit, rest, response.take(kept), workers), response, support
+            tables = (words_of(rest, truth[kept], reach) for reach in reaches)
+            found.append([scores(*given, own, tokens, fit.seed, workers, False) for own in tables])
+            bar.update()
+    held, by_reach = np.concatenate([part.held for part in parts]), np.concatenate(found, 1)
+    lengths = np.diff(fit.step_offsets)[held]
     if response.kind == "number":
-        values = _fit_variance(response.scaled[held] - np.vstack(found)[:, 0], lengths[held])
-    else:
-        truth = nearest(support, response.values[held])
-        values = _fit_trust(np.vstack(found), lengths[held], shares, truth)
-    return replace(fit, response=response._replace(calibration=values))
+        values = _fit_variance(response.scaled[held] - by_reach[0, :, 0], lengths)
+        return replace(fit, response=response._replace(calibration=values))
+    fits = [_fit_trust(each, lengths, shares, truth[held]) for each in by_reach]
+    best = int(np.argmin([loss for _, loss in fits]))
+    return replace(
+        fit,
+        response=response._replace(calibration=fits[best][0]),
+        period_words=words_of(corpus, truth, reaches[best]),
+    )
 
 
 def log_probabilities(
@@ -72,36 +80,26 @@ def variances(calibration: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.where(lengths > 0, found.clip(max=max(1, constant + per_token / longest)), 1.0)
 
 
-def _refit(
-    fit: "Fit", chain: ChainEstimate, corpus: Corpus, rows: np.ndarray, workers: int
-) -> ChainEstimate:
-    assert fit.response is not None
-    rest, response = corpus.take(rows), fit.response.take(rows)
+def _refit(fit: "Fit", rest: Corpus, response: Response, workers: int) -> list[ChainEstimate]:
+    """Topics keep much of what they once learned from a label, so no chain of the fit can go on."""
     if isinstance(fit.method, SVI):
         from .variational import run_margin_svi
 
-        # Mean-field topics keep what they once learned from a document, so it starts afresh.
-        method = replace(fit.method, chains=1, draws=1)
-        return run_margin_svi(
-            cast(MedLDA, fit.model), rest, response, method, fit.seed, False, None
-        )[0]
-    assert chain.position is not None
-    _, topics, drawn, priors, marks, _ = chain.position
-    kept = np.isin(np.arange(len(corpus)), rows).repeat(np.diff(fit.step_offsets))
-    priors = priors | {name: priors[name][rows] for name in priors.keys() & {"utilities"}}
-    position = Position(
-        0, topics[kept], drawn[kept], priors, None if marks is None else marks[kept]
-    )
-    run = GibbsRun(fit.model, rest, _REFIT, fit.seed + 1, workers, None, response)
-    run.restore([replace(chain, draws=0, position=position)])
+        model, svi = cast(MedLDA, fit.model), replace(fit.method, chains=1, draws=1)
+        return run_margin_svi(model, rest, response, svi, fit.seed, False, None)
+    method = cast(Gibbs, brief(fit.method, fit.warm_started))
+    if response.kind == "time":  # which rests mostly on the words, so chains add little
+        method = replace(method, chains=1)
+    run = GibbsRun(fit.model, rest, method, fit.seed + 1, workers, None, response)
+    run.start(None, False)
     run.run(False, lambda: None)
-    return run.estimates()[0]
+    return list(run.estimates())
 
 
 def _fit_trust(
     found: np.ndarray, lengths: np.ndarray, shares: np.ndarray, truth: np.ndarray
-) -> np.ndarray:
-    """By likelihood. An imagined miss stops a clean record from giving certainty."""
+) -> tuple[np.ndarray, float]:
+    """By likelihood, with its loss. An imagined miss stops a clean record from giving certainty."""
     unit = np.sqrt(found.var(1).mean()) or 1.0
 
     def values(free: np.ndarray) -> np.ndarray:
@@ -112,7 +110,8 @@ def _fit_trust(
         fitted = logs[np.arange(len(truth)), truth].sum() + (logs * shares).sum(1).mean()
         return free[1] ** 2 / 4 + free[2] ** 2 - fitted
 
-    return values(_minimum(loss, [(-10, 10), (-10, 10), (0, 1)]))
+    best = minimum(loss, [(-10, 10), (-10, 10), (0, 1)])
+    return values(best), loss(best)
 
 
 def _fit_variance(errors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -123,11 +122,11 @@ def _fit_variance(errors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         own = scales[0] * np.exp(free[0]) + scales[1] * np.exp(free[1]) / lengths
         return (np.log(own) + errors**2 / own).sum() / 2 + (free**2).sum() / 8
 
-    fitted = scales * np.exp(_minimum(loss, [(-10, 10)] * 2))
+    fitted = scales * np.exp(minimum(loss, [(-10, 10)] * 2))
     return np.array([*fitted, np.quantile(lengths, 0.9), len(errors)])
 
 
-def _minimum(loss: Callable[[np.ndarray], float], bounds: list[tuple[int, int]]) -> np.ndarray:
+def minimum(loss: Callable[[np.ndarray], float], bounds: list[tuple[float, float]]) -> np.ndarray:
     from scipy.optimize import minimize
 
     return minimize(loss, np.zeros(len(bounds)), method="L-BFGS-B", bounds=bounds).x

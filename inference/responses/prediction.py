@@ -67,7 +67,9 @@ def distributions(fit: "Fit", tokens: Tokens, *running: Any) -> tuple[np.ndarray
     response, lengths = finished_response(fit), np.diff(tokens.document_token_offsets)
     assert response.calibration is not None
     support, shares = outcomes(response, fit._has_words)
-    found = scores(fit.model, list(fit.chains), response, support, tokens, *running)
+    found = scores(
+        fit.model, list(fit.chains), response, support, fit.period_words, tokens, *running
+    )
     return support, np.exp(log_probabilities(response.calibration, found, lengths, shares))
 
 
@@ -92,7 +94,9 @@ def _numbers(fit: "Fit", tokens: Tokens, ends: np.ndarray, *running: Any) -> dic
 
     response, lengths = finished_response(fit), np.diff(tokens.document_token_offsets)
     assert response.calibration is not None
-    mean = scores(fit.model, list(fit.chains), response, np.zeros(1), tokens, *running).ravel()
+    mean = scores(
+        fit.model, list(fit.chains), response, np.zeros(1), None, tokens, *running
+    ).ravel()
     margin = (
         t.ppf(ends[1], response.calibration[-1]) * variances(response.calibration, lengths) ** 0.5
     )

@@ -16,7 +16,9 @@ from ..predict.classes import ClassPredictor
 from ..predict.document import Document, documents_of
 from ..predict.new_documents import map_documents, predictor_of
 from ..predict.ordered.links import linked_chances
+from .periods import periods_of
 
+_FROM_PERIOD = 0.7  # from 0.6 to 0.9 dated the tuning corpora about equally well
 _MOST_TIMES, _TOKENS_PER_BLOCK = 256, 4096
 _SWEEPS, _EFFORT = 50, 0.1  # a score's Monte Carlo error is then small beside a prediction's
 
@@ -45,6 +47,7 @@ def scores(
     chains: list[ChainEstimate],
     response: Response,
     support: np.ndarray,
+    period_words: np.ndarray | None,
     tokens: Tokens,
     *running: Any,
 ) -> np.ndarray:
@@ -56,7 +59,12 @@ def scores(
     check_prediction_memory(model, model.num_topics, tokens, 0)
     seed, workers, progress = running
     times = response._replace(values=support).scaled if response.kind == "time" else None
-    scorers = [_scorer(model, chain, times, seed, number) for number, chain in enumerate(chains)]
+    scorers = [
+        _scorer(model, chain, seed, number)
+        if times is None
+        else partial(_by_time, chain, _topics_at(chain, times), period_words)
+        for number, chain in enumerate(chains)
+    ]
 
     def score(document: Document) -> np.ndarray:
         return np.mean([own(document) for own in scorers], 0) / max(len(document.words), 1)
@@ -66,10 +74,8 @@ def scores(
 
 
 def _scorer(
-    model: Model, chain: ChainEstimate, times: np.ndarray | None, seed: int, number: int
+    model: Model, chain: ChainEstimate, seed: int, number: int
 ) -> Callable[[Document], np.ndarray]:
-    if times is not None:
-        return partial(_by_time, chain, _topics_at(chain, times))
     predictor = predictor_of(model, chain.learned, seed, number)
     if isinstance(predictor, ClassPredictor):
         return lambda document: logsumexp(predictor.by_class(document, _EFFORT), 1)
@@ -84,10 +90,13 @@ def _topics_at(chain: ChainEstimate, times: np.ndarray) -> np.ndarray:
     return softmax(logs + np.log(chain.document_tokens.sum(0) + 1), 1).T
 
 
-def _by_time(chain: ChainEstimate, topics: np.ndarray, document: Document) -> np.ndarray:
-    """The log-likelihood at each time, if each word draws its topic from that time's mixture.
+def _by_time(
+    chain: ChainEstimate, topics: np.ndarray, period_words: np.ndarray | None, document: Document
+) -> np.ndarray:
+    """The log-likelihood at each time, if each word comes from its period or its topics' mixture.
 
     Fixing the words' topics first, as the papers do, lets one stray topic rule a time out.
+    A fit from a file before format 6 has no periods, and was calibrated without them.
     """
     alone, total = chain.topic_word.T[document.words], np.zeros(topics.shape[1])
     if (tables := chain.phrases) is not None:
@@ -98,5 +107,8 @@ def _by_time(chain: ChainEstimate, topics: np.ndarray, document: Document) -> np
         chances = alone[own] @ topics
         if tables is not None:
             chances += (links[own] @ topics) * (linked[own] @ topics - chances)
+        if period_words is not None:
+            in_use = period_words[document.words[own]][:, periods_of(len(total))]
+            chances += _FROM_PERIOD * (in_use - chances)
         total += np.log(chances.clip(1e-300)).sum(0)
     return total

@@ -43,6 +43,7 @@ class _TimeSampler(WholeSampler, MixtureSampler):
 
     def _terms(self, state: State) -> np.ndarray:
         a, b = self._psi(state).T
+        assert self.model.weight is not None
         return self.model.weight * np.array([-betaln(a, b), a - 1, b - 1])
 
     def _sums(self, state: State, by_document: np.ndarray) -> np.ndarray:
