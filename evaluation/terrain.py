@@ -16,12 +16,15 @@ _SHOWN_WORDS, _DECIMALS = 5, 8
 
 def terrain(space: LSAFit, tokens: Tokens) -> pd.DataFrame:
     """A document needs a word that lies in the space, and for its cohesion two units with one."""
+    # SciPy would otherwise copy the whole space for each product, and so for each document.
+    space = replace(space, by_word=np.asfortranarray(space.by_word))
     counts, directions = tokens.counts(len(space.vocabulary)), space._word_directions()
     rarity = np.log(space.word_counts.sum() / np.maximum(space.word_counts, 1))
     rows: list[tuple[Any, ...]] = []
+    vectors = space._folded_in(counts)
     for number, (first, end) in enumerate(pairwise(counts.indptr)):
         words = counts.indices[first:end]
-        words, (vector,) = words[directions[words].any(1)], space._folded_in(counts[[number]])
+        words, vector = words[directions[words].any(1)], vectors[number]
         if not len(words) or not vector.any():
             rows.append((np.nan, np.nan, None))
             continue
