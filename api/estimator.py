@@ -27,6 +27,7 @@ from .inference.responses.tempering import Tempering
 from .inference.result import Fit
 from .models.base import Baseline, Model, check_model
 from .models.baselines import PLSA
+from .models.hmmlda import HMMLDA
 from .models.lda import LDA
 from .models.response_model import ResponseModel
 
@@ -85,6 +86,8 @@ class _TopicEstimator(BaseEstimator):
         if (value := getattr(self, name)) is None:
             if name == "method" and isinstance(self.model, Baseline):
                 return USUAL_METHOD if isinstance(self.model, PLSA) else None
+            if name == "preprocess" and isinstance(self.model, HMMLDA):
+                return Preprocess(stop_words=None)  # it learns syntax from them
             return _DEFAULTS[name]
         is_named = name == "method" and isinstance(value, str) and value.lower() in METHODS
         return resolve_method(value, {}) if is_named else value
@@ -99,7 +102,7 @@ class _TopicEstimator(BaseEstimator):
             if _has_named_counts(X):
                 self.feature_names_in_ = np.array(X.columns, object)
         if not isinstance(documents, Corpus):
-            return Corpus.from_texts(documents, preprocess=self.preprocess)
+            return Corpus.from_texts(documents, preprocess=self._setting("preprocess"))
         if self.preprocess is not None:
             raise InputError("preprocess applies only to raw texts. Give those, or leave it out.")
         return documents
@@ -119,7 +122,7 @@ class TopicTransformer(TransformerMixin, _TopicEstimator):
     Args:
         model: By default `tz.LDA(20)`.
         method: As `tz.fit` takes it. By default one Gibbs chain, or a baseline's own.
-        preprocess: For texts.
+        preprocess: For texts. By default `tz.Preprocess()`, and for HMMLDA with stop words kept.
         vocabulary: For a matrix, the word of each column. By default the columns' numbers.
 
     Attributes:

@@ -73,7 +73,9 @@ def by_likelihood(train: tz.Corpus, test: tz.Corpus, wanted: list[str] | None) -
         classifier = tz.LikelihoodClassifier(model, ONE_CHAIN, effort=0.1)
         classifier.fit(train, train.metadata["label"])
         sizes = [fit.num_topics for fit in classifier.fits_]
-        yield repr(model), classifier.predict(test), {"topics": sizes, "is own": True}
+        chances = classifier.predict_proba(test)
+        more = {"topics": sizes, "expected accuracy": round(chances.max(1).mean(), 3)}
+        yield repr(model), classifier.classes_[chances.argmax(1)], more | {"is own": True}
 
 
 def measure(name: str, test: tz.Corpus, found: Found) -> list[dict]:
@@ -103,7 +105,8 @@ def part(
     folder: Path, name: str, corpus: str, tuning: bool, wanted: list[str] | None
 ) -> list[dict]:
     if name == "likelihood":
-        train, test = group(folder, corpus)
+        is_group = corpus in GROUPS
+        train, test = group(folder, corpus) if is_group else given_split(folder, corpus, tuning)
         rows = measure(corpus, test, by_likelihood(train, test, wanted))
         return [best(rows, rows[0]["macro-F1"])]
     train, test = given_split(folder, corpus, tuning)

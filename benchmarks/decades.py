@@ -52,11 +52,11 @@ if __name__ == "__main__":
     train, test = passages(parser.parse_args().tuning)
     print(train, test)
     years, rows = test.metadata["year"].to_numpy(), []
-    for family, weight in ((tz.TOT, 1), (tz.NTOT, 1), (tz.TOT, 0.3), (tz.TOT, 0.1)):
+    for family, weight in ((tz.TOT, None), (tz.NTOT, None), (tz.TOT, 1), (tz.NTOT, 1)):
         fit = tz.fit(family(NUM_TOPICS, time="year", weight=weight), train, progress=False)
         table, tokens = fit.predict(test), fit._aligned(test).tokens
         support, chances = distributions(fit, tokens, 0, None, False)
-        name = family.__name__ + f", weight {weight}" * (weight != 1)
+        name = family.__name__ + f", weight {weight}" * (weight is not None)
         row = scored(name, years // 10, table["prediction"] // 10, chances, support // 10)
         row["in the 90% interval"] = round(
             np.mean((table["lower"] <= years) & (years <= table["upper"])), 3
@@ -65,7 +65,9 @@ if __name__ == "__main__":
             "alpha": round(fit.priors["alpha"].sum(), 2),
             "perplexity": round(tz.heldout(fit, test, effort=0.25).perplexity),
         }
-        rows.append(row | {"met": row["met"] and (family is tz.TOT or finds_events(fit))})
+        has_events = family is tz.NTOT and weight == 1  # a subject outlasts its event
+        rows.append(row | {"met": row["met"] and (not has_events or finds_events(fit))})
+        print(fit.model, *rows[-1].values(), sep="\t", flush=True)
     plain = tz.fit(tz.LDA(NUM_TOPICS), train, progress=False)
     rows.append(
         {"model": "LDA", "perplexity": round(tz.heldout(plain, test, effort=0.25).perplexity)}

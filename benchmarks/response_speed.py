@@ -25,8 +25,11 @@ def multiples(size: int, best: dict[str, float]) -> dict:
 
 def by_year(corpus: tz.Corpus, size: int) -> dict:
     def one_round() -> dict[str, float]:
-        models = [tz.LDA(size), tz.TOT(size, time="year"), tz.TOT(size, time="year", weight=0.1)]
-        models += [tz.SLDA(size, label="year"), *[tz.NTOT(size, time="year")] * (size <= 100)]
+        models = [tz.LDA(size), *(tz.TOT(size, time="year", weight=w) for w in (1, 0.1))]
+        models += [
+            tz.SLDA(size, label="year"),
+            *[tz.NTOT(size, time="year", weight=1)] * (size <= 100),
+        ]
         names = "LDA", "TOT", "TOT, weight 0.1", "SLDA", "NTOT"
         seconds = {name: sweep_seconds(m, corpus) for name, m in zip(names, models, strict=False)}
         if size <= 100:

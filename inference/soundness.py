@@ -73,7 +73,8 @@ def _response_parts(fit: "Fit", response: Response) -> Iterator[tuple[str, Any]]
     yield "response", not classes or np.isin(response.values, range(classes)).all()
     yield "response", settled(model, response) == model
     if response.calibration is not None:
-        yield "calibration", _is_array(response.calibration, np.float64, 3 + (kind == "number"))
+        sizes = (3, 6) if classes else (3 + (kind == "number"),)
+        yield "calibration", any(_is_array(response.calibration, np.float64, n) for n in sizes)
     if fit.period_words is not None:
         periods = periods_of(len(outcomes(response, fit._has_words)[0]))[-1] + 1
         yield "period_words", _is_array(fit.period_words, np.float32, len(fit.vocabulary), periods)

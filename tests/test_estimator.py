@@ -212,3 +212,8 @@ def test_named_columns_are_not_matched_to_numbered_ones():
     for documents in (named, tz.Corpus.from_counts(named)):
         with pytest.raises(tz.InputError, match="set its vocabulary"):
             topics.fit(counts).transform(documents)
+
+
+def test_hmmlda_keeps_its_stop_words_by_default(texts):
+    assert "the" in tz.TopicTransformer(tz.HMMLDA(2), QUICK)._corpus(texts).vocabulary
+    assert "the" not in tz.TopicTransformer(tz.LDA(2), QUICK)._corpus(texts).vocabulary

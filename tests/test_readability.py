@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 from topiczoo.evaluation.terrain import convex_weights
+from topiczoo.inference.baselines import lsa
 
 MEASURES = ["flesch", "flesch_kincaid", "difficulty", "technicality", "cohesion"]
 
@@ -84,3 +85,16 @@ def test_the_terrain_of_orthogonal_words_has_a_closed_form():
     np.testing.assert_allclose(table["cohesion"], [5 / 7, 1 / 2])
     np.testing.assert_allclose(table["difficulty"], np.divide(rarity, [12 / 7, 3 / 2]))
     assert table["central_words"].tolist() == ["dogs, cats", "leptons, quarks"]
+
+
+def test_the_work_for_a_document_does_not_grow_with_the_vocabulary(monkeypatch, texts):
+    """SciPy copies a dense factor that is not contiguous, which here would be the whole space."""
+    projected, copies = lsa._projected, []
+
+    def watched(matrix, vectors):
+        copies.append(not vectors.T.flags.c_contiguous)
+        return projected(matrix, vectors)
+
+    monkeypatch.setattr(lsa, "_projected", watched)
+    tz.readability(texts)
+    assert sum(copies) <= 1 < len(copies)

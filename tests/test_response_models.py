@@ -23,6 +23,9 @@ from test_order_models import overlaps
 from test_saving import SAVED, assert_same, interrupt_at
 from topiczoo.corpus.response import Response
 from topiczoo.inference import fitting
+from topiczoo.inference.responses.calibration import _fit_trust, log_probabilities
+from topiczoo.inference.responses.folds import folds
+from topiczoo.inference.responses.periods import period_words
 
 TIMED, LABELLED = (tz.TOT, tz.NTOT), (tz.SLDA, tz.MedLDA, tz.DiscLDA, tz.NgramMedLDA)
 THEMES = [
@@ -137,6 +140,80 @@ def test_lopsided_times_stay_finite(times):
     fit = fit_to(tz.TOT(4, weight=50), themed(times))
     assert np.isfinite(fit.idata["posterior"]["log_joint"]).all()
     assert np.isfinite(fit.predict(NEW)).all(axis=None)
+
+
+@pytest.mark.parametrize("family", TIMED)
+def test_the_time_weight_is_chosen_from_the_corpus_and_kept(family, tmp_path):
+    texts = [f"{text} " * 20 for text in themed_texts()[::6]]
+    long = tz.Corpus.from_texts(texts, metadata={"time": range(10)})
+    fit = fit_to(family(3), long, warmup=1, draws=2)
+    assert family(3).weight is None
+    assert fit.model.weight < fitted(family).model.weight < 1
+    assert f"weight={fit.model.weight}" in repr(fit)
+    assert_same(tz.load(fit.save(tmp_path / "fit.nc")), fit)
+    assert_same(fit_to(family(3, weight=fit.model.weight), long, warmup=1, draws=2), fit)
+
+
+def test_by_default_topics_are_subjects_and_not_eras():
+    corpus, truth = tz.simulate(tz.LDA(4, alpha=0.5, beta=0.05), 120, 100, 10, 10)
+    corpus = replace(corpus, metadata=corpus.metadata.assign(time=range(120)))  # of no bearing
+    usual, published = (
+        overlaps(fit_to(model, corpus, warmup=100).estimate.topic_word, truth["topic_word"]).min()
+        for model in (tz.TOT(4), tz.TOT(4, weight=1))
+    )
+    assert usual > 0.85 > published
+
+
+def test_words_date_a_text_more_finely_than_its_topics():
+    found = fit_to(tz.TOT(1), themed()).predict(NEW)["prediction"]
+    assert found[0] < 1920 < 1940 <= found[1]
+
+
+def test_a_periods_words_are_those_of_its_documents():
+    counts = np.array([[3, 1, 0], [1, 1, 2], [0, 0, 5]])
+    tokens = tz.Corpus.from_counts(counts, list("abc")).tokens
+    found = period_words(tokens, 3, np.array([0, 0, 1]), 2, 0.01)
+    np.testing.assert_allclose(found.T, [[0.5, 0.25, 0.25], [0, 0, 1]], atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["class", "time"])
+def test_calibration_holds_out_copies_and_equal_times_together(kind):
+    times = np.arange(120) // 4
+    corpus = tz.Corpus.from_texts(themed_texts() * 2)
+    parts = list(folds(corpus, Response(kind, times.astype(float)), 0))
+    assert sorted(np.concatenate([held for _, held in parts])) == list(range(120))
+    for kept, held in parts:
+        assert not set(kept % 60) & set(held % 60)
+        assert kind == "class" or not set(times[kept]) & set(times[held])
+
+
+def test_the_likeliest_class_is_right_as_often_as_stated_when_scores_mislead():
+    """For a third of the documents the scores say nothing, which no softmax can express."""
+    rng, count, shares = np.random.default_rng(0), 8000, np.full(10, 0.1)
+    found, lengths = 3 * rng.normal(size=(count, 10)), np.full(count, 100)
+    truth = (found + rng.gumbel(size=found.shape)).argmax(1)
+    truth[::3] = rng.integers(10, size=len(truth[::3]))
+    values, _ = _fit_trust(found[::2], lengths[::2], shares, truth[::2], True)
+    chances = np.exp(log_probabilities(values, found[1::2], lengths[1::2], shares))
+    np.testing.assert_allclose(chances.sum(1), 1)
+    assert np.array_equal(chances.argmax(1), found[1::2].argmax(1))
+    stated, is_right = chances.max(1), chances.argmax(1) == truth[1::2]
+    for half in (stated > np.median(stated), stated <= np.median(stated)):
+        assert stated[half].mean() == pytest.approx(
+            is_right[half].mean(), abs=4 * (0.5 / 2000) ** 0.5
+        )
+
+
+def test_a_hinge_claims_no_knowledge_of_random_labels():
+    """Rare words carry a training label into the topics, so a fit must not judge itself."""
+    rng = np.random.default_rng(0)
+    corpus = tz.Corpus.from_counts(
+        rng.poisson(0.03, (400, 600)),
+        list(map(str, range(600))),
+        metadata={"label": ["a", "b"] * 200},
+    )
+    stated = fit_to(tz.MedLDA(4), corpus[:300]).predict(corpus[300:])["probability"]
+    assert stated.mean() < 0.5 + 4 * np.sqrt(0.25 / 300)
 
 
 def test_a_number_is_predicted_in_its_own_scale():
@@ -268,7 +345,7 @@ def test_the_variational_medlda_predicts_and_is_saved(tmp_path):
 
 PLANTED = {
     "TOT": tz.TOT(3, psi=[[2, 9], [8, 8], [9, 2]], weight=1),
-    "NTOT": tz.NTOT(3, psi=[[2, 9], [8, 8], [9, 2]], delta=1.0, eta=[0.6, 0.3]),
+    "NTOT": tz.NTOT(3, psi=[[2, 9], [8, 8], [9, 2]], delta=1.0, eta=[0.6, 0.3], weight=1),
     "SLDA": tz.SLDA(3, noise=0.4, spread=2),
     "probit": tz.SLDA(3, spread=4, kind="class"),
     "DiscLDA": tz.DiscLDA(4, class_topics=1),
@@ -282,8 +359,8 @@ def test_planted_structure_is_recovered_and_predictions_are_calibrated(name):
     corpus, truth = tz.simulate(planted, 1600, 80, 3, 10, num_classes=3)
     train, test = corpus.split(0.5)
     family = type(planted) if name in PLANTED else getattr(tz, name)
-    # At their defaults, a time or a hinge counts many times over, and bends the topics to itself.
-    gentle = {"weight": 0.05, "margin": 1, "cost": 1, "kind": getattr(planted, "kind", None)}
+    # At its defaults, a hinge counts many times over, and bends the topics to itself.
+    gentle = {"margin": 1, "cost": 1, "kind": getattr(planted, "kind", None)}
     model = family(planted.num_topics, **{k: gentle[k] for k in gentle.keys() & vars(family(3))})
     fit = fit_to(model, train, tz.Gibbs(2))
     assert overlaps(fit.estimate.topic_word, truth["topic_word"]).min() > 0.8
@@ -363,7 +440,8 @@ def test_format_4_still_predicts(name):
     assert (
         found[0] < pd.Timestamp(2020, 1, 21) < found[1] if name == "ntot" else found == CLASSES[::2]
     )
-    assert tz.resume(fit, themed(DAYS), 2, progress=False).finished
+    assert (longer := tz.resume(fit, themed(DAYS), 2, progress=False)).finished
+    assert name == "slda" or longer.model.weight == fit.model.weight == 1
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import log_expit, log_softmax
 
 from ...corpus.corpus import Corpus
 from ...corpus.response import Response
@@ -25,6 +25,7 @@ from .scores import nearest, outcomes, scores
 if TYPE_CHECKING:
     from ..result import Fit
 
+_NARROWEST, _LEAST_LEAD = 1e-9, 1e-6
 _HALF_LENGTH = 20.0  # tokens: the first guess at the length that earns half of full trust
 
 
@@ -52,7 +53,9 @@ def calibrated(fit: "Fit", corpus: Corpus, workers: int, progress: bool = False)
     if response.kind == "number":
         values = _fit_variance(response.scaled[held] - by_reach[0, :, 0], lengths)
         return replace(fit, response=response._replace(calibration=values))
-    fits = [_fit_trust(each, lengths, shares, truth[held]) for each in by_reach]
+    fits = [
+        _fit_trust(each, lengths, shares, truth[held], bool(response.classes)) for each in by_reach
+    ]
     best = int(np.argmin([loss for _, loss in fits]))
     return replace(
         fit,
@@ -64,10 +67,16 @@ def calibrated(fit: "Fit", corpus: Corpus, workers: int, progress: bool = False)
 def log_probabilities(
     calibration: np.ndarray, found: np.ndarray, lengths: np.ndarray, shares: np.ndarray
 ) -> np.ndarray:
-    """A short document leans on the outcomes' `shares`, and one with no word gets just those."""
-    sharpness, half_length, discount = calibration
+    """A short document leans on the outcomes' `shares`, and one with no word gets just those.
+
+    Only classes have the last three values, and not in files before format 6.
+    """
+    sharpness, half_length, discount, *more = calibration
+    if more:  # a document of one topic has wide scores, but is not that much surer
+        found = found / found.std(1, keepdims=True).clip(_NARROWEST) ** more[0]
     trust = (lengths / (lengths + half_length))[:, None]
-    return log_softmax((1 - discount * trust) * np.log(shares) + sharpness * trust * found, 1)
+    logs = log_softmax((1 - discount * trust) * np.log(shares) + sharpness * trust * found, 1)
+    return np.where(trust > 0, _with_best_moved(logs, *more[1:]), logs) if more[1:] else logs
 
 
 def variances(calibration: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -97,21 +106,53 @@ def _refit(fit: "Fit", rest: Corpus, response: Response, workers: int) -> list[C
 
 
 def _fit_trust(
-    found: np.ndarray, lengths: np.ndarray, shares: np.ndarray, truth: np.ndarray
+    found: np.ndarray, lengths: np.ndarray, shares: np.ndarray, truth: np.ndarray, of_classes: bool
 ) -> tuple[np.ndarray, float]:
     """By likelihood, with its loss. An imagined miss stops a clean record from giving certainty."""
     unit = np.sqrt(found.var(1).mean()) or 1.0
 
     def values(free: np.ndarray) -> np.ndarray:
-        return np.array([np.exp(free[0]) / unit, _HALF_LENGTH * np.exp(free[1]), free[2]])
+        sharpness = np.exp(free[0]) / unit ** (1 - free[3:].sum())
+        return np.array([sharpness, _HALF_LENGTH * np.exp(free[1]), *free[2:]])
 
     def loss(free: np.ndarray) -> float:
         logs = log_probabilities(values(free), found, lengths, shares)
         fitted = logs[np.arange(len(truth)), truth].sum() + (logs * shares).sum(1).mean()
-        return free[1] ** 2 / 4 + free[2] ** 2 - fitted
+        return free[1] ** 2 / 4 + free[2:] @ free[2:] - fitted
 
-    best = minimum(loss, [(-10, 10), (-10, 10), (0, 1)])
-    return values(best), loss(best)
+    best = minimum(loss, [(-10, 10), (-10, 10), (0, 1), *[(0, 0.8)] * of_classes])
+    if not of_classes:
+        return values(best), loss(best)
+    logs = log_probabilities(values(best), found, lengths, shares)
+    return np.append(values(best), _fit_best(logs, truth)), loss(best)
+
+
+def _fit_best(logs: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """A factor and a power for the odds of the likeliest class, by how often that is right.
+
+    A fit to all the classes' probabilities leaves this one, which people read, too high.
+    """
+    odds, signs = _best_and_rest(logs)[1], np.where(logs.argmax(1) == truth, 1, -1)
+
+    def loss(free: np.ndarray) -> float:
+        moved = free[0] + np.exp(free[1]) * odds
+        return free @ free - log_expit(signs * moved).sum() - log_expit(-moved).mean()
+
+    return np.exp(minimum(loss, [(-5, 5), (-2, 1)]))
+
+
+def _with_best_moved(logs: np.ndarray, factor: float, power: float) -> np.ndarray:
+    """The other classes keep their proportions, and stay behind it."""
+    rest, odds = _best_and_rest(logs)
+    odds = np.maximum(np.log(factor) + power * odds, rest.max(1) + _LEAST_LEAD)[:, None]
+    return np.where(np.isneginf(rest), log_expit(odds), log_expit(-odds) + rest)
+
+
+def _best_and_rest(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log probabilities if the likeliest class is wrong, and its log odds."""
+    others = np.where(np.arange(logs.shape[1]) == logs.argmax(1)[:, None], -np.inf, logs)
+    total = np.logaddexp.reduce(others, 1)
+    return others - total[:, None], logs.max(1) - total
 
 
 def _fit_variance(errors: np.ndarray, lengths: np.ndarray) -> np.ndarray:
