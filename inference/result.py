@@ -62,6 +62,7 @@ class Fit(Fitted):
     chains: tuple[ChainEstimate, ...]
     response: Response | None = None  # the training documents' times or labels
     sketch: Sketch | None = None  # of the training documents, to notice their near copies
+    period_words: np.ndarray | None = None  # (words, periods) for dating new documents
 
     distinctive_words = by_word.distinctive_words
     word_intervals = by_word.word_intervals

@@ -49,6 +49,7 @@ def save(fit: Any, path: PathLike) -> Path:
     content |= {f"chain{number}": _chain_content(chain) for number, chain in enumerate(fit.chains)}
     content["response"] = fit.response and fit.response._asdict() | {"classes": None}
     content["sketch"] = fit.sketch and fit.sketch._asdict()
+    content["period_words"] = fit.period_words
     header["classes"] = fit.response and encoded_ids(fit.response.classes)
     return netcdf.write(
         path, header | {"method": described(fit.method), "content": content}, fit.idata
@@ -151,6 +152,7 @@ def _fit(header: dict[str, Any], shared: dict[str, Any]) -> Fit:
     return Fit(
         response=response and Response(**response | {"classes": decoded(header["classes"])}),
         sketch=content.get("sketch") and Sketch(**content["sketch"]),  # from format 6
+        period_words=content.get("period_words"),  # formats 1 to 5 have none
         method=method,
         chains=tuple(_chain(content[f"chain{number}"]) for number in range(method.chains)),
         **shared,
