@@ -34,8 +34,8 @@ from .inference.methods import EM as EM
 from .inference.methods import NUTS as NUTS
 from .inference.methods import SVI as SVI
 from .inference.methods import Gibbs as Gibbs
-from .inference.result import Fit as Fit
-from .inference.storage import load as load
+from .inference.results.fit import Fit as Fit
+from .inference.results.loading import load as load
 from .models.base import Model as Model
 from .models.baselines import LSA as LSA
 from .models.baselines import PLSA as PLSA

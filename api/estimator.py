@@ -20,11 +20,11 @@ from .corpus.response import Response
 from .corpus.tokens import Tokens
 from .evaluation.cross_validation import whole_fit
 from .evaluation.heldout import Scorer, heldout, log_mean_exp
-from .inference.baselines.plsa import USUAL_METHOD
+from .inference.families.baselines.plsa import USUAL_METHOD
 from .inference.methods import METHODS, Gibbs, Method, resolve_method
-from .inference.responses.folds import brief, folds
-from .inference.responses.tempering import Tempering
-from .inference.result import Fit
+from .inference.families.supervised.folds import brief, folds
+from .inference.families.supervised.tempering import Tempering
+from .inference.results.fit import Fit
 from .models.base import Baseline, Model, check_model
 from .models.baselines import PLSA
 from .models.hmmlda import HMMLDA

@@ -10,7 +10,7 @@ import topiczoo as tz
 from labelled_data import passages
 from sklearn.metrics import accuracy_score, mean_absolute_error
 from sklearn.naive_bayes import MultinomialNB
-from topiczoo.inference.responses.prediction import distributions
+from topiczoo.inference.families.supervised.prediction import distributions
 
 from common import finish
 

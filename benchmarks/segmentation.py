@@ -15,7 +15,7 @@ import topiczoo as tz
 from scipy.special import gammaln
 from segmentation_data import METHOD, NUM_TOPICS, Segmented, corpus_of, read
 from topiczoo.corpus.languages import language
-from topiczoo.inference.segmenting import cohesion, cuts
+from topiczoo.analysis.segmenting import cohesion, cuts
 
 from common import command_line, finish, show
 

@@ -10,8 +10,8 @@ import numpy as np
 import topiczoo as tz
 from scipy.optimize import minimize
 from segmentation_data import METHOD, NUM_TOPICS, corpus_of, read
-from topiczoo.inference.segmenting import cohesion, cuts
-from topiczoo.inference.segmenting.segmenter import Segmenter
+from topiczoo.analysis.segmenting import cohesion, cuts
+from topiczoo.analysis.segmenting.segmenter import Segmenter
 
 from common import corpora_folder, show
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..common.checks import check_integer
 from ..common.errors import InputError
 from ..corpus.tokens import offsets_of, owners
-from ..inference.segmenting.cuts import usual_window
+from ..analysis.segmenting.cuts import usual_window
 
 
 def pk(reference: Any, found: Any, window: int | None = None) -> float:

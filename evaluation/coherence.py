@@ -10,8 +10,8 @@ from ..common.errors import InputError
 from ..corpus.alignment import align
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.tokens import Tokens, offsets_of, owners
-from ..inference.baselines.result import BaselineFit
-from ..inference.result import Fit, check_any_fit
+from ..inference.results.baseline import BaselineFit
+from ..inference.results.fit import Fit, check_any_fit
 from .stability import is_minor
 
 _DIVERSITY_WORDS = 25

@@ -15,8 +15,8 @@ from ..corpus.alignment import Aligned
 from ..corpus.corpus import Corpus
 from ..corpus.encoding import as_texts
 from ..corpus.tokens import owners
-from ..inference.baselines.result import BaselineFit
-from ..inference.result import Fit, check_any_fit
+from ..inference.results.baseline import BaselineFit
+from ..inference.results.fit import Fit, check_any_fit
 from .heldout import HeldOut, Scorer
 from .verdict import BASELINE, judge, on_unranked
 

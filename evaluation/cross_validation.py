@@ -17,7 +17,7 @@ from ..corpus.settings import described
 from ..corpus.splits import Positions
 from ..inference.fitting import fit
 from ..inference.methods import Gibbs, Method
-from ..inference.result import Fit
+from ..inference.results.fit import Fit
 from ..inference.suitability import check_suited
 from ..inference.workers import Tick, progress_bar, run_jobs
 from ..models.base import Model

@@ -9,7 +9,7 @@ from ..common.checks import check_integer, check_positive
 from ..common.errors import InputError
 from ..corpus.corpus import Corpus
 from ..inference.methods import Gibbs
-from ..inference.result import Fit
+from ..inference.results.fit import Fit
 from ..inference.workers import progress_bar
 from ..models.base import Model
 from .cross_validation import whole_fit

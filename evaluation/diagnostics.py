@@ -12,8 +12,8 @@ from ..common.imports import load_arviz
 from ..corpus.corpus import Corpus, check_corpus
 from ..inference.drift import DRIFT_LIMIT, FEWEST_DRAWS, drift
 from ..inference.methods import NUTS, Gibbs
-from ..inference.reading.words import lost_seeds
-from ..inference.result import Fit, check_fit
+from ..analysis.words import lost_seeds
+from ..inference.results.fit import Fit, check_fit
 from ..models.nonparametric import learns_topics
 from .coherence import diversity, usual_coherence
 from .predictive import predictive_checks

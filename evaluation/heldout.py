@@ -14,11 +14,11 @@ from ..corpus.alignment import Aligned, align
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.labels import id_index
 from ..corpus.tokens import Tokens
-from ..inference.estimate import Learned
-from ..inference.gibbs.start import starting_priors
-from ..inference.predict.document import RUNS
-from ..inference.predict.new_documents import ESTIMATORS, log_likelihoods
-from ..inference.result import Fit, check_fit
+from ..inference.means.estimate import Learned
+from ..inference.warm_start import starting_priors
+from ..inference.scoring.document import RUNS
+from ..inference.scoring.new_documents import ESTIMATORS, log_likelihoods
+from ..inference.results.fit import Fit, check_fit
 from ..inference.warm_start import checked_topics
 from ..models.base import Model, check_model, order_needed_by
 from ..models.nonparametric import learns_topics

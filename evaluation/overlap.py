@@ -9,7 +9,7 @@ from ..common.display import counted
 from ..common.errors import OverlapWarning, warn
 from ..corpus.alignment import Aligned
 from ..corpus.copies import Traits
-from ..inference.result import Fit
+from ..inference.results.fit import Fit
 
 
 def seen_by(fit: Fit, documents: Aligned) -> np.ndarray:

@@ -10,7 +10,7 @@ from ..common.errors import InputError
 from ..corpus.corpus import Corpus
 from ..corpus.labels import label_key, labels_of
 from ..corpus.response import DATED, Response, as_numbers
-from ..inference.result import Fit
+from ..inference.results.fit import Fit
 from ..models.response_model import ResponseModel
 from .overlap import seen_by
 

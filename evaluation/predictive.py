@@ -9,10 +9,10 @@ from ..common.errors import InputError
 from ..corpus.corpus import Corpus
 from ..corpus.tokens import Tokens, first_members, owners
 from ..inference.compiled.draws import Purpose, stream
-from ..inference.predict.replicas import replicas
-from ..inference.reading.documents import sum_by_sentence
-from ..inference.reading.words import relevance
-from ..inference.result import Fit
+from ..inference.scoring.replicas import replicas
+from ..analysis.documents import sum_by_sentence
+from ..analysis.words import relevance
+from ..inference.results.fit import Fit
 
 _REPLICAS, _MOST_TOKENS = 40, 100_000
 # A gap counts when chance does not explain it, and it is large enough to matter.

@@ -16,7 +16,7 @@ from ..corpus.labels import id_index, label_rows
 from ..corpus.preprocess import Preprocess
 from ..corpus.scanning import scan_texts
 from ..corpus.tokens import owners
-from ..inference.baselines.lsa import LSAFit, fit_lsa
+from ..inference.families.baselines.lsa import LSAFit, fit_lsa
 from ..models.baselines import LSA
 from .terrain import TERRAIN_COLUMNS, terrain
 

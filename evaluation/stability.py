@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..inference.estimate import ChainEstimate
-from ..inference.reading.words import expected_uses
-from ..inference.result import Fit
+from ..inference.means.estimate import ChainEstimate
+from ..analysis.words import expected_uses
+from ..inference.results.fit import Fit
 from ..models.nonparametric import SIZEABLE, learns_topics
 
 STABLE_OVERLAP, PARTIAL_OVERLAP = 0.7, 0.5

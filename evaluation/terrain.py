@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..corpus.tokens import Tokens
-from ..inference.baselines.lsa import LSAFit, unit
+from ..inference.families.baselines.lsa import LSAFit, unit
 
 TERRAIN_COLUMNS = ["difficulty", "technicality", "cohesion", "central_words"]
 _SHOWN_WORDS, _DECIMALS = 5, 8

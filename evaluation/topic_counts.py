@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..inference.result import Fit
+from ..inference.results.fit import Fit
 from ..models.nonparametric import SIZEABLE
 
 COUNTS = ("num_topics", "sizeable_topics")

@@ -7,30 +7,22 @@ from typing import Any, overload
 import numpy as np
 
 from ..common.checks import check_integer, check_seed, listing
-from ..common.errors import (
-    AccuracyWarning,
-    InputError,
-    InterruptedWarning,
-    Option,
-    Placeholder,
-    SeedWordWarning,
-    warn,
-)
+from ..common.errors import AccuracyWarning, InputError, InterruptedWarning, Option, Placeholder, SeedWordWarning, warn
 from ..common.files import PathLike
 from ..corpus.corpus import Corpus, check_corpus, check_order
 from ..corpus.response import Response
 from ..models.base import Baseline, Model, check_model, order_needed_by
 from ..models.medlda import MedLDA
 from ..models.response_model import response_of, settled
-from .baselines.fitting import fit_baseline
-from .baselines.result import BaselineFit
+from .families.baselines.family import fit_baseline
+from .results.baseline import BaselineFit
 from .checkpoints import Checkpoints
 from .gibbs.runner import GibbsRun
 from .memory import check_memory
 from .methods import NUTS, SVI, Gibbs, Method, resolve_method
-from .reading.words import lost_seeds
-from .responses.calibration import calibrated
-from .result import Fit, check_fit
+from ..analysis.words import lost_seeds
+from .families.supervised.calibration import calibrated
+from .results.fit import Fit, check_fit
 from .suitability import check_suited, warn_if_ill_suited
 from .warm_start import WarmStart
 from .workers import count_workers
@@ -121,7 +113,7 @@ def fit(
 
         chains = run_nuts(model, corpus, method, seed, progress, start)
     elif isinstance(method, SVI) and isinstance(model, MedLDA) and response is not None:
-        from .responses.variational import run_margin_svi
+        from .families.supervised.variational import run_margin_svi
 
         chains = run_margin_svi(model, corpus, response, method, seed, progress, start)
     elif isinstance(method, SVI):

@@ -11,7 +11,7 @@ from ..models.collocation import LDACollocation
 from ..models.phrase_model import PhraseModel
 from ..models.response_model import HingeModel
 from ..models.zoo import has_marks, has_own_matrices, has_structure
-from .document_means import Plan
+from .means.documents import Plan
 from .methods import NUTS, Gibbs, Method
 
 

@@ -17,10 +17,10 @@ from ..evaluation.comparison import Comparison, compare
 from ..evaluation.diagnostics import Diagnosis, diagnose
 from ..evaluation.predictions import prediction_verdict
 from ..evaluation.verdict import BASELINE
-from ..inference.baselines.result import BaselineFit
-from ..inference.reading.order import listed
-from ..inference.reading.words import used_top_words
-from ..inference.result import Fit
+from ..inference.results.baseline import BaselineFit
+from ..analysis.tables import listed
+from ..analysis.words import used_top_words
+from ..inference.results.fit import Fit
 from ..models.hmmlda import HMMLDA
 
 _TOP_WORDS, _TOP_PHRASES = 10, 6

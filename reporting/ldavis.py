@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..common.errors import InputError
-from ..inference.result import Fit, check_fit
+from ..inference.results.fit import Fit, check_fit
 
 
 def to_pyldavis(fit: Fit) -> Any:

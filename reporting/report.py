@@ -16,9 +16,9 @@ from ..corpus.corpus import Corpus, given_spans, what_was_dropped
 from ..corpus.passages import document_text
 from ..evaluation.diagnostics import R_HAT_LIMIT
 from ..evaluation.stability import PARTIAL_OVERLAP, STABLE_OVERLAP
-from ..inference.baselines.result import BaselineFit
+from ..inference.results.baseline import BaselineFit
 from ..inference.drift import DRIFT_LIMIT
-from ..inference.result import Fit
+from ..inference.results.fit import Fit
 from ..models.gdlda import GDLDA
 from ..models.hmtm import HMTM
 from ..models.two_level import TwoLevelModel

@@ -11,10 +11,10 @@ from ..common.checks import check_integer, listing
 from ..common.display import card, counted
 from ..common.errors import InputError
 from ..corpus.corpus import Corpus
-from ..inference.reading.segments import describe
-from ..inference.result import Fit, check_fit
-from ..inference.segmenting.passage import Passage
-from ..inference.segmenting.segmenter import Segmenter
+from ..analysis.segments import describe
+from ..inference.results.fit import Fit, check_fit
+from ..analysis.segmenting.passage import Passage
+from ..analysis.segmenting.segmenter import Segmenter
 from ..inference.workers import Tick, progress_bar, run_jobs
 from ..models.zoo import is_built_in
 

@@ -10,7 +10,7 @@ import pandas as pd
 from ..common.display import counted
 from ..evaluation.diagnostics import Diagnosis
 from ..evaluation.selection import Selection
-from ..inference.result import Fit
+from ..inference.results.fit import Fit
 from .findings import Findings, class_table, fit_settings, formatted, topic_table
 from .segmentation import Segmentation
 

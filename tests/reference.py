@@ -11,7 +11,7 @@ from itertools import pairwise, product
 import numpy as np
 import topiczoo as tz
 from scipy.special import logsumexp
-from topiczoo.inference.estimate import Position
+from topiczoo.inference.means.estimate import Position
 
 
 def word(number):

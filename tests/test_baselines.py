@@ -20,7 +20,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from test_cli import QUICK, READ, run  # noqa: F401
 from test_order_models import overlaps
 from test_saving import SAVED
-from topiczoo.inference.baselines.plsa import _expected
+from topiczoo.inference.families.baselines.plsa import _expected
 
 # The indexed words of the nine titles in Deerwester and others (1990).
 MEMOS = {

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nltk.metrics import segmentation as nltk_metrics
 from scipy.special import softmax
-from topiczoo.inference.segmenting import cuts, lattice, prediction, tiling
-from topiczoo.inference.segmenting.segmenter import Segmenter
+from topiczoo.analysis.segmenting import cuts, lattice, prediction, tiling
+from topiczoo.analysis.segmenting.segmenter import Segmenter
 
 seeds = st.integers(0, 2**32 - 1)
 

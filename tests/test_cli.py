@@ -13,7 +13,7 @@ import topiczoo as tz
 from pages import Page
 from test_saving import assert_same, interrupt_at
 from topiczoo.cli import main
-from topiczoo.inference.reading.words import used_top_words
+from topiczoo.analysis.words import used_top_words
 
 READ = ["texts.csv", "--text", "body"]
 QUICK = ["--topics", "3", "--warmup", "20", "--draws", "10"]

@@ -11,7 +11,7 @@ import topiczoo as tz
 from hypothesis import given
 from hypothesis import strategies as st
 from test_heldout import MODELS, TOPICS
-from topiczoo.inference.predict.replicas import replicas
+from topiczoo.inference.scoring.replicas import replicas
 from topiczoo.testing import assert_mean_is
 
 

@@ -16,9 +16,9 @@ from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standar
 from topiczoo.inference.compiled.special import log_rising
 from topiczoo.inference.gibbs.chain import Chain
 from topiczoo.inference.gibbs.samplers import sampler_for
-from topiczoo.inference.gibbs.setting import Setting
+from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.shard import Shard
-from topiczoo.inference.gibbs.team import LocalTeam
+from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.models.documents import Documents
 
 ROUNDS, SIMULATIONS = 10_000, 40_000
@@ -58,9 +58,9 @@ def from_declaration(model, corpus):
 
 
 def from_sampler(model, corpus):
-    rng, setting = np.random.default_rng(0), Setting.of(model, corpus)
+    rng, setting = np.random.default_rng(0), RunContext.of(model, corpus)
     shard = Shard(0, corpus.tokens, sampler_for(model, corpus.tokens, 3))
-    chain = Chain(setting, LocalTeam([shard], 1), 0, 0)
+    chain = Chain(setting, LocalGroup([shard], 1), 0, 0)
     chain.start(None, lambda: None)
     token_step, draws = owners(corpus.tokens.steps(model.unit).token_offsets), []
     for _ in range(ROUNDS):
@@ -71,7 +71,7 @@ def from_sampler(model, corpus):
             seen[topic, words[-1]] += 1
         tokens = replace(corpus.tokens, words=np.array(words, np.uint32))
         shard.sampler = sampler_for(model, tokens, 3)
-        chain.team.counts.word_topic[:, :2] = seen.T
+        chain.group.counts.word_topic[:, :2] = seen.T
         chain.sweep()
         chain.sweep()
         draws.append((chain.priors, shard.progress.topics.copy(), np.array(words)))

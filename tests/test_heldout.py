@@ -10,9 +10,9 @@ import topiczoo as tz
 from scipy import stats
 from scipy.special import logsumexp
 from topiczoo.evaluation.monte_carlo import FALSE_ALARM, assert_mean_is
-from topiczoo.inference.predict.document import Document
-from topiczoo.inference.predict.predictor import Predictor
-from topiczoo.inference.predict.shortlists import shortlist
+from topiczoo.inference.scoring.document import Document
+from topiczoo.inference.scoring.predictor import Predictor
+from topiczoo.inference.scoring.shortlists import shortlist
 
 TOPICS = np.array([[0.7, 0.2, 0.05, 0.05], [0.1, 0.6, 0.25, 0.05], [0.05, 0.1, 0.25, 0.6]])
 GAMMA = [[0.6, 0.05, 0.1], [0.05, 0.2, 0.5], [0.3, 0.1, 0.05]]

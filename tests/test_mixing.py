@@ -10,7 +10,7 @@ from topiczoo.inference.gibbs import start
 from topiczoo.inference.gibbs.counts import Changes, Counts
 from topiczoo.inference.gibbs.merging import merge_gains, merged_labels
 from topiczoo.inference.gibbs.runner import GibbsRun
-from topiczoo.inference.gibbs.setting import Setting
+from topiczoo.inference.gibbs.context import RunContext
 
 sentence_models = pytest.mark.parametrize("family", [tz.SBTM, tz.HTMM])
 
@@ -27,7 +27,7 @@ def log_words(row, beta):
 
 
 def surpluses(model, corpus):
-    return start._surpluses(Setting.of(model, corpus))
+    return start._surpluses(RunContext.of(model, corpus))
 
 
 @pytest.mark.parametrize("rare", [None, 4])
@@ -70,14 +70,14 @@ def test_the_start_leaves_true_counts_and_ticks_as_promised(family, planted, siz
     corpus, ticks = planted(family)[0], []
     model = family(size, alpha=np.linspace(1, 2, size))
     run = GibbsRun(model, corpus, tz.Gibbs(chains=1, shards=shards), seed=0, workers=1)
-    chain = run._keepers[0].chain
+    chain = run._runs[0].chain
     chain.start(None, lambda: ticks.append(1))
-    assert len(ticks) == start.starting_sweeps(Setting.of(model, corpus), None) > 0
+    assert len(ticks) == start.starting_sweeps(RunContext.of(model, corpus), None) > 0
     table = np.zeros((size, len(corpus.vocabulary)), int)
-    for shard in chain.team.shards:
+    for shard in chain.group.shards:
         text = shard.sampler.text
         np.add.at(table, (text.by_token(shard.progress.topics), text.words), 1)
-    np.testing.assert_array_equal(np.hstack([b for _, b in chain.team.counts.blocks()]), table)
+    np.testing.assert_array_equal(np.hstack([b for _, b in chain.group.counts.blocks()]), table)
 
 
 @sentence_models

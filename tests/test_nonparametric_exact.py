@@ -15,17 +15,17 @@ from scipy import integrate
 from stories import GAP, all_documents, by_first_use, finite_twin
 from topiczoo.evaluation.monte_carlo import standard_error
 from topiczoo.inference.gibbs.counts import Counts
-from topiczoo.inference.gibbs.nonparametric import sampler as process
-from topiczoo.inference.gibbs.nonparametric.chain import ROWS, GrowingChain
-from topiczoo.inference.gibbs.nonparametric.sampler import LOG_REST, WEIGHTS
+from topiczoo.inference.families.nonparametric import sampler as process
+from topiczoo.inference.families.nonparametric.chain import ROWS, GrowingChain
+from topiczoo.inference.families.nonparametric.sampler import LOG_REST, WEIGHTS
 from topiczoo.inference.gibbs.priors import log_joint
 from topiczoo.inference.gibbs.samplers import sampler_for
-from topiczoo.inference.gibbs.setting import Setting
+from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.shard import Progress, Shard
 from topiczoo.inference.gibbs.state import State
 from topiczoo.inference.gibbs.tallies import Tally
-from topiczoo.inference.gibbs.team import LocalTeam
-from topiczoo.inference.predict.replicas import replicas
+from topiczoo.inference.gibbs.group import LocalGroup
+from topiczoo.inference.scoring.replicas import replicas
 from topiczoo.models.documents import Documents
 from topiczoo.models.seeds import NO_SEEDS
 from topiczoo.testing import assert_mean_is, batch_means, check_sampler
@@ -219,7 +219,7 @@ def from_declaration(model, corpus):
 def from_sampler(model, corpus):
     rng, draws, twin = np.random.default_rng(0), [], finite_twin(model, corpus.num_tokens)
     shard = Shard(0, corpus.tokens, sampler_for(model, corpus.tokens, 2))
-    chain = GrowingChain(Setting.of(model, corpus), LocalTeam([shard], 1), 0, 0)
+    chain = GrowingChain(RunContext.of(model, corpus), LocalGroup([shard], 1), 0, 0)
     chain.start(None, lambda: None)
     for _ in range(ROUNDS):
         teller, before = stories.Teller(rng), chain.priors

@@ -12,8 +12,8 @@ from pages import Page
 from test_cli import READ, run  # noqa: F401
 from test_order_models import KEEP, canal_corpus, overlaps
 from test_saving import SAVED, assert_same
-from topiczoo.inference.gibbs.nonparametric.chain import ROWS
-from topiczoo.inference.gibbs.nonparametric.sampler import WEIGHTS
+from topiczoo.inference.families.nonparametric.chain import ROWS
+from topiczoo.inference.families.nonparametric.sampler import WEIGHTS
 
 slow = pytest.mark.slow
 PHRASED = (tz.NgramHDP(), tz.NNTM(), tz.NNTM(variant=2))

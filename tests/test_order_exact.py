@@ -16,9 +16,9 @@ from stories import GAP, all_documents
 from topiczoo.inference.gibbs.priors import log_joint
 from topiczoo.inference.gibbs.samplers import sampler_for
 from topiczoo.inference.gibbs.tallies import Tally
-from topiczoo.inference.predict.document import documents_of
-from topiczoo.inference.predict.ordered.predictor import OrderedPredictor
-from topiczoo.inference.predict.replicas import replicas
+from topiczoo.inference.scoring.document import documents_of
+from topiczoo.inference.scoring.ordered.predictor import OrderedPredictor
+from topiczoo.inference.scoring.replicas import replicas
 from topiczoo.models.documents import Documents
 from topiczoo.models.seeds import NO_SEEDS
 from topiczoo.testing import assert_mean_is, batch_means, check_sampler

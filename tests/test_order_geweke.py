@@ -16,9 +16,9 @@ from numpyro import handlers
 from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
 from topiczoo.inference.gibbs.chain import Chain
 from topiczoo.inference.gibbs.samplers import sampler_class, sampler_for
-from topiczoo.inference.gibbs.setting import Setting
+from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.shard import Progress, Shard
-from topiczoo.inference.gibbs.team import LocalTeam
+from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.models.documents import Documents
 
 ROUNDS, SIMULATIONS, WORDS = 10_000, 40_000, 2
@@ -69,9 +69,9 @@ def from_declaration(model, corpus):
 
 
 def from_sampler(model, corpus, places):
-    rng, setting, draws = np.random.default_rng(0), Setting.of(model, corpus), []
+    rng, setting, draws = np.random.default_rng(0), RunContext.of(model, corpus), []
     shard = Shard(0, corpus.tokens, sampler_for(model, corpus.tokens, WORDS))
-    chain = Chain(setting, LocalTeam([shard], 1), 0, 0)
+    chain = Chain(setting, LocalGroup([shard], 1), 0, 0)
     chain.start(None, lambda: None)
     for _ in range(ROUNDS):
         if type(model) in structure_stories.FAMILIES:
@@ -85,7 +85,7 @@ def from_sampler(model, corpus, places):
             )
         shard.sampler = sampler_for(model, replace(corpus.tokens, words=words), WORDS)
         shard.progress = Progress(topics, None, marks=marks, upper=upper)
-        setting.recount(chain.team, sampler_class(model))
+        setting.recount(chain.group, sampler_class(model))
         before = chain.priors
         while chain.priors is before:
             chain.sweep()

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 from topiczoo.evaluation.terrain import convex_weights
-from topiczoo.inference.baselines import lsa
+from topiczoo.inference.families.baselines import lsa
 
 MEASURES = ["flesch", "flesch_kincaid", "difficulty", "technicality", "cohesion"]
 

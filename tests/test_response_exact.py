@@ -21,12 +21,12 @@ from topiczoo.inference.compiled.special import exp2
 from topiczoo.inference.compiled.vectors import load, store
 from topiczoo.inference.gibbs import lda
 from topiczoo.inference.gibbs.chain import Chain
-from topiczoo.inference.gibbs.responses.medlda import _draw_variances
+from topiczoo.inference.families.supervised.medlda import _draw_variances
 from topiczoo.inference.gibbs.samplers import sampler_for
-from topiczoo.inference.gibbs.setting import Setting
+from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.shard import Shard
-from topiczoo.inference.gibbs.team import LocalTeam
-from topiczoo.inference.predict.replicas import replicas
+from topiczoo.inference.gibbs.group import LocalGroup
+from topiczoo.inference.scoring.replicas import replicas
 from topiczoo.models.documents import Documents
 from topiczoo.testing import assert_mean_is, batch_means, check_sampler
 
@@ -105,7 +105,7 @@ def disclda_joint(model, topics):
 
 def chain_for(model, corpus, response):
     shard = Shard(0, corpus.tokens, sampler_for(model, corpus.tokens, WORDS))
-    chain = Chain(Setting.of(model, corpus, response), LocalTeam([shard], 1), 0, 0)
+    chain = Chain(RunContext.of(model, corpus, response), LocalGroup([shard], 1), 0, 0)
     chain.start(None, lambda: None)
     return chain, shard
 
@@ -206,7 +206,7 @@ def test_the_log_joint_and_the_declaration_have_the_same_response_term(name):
             expected += stats.norm.logpdf(seen, scores, model.noise).sum()
         else:
             expected -= 2 * model.cost * (model.margin - [[-1, 1], [1, -1]] * scores).clip(0).sum()
-    factors = shard.sampler.factors(shard._state(chain.team.counts, chain.priors))
+    factors = shard.sampler.factors(shard._state(chain.group.counts, chain.priors))
     own = [each for each in factors if not {"delta", "eta"} & set(each.names)]
     assert sum(each.log_probability(chain.priors) for each in own) == pytest.approx(expected)
 
@@ -361,7 +361,7 @@ def test_learned_priors_leave_the_joint_invariant(model):
         words, shard.progress.topics, shard.response, unknowns = told(model, chain.priors, rng)
         shard.sampler = sampler_for(model, replace(corpus.tokens, words=words), WORDS)
         chain.priors = {name: chain.priors[name] for name in model.prior_names} | unknowns
-        chain._setting.recount(chain.team, type(shard.sampler))
+        chain._setting.recount(chain.group, type(shard.sampler))
         chain.sweep()
         chain.sweep()
         priors = {name: chain.priors[name] for name in model.prior_names}

@@ -23,9 +23,9 @@ from test_order_models import overlaps
 from test_saving import SAVED, assert_same, interrupt_at
 from topiczoo.corpus.response import Response
 from topiczoo.inference import fitting
-from topiczoo.inference.responses.calibration import _fit_trust, log_probabilities
-from topiczoo.inference.responses.folds import folds
-from topiczoo.inference.responses.periods import period_words
+from topiczoo.inference.families.supervised.calibration import _fit_trust, log_probabilities
+from topiczoo.inference.families.supervised.folds import folds
+from topiczoo.inference.families.supervised.periods import period_words
 
 TIMED, LABELLED = (tz.TOT, tz.NTOT), (tz.SLDA, tz.MedLDA, tz.DiscLDA, tz.NgramMedLDA)
 THEMES = [

@@ -16,10 +16,10 @@ from stories import GAP, all_documents
 from structure_stories import TOPIC, UPPER
 from topiczoo.inference.gibbs.priors import log_joint
 from topiczoo.inference.gibbs.tallies import Tally
-from topiczoo.inference.predict.document import documents_of
-from topiczoo.inference.predict.new_documents import sentence_chain
-from topiczoo.inference.predict.replicas import replicas
-from topiczoo.inference.predict.structure.predictor import StructurePredictor
+from topiczoo.inference.scoring.document import documents_of
+from topiczoo.inference.scoring.new_documents import sentence_chain
+from topiczoo.inference.scoring.replicas import replicas
+from topiczoo.inference.families.structure.predictor import StructurePredictor
 from topiczoo.models.documents import Documents
 from topiczoo.models.seeds import NO_SEEDS
 from topiczoo.testing import assert_mean_is, batch_means

@@ -20,8 +20,8 @@ from scipy.special import expit
 from test_heldout import DOCUMENT, MODELS, TOPICS
 from topiczoo import parts
 from topiczoo.inference.declared.guide import starting_parameters
-from topiczoo.inference.estimate import Learned
-from topiczoo.inference.predict.new_documents import log_likelihoods
+from topiczoo.inference.means.estimate import Learned
+from topiczoo.inference.scoring.new_documents import log_likelihoods
 from topiczoo.models.convention import check_declaration
 from topiczoo.models.documents import Documents
 from topiczoo.models.prior_draws import draw_sites

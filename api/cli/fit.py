@@ -53,8 +53,8 @@ def fit(
     from ..evaluation.diagnostics import diagnose
     from ..inference import fitting
     from ..inference.methods import Gibbs, resolve_method
-    from ..inference.netcdf import FIT_FILE
-    from ..inference.storage import load, open_fit
+    from ..inference.results.netcdf import FIT_FILE
+    from ..inference.results.loading import load, open_fit
     from ..models.base import Baseline
     from ..reporting.findings import baseline_table
     from ..reporting.terminal import baseline_json, baseline_text, fit_json, fit_text

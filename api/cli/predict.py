@@ -23,8 +23,8 @@ def predict(
     functions: o.Given,
 ) -> None:
     """Give each document's time, class or number under a saved fit, as CSV."""
-    from ..inference.result import check_fit
-    from ..inference.storage import load
+    from ..inference.results.fit import check_fit
+    from ..inference.results.loading import load
     from ..reporting.terminal import predictions_json
     from . import outputs, steps
 

@@ -39,8 +39,8 @@ def segment(
 
     from ..common.display import counted
     from ..common.errors import InputError
-    from ..inference.segmenting.segmenter import Segmenter
-    from ..inference.storage import load
+    from ..analysis.segmenting.segmenter import Segmenter
+    from ..inference.results.loading import load
     from ..reporting.plots.boundaries import boundaries
     from ..reporting.segmentation import segment_all
     from ..reporting.terminal import segments_json

@@ -22,7 +22,7 @@ def transform(
     functions: o.Given,
 ) -> None:
     """Give each document's topic shares under a saved fit, as CSV."""
-    from ..inference.storage import load
+    from ..inference.results.loading import load
     from ..models.baselines import LSA
     from ..reporting.terminal import shares_json
     from . import outputs, steps

@@ -10,7 +10,7 @@ from ...models.base import Model
 from ..gibbs.counts import Changes, Counts
 from ..gibbs.samplers import sampler_for
 from ..gibbs.shard import Shard
-from ..gibbs.team import LocalTeam
+from ..gibbs.group import LocalGroup
 from ..workers import WorkerLost
 from .link import check_own_release, packed
 
@@ -18,19 +18,19 @@ from .link import check_own_release, packed
 class Order(NamedTuple):
     number: int  # how many this host has carried out before
     news: Counts | Changes | None  # what became of the counts since the last order
-    method: Callable[..., Any]  # of `Host`
+    method: Callable[..., Any]  # of `WorkerShards`
     arguments: tuple[Any, ...]
 
 
-class Host:
+class WorkerShards:
     """Dask takes results to be constant, and may copy or remake one. Orders' numbers show that."""
 
     def __init__(self) -> None:
-        self.orders_done, self.team = 0, LocalTeam([], 1)
+        self.orders_done, self.group = 0, LocalGroup([], 1)
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         """A copy made during a sweep would be unsound, so any copy is blank."""
-        return Host, ()
+        return WorkerShards, ()
 
     def settle(
         self, model: Model, num_words: int, parts: dict[int, Tokens | Extract], threads: int
@@ -39,35 +39,35 @@ class Host:
         for number, part in parts.items():
             tokens = part.open() if isinstance(part, Extract) else part
             shards.append(Shard(number, tokens, sampler_for(model, tokens, num_words)))
-        self.team = LocalTeam(shards, threads)
+        self.group = LocalGroup(shards, threads)
 
     def restore(self, progress: list[Any]) -> None:
-        self.team.restore(progress)
+        self.group.restore(progress)
 
     def read(self, *arguments: Any) -> list[Any]:
-        return self.team.read(*arguments)
+        return self.group.read(*arguments)
 
     def change(self, *arguments: Any) -> tuple[list[Any], Changes]:
         """The counts here stay as they were, until the news of all hosts' changes comes."""
-        results, changed = self.team.change_a_copy(*arguments)
-        tokens = sum(len(shard.tokens.words) for shard in self.team.shards)
-        return results, changed.changes_since(self.team.counts, tokens)
+        results, changed = self.group.change_a_copy(*arguments)
+        tokens = sum(len(shard.tokens.words) for shard in self.group.shards)
+        return results, changed.changes_since(self.group.counts, tokens)
 
 
-def new_host(clients_release: str) -> Host:
+def new_host(clients_release: str) -> WorkerShards:
     check_own_release(clients_release)
-    return Host()
+    return WorkerShards()
 
 
-def carry_out(host: Host, message: bytes) -> bytes:
+def carry_out(host: WorkerShards, message: bytes) -> bytes:
     number, news, method, arguments = pickle.loads(message)
     if number != host.orders_done:
         raise WorkerLost("a worker was restarted, or ran short of memory")
     host.orders_done = -1
     if isinstance(news, Counts):
-        host.team.reset(news.copy())
+        host.group.reset(news.copy())
     elif news is not None:
-        host.team.counts.apply(news)
+        host.group.counts.apply(news)
     result = packed(method(host, *arguments))
     host.orders_done = number + 1
     return result

@@ -22,8 +22,9 @@ from ...models.prior_draws import jax_key
 from ...models.priors import CONCENTRATION_PRIORS, SMALLEST_PRIOR, Priors
 from ...models.transitions import KeepOrRedraw
 from ..compiled.draws import Purpose, stream
-from ..estimate import ChainEstimate
-from ..gibbs.start import rough_topic_counts, starting_priors
+from ..means.estimate import ChainEstimate
+from ..gibbs.start import rough_topic_counts
+from ..warm_start import starting_priors
 from ..methods import EM
 from ..warm_start import WarmStart
 from ..workers import Tick, progress_bar

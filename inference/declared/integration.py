@@ -20,18 +20,12 @@ from ...models.base import Model
 from ...models.declaring import declaring
 from ...models.documents import Documents
 from ...models.exchangeability import check_exchangeable
-from ...models.parts import (
-    base_distribution,
-    is_latent,
-    is_local,
-    is_simplex,
-    shared_sites,
-)
+from ...models.parts import base_distribution, is_latent, is_local, is_simplex, shared_sites
 from ...models.prior_draws import blank_documents, draw_sites
-from ..estimate import Arrays
-from ..predict.document import RUNS, documents_of
+from ..means.estimate import Arrays
+from ..scoring.document import RUNS, documents_of
 from ..workers import Tick, progress_bar
-from .proposal import Proposal, Reading, log_normaliser, read, read_marginals
+from .proposal import Proposal, ProposalTerms, log_normaliser, read, read_marginals
 
 _STAGES = 60  # at an effort of 1
 _MARGINAL_STAGES = 60
@@ -91,7 +85,7 @@ class Integrator:
         offsets = self._step_offsets
         found = np.zeros((offsets[-1], self._model.num_topics))
         total = len(self._rows) * (_SCOUT_STAGES + _MARGINAL_STAGES)
-        with declaring(), progress_bar(total, "Reading", "stages", progress) as bar:
+        with declaring(), progress_bar(total, "ProposalTerms", "stages", progress) as bar:
             for rows, walk in self._walks(topic_word, parameters, 0, bar.update):
                 steps = np.concatenate([np.arange(offsets[row], offsets[row + 1]) for row in rows])
                 found[steps] = walk.marginals(_MARGINAL_STAGES)[: len(steps)]
@@ -173,7 +167,7 @@ class _Walk:
                 readings.append(reading._replace(slope=None))
         self._use(self._fitted(readings))
 
-    def _fitted(self, readings: list[Reading]) -> Proposal:
+    def _fitted(self, readings: list[ProposalTerms]) -> Proposal:
         prior, fitted = self._prior, Proposal({}, {}, {}, {})
         for name, concentration in prior.concentrations.items():
             counts = np.nan_to_num(sum(each.counts[name].mean(0) for each in readings))
@@ -190,16 +184,16 @@ class _Walk:
     def _use(self, proposal: Proposal) -> None:
         self._proposal, self._on_device = proposal, jax.device_put(proposal)
 
-    def _read(self, position: np.ndarray, temperature: float) -> Reading:
+    def _read(self, position: np.ndarray, temperature: float) -> ProposalTerms:
         return jax.device_get(read(*self._given, self._on_device, position, float(temperature)))
 
-    def _move(self, start: np.ndarray, temperature: float) -> tuple[np.ndarray, Reading, Any]:
+    def _move(self, start: np.ndarray, temperature: float) -> tuple[np.ndarray, ProposalTerms, Any]:
         """One Hamiltonian step. Also gives the chance that each proposal had of acceptance."""
         momentum = np.stack([rng.standard_normal((RUNS, start.shape[2])) for rng in self._rngs], 1)
         jitter, threshold = np.stack([rng.random((2, RUNS)) for rng in self._rngs], -1)
         step = (self._step * (0.6 + 0.8 * jitter))[..., None]
 
-        def energy(reading: Reading, momentum: np.ndarray) -> np.ndarray:
+        def energy(reading: ProposalTerms, momentum: np.ndarray) -> np.ndarray:
             kinetic = np.einsum("rdw,rdw->rd", momentum, momentum) / 2
             return kinetic - reading.log_proposal - temperature * reading.log_ratio
 

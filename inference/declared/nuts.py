@@ -11,7 +11,7 @@ from ...models.declaring import declaring
 from ...models.parts import TOPIC_WORD
 from ...models.prior_draws import jax_key
 from ..compiled.draws import Purpose
-from ..estimate import ChainEstimate
+from ..means.estimate import ChainEstimate
 from ..methods import NUTS
 from ..warm_start import WarmStart
 from .simplex import LOGITS, in_log_space

@@ -59,7 +59,7 @@ class Proposal(NamedTuple):
         return np.concatenate(columns, axis=-1)
 
 
-class Reading(NamedTuple):
+class ProposalTerms(NamedTuple):
     """What the model says at some coordinates. Each array starts with runs and documents."""
 
     log_proposal: Any  # up to a constant
@@ -134,7 +134,7 @@ def read(
     proposal: Proposal,
     positions: Array,
     temperature: float,
-) -> Reading:
+) -> ProposalTerms:
     def tempered(position: Array, nudges: dict[str, Array]) -> tuple[Array, tuple[Any, ...]]:
         supplier, chain = _run(model, shared, data, _Supplier(proposal, position, nudges))
         log_ratio = supplier.log_ratio + chain.document_log_prob(data.words)
@@ -142,10 +142,10 @@ def read(
         total = (log_proposal + temperature * log_ratio).sum()
         return total, (log_proposal, log_ratio, supplier.free)
 
-    def read_one(position: Array) -> Reading:
+    def read_one(position: Array) -> ProposalTerms:
         nudges = jax.tree.map(jnp.zeros_like, proposal.concentrations)
         (slope, counts), found = jax.grad(tempered, (0, 1), has_aux=True)(position, nudges)
-        return Reading(found[0], found[1], slope, counts, found[2])
+        return ProposalTerms(found[0], found[1], slope, counts, found[2])
 
     return jax.vmap(read_one)(positions)
 

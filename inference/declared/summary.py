@@ -15,9 +15,9 @@ from ...models.documents import Documents
 from ...models.parts import TOPIC_WORD, WORDS, is_latent, is_local
 from ...models.seeds import Seeds
 from ...models.transitions import TRANSITIONS, Markov
-from ..averager import Averager, TopicDraw
-from ..document_means import DocumentMeans, Plan
-from ..estimate import Arrays, ChainEstimate
+from ..means.averager import Averager, TopicDraw
+from ..means.documents import DocumentMeans, Plan
+from ..means.estimate import Arrays, ChainEstimate
 
 Sites = dict[str, Any]
 # For each draw, the values of the latent sites, and any traces of the method's own.

@@ -24,8 +24,9 @@ from ...models.parts import TOPIC_WORD, prior_sites
 from ...models.prior_draws import jax_key
 from ...models.seeds import NO_SEEDS, Seeds
 from ..compiled.draws import Purpose, stream
-from ..estimate import ChainEstimate
-from ..gibbs.start import rough_topic_counts, starting_priors
+from ..means.estimate import ChainEstimate
+from ..gibbs.start import rough_topic_counts
+from ..warm_start import starting_priors
 from ..methods import SVI
 from ..warm_start import WarmStart
 from ..workers import Tick, progress_bar

@@ -1,4 +1,4 @@
-"""One chain: its priors and its averages, over a team of shards."""
+"""One chain: its priors and its averages, over a group of shards."""
 
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -8,19 +8,19 @@ import numpy as np
 
 from ...models.phrase_model import PhraseModel
 from ...models.priors import Priors
-from ..averager import Averager, TopicDraw
+from ..means.averager import Averager, TopicDraw
 from ..compiled.draws import Purpose, stream
-from ..document_means import DocumentMeans, Totals
-from ..estimate import ChainEstimate, Position
+from ..means.documents import DocumentMeans, Totals
+from ..means.estimate import ChainEstimate, Position
 from ..warm_start import WarmStart
 from ..workers import Tick
 from .priors import log_joint, redrawn_priors
 from .samplers import sampler_class
-from .setting import Setting
+from .context import RunContext
 from .shard import Progress, Shard
 from .start import start, starting_sweeps
 from .tallies import Tally
-from .team import Team
+from .group import ShardGroup
 
 _FEWEST_SWEEPS_PER_UPDATE, _MOST_SWEEPS_PER_UPDATE = 2, 10
 _SWEEPS_PER_PHRASE_UPDATE = 4  # which reads every bigram table
@@ -37,54 +37,54 @@ class Saved:
 
     @classmethod
     def of(
-        cls, setting: Setting, estimate: ChainEstimate, step_offsets: np.ndarray, bounds: list[int]
+        cls, context: RunContext, estimate: ChainEstimate, step_offsets: np.ndarray, bounds: list[int]
     ) -> "Saved":
         assert estimate.position is not None
         sweeps, topics, drawn, priors, marks, upper = estimate.position
-        has_flags, shards = sampler_class(setting.model).keeps_topics, []
+        has_flags, shards = sampler_class(context.model).keeps_topics, []
         for first, end in pairwise(bounds):
             steps = slice(step_offsets[first], step_offsets[end])
             means = DocumentMeans.part_of(estimate, slice(first, end), steps)
             flags = drawn[steps] if has_flags else None
             own = None if upper is None else upper[steps]
             shards.append(Progress(topics[steps], flags, means, marks, own))
-        return cls(sweeps, priors, Averager.after(setting.model, estimate), shards)
+        return cls(sweeps, priors, Averager.after(context.model, estimate), shards)
 
 
 class Chain:
-    def __init__(self, setting: Setting, team: Team, seed: int, number: int) -> None:
-        self.team, self.number, self.sweeps = team, number, 0
-        self.averager = Averager(setting.model)
+    def __init__(self, context: RunContext, group: ShardGroup, seed: int, number: int) -> None:
+        self.group, self.number, self.sweeps = group, number, 0
+        self.averager = Averager(context.model)
         self.priors: Priors = {}
-        self._setting, self._seed = setting, seed
+        self._context, self._seed = context, seed
 
     def start(self, init: WarmStart | None, tick: Tick) -> None:
-        priors = start(self._setting, self.team, self._starting_stream(), tick, init)
+        priors = start(self._context, self.group, self._starting_stream(), tick, init)
         self.sweeps, self.priors = 0, priors
         self.discard_draws()
 
     def starting_sweeps(self, init: WarmStart | None) -> int:
-        return starting_sweeps(self._setting, init)
+        return starting_sweeps(self._context, init)
 
     def sweep(self) -> None:
-        setting, rng = self._setting, stream(self._seed, Purpose.SWEEP, self.number, self.sweeps)
+        context, rng = self._context, stream(self._seed, Purpose.SWEEP, self.number, self.sweeps)
         is_due = (self.sweeps + 1) % self._sweeps_per_update() == 0
-        learned = setting.model.learned_priors if is_due else ()
-        tallies = self.team.change(Shard.sweep, self.priors, self.team.keys(rng), learned)
+        learned = context.model.learned_priors if is_due else ()
+        tallies = self.group.change(Shard.sweep, self.priors, self.group.keys(rng), learned)
         if unknowns := tallies[0].unknowns:
             self.priors = self.priors | unknowns
         if learned:
-            evidence = self.team.counts, setting.seeds, Tally.total(tallies)
-            self.priors = redrawn_priors(setting.model, self.priors, *evidence, rng)
+            evidence = self.group.counts, context.seeds, Tally.total(tallies)
+            self.priors = redrawn_priors(context.model, self.priors, *evidence, rng)
         self.sweeps += 1
 
     def draw(self, keep_assignments: bool) -> None:
-        model, counts, beta = self._setting.model, self.team.counts, float(self.priors["beta"])
-        plan = self._setting.plan._replace(num_topics=counts.num_topics)
+        model, counts, beta = self._context.model, self.group.counts, float(self.priors["beta"])
+        plan = self._context.plan._replace(num_topics=counts.num_topics)
         arguments = self.priors, plan, self.averager.draws + 1, keep_assignments
-        shards = self.team.read(Shard.draw, *arguments)
-        (tallies, totals, assignments, _), marked = zip(*shards, strict=True), shards[0].reading
-        evidence = counts, self._setting.seeds, Tally.total(tallies)
+        shards = self.group.read(Shard.draw, *arguments)
+        (tallies, totals, assignments, _), marked = zip(*shards, strict=True), shards[0].summary
+        evidence = counts, self._context.seeds, Tally.total(tallies)
         traces: dict[str, object] = {"log_joint": log_joint(model, self.priors, *evidence)}
         traces |= marked.traces
         if keep_assignments:
@@ -95,7 +95,7 @@ class Chain:
 
     def discard_draws(self) -> None:
         """The shards start their means afresh at the next draw, since it is the first."""
-        self.averager = Averager(self._setting.model)
+        self.averager = Averager(self._context.model)
 
     def estimate(self, keep_assignments: bool) -> ChainEstimate:
         """It shares the chain's running means, so it holds only until the next draw."""
@@ -103,7 +103,7 @@ class Chain:
         try:
             if not draws:
                 self.draw(keep_assignments)
-            shards = self.team.read(Shard.current)
+            shards = self.group.read(Shard.current)
             estimate = self.averager.estimate(DocumentMeans.joined([each.means for each in shards]))
         finally:
             if not draws:
@@ -117,7 +117,7 @@ class Chain:
         return replace(estimate, draws=draws, position=position)
 
     def saved(self) -> Saved:
-        shards = self.team.read(Shard.current)
+        shards = self.group.read(Shard.current)
         return Saved(self.sweeps, self.priors, deepcopy(self.averager), shards)
 
     def restore(self, saved: Saved) -> None:
@@ -126,23 +126,23 @@ class Chain:
             saved.priors,
             deepcopy(saved.averager),
         )
-        self.team.restore(saved.shards)
-        self._setting.hand_out_response(self.team)
+        self.group.restore(saved.shards)
+        self._context.hand_out_response(self.group)
         self._recount()
 
     def _starting_stream(self) -> np.random.Generator:
         return stream(self._seed, Purpose.START, self.number)
 
     def _num_slots(self) -> int:
-        return self._setting.model.num_topics
+        return self._context.model.num_topics
 
     def _recount(self) -> None:
-        self._setting.recount(self.team, sampler_class(self._setting.model), self._num_slots())
+        self._context.recount(self.group, sampler_class(self._context.model), self._num_slots())
 
     def _sweeps_per_update(self) -> int:
         """More, if the priors would cost much to redraw beside the topics."""
-        if isinstance(self._setting.model, PhraseModel):
+        if isinstance(self._context.model, PhraseModel):
             return _SWEEPS_PER_PHRASE_UPDATE
-        cells = max(self.priors[name].size for name in self._setting.model.prior_names)
-        wanted = 8 * cells // self._setting.corpus.num_tokens if cells > 1000 else 0
+        cells = max(self.priors[name].size for name in self._context.model.prior_names)
+        wanted = 8 * cells // self._context.corpus.num_tokens if cells > 1000 else 0
         return min(max(wanted, _FEWEST_SWEEPS_PER_UPDATE), _MOST_SWEEPS_PER_UPDATE)

@@ -12,19 +12,10 @@ from . import sparse_lda
 from .counts import Counts
 from .emission import prefetch_row
 from .lists import COUNT_MASK
-from .mixture import (
-    Mixture,
-    Rows,
-    count_token,
-    open_document,
-    open_topic,
-    use_response,
-    use_row,
-    weigh_topics,
-)
+from .mixture import Mixture, Rows, count_token, open_document, open_topic, use_response, use_row, weigh_topics
 from .state import Sampler, State
 from .text import Text
-from .tilts import Pull, move_pull, pull_without
+from .tilts import ResponseTerm, move_pull, pull_without
 
 LISTS_FROM = 200  # topics
 
@@ -100,7 +91,7 @@ def redraw_tokens(
     counts: Counts,
     topics: np.ndarray,
     mixture: Mixture,
-    pull: Pull | None,
+    pull: ResponseTerm | None,
     document: int,
     key: np.uint64,
 ) -> None:

@@ -8,7 +8,7 @@ from ...models.priors import Priors
 from ..compiled.jit import inlined
 from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store, zeros
 from .counts import Counts
-from .tilts import Dates, Pull, open_pull, set_date, tilted, tilted_one
+from .tilts import Dates, ResponseTerm, open_pull, set_date, tilted, tilted_one
 
 
 class Births(NamedTuple):
@@ -32,7 +32,7 @@ class Mixture(NamedTuple):
     weights: np.ndarray  # (alpha[k] + n[d,k]) / (V*beta + n[k]), of which a token changes two
     cumulative: np.ndarray
     dates: Dates | None = None  # whose tilt is part of `weights`
-    pull: Pull | None = None
+    pull: ResponseTerm | None = None
     births: Births | None = None
 
     @classmethod

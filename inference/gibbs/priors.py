@@ -7,13 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...models.base import Model
-from ...models.priors import (
-    CONCENTRATION_PRIORS,
-    RATE_PRIORS,
-    SMALLEST_PRIOR,
-    Priors,
-    largest_prior,
-)
+from ...models.priors import CONCENTRATION_PRIORS, RATE_PRIORS, SMALLEST_PRIOR, Priors, largest_prior
 from ...models.seeds import Seeds
 from ..compiled.draws import new_key, uniform
 from ..compiled.jit import inlined, kernel

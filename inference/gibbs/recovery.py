@@ -9,19 +9,19 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from ..estimate import ChainEstimate
+from ..means.estimate import ChainEstimate
 from ..methods import Gibbs
 from ..warm_start import WarmStart
 from ..workers import MOST_LOSSES, Tick, WorkerLost, check_not_stopped, keep_dying
 from .chain import Chain, Saved
-from .team import Team
+from .group import ShardGroup
 
 # Copies are this far apart, and further if they would take over a twentieth of the time.
 SECONDS_BETWEEN_COPIES = 60.0
 _SPACING = 20
 
 
-class Keeper:
+class RecoverableChain:
     def __init__(self, chain: Chain) -> None:
         self.chain, self.sweeps = chain, 0
         self._saved: Saved | None = None
@@ -43,7 +43,7 @@ class Keeper:
             with self._lock:
                 self._surely(lambda: self._step(method), method)
                 self.sweeps += 1
-                if self.chain.team.can_lose_workers and time.monotonic() >= self._due:
+                if self.chain.group.can_lose_workers and time.monotonic() >= self._due:
                     self._surely(self._save, method)
             tick()
 
@@ -51,14 +51,14 @@ class Keeper:
         with self._lock:
             return self._surely(lambda: self.chain.estimate(method.keep_assignments), method)
 
-    def move_to(self, team: Team) -> bool:
+    def move_to(self, group: ShardGroup) -> bool:
         """Leave a cluster, with the last copy if workers are lost. False if there is none."""
         with suppress(WorkerLost, ConnectionError):
             if not self._is_blank:
                 self._save()
         if self._saved is None:
             return False
-        self.chain.team, self._is_blank = team, True
+        self.chain.group, self._is_blank = group, True
         self.restore(self._saved)
         return True
 
@@ -80,7 +80,7 @@ class Keeper:
                     raise keep_dying(error) from error
 
     def _rebuild(self, tick: Tick) -> None:
-        self.chain.team.regroup()
+        self.chain.group.regroup()
         if self._saved is None:
             self.chain.start(self._init, tick)
         else:

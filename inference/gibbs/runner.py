@@ -12,17 +12,17 @@ from ...corpus.response import Response
 from ...models.base import Model
 from ...models.nonparametric import NonparametricModel
 from ..drift import DRIFT_LIMIT, drift
-from ..estimate import ChainEstimate
+from ..means.estimate import ChainEstimate
 from ..methods import Gibbs
 from ..warm_start import WarmStart
 from ..workers import Tick, progress_bar, run_jobs
 from .chain import Chain, Saved
-from .nonparametric.chain import GrowingChain
-from .recovery import Keeper
+from ..families.nonparametric.chain import GrowingChain
+from .recovery import RecoverableChain
 from .samplers import sampler_class, sampler_for
-from .setting import Setting
+from .context import RunContext
 from .shard import Shard
-from .team import LocalTeam, Team, shard_bounds
+from .group import LocalGroup, ShardGroup, shard_bounds
 
 _SWEEPS_PER_ROUND = 25
 
@@ -44,29 +44,29 @@ class GibbsRun:
         response: Response | None = None,
     ) -> None:
         sampler_class(model)
-        self.method, self._model, self._setting = method, model, Setting.of(model, corpus, response)
+        self.method, self._model, self._context = method, model, RunContext.of(model, corpus, response)
         self._bounds = shard_bounds(corpus.tokens, method.shards)
         # On a cluster, a chain's thread here mostly waits.
         self._threads = min(method.chains, workers if client is None else 64)
-        teams = self._teams(workers // self._threads, client)
+        groups = self._groups(workers // self._threads, client)
         kind = GrowingChain if isinstance(model, NonparametricModel) else Chain
-        self._keepers = [
-            Keeper(kind(self._setting, team, seed, number)) for number, team in enumerate(teams)
+        self._runs = [
+            RecoverableChain(kind(self._context, group, seed, number)) for number, group in enumerate(groups)
         ]
 
     def start(self, init: WarmStart | None, progress: bool) -> None:
-        def begin(keeper: Keeper, tick: Tick) -> None:
-            keeper.start(init, tick)
+        def begin(run: RecoverableChain, tick: Tick) -> None:
+            run.start(init, tick)
 
-        total = self.method.chains * self._keepers[0].chain.starting_sweeps(init)
+        total = self.method.chains * self._runs[0].chain.starting_sweeps(init)
         label = f"Starting {type(self._model).__name__}"
         with progress_bar(total, label, "sweeps", progress and total > 0, leave=False) as bar:
-            run_jobs(begin, self._keepers, self._threads, bar)
+            run_jobs(begin, self._runs, self._threads, bar)
 
     def restore(self, estimates: Sequence[ChainEstimate]) -> None:
-        offsets = self._setting.corpus.tokens.step_offsets(self._model.unit)
-        for keeper, estimate in zip(self._keepers, estimates, strict=True):
-            keeper.restore(Saved.of(self._setting, estimate, offsets, self._bounds))
+        offsets = self._context.corpus.tokens.step_offsets(self._model.unit)
+        for run, estimate in zip(self._runs, estimates, strict=True):
+            run.restore(Saved.of(self._context, estimate, offsets, self._bounds))
 
     def run(self, progress: bool, after_round: Callable[[], None]) -> None:
         label, done = f"Sampling {type(self._model).__name__}", self.sweeps_done()
@@ -74,37 +74,37 @@ class GibbsRun:
         with progress_bar(total, label, "sweeps", progress, initial=sum(done)) as bar:
             while min(self.sweeps_done()) < self.method.sweeps or self._lengthened():
                 bar.total = self.method.chains * self.method.sweeps
-                run_jobs(self._advance, self._keepers, self._threads, bar)
+                run_jobs(self._advance, self._runs, self._threads, bar)
                 after_round()
 
     def come_home(self) -> bool:
         """After Ctrl-C, which ends a local cluster's workers too. False if a chain is lost."""
-        if not self._keepers[0].chain.team.can_lose_workers:
+        if not self._runs[0].chain.group.can_lose_workers:
             return True
-        return all(map(Keeper.move_to, self._keepers, self._teams(1, None)))
+        return all(map(RecoverableChain.move_to, self._runs, self._groups(1, None)))
 
     def estimates(self) -> tuple[ChainEstimate, ...]:
-        return tuple(keeper.estimate(self.method) for keeper in self._keepers)
+        return tuple(run.estimate(self.method) for run in self._runs)
 
     def is_stationary(self) -> bool:
-        traces = (keeper.chain.averager.traces["log_joint"] for keeper in self._keepers)
+        traces = (run.chain.averager.traces["log_joint"] for run in self._runs)
         return all(drift(np.array(trace)) <= DRIFT_LIMIT for trace in traces)
 
     def sweeps_done(self) -> list[int]:
-        return [keeper.sweeps for keeper in self._keepers]
+        return [run.sweeps for run in self._runs]
 
-    def _teams(self, threads: int, client: Any) -> Sequence[Team]:
-        corpus, chains = self._setting.corpus, range(self.method.chains)
+    def _groups(self, threads: int, client: Any) -> Sequence[ShardGroup]:
+        corpus, chains = self._context.corpus, range(self.method.chains)
         if client is not None:
             from ..cluster.link import check_client
-            from ..cluster.team import ClusterTeam
+            from ..cluster.group import ClusterGroup
 
             check_client(client)
-            return [ClusterTeam(client, self._model, corpus, self._bounds, each) for each in chains]
+            return [ClusterGroup(client, self._model, corpus, self._bounds, each) for each in chains]
         parts = [corpus.tokens.part(first, end) for first, end in pairwise(self._bounds)]
         samplers = [sampler_for(self._model, part, len(corpus.vocabulary)) for part in parts]
         return [
-            LocalTeam(list(map(Shard, range(len(parts)), parts, samplers)), threads) for _ in chains
+            LocalGroup(list(map(Shard, range(len(parts)), parts, samplers)), threads) for _ in chains
         ]
 
     def _lengthened(self) -> bool:
@@ -117,6 +117,6 @@ class GibbsRun:
         self.method = longer
         return True
 
-    def _advance(self, keeper: Keeper, tick: Tick) -> None:
-        end = (keeper.sweeps // _SWEEPS_PER_ROUND + 1) * _SWEEPS_PER_ROUND
-        keeper.advance(self.method, min(end, self.method.sweeps), tick)
+    def _advance(self, run: RecoverableChain, tick: Tick) -> None:
+        end = (run.sweeps // _SWEEPS_PER_ROUND + 1) * _SWEEPS_PER_ROUND
+        run.advance(self.method, min(end, self.method.sweeps), tick)

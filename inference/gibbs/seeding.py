@@ -12,17 +12,17 @@ from ...models.seeds import Seeds
 from ..workers import Tick
 from .counts import Counts
 from .shard import Shard
-from .team import Team
+from .group import ShardGroup
 
 
 def hold_seeds(
-    team: Team, seeds: Seeds, priors: Priors, sweeps: int, rng: np.random.Generator, tick: Tick
+    group: ShardGroup, seeds: Seeds, priors: Priors, sweeps: int, rng: np.random.Generator, tick: Tick
 ) -> None:
     """Make some sweeps, before each of which the seeded steps are put back."""
-    team.read(_find_wanted, seeds, team.keys(rng))
+    group.read(_find_wanted, seeds, group.keys(rng))
     for _ in range(sweeps):
-        team.change(_put_back)
-        team.change(Shard.sweep, priors, team.keys(rng))
+        group.change(_put_back)
+        group.change(Shard.sweep, priors, group.keys(rng))
         tick()
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from ...corpus.response import Response
 from ...corpus.tokens import Tokens
 from ...models.priors import PRIOR_NAMES, Priors
-from ..document_means import DocumentMeans, Plan, Totals
+from ..means.documents import DocumentMeans, Plan, Totals
 from .counts import Counts
-from .state import Reading, Sampler, State
+from .state import DrawSummary, Sampler, State
 from .tallies import Tally
 
 
@@ -31,11 +31,11 @@ class ShardDraw(NamedTuple):
     tally: Tally
     totals: Totals
     assignments: np.ndarray | None
-    reading: Reading
+    summary: DrawSummary
 
 
 class Shard:
-    """A `Team` calls the methods that take `counts`. Their `keys` have a row for each shard."""
+    """A `ShardGroup` calls the methods that take `counts`. Their `keys` have a row for each shard."""
 
     progress: Progress
     response: Response | None = None

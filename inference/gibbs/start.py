@@ -22,13 +22,13 @@ from .counts import Counts
 from .fixed import sweeps_under
 from .lda import LDASampler
 from .merging import merged_labels
-from .responses.start import first_unknowns, keep_to_blocks, token_classes, topics_by_class
+from ..families.supervised.class_start import first_unknowns, keep_to_blocks, token_classes, topics_by_class
 from .samplers import sampler_class
 from .seeding import hold_seeds
-from .setting import Setting
+from .context import RunContext
 from .shard import Shard
-from .structure.start import start_upper
-from .team import LocalTeam, Team
+from ..families.structure.upper_start import start_upper
+from .group import LocalGroup, ShardGroup
 from .text import Text
 
 # Whole sentences hardly move once placed, so words find the topics first. A diffuse mixture and
@@ -54,60 +54,60 @@ def starting_priors(model: Model, init: WarmStart | None = None) -> Priors:
     return learned | model.fixed_priors
 
 
-def starting_sweeps(setting: Setting, init: WarmStart | None) -> int:
+def starting_sweeps(context: RunContext, init: WarmStart | None) -> int:
     if init:
         return _WARM_SWEEPS
-    model, (surplus, *stages) = setting.model, _surpluses(setting)
+    model, (surplus, *stages) = context.model, _surpluses(context)
     is_seeded = bool(model.seed_words)
     pilots = is_seeded if isinstance(model, LDA) else 1 + (is_seeded and model.unit != "word")
     return _pilot_sweeps(surplus) * pilots + _SWEEPS_PER_STAGE * len(stages)
 
 
 def start(
-    setting: Setting, team: Team, rng: np.random.Generator, tick: Tick, init: WarmStart | None
+    context: RunContext, group: ShardGroup, rng: np.random.Generator, tick: Tick, init: WarmStart | None
 ) -> Priors:
     """Each sentence takes the commonest topic of its words in a pilot, and any surplus is merged.
 
     A model of words keeps the pilot's topics, but LDA and the models built on it need none.
     """
-    model, priors = setting.model, starting_priors(setting.model, init)
-    setting.hand_out_response(team)
+    model, priors = context.model, starting_priors(context.model, init)
+    context.hand_out_response(group)
     if init:
-        _warm(model, team, rng, tick, init, priors)
-    elif not starting_sweeps(setting, init):
-        team.read(_scatter, model.num_topics, team.keys(rng))
+        _warm(model, group, rng, tick, init, priors)
+    elif not starting_sweeps(context, init):
+        group.read(_scatter, model.num_topics, group.keys(rng))
     else:
-        surpluses = _surpluses(setting)
-        _pilot(setting, team, rng, tick, surpluses[0])
+        surpluses = _surpluses(context)
+        _pilot(context, group, rng, tick, surpluses[0])
         if model.unit == "word":
-            team.read(keep_pilot)
+            group.read(keep_pilot)
         else:
-            team.read(_end_pilot, len(model.seed_words or ()), team.keys(rng))
+            group.read(_end_pilot, len(model.seed_words or ()), group.keys(rng))
         for surplus, left in pairwise(surpluses):
-            _merge(setting, team, rng, tick, surplus, left)
+            _merge(context, group, rng, tick, surplus, left)
     if has_marks(model):
-        team.read(mark, team.keys(rng))
+        group.read(mark, group.keys(rng))
     if isinstance(model, TwoLevelModel):
-        priors = start_upper(model, team, priors, "alpha" in (init.priors if init else ()))
+        priors = start_upper(model, group, priors, "alpha" in (init.priors if init else ()))
     if isinstance(model, DiscLDA):
-        team.read(keep_to_blocks, model, team.keys(rng))
-    if setting.response is not None:
-        priors |= first_unknowns(model, setting.response)
-    setting.recount(team, sampler_class(model))
+        group.read(keep_to_blocks, model, group.keys(rng))
+    if context.response is not None:
+        priors |= first_unknowns(model, context.response)
+    context.recount(group, sampler_class(model))
     if not init and model.seed_words is not None and model.unit != "word":
-        hold_seeds(team, setting.seeds, priors, PILOT_SWEEPS, rng, tick)
+        hold_seeds(group, context.seeds, priors, PILOT_SWEEPS, rng, tick)
     return priors
 
 
 def first_topics(
-    setting: Setting, team: Team, rng: np.random.Generator, tick: Tick, init: WarmStart | None
+    context: RunContext, group: ShardGroup, rng: np.random.Generator, tick: Tick, init: WarmStart | None
 ) -> None:
     """A topic for each token, as the setting's LDA finds them, whatever the shards' own model."""
-    team.read(_begin_pilot, setting.model.num_topics, team.keys(rng))
+    group.read(_begin_pilot, context.model.num_topics, group.keys(rng))
     if init:
-        _warm(setting.model, team, rng, tick, init, starting_priors(setting.model))
+        _warm(context.model, group, rng, tick, init, starting_priors(context.model))
     else:
-        _pilot(setting, team, rng, tick)
+        _pilot(context, group, rng, tick)
 
 
 def rough_topic_counts(
@@ -120,16 +120,16 @@ def rough_topic_counts(
     if init:
         return init.topic_word * (corpus.num_tokens / model.num_topics)
     shard = Shard(0, corpus.tokens, LDASampler(Text.of(corpus.tokens, "word", 0)))
-    _pilot(Setting.of(model, corpus), LocalTeam([shard], 1), rng, lambda: None)
+    _pilot(RunContext.of(model, corpus), LocalGroup([shard], 1), rng, lambda: None)
     counts = np.zeros((model.num_topics, len(corpus.vocabulary)))
     np.add.at(counts, (shard.progress.topics, corpus.tokens.words), 1.0)
     return counts
 
 
 def _warm(
-    model: Model, team: Team, rng: np.random.Generator, tick: Tick, init: WarmStart, priors: Priors
+    model: Model, group: ShardGroup, rng: np.random.Generator, tick: Tick, init: WarmStart, priors: Priors
 ) -> None:
-    team.read(_settle, model, init.topic_word, priors, team.keys(rng))
+    group.read(_settle, model, init.topic_word, priors, group.keys(rng))
     for _ in range(_WARM_SWEEPS):
         tick()
 
@@ -147,30 +147,30 @@ def _plain_priors(model: Model, names: Iterable[str], surplus: int = 0) -> Prior
     return {name: np.full(shape, values[name]) for name, shape in shapes.items()}
 
 
-def _surpluses(setting: Setting) -> list[int]:
+def _surpluses(context: RunContext) -> list[int]:
     """The topics beyond the model's own at each stage, down to 0."""
-    model, size = setting.model, setting.model.num_topics
+    model, size = context.model, context.model.num_topics
     # Seed words tie a topic to its number, which merging would not keep.
     is_seeded = model.seed_words is not None
     if model.unit == "word" or is_seeded or not 1 < size <= _MOST_TOPICS_TO_MERGE:
         return [0]
-    room = len(setting.corpus.tokens.spans) // _FEWEST_SENTENCES_PER_TOPIC - size
+    room = len(context.corpus.tokens.spans) // _FEWEST_SENTENCES_PER_TOPIC - size
     most = max(min(_SURPLUS_PER_TOPIC * size, MOST_SURPLUS, room), 0)
     sizes = np.geomspace(size + most, size, _STAGES + 1)
     return sorted({round(each) - size for each in sizes}, reverse=True)
 
 
 def _merge(
-    setting: Setting, team: Team, rng: np.random.Generator, tick: Tick, surplus: int, left: int
+    context: RunContext, group: ShardGroup, rng: np.random.Generator, tick: Tick, surplus: int, left: int
 ) -> None:
     """Let the sentences settle, and merge topics until the surplus is `left`. Counts go stale."""
-    model, size = setting.model, setting.model.num_topics
-    setting.recount(team, sampler_class(model), size + surplus)
+    model, size = context.model, context.model.num_topics
+    context.recount(group, sampler_class(model), size + surplus)
     priors = _plain_priors(model, model.prior_names, surplus)
     for _ in range(_SWEEPS_PER_STAGE):
-        team.change(Shard.sweep, priors, team.keys(rng))
+        group.change(Shard.sweep, priors, group.keys(rng))
         tick()
-    team.read(_relabel, merged_labels(team.counts, float(priors["beta"]), size + left))
+    group.read(_relabel, merged_labels(group.counts, float(priors["beta"]), size + left))
 
 
 def _relabel(shard: Shard, _: Counts, labels: np.ndarray) -> None:
@@ -183,20 +183,20 @@ def _pilot_sweeps(surplus: int) -> int:
 
 
 def _pilot(
-    setting: Setting, team: Team, rng: np.random.Generator, tick: Tick, surplus: int = 0
+    context: RunContext, group: ShardGroup, rng: np.random.Generator, tick: Tick, surplus: int = 0
 ) -> None:
     """Leaves each shard with a topic for each token."""
-    size, corpus = setting.model.num_topics + surplus, setting.corpus
-    team.read(_begin_pilot, size, team.keys(rng))
-    setting.recount(team, LDASampler, size)
+    size, corpus = context.model.num_topics + surplus, context.corpus
+    group.read(_begin_pilot, size, group.keys(rng))
+    context.recount(group, LDASampler, size)
     # In short documents a smaller alpha is needed, or the prior would drown out the words.
     mean_length = corpus.num_tokens / np.count_nonzero(~corpus.is_empty)
     alpha = min(_PILOT_ALPHA, mean_length / (8 * size))
     priors = {"alpha": np.full(size, alpha), "beta": np.array(_PILOT_BETA)}
-    if setting.model.seed_words is not None:
-        return hold_seeds(team, setting.seeds, priors, PILOT_SWEEPS, rng, tick)
+    if context.model.seed_words is not None:
+        return hold_seeds(group, context.seeds, priors, PILOT_SWEEPS, rng, tick)
     for _ in range(_pilot_sweeps(surplus)):
-        team.change(Shard.sweep, priors, team.keys(rng))
+        group.change(Shard.sweep, priors, group.keys(rng))
         tick()
 
 

@@ -12,8 +12,8 @@ from ...models.base import Model
 from ...models.nonparametric import concentrations
 from ...models.priors import Priors
 from ...models.transitions import Independent, Transition
-from ..document_means import count_by_document
-from ..estimate import Arrays, PhraseTables
+from ..means.documents import count_by_document
+from ..means.estimate import Arrays, PhraseTables
 from .counts import Counts
 from .factors import Factor
 from .text import Text
@@ -58,7 +58,7 @@ class ProcessDraws(NamedTuple):
     weights: np.ndarray
 
 
-class Reading(NamedTuple):
+class DrawSummary(NamedTuple):
     """What a draw says of a model's marks and response."""
 
     parameters: Arrays
@@ -118,8 +118,8 @@ class Sampler(ABC):
     def factors(self, state: State) -> tuple[Factor, ...]:
         return ()
 
-    def read(self, state: State) -> Reading:
-        return Reading({}, {})
+    def read(self, state: State) -> DrawSummary:
+        return DrawSummary({}, {})
 
     def drawn(self, state: State) -> np.ndarray | None:
         """Which steps drew a topic. None if all did."""

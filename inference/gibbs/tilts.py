@@ -30,7 +30,7 @@ class Dates(NamedTuple):
         return cls(np.ascontiguousarray(terms / math.log(2)), times, *scratch)
 
 
-class Pull(NamedTuple):
+class ResponseTerm(NamedTuple):
     """A normal observation of each weighted sum of the topics' shares. Every move changes it."""
 
     weights: np.ndarray  # (sums, padded topics)
@@ -43,7 +43,7 @@ class Pull(NamedTuple):
     tilt: np.ndarray
 
     @classmethod
-    def of(cls, counts: Counts, weights: np.ndarray, slopes: Any, bends: Any) -> "Pull":
+    def of(cls, counts: Counts, weights: np.ndarray, slopes: Any, bends: Any) -> "ResponseTerm":
         size, (width,) = counts.num_topics, counts.tokens_per_topic.shape
         padded, (logs, tilt) = lane_zeros((len(weights), width)), lane_zeros((2, width))
         padded[:, :size] = weights
@@ -75,7 +75,7 @@ def set_date(dates: Dates | None, document: int) -> bool:
 
 
 @inlined
-def tilted(record: Dates | Pull | None, weights: Any, block: int) -> Any:
+def tilted(record: Dates | ResponseTerm | None, weights: Any, block: int) -> Any:
     if record is None:
         return weights
     return weights * load(record.tilt, block)
@@ -89,7 +89,7 @@ def tilted_one(record: Dates | None, weight: np.float32, topic: int) -> np.float
 
 
 @inlined
-def open_pull(pull: Pull | None, document: int) -> None:
+def open_pull(pull: ResponseTerm | None, document: int) -> None:
     if pull is None:
         return
     pull.held[0], pull.held[1] = document, -1
@@ -104,7 +104,7 @@ def open_pull(pull: Pull | None, document: int) -> None:
 
 
 @inlined
-def _work_out_column(pull: Pull, topic: int) -> None:
+def _work_out_column(pull: ResponseTerm, topic: int) -> None:
     """Once for each topic that a document uses, so that a token's cost ignores the classes."""
     document = pull.held[0]
     if pull.owners[topic] == document:
@@ -119,7 +119,7 @@ def _work_out_column(pull: Pull, topic: int) -> None:
 
 
 @inlined
-def pull_without(pull: Pull | None, topic: int) -> None:
+def pull_without(pull: ResponseTerm | None, topic: int) -> None:
     """Set the tilt for a token that now has this topic."""
     if pull is None:
         return
@@ -137,7 +137,7 @@ def pull_without(pull: Pull | None, topic: int) -> None:
 
 
 @inlined
-def move_pull(pull: Pull | None, old: int, new: int) -> None:
+def move_pull(pull: ResponseTerm | None, old: int, new: int) -> None:
     """The tilt stays right for another token of the new topic."""
     if pull is None:
         return

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from ...common.errors import InputError
 from ...evaluation.diagnostics import scalar_traces
 from ...evaluation.topic_counts import COUNTS
-from ...inference.result import Fit, check_fit
+from ...inference.results.fit import Fit, check_fit
 from ...models.nonparametric import learns_topics
 from ..colours import GREY, LINE_COLOURS
 from .canvas import chosen, panels

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
-from ...inference.result import Fit
+from ...inference.results.fit import Fit
 from ..colours import LINE_COLOURS
 from .canvas import check_rows, panels, plain
 

@@ -15,9 +15,9 @@ from ...common.display import written
 from ...common.errors import InputError
 from ...corpus.corpus import Corpus
 from ...corpus.response import DATED, Response
-from ...inference.reading.responses import class_shares, dated
-from ...inference.responses.scores import nearest
-from ...inference.result import Fit, check_fit
+from ...inference.families.supervised.tables import class_shares, dated
+from ...inference.families.supervised.scores import nearest
+from ...inference.results.fit import Fit, check_fit
 from ..colours import LINE_COLOURS
 from .canvas import check_rows, chosen, panels, plain
 from .topics import chosen_topics, date_ticks, topic_panels

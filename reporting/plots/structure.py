@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...common.checks import check_integer
-from ...inference.reading.order import listed
-from ...inference.reading.structure import upper_shares
-from ...inference.reading.words import used_top_words
-from ...inference.result import Fit, check_fit
+from ...analysis.tables import listed
+from ...inference.families.structure.fit import upper_shares
+from ...analysis.words import used_top_words
+from ...inference.results.fit import Fit, check_fit
 from ..colours import GREY, LINE_COLOURS
 from .canvas import check_rows, panels, plain
 from .nodes import arc, in_order, node, topic_rows

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...common.errors import InputError
 from ...corpus.times import as_times
-from ...inference.result import Fit, check_fit
+from ...inference.results.fit import Fit, check_fit
 from ..colours import LINE_COLOURS
 from .canvas import check_rows, chosen, panels, plain
 

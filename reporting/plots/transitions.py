@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ...common.checks import check_integer
-from ...inference.result import Fit, check_fit
+from ...inference.results.fit import Fit, check_fit
 from .nodes import arc, in_order, topic_rows
 
 _ARROWS_PER_TOPIC, _FAINTEST = 2, 0.02

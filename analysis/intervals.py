@@ -1,0 +1,25 @@
+"""Credible intervals for probabilities."""
+
+from numbers import Real
+
+import numpy as np
+
+from ..common.errors import InputError
+
+
+def tails(probability: float) -> np.ndarray:
+    """The two quantiles that bound a central interval."""
+    if not isinstance(probability, Real) or not 0 < probability < 1:
+        raise InputError(f"probability must lie between 0 and 1, not {probability!r}.")
+    return np.array([1 - probability, 1 + probability]) / 2
+
+
+def beta_interval(mean: np.ndarray, variance: np.ndarray, probability: float) -> np.ndarray:
+    """Lower and upper bounds, from the Beta distribution with this mean and variance."""
+    from scipy.special import betaincinv
+
+    quantiles = tails(probability).reshape(2, *[1] * mean.ndim)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        total = np.maximum(mean * (1 - mean) / variance - 1, 1e-9)
+        bounds = betaincinv(mean * total, (1 - mean) * total, quantiles)
+    return np.where((variance < 1e-30) | (mean * (1 - mean) <= 0), mean, bounds)

@@ -1,0 +1,49 @@
+"""What each segment of a document is about."""
+
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..models.two_level import TwoLevelModel
+from ..inference.compiled.vectors import in_lanes
+from ..inference.scoring.pilot import guess_mixture
+from .segmenting.passage import Passage
+from ..inference.families.structure.fit import upper_shares, upper_topics
+
+if TYPE_CHECKING:
+    from ..inference.results.fit import Fit
+
+_WORDS, _PASSES, _ALPHA = 6, 12, 0.1
+
+
+def describe(fit: "Fit", passage: Passage, edges: np.ndarray) -> pd.DataFrame:
+    """The topics and words of the segments between these sentences."""
+    offsets, everywhere = passage.tokens.sentence_offsets[edges], np.bincount(passage.tokens.words)
+    is_known, topic_word = passage.columns >= 0, fit.estimate.topic_word
+    in_training = np.where(is_known, fit.word_counts[passage.columns], 0) / fit.num_tokens
+    usual = (in_training + everywhere / max(len(passage.tokens.words), 1)) / 2
+    rows: list[dict[str, Any]] = []
+    if has_upper := isinstance(fit.model, TwoLevelModel):
+        by_upper = np.log(upper_topics(fit).to_numpy() @ topic_word[:, passage.columns] + 1e-300)
+        log_shares = np.log(upper_shares(fit).to_numpy())
+    for start, end in pairwise(offsets):
+        words, uses = np.unique(passage.tokens.words[start:end], return_counts=True)
+        surprise = uses * np.log(uses / max(end - start, 1) / usual[words])
+        marked = words[np.argsort(-surprise, kind="stable")[:_WORDS]]
+        rows.append({"words": ", ".join(passage.words[word] for word in marked)})
+        words, uses = words[is_known[words]], uses[is_known[words]]
+        if len(words):
+            rows[-1]["topic"] = _main_topic(topic_word[:, passage.columns[words]].T, uses)
+            if has_upper:
+                rows[-1]["upper_topic"] = np.argmax(log_shares + by_upper[:, words] @ uses)
+    numbers = ["upper_topic"] * has_upper + ["topic"]
+    return pd.DataFrame(rows, columns=[*numbers, "words"]).astype(dict.fromkeys(numbers, "Int64"))
+
+
+def _main_topic(likelihoods: np.ndarray, uses: np.ndarray) -> int:
+    """The one with the most tokens, when the segment is read as a document of LDA."""
+    likelihoods = likelihoods + 1e-300
+    scaled = in_lanes(likelihoods / likelihoods.max(1, keepdims=True))
+    return int(guess_mixture(np.full(likelihoods.shape[1], _ALPHA), scaled, uses, _PASSES).argmax())

@@ -1,0 +1,142 @@
+"""The collapsed kernel of HTMM."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....models.transitions import KeepOrRedraw
+from ...compiled.draws import random_bits, uniform
+from ...compiled.jit import inlined, kernel
+from ...compiled.vectors import RUN, lane_zeros
+from ...gibbs.counts import Counts
+from ...gibbs.emission import Emission, redraw_sentence
+from ...gibbs.proposal import Proposal, offer_topic, settle
+from ...gibbs.scores import prior_score
+from ...gibbs.state import Sampler, State
+from ...gibbs.text import Text
+
+# Extreme priors give weights from 1e-9 to 1e59. Times this, they all fit in float32.
+_SHRINK = 1e-28
+
+
+class _Urn(NamedTuple):
+    """The document in hand."""
+
+    alpha: np.ndarray
+    draws: np.ndarray
+    prior: np.ndarray
+    scores: Any  # of the prior, or None where there is no proposal
+
+
+class HTMMSampler(Sampler):
+    keeps_topics = True
+
+    def sweep(self, state: State, key: np.uint64) -> None:
+        counts, alpha = state.counts, np.array(state.priors["alpha"])
+        emission = Emission.of(counts, float(state.priors["beta"]))
+        proposal = Proposal.of(counts, emission)
+        urn = _Urn(alpha, lane_zeros(alpha.shape, np.int32), emission.prior, None)
+        if proposal:
+            scores = lane_zeros(alpha.shape, np.int16, RUN)
+            urn = urn._replace(prior=lane_zeros(alpha.shape), scores=scores)
+        priors = alpha.sum(), float(state.priors["epsilon"])
+        _sweep(self.text, counts, emission, proposal, state.topics, state.drawn, urn, priors, key)
+
+    def mean_transition(self, state: State, documents: slice) -> KeepOrRedraw:
+        return KeepOrRedraw.shared(self.mean_theta(state, documents), state.priors["epsilon"])
+
+
+@inlined
+def _set_prior(prior: np.ndarray, scores: np.ndarray | None, topic: int, weight: float) -> None:
+    prior[np.uint64(topic)] = weight
+    if scores is not None:
+        scores[np.uint64(topic)] = prior_score(weight)
+
+
+@inlined
+def _mass(urn: _Urn, topic: int) -> float:
+    return urn.alpha[np.uint64(topic)] + urn.draws[np.uint64(topic)]
+
+
+@inlined
+def _count_draw(urn: _Urn, topic: int, change: int) -> None:
+    urn.draws[np.uint64(topic)] += change
+    _set_prior(urn.prior, urn.scores, topic, _mass(urn, topic) * _SHRINK)
+
+
+@kernel
+def _sweep(
+    text: Text,
+    counts: Counts,
+    emission: Emission,
+    proposal: Proposal | None,
+    topics: np.ndarray,
+    drawn: np.ndarray,
+    urn: _Urn,
+    priors: tuple,
+    key: np.uint64,
+) -> None:
+    """Redraw each sentence's topic, its redraw flag and the next sentence's flag as one block.
+
+    The topic is drawn with both flags summed out, and then each flag given what came before it.
+    Weights are scaled so that only the neighbours' topics differ from the document's urn.
+    """
+    (alpha_total, epsilon), prior = priors, urn.prior
+    topic: Any
+    for topic in range(len(urn.alpha)):
+        _count_draw(urn, topic, 0)
+    for position in range(len(text.document_offsets) - 1):
+        start, end = text.document_offsets[position], text.document_offsets[position + 1]
+        draws = 0
+        for step in range(start, end):
+            _count_draw(urn, topics[step], np.int64(drawn[step]))
+            draws += drawn[step]
+        for step in range(start, end):
+            has_next = step + 1 < end
+            before = np.int64(topics[np.uint64(max(step - 1, start))])
+            following = np.uint64(min(step + 1, end - 1))
+            after, next_drew = np.int64(topics[following]), has_next & drawn[following]
+            _count_draw(urn, topics[step], -np.int64(drawn[step]))
+            _count_draw(urn, after, -np.int64(next_drew))
+            draws -= drawn[step] + next_drew
+
+            # The chance of reaching `after`: once this sentence has drawn another topic, once it
+            # has drawn `after` too, and once it has kept `before`.
+            from_other = from_same = from_kept = 1.0
+            total, mass_after = alpha_total + draws, _mass(urn, after)
+            if has_next:
+                per_count = epsilon / (total + 1)
+                from_other = per_count * mass_after
+                from_same = per_count * (mass_after + 1) + (1 - epsilon)
+                from_kept = epsilon * mass_after / total + (1 - epsilon) * (before == after)
+            scale, keep_odds = _SHRINK / from_other, (1 - epsilon) / epsilon * (step > start)
+            kept = keep_odds * total * from_kept * scale
+            _set_prior(prior, urn.scores, after, mass_after * from_same * scale)
+            redrawn_before = prior[np.uint64(before)]
+            _set_prior(prior, urn.scores, before, redrawn_before + kept)
+
+            bits = random_bits(key, 3 * step)
+            if proposal is None:
+                topic = redraw_sentence(text, counts, emission, topics, step, bits)
+            else:
+                topic, rows = np.int64(topics[np.uint64(step)]), (urn.scores,)
+                other, odds = offer_topic(text, counts, emission, proposal, rows, step, topic, bits)
+                if other != topic:
+                    odds *= np.float64(prior[other]) / prior[topic]
+                    topic = settle(
+                        text, counts, emission, proposal, topics, step, other, odds, bits
+                    )
+            keeps = uniform(key, 3 * step + 1) * (redrawn_before + kept) < kept
+            drawn[step] = not (keeps & (topic == before))
+            _count_draw(urn, before, 0)
+            _count_draw(urn, topic, np.int64(drawn[step]))
+            draws += drawn[step]
+            if has_next:
+                again = epsilon * _mass(urn, after)
+                stay = (1 - epsilon) * (alpha_total + draws)
+                keeps = uniform(key, 3 * step + 2) * (again + stay) < stay
+                next_drew = drawn[following] = not (keeps & (topic == after))
+            _count_draw(urn, after, np.int64(next_drew))
+            draws += next_drew
+        for step in range(start, end):
+            _count_draw(urn, topics[step], -np.int64(drawn[step]))

@@ -1,0 +1,198 @@
+"""The collapsed kernel of SBTM."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...compiled.draws import random_bits
+from ...compiled.jit import inlined, kernel
+from ...compiled.vectors import LANES, RUN, WIDE, in_lanes, lane_zeros, load, load_like, load_wide, store
+from ...gibbs.counts import Counts
+from ...gibbs.emission import Emission, redraw_sentence, wide_part
+from ...gibbs.proposal import Proposal, offer_topic, settle
+from ...gibbs.scores import prior_score, prior_scores
+from ...gibbs.state import Sampler, State, UrnDraws
+from ...gibbs.text import Text
+
+
+class _Factors(NamedTuple):
+    """A topic's prior is a product of one row of each. Row 0 is for a neighbour that is absent."""
+
+    into: np.ndarray  # [before + 1, topic]
+    onward: np.ndarray  # [after + 1, topic]
+    inverse_totals: np.ndarray  # of the topic's urn
+
+    @classmethod
+    def of(cls, alpha: np.ndarray, gamma: np.ndarray, totals: np.ndarray, as_scores: bool) -> Any:
+        size, kept = len(alpha), prior_scores if as_scores else np.asarray
+        # In one piece, which is large enough for the system to give it huge pages.
+        rows = lane_zeros((2 * size + 4, size), *((np.int16, RUN) if as_scores else ()))
+        into, onward, inverse_totals = factors = cls(*np.split(rows, [size + 1, 2 * size + 2]))
+        into[0, :size], into[1:, :size] = kept(alpha), kept(gamma)
+        onward[0] = inverse_totals[0] = kept(np.ones(1))
+        onward[1:, :size], inverse_totals[1, :size] = into[1:, :size].T, kept(1 / totals)
+        return factors
+
+
+class _Chain(NamedTuple):
+    """The priors, and the transition counts of the document in hand. A sweep restores it."""
+
+    alpha: np.ndarray
+    gamma: np.ndarray
+    gamma_totals: np.ndarray
+    steps: np.ndarray  # [from, to]
+    step_totals: np.ndarray
+    # The `_Factors` of those, kept up to date: as weights or else as scores. The other is None.
+    weights: Any
+    scores: Any
+
+    @classmethod
+    def of(cls, alpha: np.ndarray, gamma: np.ndarray, as_scores: bool) -> "_Chain":
+        totals = gamma.sum(1)
+        factors = _Factors.of(alpha, gamma, totals, as_scores)
+        return cls(
+            in_lanes(alpha),
+            np.require(gamma, float, ["C", "W"]),
+            totals,
+            lane_zeros(gamma.shape, np.int32),
+            lane_zeros(alpha.shape, np.int32),
+            *((None, factors) if as_scores else (factors, None)),
+        )
+
+
+class SBTMSampler(Sampler):
+    def sweep(self, state: State, key: np.uint64) -> None:
+        counts, priors = state.counts, state.priors
+        if state.prepared.get("priors") is not priors:
+            state.prepared.clear()
+            chain = _Chain.of(priors["alpha"], priors["gamma"], as_scores=counts.lists is not None)
+            state.prepared.update(priors=priors, chain=chain)
+        emission, chain = Emission.of(counts, float(priors["beta"])), state.prepared["chain"]
+        _sweep(self.text, counts, emission, Proposal.of(counts, emission), state.topics, chain, key)
+
+    def urns(self, state: State) -> dict[str, UrnDraws]:
+        draws = self.text.document_offsets, state.topics
+        return {
+            "alpha": UrnDraws(*draws, self.is_first),
+            "gamma": UrnDraws(*draws, ~self.is_first, np.roll(state.topics, 1)),
+        }
+
+    def mean_transition(self, state: State, documents: slice) -> None:
+        return None
+
+
+@inlined
+def _mass(chain: _Chain, source: int, target: int) -> np.float32:
+    cell = np.uint64(source), np.uint64(target)
+    return np.float32(chain.gamma[cell] + chain.steps[cell])
+
+
+@inlined
+def _total(chain: _Chain, source: int) -> float:
+    return chain.gamma_totals[np.uint64(source)] + chain.step_totals[np.uint64(source)]
+
+
+@inlined
+def _note(factors: _Factors | None, source: int, target: int, mass: Any, inverse: Any) -> None:
+    if factors is not None:
+        factors.into[np.uint64(source + 1), np.uint64(target)] = mass
+        factors.onward[np.uint64(target + 1), np.uint64(source)] = mass
+        factors.inverse_totals[1, np.uint64(source)] = inverse
+
+
+@inlined
+def _count_step(chain: _Chain, source: int, target: int, change: int) -> None:
+    if source >= 0 and target >= 0:
+        chain.steps[np.uint64(source), np.uint64(target)] += change
+        chain.step_totals[np.uint64(source)] += change
+        mass, inverse = _mass(chain, source, target), 1 / _total(chain, source)
+        _note(chain.weights, source, target, mass, inverse)
+        _note(chain.scores, source, target, prior_score(mass), prior_score(inverse))
+
+
+@inlined
+def _prior(chain: _Chain, before: int, topic: int, after: int) -> float:
+    """into(topic) * out(topic). A neighbour that does not exist is -1."""
+    into = _mass(chain, before, topic) if before >= 0 else chain.alpha[topic]
+    if after < 0:
+        return into
+    # Staying in `before` draws twice from one row, so the second draw sees the first.
+    stays = topic == before
+    onward = _mass(chain, topic, after) + (stays & (before == after))
+    return into * onward / (_total(chain, topic) + stays)
+
+
+@inlined
+def _rows(factors: _Factors, before: int, after: int) -> tuple:
+    into, onward = factors.into[np.uint64(before + 1)], factors.onward[np.uint64(after + 1)]
+    return into, onward, factors.inverse_totals[np.uint64(after >= 0)]
+
+
+@inlined
+def _weigh_block(rows: tuple, prior: np.ndarray, block: int, like: Any) -> None:
+    weight = load_like(rows[0], block, like) * load_like(rows[1], block, like)
+    store(prior, block, weight * load_like(rows[2], block, like))
+
+
+@inlined
+def _weigh_topics(
+    chain: _Chain, weights: _Factors | None, before: int, after: int, prior: np.ndarray
+) -> None:
+    if weights is None:
+        return
+    rows, rest = _rows(weights, before, after), wide_part(len(chain.alpha))
+    for block in range(0, rest, WIDE):
+        _weigh_block(rows, prior, block, load_wide(prior, 0))
+    for block in range(rest, len(chain.alpha), LANES):
+        _weigh_block(rows, prior, block, load(prior, 0))
+    if before >= 0:
+        prior[np.uint64(before)] = _prior(chain, before, before, after)
+
+
+@inlined
+def _score_topics(chain: _Chain, before: int, after: int, gains: np.ndarray) -> tuple:
+    rows, cell = _rows(chain.scores, before, after), np.uint64(before)
+    if before >= 0:
+        wanted = prior_score(_prior(chain, before, before, after)) + 2 * prior_score(1.0)
+        gains[cell] = wanted - rows[0][cell] - rows[1][cell] - rows[2][cell]
+    return rows
+
+
+@kernel
+def _sweep(
+    text: Text,
+    counts: Counts,
+    emission: Emission,
+    proposal: Proposal | None,
+    topics: np.ndarray,
+    chain: _Chain,
+    key: np.uint64,
+) -> None:
+    for position in range(len(text.document_offsets) - 1):
+        start, end = text.document_offsets[position], text.document_offsets[position + 1]
+        for step in range(start + 1, end):
+            _count_step(chain, np.int64(topics[step - 1]), np.int64(topics[step]), 1)
+        before: Any = -1
+        for step in range(start, end):
+            topic, bits = np.int64(topics[np.uint64(step)]), random_bits(key, step)
+            after = np.int64(topics[np.uint64(step + 1)]) if step + 1 < end else -1
+            # The step into this sentence is still out, from the turn of the last.
+            _count_step(chain, topic, after, -1)
+            if proposal is None:
+                _weigh_topics(chain, chain.weights, before, after, emission.prior)
+                topic = redraw_sentence(text, counts, emission, topics, step, bits)
+            else:
+                rows = _score_topics(chain, before, after, proposal.gains)
+                other, odds = offer_topic(text, counts, emission, proposal, rows, step, topic, bits)
+                if other != topic:
+                    odds *= _prior(chain, before, other, after) / _prior(
+                        chain, before, topic, after
+                    )
+                    topic = settle(
+                        text, counts, emission, proposal, topics, step, other, odds, bits
+                    )
+            _count_step(chain, before, topic, 1)
+            before = topic
+        # Undoing the document's steps is cheaper than clearing K x K cells.
+        for step in range(start + 1, end):
+            _count_step(chain, np.int64(topics[step - 1]), np.int64(topics[step]), -1)

@@ -1,0 +1,1 @@
+"""The models that learn the number of topics."""

@@ -1,0 +1,1 @@
+"""The models with tables of word pairs."""

@@ -1,0 +1,1 @@
+"""The models whose topics go together, under upper topics or by correlation."""

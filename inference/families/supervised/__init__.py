@@ -1,0 +1,1 @@
+"""The models of a document's time, class or number."""

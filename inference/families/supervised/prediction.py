@@ -1,0 +1,104 @@
+"""The table of predicted times, classes or numbers."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ....common.checks import check_seed
+from ....common.errors import InputError
+from ....corpus.corpus import Corpus
+from ....corpus.labels import id_index
+from ....corpus.response import Response
+from ....corpus.tokens import Tokens
+from ....analysis.intervals import tails
+from .calibration import log_probabilities, variances
+from .scores import outcomes, scores
+
+if TYPE_CHECKING:
+    from ...results.fit import Fit
+
+
+def predict(
+    fit: "Fit",
+    documents: Corpus | Iterable[str | None],
+    *,
+    probability: float = 0.9,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """Each document's time, class or number, from its words alone and all the chains.
+
+    Args:
+        probability: That the interval of a time or a number holds the truth.
+
+    Returns:
+        By id: the `prediction`; for a class, its `probability` and a column `p(class)` for each;
+        otherwise `lower` and `upper`; and `num_tokens`, the known words that it rests on.
+    """
+    check_seed(seed)
+    response, ends = finished_response(fit), tails(probability)
+    tokens = (aligned := fit._aligned(documents)).tokens
+    lengths = np.diff(tokens.document_token_offsets)
+    if response.kind == "number":
+        columns = _numbers(fit, tokens, ends, seed, workers, progress)
+    else:
+        support, chances = distributions(fit, tokens, seed, workers, progress)
+        columns = (_classes if response.classes else _times)(response, support, chances, ends)
+    table = pd.DataFrame(columns | {"num_tokens": lengths}).set_axis(id_index(aligned.ids))
+    return aligned.noted(table)
+
+
+def finished_response(fit: "Fit") -> Response:
+    if fit.response is None:
+        raise InputError(
+            f"{type(fit.model).__name__} knows no time or label to predict. "
+            "Fit TOT, NTOT, SLDA, MedLDA, DiscLDA or NgramMedLDA."
+        )
+    if not fit.finished:
+        raise InputError("This run was stopped early, so it cannot predict. Finish it with resume.")
+    return fit.response
+
+
+def distributions(fit: "Fit", tokens: Tokens, *running: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The classes or times, and each document's probabilities of them."""
+    response, lengths = finished_response(fit), np.diff(tokens.document_token_offsets)
+    assert response.calibration is not None
+    support, shares = outcomes(response, fit._has_words)
+    found = scores(
+        fit.model, list(fit.chains), response, support, fit.period_words, tokens, *running
+    )
+    return support, np.exp(log_probabilities(response.calibration, found, lengths, shares))
+
+
+def _classes(
+    response: Response, support: np.ndarray, chances: np.ndarray, _: Any
+) -> dict[str, Any]:
+    best = {"prediction": response.in_units(chances.argmax(1)), "probability": chances.max(1)}
+    return best | {f"p({name})": own for name, own in zip(response.classes, chances.T, strict=True)}
+
+
+def _times(
+    response: Response, support: np.ndarray, chances: np.ndarray, ends: np.ndarray
+) -> dict[str, Any]:
+    """The median, which has the least absolute error."""
+    passed, shares = chances.cumsum(1)[:, :-1], (0.5, *ends)
+    found = (response.in_units(support[(passed < share).sum(1)]) for share in shares)
+    return dict(zip(("prediction", "lower", "upper"), found, strict=True))
+
+
+def _numbers(fit: "Fit", tokens: Tokens, ends: np.ndarray, *running: Any) -> dict[str, Any]:
+    from scipy.stats import t
+
+    response, lengths = finished_response(fit), np.diff(tokens.document_token_offsets)
+    assert response.calibration is not None
+    mean = scores(
+        fit.model, list(fit.chains), response, np.zeros(1), None, tokens, *running
+    ).ravel()
+    margin = (
+        t.ppf(ends[1], response.calibration[-1]) * variances(response.calibration, lengths) ** 0.5
+    )
+    found = {"prediction": mean, "lower": mean - margin, "upper": mean + margin}
+    return {name: response.unscaled(value) for name, value in found.items()}

@@ -1,0 +1,1 @@
+"""HMM-LDA and HMTM, whose words form a Markov chain."""

@@ -1,0 +1,1 @@
+"""Any model that has only a declaration."""

@@ -1,1 +1,0 @@
-"""The samplers of models whose topics come and go."""

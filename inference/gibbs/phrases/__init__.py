@@ -1,1 +1,0 @@
-"""The collapsed samplers of the models with bigram tables."""

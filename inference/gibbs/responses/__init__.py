@@ -1,1 +1,0 @@
-"""The samplers of the models of time and labels."""

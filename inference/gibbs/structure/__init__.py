@@ -1,1 +1,0 @@
-"""The samplers of the models whose mixtures come from a tree of urns."""

@@ -1,1 +1,0 @@
-"""New documents under the models whose mixtures come from a tree of urns."""

@@ -1,1 +1,0 @@
-"""Tables that help to read a fit. `Fit` takes these functions as its methods."""

@@ -1,1 +1,0 @@
-"""Predicting times and labels, and MedLDA's variational form."""

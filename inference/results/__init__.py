@@ -1,0 +1,1 @@
+"""A fit, its checks and its file."""

@@ -1,0 +1,276 @@
+"""The result of every method."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ...common.checks import check_seed
+from ...common.display import card, counted
+from ...common.errors import InputError
+from ...common.imports import load_xarray
+from ...corpus.alignment import Aligned, align
+from ...corpus.copies import Sketch
+from ...corpus.corpus import Corpus
+from ...corpus.labels import id_index
+from ...corpus.preprocess import Preprocess
+from ...corpus.response import Response
+from ...models.base import Model, order_needed_by
+from ...models.priors import SMALLEST_PRIOR
+from ...models.seeds import find_seed_words
+from .baseline import BaselineFit
+from ..means.documents import widened
+from ..means.estimate import ChainEstimate
+from .fitted import Fitted
+from ..methods import Gibbs, Method
+from ..scoring import new_documents
+from ...analysis import documents as by_document
+from ..families.phrases import fit as by_order
+from ..families.supervised import tables as by_response
+from ..families.structure import fit as by_structure
+from ...analysis import words as by_word
+from ..families.supervised import prediction
+from .validation import validate_fit
+
+if TYPE_CHECKING:
+    from xarray import DataTree
+
+_STEP_AXES = {"sentence": "sentence", "word": "token"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Fitted):
+    """A fitted model. Its tables are posterior means of one chain, and share its topic numbers.
+
+    Averaging chains would blur topics, since chains settle in different modes.
+    """
+
+    model: Model
+    method: Method
+    seed: int
+    vocabulary: tuple[str, ...]
+    word_counts: np.ndarray  # in the training corpus
+    preprocess: Preprocess | None
+    ids: tuple[Hashable, ...]
+    checksums: np.ndarray  # of the training documents, to notice them among test documents
+    step_offsets: np.ndarray  # (documents + 1,) into the steps of the topic chain
+    fingerprint: str  # of the training corpus
+    warm_started: bool
+    chains: tuple[ChainEstimate, ...]
+    response: Response | None = None  # the training documents' times or labels
+    sketch: Sketch | None = None  # of the training documents, to notice their near copies
+    period_words: np.ndarray | None = None  # (words, periods) for dating new documents
+
+    distinctive_words = by_word.distinctive_words
+    word_intervals = by_word.word_intervals
+    senses = by_word.senses
+    top_phrases = by_order.top_phrases
+    syntax_classes = by_order.syntax_classes
+    upper_topics = by_structure.upper_topics
+    correlations = by_structure.correlations
+    typical_sentences = by_document.typical_sentences
+    similar_documents = by_document.similar_documents
+    shares_by = by_document.shares_by
+    topic_times = by_response.topic_times
+    topic_weights = by_response.topic_weights
+    phrases_by_period = by_response.phrases_by_period
+    predict = prediction.predict
+
+    def __repr__(self) -> str:
+        return f"<Fit: {self._title}>"
+
+    def _repr_html_(self) -> str:
+        words = by_word.used_top_words(self, 8).map(", ".join)
+        table = pd.DataFrame({"share": self.topic_shares, "top words": words})
+        if self.estimate.phrases is not None:
+            table["top phrases"] = by_order.listed(self.top_phrases(4)).map(", ".join)
+        if self.model.seed_words:
+            table.insert(0, "name", pd.Series([name for name, _ in self.model.seed_words]))
+        note = f"{self.method}, seed {self.seed}. Topics of chain {self.representative_chain}."
+        return card(self._title, note, table)
+
+    @property
+    def finished(self) -> bool:
+        """False for a Gibbs run that was stopped early, which `resume` can finish."""
+        if self.response is not None and self.response.calibration is None:
+            return False
+        if not isinstance(self.method, Gibbs):
+            return True
+        return all(chain.draws == self.method.draws for chain in self.chains)
+
+    @property
+    def num_tokens(self) -> int:
+        return int(self.word_counts.sum())
+
+    @cached_property
+    def representative_chain(self) -> int:
+        """The chain behind the tables, which is the one with the highest mean log joint.
+
+        For an optimiser, it is the start that reached the highest objective.
+        """
+        scores = [
+            chain.traces["log_joint"].mean() if chain.objective is None else chain.objective[-1]
+            for chain in self.chains
+        ]
+        return int(np.argmax(scores))
+
+    @property
+    def estimate(self) -> ChainEstimate:
+        return self.chains[self.representative_chain]
+
+    @cached_property
+    def idata(self) -> "DataTree":
+        """Label-free traces of every draw, for ArviZ."""
+        load_xarray()
+        from xarray import Dataset, DataTree
+
+        groups: dict[str, dict[str, Any]] = {}
+        for name in self.estimate.traces:
+            # The chains of a stopped run differ in length.
+            length = min(len(chain.traces[name]) for chain in self.chains)
+            by_chain = [chain.traces[name][:length] for chain in self.chains]
+            if name == "topic_sizes":
+                most = max(each.shape[1] for each in by_chain)
+                by_chain = [widened(each, most) for each in by_chain]
+            values = np.stack(by_chain)
+            own_axes = {"topic_sizes": ["rank"], "z": [_STEP_AXES[self.model.unit]]}.get(name, [])
+            group = "sample_stats" if name == "diverging" else "posterior"
+            groups.setdefault(group, {})[name] = (["chain", "draw", *own_axes], values)
+        if self.estimate.objective is not None:
+            padded = pd.DataFrame([chain.objective for chain in self.chains]).to_numpy()
+            groups["optimization"] = {"objective": (["chain", "step"], padded)}
+        datasets = {group: Dataset(variables) for group, variables in groups.items()}
+        return DataTree.from_dict(
+            {
+                group: data.assign_coords({axis: np.arange(n) for axis, n in data.sizes.items()})
+                for group, data in datasets.items()
+            }
+        )
+
+    @property
+    def document_topic(self) -> pd.DataFrame:
+        """The expected share of each document's tokens, less any syntax words, in each topic."""
+        return self._shares(self.estimate.document_tokens, self.ids)
+
+    @property
+    def topic_shares(self) -> pd.Series:
+        """The expected share of the corpus's tokens in each topic."""
+        tokens = self.estimate.document_tokens.sum(0)
+        tokens += not tokens.any()  # HMM-LDA may take a tiny corpus for syntax alone
+        return pd.Series(tokens / tokens.sum(), self._topics(), name="share")
+
+    @property
+    def topic_labels(self) -> pd.Series:
+        """Each topic's name from `seed_words`, or else three distinctive words."""
+        words = self.distinctive_words(3, frequency_weight=0.5)
+        labels = words.agg(" ".join, axis=1).rename("label")
+        for topic, (name, _) in enumerate(self.model.seed_words or ()):
+            labels[topic] = name
+        return labels
+
+    @property
+    def unknown_seed_words(self) -> dict[str, list[str]]:
+        """By topic name, the seed words that were left out because the vocabulary lacks them."""
+        return find_seed_words(self.model, self.vocabulary, self.preprocess)[1]
+
+    @property
+    def priors(self) -> dict[str, Any]:
+        """Each prior, learned or fixed, as a float, a Series or a table."""
+        found = self.estimate.parameters
+        return {name: self._labelled(name, found[name]) for name in self.model.prior_names}
+
+    @property
+    def parameters(self) -> dict[str, np.ndarray]:
+        """The posterior mean of each other site that the documents share, by name."""
+        found = self.estimate.parameters
+        return {name: found[name].copy() for name in found if name not in self.model.prior_names}
+
+    def transitions(self, document: Hashable | None = None) -> pd.DataFrame:
+        """The probability that the column's topic follows the row's.
+
+        Args:
+            document: A training document's id, for the posterior mean of its own matrix. By
+                default, the expected share of the corpus's steps out of each topic.
+        """
+        if document is None:
+            has_steps = np.diff(self.step_offsets).max() > 1 and not self.model.needs_order
+            if has_steps and not self.estimate.step_counts.any():
+                raise InputError(
+                    "No word follows another in bags of words, so there are no transitions to "
+                    "count. Build the corpus from the texts."
+                )
+            # A topic that nothing follows gets the corpus's shares.
+            rows = self.estimate.step_counts + SMALLEST_PRIOR * self.topic_shares.to_numpy()
+        else:
+            rows = self.estimate.own_transitions(self._position(document), self.step_offsets)
+        return pd.DataFrame(rows / rows.sum(1, keepdims=True), *map(self._topics, ("from", "to")))
+
+    def transform(
+        self,
+        documents: Corpus | Iterable[str | None],
+        *,
+        seed: int = 0,
+        workers: int | None = None,
+        progress: bool = False,
+    ) -> pd.DataFrame:
+        """Like `document_topic`, for new texts or a corpus, under the fitted topics.
+
+        The table's `attrs["num_unknown"]` counts the tokens that are not in the vocabulary, and
+        `attrs["num_empty"]` the documents with no other, which get the corpus's shares.
+        """
+        check_seed(seed)
+        aligned = self._aligned(documents)
+        counts = new_documents.topic_tokens(
+            self.model, self.estimate, aligned.tokens, seed, workers, progress
+        )
+        return aligned.noted(self._shares(counts, aligned.ids))
+
+    @property
+    def _topic_word(self) -> np.ndarray:
+        return self.estimate.topic_word
+
+    @property
+    def _has_words(self) -> np.ndarray:
+        """For each training document, in a new array."""
+        return np.diff(self.step_offsets) > 0
+
+    @property
+    def _title(self) -> str:
+        stopped = "" if self.finished else ", stopped early"
+        return (
+            f"{self.model} on {counted(len(self.ids), 'document')}, "
+            f"{counted(len(self.chains), f'{type(self.method).__name__} chain')}{stopped}"
+        )
+
+    def _aligned(self, documents: Corpus | Iterable[str | None]) -> Aligned:
+        validate_fit(self)
+        return align(documents, self.vocabulary, self.preprocess, order_needed_by(self.model))
+
+    def _shares(self, tokens: np.ndarray, ids: tuple[Hashable, ...]) -> pd.DataFrame:
+        tokens = np.where(tokens.any(1, keepdims=True), tokens, self.topic_shares.to_numpy())
+        return pd.DataFrame(tokens / tokens.sum(1, keepdims=True), id_index(ids), self._topics())
+
+    def _labelled(self, name: str, value: np.ndarray) -> Any:
+        axes = [pd.Index(each, name=axis) for axis, each in self.model._prior_axes(name).items()]
+        if value.ndim == 2:
+            return pd.DataFrame(value, *axes, copy=True)
+        return pd.Series(value, *axes, name=name, copy=True) if value.ndim else float(value)
+
+
+def check_any_fit(fit: Any) -> None:
+    if not isinstance(fit, BaselineFit):
+        check_fit(fit)
+
+
+def check_fit(fit: Any) -> None:
+    if isinstance(fit, BaselineFit):
+        raise InputError(
+            f"{type(fit.model).__name__} is a baseline: it has no chains, and gives no probability "
+            "to a new document. Use its transform, top_words or similar_documents, or fit LDA."
+        )
+    if not isinstance(fit, Fit):
+        raise InputError(f"Expected the result of tz.fit, not a {type(fit).__name__}.")
+    validate_fit(fit)

@@ -1,0 +1,68 @@
+"""What the fit of a model and that of a baseline have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ...common.checks import check_integer, listing
+from ...common.errors import InputError
+from ...common.files import PathLike
+from ...corpus.preprocess import Preprocess
+
+
+class Fitted(ABC):
+    vocabulary: tuple[str, ...]
+    preprocess: Preprocess | None
+    ids: tuple[Hashable, ...]
+
+    @property
+    def num_topics(self) -> int:
+        """The rows of `topic_word`. If the model learns the number, `diagnose` gives that."""
+        return len(self._topic_word)
+
+    @property
+    def topic_word(self) -> pd.DataFrame:
+        """Each topic's distribution over words, or for LSA its singular vector."""
+        words = pd.Index(self.vocabulary, name="word")
+        return pd.DataFrame(self._topic_word, self._topics(), words, copy=True)
+
+    def top_words(self, n: int = 10) -> pd.DataFrame:
+        """A row for each topic, with its `n` likeliest words."""
+        return self._highest_words(self._topic_word, n)
+
+    def save(self, path: PathLike) -> Path:
+        """Write one netCDF file for `tz.load`.
+
+        The file is not anonymous. It holds the ids, the vocabulary and any boilerplate, and a
+        phrase model's pairs of words can give away whole sentences.
+        """
+        from .saving import save
+
+        return save(self, path)
+
+    @property
+    @abstractmethod
+    def _topic_word(self) -> np.ndarray: ...
+
+    def _highest_words(self, scores: np.ndarray, n: int) -> pd.DataFrame:
+        check_integer("n", n)
+        order = highest(scores, n)
+        ranks = pd.RangeIndex(1, order.shape[1] + 1, name="rank")
+        return pd.DataFrame(np.array(self.vocabulary, object)[order], self._topics(), ranks)
+
+    def _position(self, document: Hashable) -> int:
+        if document not in self.ids:
+            raise InputError(
+                f"No training document has the id {document!r}. The ids are {listing(self.ids, 3)}."
+            )
+        return self.ids.index(document)
+
+    def _topics(self, name: str = "topic") -> pd.Index:
+        return pd.RangeIndex(self.num_topics, name=name)
+
+
+def highest(scores: np.ndarray, n: int) -> np.ndarray:
+    return np.argsort(-scores, axis=1, kind="stable")[:, :n]

@@ -1,0 +1,152 @@
+"""A fit as one netCDF file. docs/saving.md describes the format."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from ...common.checks import listing
+from ...common.errors import InputError
+from ...common.files import PathLike
+from ...corpus.copies import Sketch
+from ...corpus.response import Response
+from ...corpus.settings import decoded, described, described_preprocess, encoded, encoded_ids, rebuilt, rebuilt_preprocess
+from ...models.base import Baseline, Model
+from ...models.baselines import BASELINES
+from ...models.transitions import TRANSITIONS
+from ...models.zoo import ZOO, is_built_in
+from . import netcdf
+from ..families.baselines.family import FITS
+from .baseline import BaselineFit
+from ..means.estimate import ChainEstimate, PhraseTables, Position
+from ..methods import METHODS
+from .fit import Fit
+from .validation import DamagedFit, validate_fit
+
+_PLAIN_FIELDS = ("seed", "word_counts", "checksums", "step_offsets", "fingerprint", "warm_started")
+_RECORDS: dict[str, Any] = {"position": Position, "phrases": PhraseTables}
+
+
+def save(fit: Any, path: PathLike) -> Path:
+    is_baseline = isinstance(fit, BaselineFit)
+    header = {
+        "model": described(fit.model) | {"built_in": is_baseline or is_built_in(fit.model)},
+        "preprocess": fit.preprocess and described_preprocess(fit.preprocess),
+        "vocabulary": fit.vocabulary,
+        "ids": encoded_ids(fit.ids),
+    }
+    if is_baseline:
+        return netcdf.write(path, header | {"content": fit._arrays() | {"seed": fit.seed}})
+    content = {name: getattr(fit, name) for name in _PLAIN_FIELDS}
+    content |= {f"chain{number}": _chain_content(chain) for number, chain in enumerate(fit.chains)}
+    content["response"] = fit.response and fit.response._asdict() | {"classes": None}
+    content["sketch"] = fit.sketch and fit.sketch._asdict()
+    content["period_words"] = fit.period_words
+    header["classes"] = fit.response and encoded_ids(fit.response.classes)
+    return netcdf.write(
+        path, header | {"method": described(fit.method), "content": content}, fit.idata
+    )
+
+
+def load(
+    path: PathLike,
+    model: Model | type[Model] | None = None,
+    *,
+    tokenizer: Callable[[str], Iterable[str]] | None = None,
+    sentence_splitter: Callable[[str], Iterable[Any]] | None = None,
+) -> Any:
+    """Open a saved fit or a checkpoint.
+
+    Args:
+        model: For a model of your own, its class. Give the model itself if a setting, such as a
+            function, could not be saved.
+        tokenizer, sentence_splitter: The functions that the fit's `Preprocess` held, if any. A
+            file holds no code, so it keeps only their names.
+    """
+    return open_fit(path, model, {"tokenizer": tokenizer, "sentence_splitter": sentence_splitter})
+
+
+def open_fit(path: PathLike, model: Any, functions: dict[str, Any] | None) -> Any:
+    """With None for `functions`, the fit comes without its preprocessing."""
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {str(path)!r}. Check the path.")
+    damaged = InputError(f"{str(path)!r} is cut off or damaged. Copy or save it again.")
+    try:
+        header = netcdf.read(path)
+        preprocess, cure = None, "tz.load(path, {}=...)"
+        if functions is not None:
+            preprocess = rebuilt_preprocess(header["preprocess"], functions, path, cure)
+        shared = {"vocabulary": tuple(header["vocabulary"]), "ids": decoded(header["ids"])}
+        shared |= {"model": _model(header["model"], model, path), "preprocess": preprocess}
+        if isinstance(shared["model"], Baseline):
+            return FITS[header["model"]["class"]](**shared, **header["content"])
+        fit = _fit(header, shared)
+        validate_fit(fit)
+    except DamagedFit as error:
+        raise damaged from error
+    except (InputError, PermissionError):
+        raise
+    except (OSError, RuntimeError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise damaged from error
+    return fit
+
+
+def _chain_content(chain: ChainEstimate) -> dict[str, Any]:
+    content = {each.name: getattr(chain, each.name) for each in fields(chain)}
+    if chain.transition is not None:
+        content["transition"] = {type(chain.transition).__name__: chain.transition._asdict()}
+    return content | {name: content[name] and content[name]._asdict() for name in _RECORDS}
+
+
+def _chain(content: dict[str, Any]) -> ChainEstimate:
+    if content["transition"] is not None:
+        ((kind, arrays),) = content["transition"].items()
+        content["transition"] = TRANSITIONS[kind](**arrays)
+    for name, record in _RECORDS.items():  # formats 1 and 2 have no "phrases"
+        content[name] = content.get(name) and record(**content[name])
+    return ChainEstimate(**content)
+
+
+def _model(description: dict[str, Any], given: Any, path: Path) -> Any:
+    name = description["class"]
+    if given is None and not description["built_in"]:
+        raise InputError(
+            f"{path.name} holds a {name}, which is not part of topiczoo. "
+            f"Give its class: tz.load(path, model={name})."
+        )
+    kind: Any = (
+        (ZOO | BASELINES)[name]
+        if given is None
+        else given
+        if isinstance(given, type)
+        else type(given)
+    )
+    if not issubclass(kind, Model | Baseline) or kind.__name__ != name:
+        raise InputError(f"{path.name} holds a {name}, but model= gives a {kind.__name__}.")
+    saved, own = description["settings"], {each.name for each in fields(kind) if each.init}
+    if isinstance(given, Model):
+        settings = described(given)["settings"]
+        if wrong := [key for key in saved if key not in own or settings[key] != saved[key]]:
+            raise InputError(f"model= differs from the saved {name} in {listing(wrong)}.")
+        return given
+    if gone := [key for key in saved if key not in own]:
+        raise InputError(f"The saved {name} has settings that its class lacks: {listing(gone)}.")
+    if lost := [key for key in saved if encoded(decoded(saved[key])) != saved[key]]:
+        raise InputError(f"{listing(lost)} could not be saved. Give model= the {name} itself.")
+    return rebuilt(kind, description)
+
+
+def _fit(header: dict[str, Any], shared: dict[str, Any]) -> Fit:
+    content, method = header["content"], header["method"]
+    method = rebuilt(METHODS[method["class"].lower()], method)
+    response = content.get("response")  # formats 1 to 3 have none
+    return Fit(
+        response=response and Response(**response | {"classes": decoded(header["classes"])}),
+        sketch=content.get("sketch") and Sketch(**content["sketch"]),  # from format 6
+        period_words=content.get("period_words"),  # formats 1 to 5 have none
+        method=method,
+        chains=tuple(_chain(content[f"chain{number}"]) for number in range(method.chains)),
+        **shared,
+        **{name: content[name] for name in _PLAIN_FIELDS},
+    )
