@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..models.two_level import TwoLevelModel
 from ..inference.compiled.vectors import in_lanes
 from ..inference.scoring.pilot import guess_mixture
 from .segmenting.passage import Passage
-from ..inference.families.structure.fit import upper_shares, upper_topics
 
 if TYPE_CHECKING:
     from ..inference.results.fit import Fit
@@ -25,9 +23,11 @@ def describe(fit: "Fit", passage: Passage, edges: np.ndarray) -> pd.DataFrame:
     in_training = np.where(is_known, fit.word_counts[passage.columns], 0) / fit.num_tokens
     usual = (in_training + everywhere / max(len(passage.tokens.words), 1)) / 2
     rows: list[dict[str, Any]] = []
-    if has_upper := isinstance(fit.model, TwoLevelModel):
-        by_upper = np.log(upper_topics(fit).to_numpy() @ topic_word[:, passage.columns] + 1e-300)
-        log_shares = np.log(upper_shares(fit).to_numpy())
+    upper = fit._upper_level()
+    has_upper = upper is not None
+    if upper is not None:
+        by_upper = np.log(upper[0].to_numpy() @ topic_word[:, passage.columns] + 1e-300)
+        log_shares = np.log(upper[1].to_numpy())
     for start, end in pairwise(offsets):
         words, uses = np.unique(passage.tokens.words[start:end], return_counts=True)
         surprise = uses * np.log(uses / max(end - start, 1) / usual[words])

@@ -10,12 +10,11 @@ import pandas as pd
 from ..common.checks import check_integer, listing
 from ..common.errors import InputError, InputWarning, warn
 from ..corpus.words import as_word
-from ..models.seeds import Seeds
-from ..models.zoo import has_marks
 from ..inference.means.estimate import ChainEstimate
-from .tables import highest
 from ..inference.methods import NUTS, Gibbs
+from ..models.seeds import Seeds
 from .intervals import beta_interval
+from .tables import highest
 
 if TYPE_CHECKING:
     from ..inference.results.fit import Fit
@@ -76,11 +75,13 @@ def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
         raise InputError(f"{word!r} is in the vocabulary, but no training document uses it.")
     probability = fit.estimate.topic_word[:, position]
     uses = pd.Series(expected_uses(fit, fit.estimate)[:, position], fit.topic_shares.index)
-    if has_marks(fit.model) and uses.sum() < (count := fit.word_counts[position]) / 2:
+    if (others := fit._family.other_sources) and uses.sum() < (
+        count := fit.word_counts[position]
+    ) / 2:
         warn(
             InputWarning(
                 f"These shares are of only {uses.sum():,.0f} of the {count:,} uses of {word!r}. "
-                f"{type(fit.model).__name__} gives the rest to syntax or to phrases."
+                f"{type(fit.model).__name__} gives the rest {others}."
             )
         )
     company = [

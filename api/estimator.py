@@ -20,16 +20,13 @@ from .corpus.response import Response
 from .corpus.tokens import Tokens
 from .evaluation.cross_validation import whole_fit
 from .evaluation.heldout import Scorer, heldout, log_mean_exp
-from .inference.families.baselines.plsa import USUAL_METHOD
-from .inference.methods import METHODS, Gibbs, Method, resolve_method
 from .inference.families.supervised.folds import brief, folds
 from .inference.families.supervised.tempering import Tempering
+from .inference.family import family_of
+from .inference.methods import METHODS, Gibbs, Method, resolve_method
 from .inference.results.fit import Fit
 from .models.base import Baseline, Model, check_model
-from .models.baselines import PLSA
-from .models.hmmlda import HMMLDA
 from .models.lda import LDA
-from .models.response_model import ResponseModel
 
 _DEFAULTS = {"model": LDA(20), "method": Gibbs(chains=1), "preprocess": Preprocess()}
 _UNSEEN_USES = 0.5  # added to each word's count, since a part of a corpus may lack some words
@@ -84,10 +81,11 @@ class _TopicEstimator(BaseEstimator):
 
     def _setting(self, name: str) -> Any:
         if (value := getattr(self, name)) is None:
-            if name == "method" and isinstance(self.model, Baseline):
-                return USUAL_METHOD if isinstance(self.model, PLSA) else None
-            if name == "preprocess" and isinstance(self.model, HMMLDA):
-                return Preprocess(stop_words=None)  # it learns syntax from them
+            family = family_of(self.model) if isinstance(self.model, Model | Baseline) else None
+            if name == "method" and family and not family.is_generative:
+                return family.usual_method
+            if name == "preprocess" and family and family.wants_stop_words:
+                return Preprocess(stop_words=None)
             return _DEFAULTS[name]
         is_named = name == "method" and isinstance(value, str) and value.lower() in METHODS
         return resolve_method(value, {}) if is_named else value
@@ -134,10 +132,10 @@ class TopicTransformer(TransformerMixin, _TopicEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """A model of time or labels takes `y` as those, unless a `Corpus` has its column."""
         corpus, model = self._corpus(X), self._setting("model")
-        is_wanted = isinstance(model, ResponseModel) and y is not None
-        if is_wanted and not columns_like(corpus.metadata, model._column):
+        wanted = isinstance(model, Model) and y is not None and family_of(model).column
+        if wanted and not columns_like(corpus.metadata, wanted):
             column = _one_each(y, corpus)
-            corpus = replace(corpus, metadata=corpus.metadata.assign(**{model._column: column}))
+            corpus = replace(corpus, metadata=corpus.metadata.assign(**{wanted: column}))
         self.fit_ = self._fitted(corpus)
         self.components_ = self.fit_.topic_word.to_numpy()
         return self

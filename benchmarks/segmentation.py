@@ -14,8 +14,8 @@ import numpy as np
 import topiczoo as tz
 from scipy.special import gammaln
 from segmentation_data import METHOD, NUM_TOPICS, Segmented, corpus_of, read
-from topiczoo.corpus.languages import language
 from topiczoo.analysis.segmenting import cohesion, cuts
+from topiczoo.corpus.languages import language
 
 from common import command_line, finish, show
 

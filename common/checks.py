@@ -24,7 +24,7 @@ def check_positive(name: str, value: Any) -> None:
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
-        raise InputError(_subject(name), f" must be one of {listing(choices)}, not {value!r}.")
+        raise InputError(_subject(name), f" must be one of {listing(choices, 40)}, not {value!r}.")
 
 
 def check_seed(seed: Any) -> None:

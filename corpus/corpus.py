@@ -181,8 +181,9 @@ class Corpus:
         own = {"tokens": np.diff(head.tokens.document_token_offsets).tolist()}
         if head.texts is not None:
             own["text"] = [shorten(text[:1000], 90, placeholder=" ...") for text in head.texts]
-        counts = self.tokens.word_counts(len(self.vocabulary))
-        commonest = (self.vocabulary[word] for word in np.argsort(-counts, kind="stable")[:12])
+        commonest = (
+            self.vocabulary[word] for word in np.argsort(-self._word_counts, kind="stable")[:12]
+        )
         return card(
             repr(self).strip("<>"),
             f"Commonest words: {', '.join(commonest)}.",
@@ -232,6 +233,10 @@ class Corpus:
             scan = scan_texts(self.texts, self.preprocess, given_spans(self), known)
         summary = summarise(scan, self.vocabulary, self.removed or (), self.preprocess)
         return with_copies(summary, self.copies)
+
+    @cached_property
+    def _word_counts(self) -> np.ndarray:
+        return self.tokens.word_counts(len(self.vocabulary))
 
     @cached_property
     def _traits(self) -> Traits:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ..analysis.segmenting.cuts import usual_window
 from ..common.checks import check_integer
 from ..common.errors import InputError
 from ..corpus.tokens import offsets_of, owners
-from ..analysis.segmenting.cuts import usual_window
 
 
 def pk(reference: Any, found: Any, window: int | None = None) -> float:

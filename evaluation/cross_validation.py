@@ -15,14 +15,12 @@ from ..common.files import PathLike
 from ..corpus.corpus import Corpus
 from ..corpus.settings import described
 from ..corpus.splits import Positions
+from ..inference.family import family_of, is_registered
 from ..inference.fitting import fit
 from ..inference.methods import Gibbs, Method
 from ..inference.results.fit import Fit
-from ..inference.suitability import check_suited
 from ..inference.workers import Tick, progress_bar, run_jobs
 from ..models.base import Model
-from ..models.response_model import response_of
-from ..models.zoo import is_built_in
 from .checkpoint import Checkpoint
 from .heldout import Scorer
 
@@ -71,7 +69,7 @@ def cross_validate(
 ) -> np.ndarray:
     """Perplexities of shape (candidates, folds, scorers)."""
     for model, method in candidates:
-        check_suited(model, corpus, method)
+        family_of(model).check(corpus, method)
     for scorer in scorers:
         scorer.check_order(corpus.has_order)
     if client is not None:
@@ -86,9 +84,9 @@ def cross_validate(
     @cache
     def model_name(position: int) -> Any:
         """A variant keeps its name while its author edits it, so what it does counts too."""
-        if response := response_of(model := candidates[position].model, corpus):
+        if response := family_of(model := candidates[position].model).prepared(corpus)[1]:
             return _chosen(model), _digest([response.kind, response.values.tolist()])
-        if is_built_in(model):
+        if is_registered(model):
             return _chosen(model)
         from ..models.convention import check_declaration
 

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..analysis.words import lost_seeds
 from ..common.checks import check_seed, listing
 from ..common.display import card, counted
 from ..common.imports import load_arviz
 from ..corpus.corpus import Corpus, check_corpus
 from ..inference.drift import DRIFT_LIMIT, FEWEST_DRAWS, drift
 from ..inference.methods import NUTS, Gibbs
-from ..analysis.words import lost_seeds
 from ..inference.results.fit import Fit, check_fit
-from ..models.nonparametric import learns_topics
 from .coherence import diversity, usual_coherence
 from .predictive import predictive_checks
 from .stability import match_topics, recurrence
@@ -107,7 +106,7 @@ def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagno
     ]
     if divergences := sum(int(np.sum(chain.traces.get("diverging", 0))) for chain in fit.chains):
         paragraphs[0] += f" {divergences:,} NUTS draws diverged: raise target_accept."
-    counts = count_table(fit) if learns_topics(fit.model) else None
+    counts = count_table(fit) if set(COUNTS) <= set(traces.index) else None
     if counts is not None:
         paragraphs.append(on_counts(counts, _has_settled(fit, traces.loc[list(COUNTS)], draws)))
     paragraphs += filter(None, [*_on_false_topics(topics), lost_seeds(fit)])
@@ -126,7 +125,7 @@ def scalar_traces(fit: Fit) -> dict[str, np.ndarray]:
     traces.pop("z", None)
     sizes = traces.pop("topic_sizes")
     traces["largest_topic"] = sizes[..., 0]
-    return traces if learns_topics(fit.model) else traces | {"smallest_topic": sizes[..., -1]}
+    return traces if COUNTS[0] in traces else traces | {"smallest_topic": sizes[..., -1]}
 
 
 def _has_settled(fit: Fit, traces: pd.DataFrame, draws: int) -> pd.Series:
@@ -209,7 +208,7 @@ def _on_agreement(fit: Fit, agree: bool | None, topics: pd.DataFrame, traces: pd
     ):
         if numbers:
             sentences.append(advice.format(_named(numbers)))
-    if 2 * len(stable) < len(topics) and not learns_topics(fit.model):
+    if 2 * len(stable) < len(topics) and not fit._family.learns_topics:
         sentences.append("For steadier topics, try fewer of them, or give seed words.")
     return " ".join(sentences)
 

@@ -14,16 +14,13 @@ from ..corpus.alignment import Aligned, align
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.labels import id_index
 from ..corpus.tokens import Tokens
+from ..inference.family import family_of
 from ..inference.means.estimate import Learned
-from ..inference.warm_start import starting_priors
+from ..inference.results.fit import Fit, check_fit
 from ..inference.scoring.document import RUNS
 from ..inference.scoring.new_documents import ESTIMATORS, log_likelihoods
-from ..inference.results.fit import Fit, check_fit
-from ..inference.warm_start import checked_topics
+from ..inference.warm_start import checked_topics, starting_priors
 from ..models.base import Model, check_model, order_needed_by
-from ..models.nonparametric import learns_topics
-from ..models.response_model import ResponseModel
-from ..models.zoo import has_marks
 from .overlap import Overlap, seen_by
 
 MOST_EFFORT = 100_000
@@ -212,7 +209,7 @@ def log_likelihood(
     """
     check_model(model)
     check_corpus(corpus)
-    if has_marks(model) or isinstance(model, ResponseModel) or learns_topics(model):
+    if not family_of(model).is_topics_alone:
         raise InputError(
             f"Topics alone do not make a {type(model).__name__}, so log_likelihood cannot score "
             "it. Fit it, and use tz.heldout."

@@ -1,6 +1,7 @@
 """How well a fit predicts the times or labels of held-out documents."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,22 +11,22 @@ from ..common.errors import InputError
 from ..corpus.corpus import Corpus
 from ..corpus.labels import label_key, labels_of
 from ..corpus.response import DATED, Response, as_numbers
-from ..inference.results.fit import Fit
-from ..models.response_model import ResponseModel
 from .overlap import seen_by
 
 _TIME_UNITS = {"years": 365.25 * 86_400e6, "days": 86_400e6, "hours": 3600e6, "seconds": 1e6}
 
 
-def prediction_verdict(fit: Fit, test: Corpus, seed: int, workers: int | None) -> str | None:
+def prediction_verdict(fit: Any, test: Corpus, seed: int, workers: int | None) -> str | None:
     """Beside a guess that ignores the words. None if the fit or the test metadata cannot say."""
-    if fit.response is None or not isinstance(fit.model, ResponseModel) or not fit.finished:
+    if fit.response is None or not fit.finished:
         return None
     response = fit.response.take(fit._has_words)
     if not (seen := seen_by(fit, fit._aligned(test))).all():
         test = test[~seen]
     try:
-        truth = labels_of(test.metadata, fit.model._option, fit.model._column)
+        truth = labels_of(
+            test.metadata, "time" if fit.response.kind == "time" else "label", fit._family.column
+        )
         truth = _as_known(truth, response.classes)
         values = _comparable(response, truth)
     except InputError as error:

@@ -5,14 +5,14 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from ..analysis.documents import sum_by_sentence
+from ..analysis.words import relevance
 from ..common.errors import InputError
 from ..corpus.corpus import Corpus
 from ..corpus.tokens import Tokens, first_members, owners
 from ..inference.compiled.draws import Purpose, stream
-from ..inference.scoring.replicas import replicas
-from ..analysis.documents import sum_by_sentence
-from ..analysis.words import relevance
 from ..inference.results.fit import Fit
+from ..inference.scoring.replicas import replicas
 
 _REPLICAS, _MOST_TOKENS = 40, 100_000
 # A gap counts when chance does not explain it, and it is large enough to matter.

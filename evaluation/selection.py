@@ -14,10 +14,9 @@ from ..common.display import card
 from ..common.errors import InputError
 from ..common.files import PathLike
 from ..corpus.corpus import Corpus, check_corpus
+from ..inference.family import family_of
 from ..inference.methods import Gibbs, Method, resolve_method
 from ..models.base import Model, check_model, chosen_settings
-from ..models.nonparametric import learns_topics
-from ..models.zoo import is_built_in
 from .cross_validation import Candidate, cross_validate
 from .heldout import Scorer
 
@@ -134,7 +133,7 @@ def select(
     check_corpus(corpus)
     models = _checked_models(models)
     method = resolve_method(method, ({"chains": 1} if isinstance(method, str) else {}) | options)
-    if isinstance(method, Gibbs) and not all(map(is_built_in, models)):
+    if isinstance(method, Gibbs) and not all(Gibbs in family_of(each).methods for each in models):
         raise InputError("A model of your own has no Gibbs sampler. Use method='svi' for all.")
     scorer = Scorer(seed, estimator, effort, completion, workers, False, find_copies)
     parts = corpus.folds(
@@ -158,7 +157,7 @@ def _checked_models(models: Any) -> list[Model]:
         raise InputError("Give a list of models, as in [tz.SBTM(k) for k in (5, 10, 20)].")
     for model in models:
         check_model(model)
-        if learns_topics(model):
+        if family_of(model).learns_topics:
             raise InputError(
                 f"select chooses a number of topics, which {type(model).__name__} learns. "
                 "Fit it, and use compare."

@@ -5,15 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..inference.means.estimate import ChainEstimate
 from ..analysis.words import expected_uses
+from ..inference.means.estimate import ChainEstimate
 from ..inference.results.fit import Fit
-from ..models.nonparametric import SIZEABLE, learns_topics
 
 STABLE_OVERLAP, PARTIAL_OVERLAP = 0.7, 0.5
 _ALIKE, _MARGIN = 0.85, 0.05
 _UNUSED = 0.01  # of an average topic's share
-_MINOR = 0.1
 _NEARLY = 0.25  # a match may be this much smaller than the least topic that is judged
 
 
@@ -40,7 +38,7 @@ def match_topics(fit: Fit) -> tuple[pd.DataFrame, pd.Series]:
     mean = np.mean(overlaps, axis=0) if overlaps else np.nan
     table = pd.DataFrame(matches, topics).rename_axis(columns="chain")
     return (
-        table.astype("Int64") if learns_topics(fit.model) else table,
+        table.astype("Int64") if fit._family.learns_topics else table,
         pd.Series(mean, topics, name="stability").mask(_is_slight(fit)),
     )
 
@@ -48,7 +46,8 @@ def match_topics(fit: Fit) -> tuple[pd.DataFrame, pd.Series]:
 def recurrence(fit: Fit, stability: pd.Series) -> pd.Series:
     """In a word, whether the other chains found each topic too."""
     levels = {
-        "minor" if learns_topics(fit.model) else "unused": _is_slight(fit),
+        "minor": is_minor(fit),
+        "unused": _is_slight(fit),
         "blurred": _is_blurred(fit, stability),
         "yes": stability >= STABLE_OVERLAP,
         "in part": stability >= PARTIAL_OVERLAP,
@@ -77,25 +76,21 @@ def _is_blurred(fit: Fit, stability: pd.Series) -> pd.Series:
 
 def is_minor(fit: Any) -> np.ndarray:
     """Only a model that learns the number of topics has minor ones."""
-    return np.array(_is_slight(fit) if learns_topics(fit.model) else [False] * fit.num_topics)
+    if not fit._family.is_generative:
+        return np.zeros(fit.num_topics, bool)
+    shares = fit.topic_shares.to_numpy()
+    return shares < fit._family.minor_share(shares)
 
 
 def _is_slight(fit: Fit) -> pd.Series:
     shares = fit.topic_shares
-    return shares < (_least_share(shares) if learns_topics(fit.model) else _UNUSED / len(shares))
+    return shares < (fit._family.minor_share(shares.to_numpy()) or _UNUSED / len(shares))
 
 
 def _judged(fit: Fit, chain: ChainEstimate, leeway: float = 1.0) -> np.ndarray:
     """All the topics, less the long tail of a model that learns their number."""
-    if not learns_topics(fit.model):
-        return np.arange(len(chain.topic_word))
     shares = chain.document_tokens.sum(0) / fit.num_tokens
-    return np.flatnonzero(shares >= leeway * _least_share(shares))
-
-
-def _least_share(shares: Any) -> float:
-    """A tenth of the share of a typical token's topic, if that is less than a sizeable one's."""
-    return min(_MINOR * float(shares @ shares), SIZEABLE)
+    return np.flatnonzero(shares >= leeway * fit._family.minor_share(shares))
 
 
 def _without_prior(fit: Fit, chain: ChainEstimate) -> np.ndarray:

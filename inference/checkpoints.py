@@ -8,9 +8,9 @@ from pathlib import Path
 from ..common.checks import check_positive
 from ..common.errors import FileWarning, InputError, warn
 from ..common.files import PathLike, checked_destination, keeping_older
-from .results.netcdf import FIT_FILE
 from .results.fit import Fit
 from .results.loading import open_fit
+from .results.netcdf import FIT_FILE
 
 
 class Checkpoints:

@@ -2,28 +2,33 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from typing import Any, overload
 
 import numpy as np
 
+from ..analysis.words import lost_seeds
 from ..common.checks import check_integer, check_seed, listing
-from ..common.errors import AccuracyWarning, InputError, InterruptedWarning, Option, Placeholder, SeedWordWarning, warn
+from ..common.errors import (
+    AccuracyWarning,
+    InputError,
+    InterruptedWarning,
+    Option,
+    Placeholder,
+    SeedWordWarning,
+    warn,
+)
 from ..common.files import PathLike
 from ..corpus.corpus import Corpus, check_corpus, check_order
 from ..corpus.response import Response
 from ..models.base import Baseline, Model, check_model, order_needed_by
-from ..models.medlda import MedLDA
-from ..models.response_model import response_of, settled
-from .families.baselines.family import fit_baseline
-from .results.baseline import BaselineFit
 from .checkpoints import Checkpoints
-from .gibbs.runner import GibbsRun
+from .family import Running, family_of
+from .gibbs.runner import Cluster, GibbsRun
 from .memory import check_memory
-from .methods import NUTS, SVI, Gibbs, Method, resolve_method
-from ..analysis.words import lost_seeds
-from .families.supervised.calibration import calibrated
+from .methods import Gibbs, Method, resolve_method
+from .results.baseline import BaselineFit
 from .results.fit import Fit, check_fit
-from .suitability import check_suited, warn_if_ill_suited
 from .warm_start import WarmStart
 from .workers import count_workers
 
@@ -67,27 +72,26 @@ def fit(
         check_model(model)
     check_corpus(corpus)
     check_seed(seed)
-    workers = count_workers(workers)
-    if isinstance(model, Baseline):
+    family, running = family_of(model), Running(int(seed), count_workers(workers), progress)
+    if not family.is_generative:
         others = {"init": init, "checkpoint": checkpoint, "client": client}
         if given := [name for name, value in others.items() if value is not None]:
             raise InputError(f"{type(model).__name__} is a baseline. Leave out {listing(given)}.")
-        return fit_baseline(model, corpus, method, options, int(seed), progress)
+        return family.fit(corpus, method, options, running)
     method = resolve_method("gibbs" if method is None else method, options)
-    check_suited(model, corpus, method)
-    warn_if_ill_suited(model, corpus)
-    model = settled(model, response := response_of(model, corpus), corpus)
-    check_memory(model, corpus, method, response)
-    blank = Fit(
-        model,
+    family.check(corpus, method)
+    settled, response = family.prepared(corpus)
+    check_memory(settled, corpus, method, response)
+    blank = family.fit_class(
+        settled,
         method,
         int(seed),
         corpus.vocabulary,
-        corpus.tokens.word_counts(len(corpus.vocabulary)),
+        corpus._word_counts,
         corpus.preprocess,
         corpus.ids,
         corpus.tokens.document_checksums(),
-        corpus.tokens.step_offsets(model.unit),
+        corpus.tokens.step_offsets(settled.unit),
         corpus.fingerprint,
         warm_started=init is not None,
         chains=(),
@@ -97,34 +101,19 @@ def fit(
     if unknown := blank.unknown_seed_words:
         words = "; ".join(f"{listing(words, 100)} of {name!r}" for name, words in unknown.items())
         warn(SeedWordWarning(f"These seed words are not in the vocabulary: {words}."))
-    start = _warm_start(init, model, corpus)
+    start = _warm_start(init, settled, corpus)
     if isinstance(method, Gibbs):
         checkpoints = Checkpoints(checkpoint, checkpoint_seconds)
-        run = GibbsRun(model, corpus, method, seed, workers, client, response)
+        run = _gibbs_run(blank, corpus, method, running, client)
         run.start(start, progress)
-        return _with_seeds_checked(_finish(blank, corpus, run, workers, progress, checkpoints))
+        return _with_seeds_checked(_finish(blank, corpus, run, running, checkpoints))
     if client is not None:
         raise InputError("Only a Gibbs run can be spread over a cluster. Leave out the client.")
     if checkpoint is not None:
         raise InputError("Only a Gibbs run takes checkpoints. Use fit.save for other methods.")
-    # JAX takes seconds to import, so only the methods that need it load it.
-    if isinstance(method, NUTS):
-        from .declared.nuts import run_nuts
-
-        chains = run_nuts(model, corpus, method, seed, progress, start)
-    elif isinstance(method, SVI) and isinstance(model, MedLDA) and response is not None:
-        from .families.supervised.variational import run_margin_svi
-
-        chains = run_margin_svi(model, corpus, response, method, seed, progress, start)
-    elif isinstance(method, SVI):
-        from .declared.svi import run_svi
-
-        chains = run_svi(model, corpus, method, seed, progress, start)
-    else:
-        from .declared.em import run_em
-
-        chains = run_em(model, corpus, method, seed, progress, start)
-    return _with_seeds_checked(calibrated(replace(blank, chains=tuple(chains)), corpus, workers))
+    chains = family_of(settled).run_declared(corpus, response, method, running, start)
+    result = replace(blank, chains=tuple(chains))
+    return _with_seeds_checked(family.finished(result, corpus, running))
 
 
 def resume(
@@ -168,14 +157,15 @@ def resume(
     if not np.array_equal(corpus.tokens.step_offsets(fit.model.unit), fit.step_offsets):
         raise InputError("The fit does not match its own fingerprint, so its file is damaged.")
     if fit.response is not None:
-        _check_same_response(fit.response, response_of(fit.model, corpus))
+        _check_same_response(fit.response, fit._family.prepared(corpus)[1])
     allowed = ["until_stationary", "max_sweeps", *["thin"] * (warmup is not None)]
     if fixed := [name for name in options if name not in allowed]:
         raise InputError(
             f"resume cannot change {listing(fixed)}. It takes until_stationary and max_sweeps, "
             "and thin if you also give warmup, which discards the draws so far."
         )
-    method, workers = replace(fit.method, **options), count_workers(workers)
+    method = replace(fit.method, **options)
+    running = Running(fit.seed, count_workers(workers), progress)
     checkpoints = Checkpoints(checkpoint, checkpoint_seconds, fit)
     if draws is not None:
         check_integer("draws", draws)
@@ -186,10 +176,10 @@ def resume(
         check_integer("warmup", warmup, least=0)
         done = max(chain.position.sweeps for chain in fit.chains if chain.position)
         method = replace(method, warmup=done + warmup)
-    run = GibbsRun(fit.model, corpus, method, fit.seed, workers, client, fit.response)
+    run = _gibbs_run(fit, corpus, method, running, client)
     run.restore(fit.chains)
     fit = replace(fit, response=fit.response and fit.response._replace(calibration=None))
-    return _finish(fit, corpus, run, workers, progress, checkpoints)
+    return _finish(fit, corpus, run, running, checkpoints)
 
 
 def _check_same_response(own: Response, given: Response | None) -> None:
@@ -200,20 +190,26 @@ def _check_same_response(own: Response, given: Response | None) -> None:
         )
 
 
+def _gibbs_run(fit: Fit, corpus: Corpus, method: Gibbs, running: Running, client: Any) -> GibbsRun:
+    cluster: Cluster | None = None
+    if client is not None:
+        from .cluster.group import ClusterGroup
+
+        cluster = partial(ClusterGroup, client)
+    return GibbsRun(
+        fit.model, corpus, method, fit.seed, running.workers or 1, cluster, fit.response
+    )
+
+
 def _finish(
-    earlier: Fit,
-    corpus: Corpus,
-    run: GibbsRun,
-    workers: int,
-    progress: bool,
-    checkpoints: Checkpoints,
+    earlier: Fit, corpus: Corpus, run: GibbsRun, running: Running, checkpoints: Checkpoints
 ) -> Fit:
     def current() -> Fit:
         return replace(earlier, method=run.method, chains=run.estimates())
 
     try:
-        run.run(progress, lambda: checkpoints.save(current))
-        result = calibrated(current(), corpus, workers, progress)
+        run.run(running.progress, lambda: checkpoints.save(current))
+        result = earlier._family.finished(current(), corpus, running)
     except KeyboardInterrupt:
         if not run.come_home():
             raise

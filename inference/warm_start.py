@@ -8,7 +8,7 @@ import pandas as pd
 from ..common.checks import listing
 from ..common.errors import InputError
 from ..models.base import Model
-from ..models.priors import Priors
+from ..models.priors import SMALLEST_PRIOR, Priors
 
 
 class WarmStart(NamedTuple):
@@ -30,6 +30,13 @@ class WarmStart(NamedTuple):
         # The number of upper topics may have changed.
         learned = {n: each for n, each in learned.items() if each.shape == model._prior_shape(n)}
         return cls(known / known.sum(1, keepdims=True), learned)
+
+
+def starting_priors(model: Model, init: WarmStart | None = None) -> Priors:
+    learned = model._first_priors(model.learned_priors)
+    for name, value in (init.priors if init else {}).items():
+        learned[name] = np.asarray(np.clip(value, SMALLEST_PRIOR, model._prior(name).largest))
+    return learned | model.fixed_priors
 
 
 def checked_topics(

@@ -1,6 +1,8 @@
 """What all models have in common."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -8,7 +10,7 @@ import numpy as np
 
 from ..common.checks import check_choice, check_integer
 from ..common.errors import InputError
-from .priors import PRIOR_NAMES, Axes, Priors, checked_prior
+from .priors import STANDARD_PRIORS, Prior, Priors, checked_prior
 from .seeds import checked_seed_words
 
 if TYPE_CHECKING:
@@ -33,9 +35,9 @@ class Model(ABC):
 
     unit: ClassVar[str] = "sentence"  # what carries a topic: "sentence" or "word"
     needs_order: ClassVar[bool] = True  # False lets a model take bags of words
-    prior_names: ClassVar[tuple[str, ...]] = ()  # fields that fix a prior, or are None to learn it
-    # Priors whose total the data cannot inform. When learned, they keep a total of `num_topics`.
-    proportional_priors: ClassVar[tuple[str, ...]] = ()
+    # The fields that fix a prior, or are None to learn it. Those made by `Prior.field` join it.
+    prior_names: ClassVar[tuple[str, ...]] = ()
+    _own_priors: ClassVar[dict[str, Prior]] = {}
 
     def __init_subclass__(cls) -> None:
         # Or `dataclass` would give each model a repr that lists every default.
@@ -44,6 +46,16 @@ class Model(ABC):
         # A new story may use the order that its parent's ignored.
         if "declare" in vars(cls) and "needs_order" not in vars(cls):
             cls.needs_order = True
+        cls._own_priors = {
+            name: value.metadata["prior"]
+            for name, value in vars(cls).items()
+            if "prior" in getattr(value, "metadata", ())
+        }
+        if "prior_names" not in vars(cls):
+            inherited = (
+                n for base in cls.__bases__[::-1] for n in getattr(base, "prior_names", ())
+            )
+            cls.prior_names = tuple(dict.fromkeys([*inherited, *cls._own_priors]))
 
     def __post_init__(self) -> None:
         _settle_size(self)
@@ -52,11 +64,12 @@ class Model(ABC):
     def _check_settings(self) -> None:
         check_choice("A model's unit", self.unit, ("sentence", "word"))
         for name in self.prior_names:
-            check_choice("Each of prior_names", name, PRIOR_NAMES)
+            largest = self._prior(name).largest
             if not hasattr(self, name):
                 raise InputError(f"prior_names lists {name!r}, so the model needs that field.")
             if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, checked_prior(name, value, self._prior_shape(name)))
+                value = checked_prior(name, value, self._prior_shape(name), largest)
+                object.__setattr__(self, name, value)
         if self.seed_words is not None:
             seed_words = checked_seed_words(self.seed_words, self.num_topics)
             object.__setattr__(self, "seed_words", seed_words)
@@ -86,22 +99,31 @@ class Model(ABC):
     def _declared_topics(self) -> int:
         return self.num_topics
 
-    def _prior_axes(self, name: str) -> Axes:
-        topics = range(self._declared_topics)
-        known: dict[str, Axes] = {
-            "alpha": {"topic": topics},
-            "gamma": {"from": topics, "to": topics},
-            "eta": {None: ("break", "link")},
-            "zeta": {None: ("keep", "redraw")},
-        }
-        return known.get(name, {})
+    @property
+    def _cells_per_document(self) -> int:
+        """The numbers in one document's own sites, which are shaped as their priors are."""
+        return max(
+            [self._declared_topics, *(math.prod(self._prior_shape(n)) for n in self.prior_names)]
+        )
+
+    def _prior(self, name: str) -> Prior:
+        for kind in type(self).__mro__:
+            if name in (own := vars(kind).get("_own_priors", {})):
+                return own[name]
+        check_choice("Each plain field in prior_names", name, STANDARD_PRIORS)
+        return STANDARD_PRIORS[name]
 
     def _prior_shape(self, name: str) -> tuple[int, ...]:
-        return tuple(map(len, self._prior_axes(name).values()))
+        return tuple(map(len, self._prior(name).axes(self).values()))
 
-    def _proportion_counts(self, name: str) -> np.ndarray | None:
-        """The Dirichlet hyperprior on each row's proportions. None for the uniform one."""
-        return None
+    def _first_priors(self, names: Iterable[str], surplus: int = 0) -> Priors:
+        """The values that learning starts from, with room for `surplus` further topics."""
+        found = {}
+        for name in names:
+            first, shape = self._prior(name).first, np.add(self._prior_shape(name), surplus)
+            value = first(self, self._declared_topics + surplus) if callable(first) else first
+            found[name] = np.full(shape.astype(int), value)
+        return found
 
 
 @dataclass(frozen=True, repr=False)

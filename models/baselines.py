@@ -27,6 +27,3 @@ class LSA(Baseline):
 @dataclass(frozen=True, repr=False)
 class PLSA(Baseline):
     """Mixtures of topics with no priors, fitted by EM that stops early (Hofmann 1999)."""
-
-
-BASELINES: dict[str, type[Baseline]] = {"LSA": LSA, "PLSA": PLSA}

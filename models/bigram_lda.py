@@ -20,8 +20,6 @@ class BigramLDA(PhraseModel):
             is learned.
     """
 
-    prior_names = ("alpha", "beta", "delta")
-
     def declare(self, data: "Documents") -> None:
         from . import parts, phrase_parts
 

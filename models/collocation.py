@@ -1,10 +1,11 @@
 """The LDA collocation model."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from . import priors
 from .phrase_model import PhraseModel
 
 if TYPE_CHECKING:
@@ -24,10 +25,9 @@ class LDACollocation(PhraseModel):
             is learned.
     """
 
-    eta: ArrayLike | None = None
-    omega: float | None = None
+    eta: ArrayLike | None = priors.LINKS.field()
+    omega: float | None = priors.WORDS.field()
 
-    prior_names: ClassVar[tuple[str, ...]] = ("alpha", "beta", "delta", "eta", "omega")
     copies_topic = True  # only to count it somewhere: no probability depends on that topic
 
     def declare(self, data: "Documents") -> None:

@@ -14,7 +14,7 @@ from .distribution import TopicChain
 from .documents import Documents
 from .parts import DOCUMENTS, TOPIC_WORD, WORDS, is_latent, is_local
 from .prior_draws import blank_documents, draw_sites
-from .zoo import is_built_in, needs_own_kernels, no_variant_of
+from .zoo import check_can_vary, is_built_in
 
 _RESERVED = {
     "z",
@@ -36,8 +36,7 @@ def check_declaration(model: Model, num_words: int) -> str:
     """Also gives a digest of what the declaration does, which any edit to its story changes."""
     if is_built_in(model):
         return ""
-    if needs_own_kernels(model):
-        raise no_variant_of(model)
+    check_can_vary(model)
     try:
         hash(model)
     except TypeError:

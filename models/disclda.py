@@ -4,11 +4,12 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..common.checks import check_integer
 from ..common.errors import InputError
+from . import priors
 from .lda import LDA
-from .priors import Axes
 from .response_model import LabelModel
 from .transitions import Independent
 
@@ -28,6 +29,7 @@ class DiscLDA(LDA, LabelModel):
         class_topics: The topics in a class's block. By default the blocks take three quarters.
     """
 
+    alpha: ArrayLike | None = priors.MIXTURE.field(axes=lambda model: {None: ("shared", "own")})
     class_topics: int | None = field(default=None, kw_only=True)
 
     needs_order = False
@@ -69,6 +71,3 @@ class DiscLDA(LDA, LabelModel):
                 f"{num_classes:,} classes, but it has {self.num_topics:,}. Ask for more."
             )
         return replace(self, class_topics=int(own))
-
-    def _prior_axes(self, name: str) -> Axes:
-        return {None: ("shared", "own")} if name == "alpha" else {}

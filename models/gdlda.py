@@ -7,12 +7,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..common.checks import check_integer
+from . import priors
 from .base import Model
 from .priors import Axes
 from .transitions import Independent
 
 if TYPE_CHECKING:
     from .documents import Documents
+
+
+def _by_stick(model: "GDLDA") -> Axes:
+    return {"topic": range(model.num_topics - 1), None: ("a", "b")}
+
+
+def _stick_counts(model: "GDLDA") -> np.ndarray:
+    """The sticks of a symmetric Dirichlet, so that the mean mixture is uniform, as LDA's is."""
+    later = np.arange(model.num_topics - 1.0, 0, -1)
+    return np.column_stack([np.ones(len(later)), later])
 
 
 @dataclass(frozen=True)
@@ -25,12 +36,15 @@ class GDLDA(Model):
         beta: Concentration of each topic's words. A prior left as None is learned.
     """
 
-    alpha: ArrayLike | None = None
-    beta: float | None = None
+    alpha: ArrayLike | None = priors.MIXTURE.field(
+        first=lambda model, size: 2 / size * _stick_counts(model),
+        axes=_by_stick,
+        proportions=_stick_counts,
+    )
+    beta: float | None = priors.WORDS.field()
 
     unit = "word"
     needs_order = False
-    prior_names = ("alpha", "beta")
 
     def __post_init__(self) -> None:
         check_integer("GDLDA's number of topics", self.num_topics, least=2)
@@ -46,14 +60,6 @@ class GDLDA(Model):
         with parts.documents(data):
             sticks = numpyro.sample("sticks", Dirichlet(alpha).to_event(1))
         parts.words(self, data, Independent(broken(sticks)), topic_word)
-
-    def _prior_axes(self, name: str) -> Axes:
-        return {"topic": range(self.num_topics - 1), None: ("a", "b")} if name == "alpha" else {}
-
-    def _proportion_counts(self, name: str) -> np.ndarray | None:
-        """So that the mean mixture is uniform on the simplex, as LDA's is."""
-        later = np.arange(self.num_topics - 1.0, 0, -1)
-        return np.column_stack([np.ones(len(later)), later]) if name == "alpha" else None
 
 
 def broken(sticks: Any) -> Any:

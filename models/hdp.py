@@ -22,7 +22,6 @@ class HDP(NonparametricModel):
     """
 
     needs_order = False
-    prior_names = ("alpha", "beta", "gamma")
 
     def declare(self, data: "Documents") -> None:
         from . import parts

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from ..common.checks import check_integer
+from . import priors
 from .base import Model
 
 if TYPE_CHECKING:
@@ -29,14 +30,13 @@ class HMMLDA(Model):
         num_classes: The syntax classes, numbered from 1. Class 0 emits the topics' words.
     """
 
-    alpha: ArrayLike | None = None
-    beta: float | None = None
-    omega: float | None = None
-    kappa: float | None = None
+    alpha: ArrayLike | None = priors.MIXTURE.field()
+    beta: float | None = priors.WORDS.field()
+    omega: float | None = priors.WORDS.field()
+    kappa: float | None = priors.CLASS_STEPS.field()
     num_classes: int = 10
 
     unit = "word"
-    prior_names = ("alpha", "beta", "omega", "kappa")
 
     def __post_init__(self) -> None:
         super().__post_init__()

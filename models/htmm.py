@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from . import priors
 from .base import Model
 from .transitions import KeepOrRedraw
 
@@ -23,12 +24,11 @@ class HTMM(Model):
             learned.
     """
 
-    alpha: ArrayLike | None = None
-    beta: float | None = None
-    epsilon: float | None = None
+    alpha: ArrayLike | None = priors.MIXTURE.field()
+    beta: float | None = priors.WORDS.field()
+    epsilon: float | None = priors.REDRAW_RATE.field()
 
     unit = "sentence"
-    prior_names = ("alpha", "beta", "epsilon")
 
     def declare(self, data: "Documents") -> None:
         import numpyro

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from . import priors
 from .base import Model
 from .transitions import Independent
 
@@ -21,12 +22,11 @@ class LDA(Model):
         beta: Concentration of each topic's words. A prior left as None is learned.
     """
 
-    alpha: ArrayLike | None = None
-    beta: float | None = None
+    alpha: ArrayLike | None = priors.MIXTURE.field()
+    beta: float | None = priors.WORDS.field()
 
     unit = "word"
     needs_order = False
-    prior_names = ("alpha", "beta")
 
     def declare(self, data: "Documents") -> None:
         from . import parts

@@ -23,8 +23,6 @@ class LDSeg(SegmentModel):
             A prior left as None is learned.
     """
 
-    prior_names = ("alpha", "beta", "rho", "zeta")
-
     def declare(self, data: "Documents") -> None:
         from . import parts, segment_parts
 

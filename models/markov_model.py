@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from . import priors
 from .base import Model
 from .transitions import Markov
 
@@ -16,12 +17,9 @@ if TYPE_CHECKING:
 class MarkovModel(Model):
     """Topics follow a Markov chain that is each document's own."""
 
-    alpha: ArrayLike | None = None
-    beta: float | None = None
-    gamma: ArrayLike | None = None
-
-    prior_names = ("alpha", "beta", "gamma")
-    proportional_priors = ("alpha",)
+    alpha: ArrayLike | None = priors.MIXTURE.field(first=1.0, is_proportional=True)
+    beta: float | None = priors.WORDS.field()
+    gamma: ArrayLike | None = priors.TRANSITIONS.field()
 
     def declare(self, data: "Documents") -> None:
         import numpyro

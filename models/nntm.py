@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from ..common.checks import check_integer
+from . import priors
 from .nonparametric import NonparametricModel
 from .phrase_model import PhraseModel
 
@@ -24,10 +25,11 @@ class NNTM(NonparametricModel, PhraseModel):
             links beforehand, at the pairs that recur beyond chance.
     """
 
-    eta: ArrayLike | None = None
+    prior_names = ("alpha", "beta", "gamma", "delta", "eta")
+
+    eta: ArrayLike | None = priors.LINKS.field()
     variant: int = field(default=1, kw_only=True)
 
-    prior_names = ("alpha", "beta", "gamma", "delta", "eta")
     copies_topic = True
 
     def __post_init__(self) -> None:

@@ -7,8 +7,9 @@ import numpy as np
 
 from ..common.checks import check_integer
 from ..common.errors import InputError
+from . import priors
 from .base import MOST_TOPICS, Model
-from .priors import SMALLEST_PRIOR, Axes, Priors
+from .priors import SMALLEST_PRIOR, Priors
 
 GLOBAL_WEIGHTS = "global_weights"
 SIZEABLE = 0.01  # of the tokens
@@ -26,9 +27,9 @@ class NonparametricModel(Model):
     """
 
     num_topics: Any = None
-    alpha: Any = None
-    beta: float | None = None
-    gamma: float | None = field(default=None, kw_only=True)
+    alpha: Any = priors.Prior(priors.GammaPrior(1.0, 0.2), 2.0).field()
+    beta: float | None = priors.WORDS.field()
+    gamma: float | None = priors.Prior(priors.GammaPrior(1.0, 0.2), 1.0).field(kw_only=True)
     truncation: int = field(default=50, kw_only=True)
 
     unit = "word"
@@ -48,14 +49,6 @@ class NonparametricModel(Model):
     @property
     def _declared_topics(self) -> int:
         return self.truncation
-
-    def _prior_axes(self, name: str) -> Axes:
-        return {} if name in ("alpha", "gamma") else super()._prior_axes(name)
-
-
-def learns_topics(model: Any) -> bool:
-    """Whether a fit finds their number."""
-    return isinstance(model, NonparametricModel)
 
 
 def concentrations(parameters: Priors) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from . import priors
 from .phrase_model import PhraseModel
 from .two_level import SegmentModel
 
@@ -23,13 +24,13 @@ class NTSeg(PhraseModel, SegmentModel):
         rho: Concentration of each document's mixture of upper topics: a number, or one for each.
         zeta: Prior counts of keeps and of redraws in each document: a number, or a pair.
         delta: Concentration of each bigram table around its topic's words.
-        eta: Prior counts of breaks and of links after each topic and word: a number, or a pair.
+        alpha: ArrayLike | None = BY_UPPER_TOPIC.field()
+    eta: Prior counts of breaks and of links after each topic and word: a number, or a pair.
             A prior left as None is learned.
     """
 
-    eta: ArrayLike | None = None
+    eta: ArrayLike | None = priors.LINKS.field()
 
-    prior_names = ("alpha", "beta", "rho", "zeta", "delta", "eta")
     copies_topic = True
 
     def declare(self, data: "Documents") -> None:

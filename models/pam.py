@@ -23,7 +23,6 @@ class PAM(TwoLevelModel):
     """
 
     needs_order = False
-    prior_names = ("alpha", "beta", "rho")
 
     def declare(self, data: "Documents") -> None:
         import numpyro

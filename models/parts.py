@@ -15,7 +15,7 @@ from .documents import Documents
 from .emissions import Blend, Source
 from .gdlda import broken
 from .nonparametric import GLOBAL_WEIGHTS
-from .priors import CONCENTRATION_PRIORS, RATE_PRIORS, Priors
+from .priors import BetaPrior, Priors
 from .transitions import Transition
 
 # The names by which generic code finds its way in any declaration.
@@ -29,16 +29,14 @@ def prior(model: Model, name: str) -> Array:
         raise InputError(f"{type(model).__name__} needs a field {name!r}, listed in prior_names.")
     if name not in model.learned_priors:
         return numpyro.deterministic(name, jnp.asarray(model.fixed_priors[name]))
-    if name in RATE_PRIORS:
-        return numpyro.sample(name, Beta(*RATE_PRIORS[name]))
-    hyperprior, shape = Gamma(*CONCENTRATION_PRIORS[name]), model._prior_shape(name)
+    if isinstance((spec := model._prior(name)).hyperprior, BetaPrior):
+        return numpyro.sample(name, Beta(*spec.hyperprior))
+    hyperprior, shape = Gamma(*spec.hyperprior), model._prior_shape(name)
     if not shape:
         return numpyro.sample(name, hyperprior)
-    counts = (
-        jnp.ones(shape) if (own := model._proportion_counts(name)) is None else jnp.asarray(own)
-    )
+    counts = jnp.ones(shape) if (own := spec.proportions(model)) is None else jnp.asarray(own)
     proportions = numpyro.sample(f"{name}_proportions", Dirichlet(counts).to_event())
-    if name in model.proportional_priors:
+    if spec.is_proportional:
         return numpyro.deterministic(name, model.num_topics * proportions)
     total = numpyro.sample(f"{name}_total", hyperprior.expand(shape[:-1]).to_event())
     return numpyro.deterministic(name, total[..., None] * proportions)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from . import priors
 from .phrase_model import PhraseModel
 
 if TYPE_CHECKING:
@@ -23,10 +24,9 @@ class PDLDA(PhraseModel):
         discount: The Pitman-Yor discount, below 1. A prior left as None is learned.
     """
 
-    eta: ArrayLike | None = None
-    discount: float | None = None
+    eta: ArrayLike | None = priors.LINKS.field()
+    discount: float | None = priors.DISCOUNT.field()
 
-    prior_names = ("alpha", "beta", "delta", "eta", "discount")
     copies_topic = True
 
     def declare(self, data: "Documents") -> None:

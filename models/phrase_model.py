@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from numpy.typing import ArrayLike
 
+from . import priors
 from .base import Model
 
 
@@ -18,9 +19,9 @@ class PhraseModel(Model):
         delta: Concentration of each bigram table around the distribution that it backs off to.
     """
 
-    alpha: ArrayLike | None = None
-    beta: float | None = None
-    delta: float | None = None
+    alpha: ArrayLike | None = priors.MIXTURE.field()
+    beta: float | None = priors.WORDS.field()
+    delta: float | None = priors.BACKOFF.field()
 
     unit = "word"
     copies_topic: ClassVar[bool] = False  # whether a linked word has the last word's topic

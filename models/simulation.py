@@ -17,7 +17,7 @@ from .base import Model, check_model
 from .convention import check_declaration
 from .declaring import declaring
 from .documents import Documents
-from .nonparametric import GLOBAL_WEIGHTS, SIZEABLE, learns_topics
+from .nonparametric import GLOBAL_WEIGHTS, SIZEABLE
 from .parts import WORDS
 from .phrase_model import PhraseModel
 from .prior_draws import draw_sites
@@ -25,7 +25,6 @@ from .response_model import LabelModel, ResponseModel
 from .response_parts import RESPONSE
 from .seeds import Seeds
 from .slda import SLDA
-from .zoo import has_own_matrices
 
 
 def simulate(
@@ -70,7 +69,7 @@ def simulate(
     rows = (
         num_words
         + lengths.sum()
-        + num_documents * size ** has_own_matrices(model)
+        + num_documents * model._cells_per_document
         + num_documents * getattr(model, "num_upper_topics", 0)
         # A declaration's bigram tables are whole, and drawing them takes several copies.
         + 4 * num_words**2 * isinstance(model, PhraseModel)
@@ -88,7 +87,7 @@ def simulate(
     truth = {
         name: np.array(site["value"]) for name, site in trace.items() if site["type"] != "plate"
     }
-    if learns_topics(model) and (lumped := truth[GLOBAL_WEIGHTS][-1]) > SIZEABLE:
+    if GLOBAL_WEIGHTS in truth and (lumped := truth[GLOBAL_WEIGHTS][-1]) > SIZEABLE:
         warn(
             AccuracyWarning(
                 f"The last of the {size} topics stands for all later ones, and has {lumped:.0%} of "

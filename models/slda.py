@@ -8,6 +8,7 @@ import numpy as np
 from ..common.checks import check_choice, listing
 from ..common.errors import InputError, Option
 from ..corpus.numerals import as_floats, looks_numeric
+from . import priors
 from .lda import LDA
 from .response_model import LabelModel
 from .transitions import Independent
@@ -32,11 +33,10 @@ class SLDA(LDA, LabelModel):
     """
 
     kind: str | None = field(default=None, kw_only=True)
-    noise: float | None = field(default=None, kw_only=True)
-    spread: float | None = field(default=None, kw_only=True)
+    noise: float | None = priors.NOISE.field(kw_only=True)
+    spread: float | None = priors.SPREAD.field(kw_only=True)
 
     needs_order = False
-    prior_names = ("alpha", "beta", "noise", "spread")  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
         super().__post_init__()

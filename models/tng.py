@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from . import priors
 from .phrase_model import PhraseModel
 
 if TYPE_CHECKING:
@@ -23,9 +24,7 @@ class TNG(PhraseModel):
             A prior left as None is learned.
     """
 
-    eta: ArrayLike | None = None
-
-    prior_names = ("alpha", "beta", "delta", "eta")
+    eta: ArrayLike | None = priors.LINKS.field()
 
     def declare(self, data: "Documents") -> None:
         from . import parts, phrase_parts

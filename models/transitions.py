@@ -54,3 +54,8 @@ class Markov(NamedTuple):
 
 
 TRANSITIONS: dict[str, Any] = {kind.__name__: kind for kind in (Independent, KeepOrRedraw, Markov)}
+
+
+def own_shape(name: str, num_topics: int) -> tuple[int, ...]:
+    """Of one document's part of the field of this name, in any of these."""
+    return {"theta": (num_topics,), "epsilon": (1,), "pi": (num_topics, num_topics)}[name]

@@ -1,15 +1,23 @@
 """What the models with a second level of topics have in common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from numpy.typing import ArrayLike
 
 from ..common.checks import check_integer
+from . import priors
 from .base import Model
 from .priors import Axes
 
 MOST_UPPER_TOPICS = 1000
 _MOST_BY_DEFAULT = 50
+
+
+def _by_upper_topic(model: "TwoLevelModel") -> Axes:
+    return {"upper_topic": range(model.num_upper_topics)}
+
+
+BY_UPPER_TOPIC = replace(priors.MIXTURE, axes=lambda m: _by_upper_topic(m) | priors.by_topic(m))
 
 
 @dataclass(frozen=True)
@@ -24,9 +32,9 @@ class TwoLevelModel(Model):
     """
 
     num_upper_topics: int = None  # type: ignore[assignment]
-    alpha: ArrayLike | None = None
-    beta: float | None = None
-    rho: ArrayLike | None = None
+    alpha: ArrayLike | None = BY_UPPER_TOPIC.field()
+    beta: float | None = priors.WORDS.field()
+    rho: ArrayLike | None = priors.UPPER_MIXTURE.field(axes=_by_upper_topic)
 
     unit = "word"
 
@@ -38,14 +46,9 @@ class TwoLevelModel(Model):
         object.__setattr__(self, "num_upper_topics", int(size))
         super().__post_init__()
 
-    def _prior_axes(self, name: str) -> Axes:
-        upper: Axes = {"upper_topic": range(self.num_upper_topics)}
-        own = super()._prior_axes(name)
-        return upper | own if name in ("alpha", "rho") else own
-
 
 @dataclass(frozen=True)
 class SegmentModel(TwoLevelModel):
     """Each sentence keeps the last upper topic or redraws it, and then draws its own mixture."""
 
-    zeta: ArrayLike | None = None
+    zeta: ArrayLike | None = priors.KEEP_OR_REDRAW.field()

@@ -27,7 +27,7 @@ from .sbtm import SBTM
 from .slda import SLDA
 from .tng import TNG
 from .tot import TOT
-from .two_level import SegmentModel, TwoLevelModel
+from .two_level import SegmentModel
 
 ZOO: dict[str, type[Model]] = {
     model.__name__: model
@@ -47,29 +47,11 @@ def is_built_in(model: Model) -> bool:
     return type(model) in ZOO.values()
 
 
-def has_marks(model: Model) -> bool:
-    """Whether a token has a link or a class besides its topic, and so topics alone are no model."""
-    return isinstance(model, PhraseModel | HMMLDA)
-
-
-def has_structure(model: Model) -> bool:
-    """Whether its mixtures come from a tree of urns, and not from one Dirichlet."""
-    return isinstance(model, TwoLevelModel | GDLDA)
-
-
-def has_own_matrices(model: Model) -> bool:
-    """Whether each document has a matrix of transitions."""
-    return "gamma" in model.prior_names and len(model._prior_shape("gamma")) > 0
-
-
-def needs_own_kernels(model: Model) -> bool:
-    """Whether generic code cannot fit or score its declaration."""
-    return has_marks(model) or isinstance(model, SegmentModel | ResponseModel | NonparametricModel)
-
-
-def no_variant_of(model: Model) -> InputError:
-    return InputError(
-        f"{type(model).__name__} builds on a model of phrases, syntax, segments, time, labels or "
-        "no fixed number of topics, which a variant cannot do. Build on tz.Model, or on SBTM, "
-        "HTMM, LDA, HMTM, PAM or GDLDA."
-    )
+def check_can_vary(model: Model) -> None:
+    """Generic code can neither fit nor score the declarations of these models."""
+    if isinstance(model, PhraseModel | HMMLDA | SegmentModel | ResponseModel | NonparametricModel):
+        raise InputError(
+            f"{type(model).__name__} builds on a model of phrases, syntax, segments, time, labels "
+            "or no fixed number of topics, which a variant cannot do. Build on tz.Model, or on "
+            "SBTM, HTMM, LDA, HMTM, PAM or GDLDA."
+        )

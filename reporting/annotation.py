@@ -16,10 +16,10 @@ from ..corpus.scanning import scan_texts, word_spans
 from ..corpus.tokens import Tokens, owners
 from ..corpus.units import checked_spans
 from ..corpus.words import Span, without_surrogates
-from ..inference.means.phrases import runs_of
-from ..inference.scoring.new_documents import step_posterior
 from ..inference.families.phrases.fit import ends_known_pair
+from ..inference.means.phrases import runs_of
 from ..inference.results.fit import Fit, check_fit
+from ..inference.scoring.new_documents import step_posterior
 from ..models.base import order_needed_by
 from .coloured_text import coloured_text
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..common.display import rounded, written
+from ..analysis.tables import listed
+from ..analysis.words import used_top_words
 from ..common.errors import InputError
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.preprocess import function_name
@@ -18,10 +19,7 @@ from ..evaluation.diagnostics import Diagnosis, diagnose
 from ..evaluation.predictions import prediction_verdict
 from ..evaluation.verdict import BASELINE
 from ..inference.results.baseline import BaselineFit
-from ..analysis.tables import listed
-from ..analysis.words import used_top_words
 from ..inference.results.fit import Fit
-from ..models.hmmlda import HMMLDA
 
 _TOP_WORDS, _TOP_PHRASES = 10, 6
 _LIBRARIES = ("topiczoo", "numba", "numpy", "jax", "numpyro", "arviz", "nltk")
@@ -105,10 +103,10 @@ def topic_table(fit: Fit, diagnosis: Diagnosis) -> pd.DataFrame:
         name=names + [""] * (fit.num_topics - len(names)),
         top_words=used_top_words(fit, _TOP_WORDS),
     )
-    if fit.estimate.phrases is not None:
-        table["top_phrases"] = listed(fit.top_phrases(_TOP_PHRASES))
-    if fit.response is not None:
-        table["response"] = _responses(fit)
+    if (phrases := fit._topic_phrases(_TOP_PHRASES)) is not None:
+        table["top_phrases"] = listed(phrases)
+    if (notes := fit._topic_notes()) is not None:
+        table["response"] = notes
     return table[table["recurs"] != "minor"].sort_values("share", ascending=False, kind="stable")
 
 
@@ -117,24 +115,9 @@ def baseline_table(fit: BaselineFit, corpus: Corpus) -> pd.DataFrame:
     return npmi.to_frame().assign(top_words=listed(fit.top_words(_TOP_WORDS)))
 
 
-def _responses(fit: Fit) -> list[str]:
-    """When each topic is used, or what it speaks for."""
-    assert fit.response is not None
-    if fit.response.kind == "time":
-        times = fit.topic_times()[["lower", "upper"]].map(written, span=fit.response.scale)
-        return [f"mostly {first} to {last}" for first, last in times.to_numpy()]
-    weights = fit.topic_weights()
-    if fit.response.kind == "number":
-        return [
-            f"{weights.columns[0]} {rounded(value, fit.response.scale)}"
-            for value in weights.iloc[:, 0]
-        ]
-    return [f"speaks most for {name}" for name in weights.idxmax(axis=1)]
-
-
 def class_table(fit: Fit) -> pd.DataFrame | None:
     """HMM-LDA's syntax classes, largest first, with their shares of all the tokens."""
-    if not isinstance(fit.model, HMMLDA):
+    if not hasattr(fit, "syntax_classes"):
         return None
     table = listed(fit.syntax_classes(_TOP_WORDS)).to_frame("top_words")
     table.insert(0, "share", fit.parameters["class_shares"][1:])

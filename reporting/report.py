@@ -16,12 +16,9 @@ from ..corpus.corpus import Corpus, given_spans, what_was_dropped
 from ..corpus.passages import document_text
 from ..evaluation.diagnostics import R_HAT_LIMIT
 from ..evaluation.stability import PARTIAL_OVERLAP, STABLE_OVERLAP
-from ..inference.results.baseline import BaselineFit
 from ..inference.drift import DRIFT_LIMIT
+from ..inference.results.baseline import BaselineFit
 from ..inference.results.fit import Fit
-from ..models.gdlda import GDLDA
-from ..models.hmtm import HMTM
-from ..models.two_level import TwoLevelModel
 from .annotation import annotate_all
 from .findings import Findings, class_table, formatted
 
@@ -108,7 +105,7 @@ def _section(findings: Findings, name: str, quotations: bool) -> dict[str, Any]:
     plotted, sentences = main_traces(fit), pd.Series()
     if reference.has_order and quotations:
         sentences = fit.typical_sentences(reference, 1)["sentence"].droplevel("rank")
-    has_chain = (fit.model.unit != "word" or isinstance(fit.model, HMTM)) and fit.num_topics > 1
+    has_chain = fit._family.has_topic_chain and fit.num_topics > 1
     return {
         "name": name,
         "fit": fit,
@@ -121,23 +118,19 @@ def _section(findings: Findings, name: str, quotations: bool) -> dict[str, Any]:
         "classes": class_table(fit),
         "sentences": sentences,
         "graph": transitions(fit, most=_OPEN_TOPICS) if has_chain else None,
-        "upper_graph": upper_topics(fit) if isinstance(fit.model, TwoLevelModel) else None,
-        "correlations": correlations(fit, most=_OPEN_TOPICS)
-        if isinstance(fit.model, GDLDA)
-        else None,
+        "upper_graph": upper_topics(fit) if fit._upper_level() else None,
+        "correlations": correlations(fit, most=_OPEN_TOPICS) if fit._learns_correlations else None,
         "prediction": findings.predictions.get(name),
         "response_plots": _response_plots(fit, reference, quotations),
         "documents": _coloured_documents(fit, findings.test, findings.seed) if quotations else {},
     }
 
 
-def _response_plots(fit: Fit, reference: Corpus, quotations: bool) -> dict[str, Any]:
+def _response_plots(fit: Any, reference: Corpus, quotations: bool) -> dict[str, Any]:
     from .plots.responses import phrases_by_period, topic_times, topic_weights
 
-    if fit.response is None:
-        return {}
-    if fit.response.kind != "time":
-        return {"weights": topic_weights(fit)}
+    if not hasattr(fit, "topic_times"):
+        return {"weights": topic_weights(fit)} if hasattr(fit, "topic_weights") else {}
     largest = fit.topic_shares.nlargest(_OPEN_TOPICS - 1).index
     plots = {"times": topic_times(fit, fit.topic_times()["median"][largest].sort_values().index)}
     with suppress(InputError):  # TOT, a corpus without times, or no recurring phrase

@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..analysis.segmenting.passage import Passage
+from ..analysis.segmenting.segmenter import Segmenter
+from ..analysis.segments import describe
 from ..common.checks import check_integer, listing
 from ..common.display import card, counted
 from ..common.errors import InputError
 from ..corpus.corpus import Corpus
-from ..analysis.segments import describe
 from ..inference.results.fit import Fit, check_fit
-from ..analysis.segmenting.passage import Passage
-from ..analysis.segmenting.segmenter import Segmenter
 from ..inference.workers import Tick, progress_bar, run_jobs
-from ..models.zoo import is_built_in
 
 _NEARBY = 3  # sentences
 
@@ -109,7 +108,7 @@ def segment_all(
         return found
 
     # Declarations never run on two threads at once.
-    workers = workers if is_built_in(fit.model) else 1
+    workers = workers if fit._family.is_compiled else 1
     with progress_bar(len(passages), "Segmenting", "documents", progress) as bar:
         return dict(zip(passages, run_jobs(work, list(passages), workers, bar), strict=True))
 

@@ -12,8 +12,8 @@ import pytest
 import topiczoo as tz
 from pages import Page
 from test_saving import assert_same, interrupt_at
-from topiczoo.cli import main
 from topiczoo.analysis.words import used_top_words
+from topiczoo.cli import main
 
 READ = ["texts.csv", "--text", "body"]
 QUICK = ["--topics", "3", "--warmup", "20", "--draws", "10"]

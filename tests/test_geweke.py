@@ -15,10 +15,10 @@ from topiczoo.corpus.tokens import owners
 from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
 from topiczoo.inference.compiled.special import log_rising
 from topiczoo.inference.gibbs.chain import Chain
-from topiczoo.inference.gibbs.samplers import sampler_for
 from topiczoo.inference.gibbs.context import RunContext
-from topiczoo.inference.gibbs.shard import Shard
 from topiczoo.inference.gibbs.group import LocalGroup
+from topiczoo.inference.gibbs.samplers import sampler_for
+from topiczoo.inference.gibbs.shard import Shard
 from topiczoo.models.documents import Documents
 
 ROUNDS, SIMULATIONS = 10_000, 40_000

@@ -7,10 +7,10 @@ import pytest
 import topiczoo as tz
 from scipy.special import gammaln
 from topiczoo.inference.gibbs import start
+from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.counts import Changes, Counts
 from topiczoo.inference.gibbs.merging import merge_gains, merged_labels
 from topiczoo.inference.gibbs.runner import GibbsRun
-from topiczoo.inference.gibbs.context import RunContext
 
 sentence_models = pytest.mark.parametrize("family", [tz.SBTM, tz.HTMM])
 

@@ -14,17 +14,17 @@ from numpyro import handlers
 from scipy import integrate
 from stories import GAP, all_documents, by_first_use, finite_twin
 from topiczoo.evaluation.monte_carlo import standard_error
-from topiczoo.inference.gibbs.counts import Counts
 from topiczoo.inference.families.nonparametric import sampler as process
 from topiczoo.inference.families.nonparametric.chain import ROWS, GrowingChain
 from topiczoo.inference.families.nonparametric.sampler import LOG_REST, WEIGHTS
+from topiczoo.inference.gibbs.context import RunContext
+from topiczoo.inference.gibbs.counts import Counts
+from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.inference.gibbs.priors import log_joint
 from topiczoo.inference.gibbs.samplers import sampler_for
-from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.shard import Progress, Shard
 from topiczoo.inference.gibbs.state import State
 from topiczoo.inference.gibbs.tallies import Tally
-from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.inference.scoring.replicas import replicas
 from topiczoo.models.documents import Documents
 from topiczoo.models.seeds import NO_SEEDS

@@ -15,10 +15,10 @@ import topiczoo as tz
 from numpyro import handlers
 from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
 from topiczoo.inference.gibbs.chain import Chain
-from topiczoo.inference.gibbs.samplers import sampler_class, sampler_for
 from topiczoo.inference.gibbs.context import RunContext
-from topiczoo.inference.gibbs.shard import Progress, Shard
 from topiczoo.inference.gibbs.group import LocalGroup
+from topiczoo.inference.gibbs.samplers import sampler_class, sampler_for
+from topiczoo.inference.gibbs.shard import Progress, Shard
 from topiczoo.models.documents import Documents
 
 ROUNDS, SIMULATIONS, WORDS = 10_000, 40_000, 2

@@ -19,13 +19,13 @@ from topiczoo.corpus.response import Response
 from topiczoo.inference.compiled.jit import kernel
 from topiczoo.inference.compiled.special import exp2
 from topiczoo.inference.compiled.vectors import load, store
+from topiczoo.inference.families.supervised.medlda import _draw_variances
 from topiczoo.inference.gibbs import lda
 from topiczoo.inference.gibbs.chain import Chain
-from topiczoo.inference.families.supervised.medlda import _draw_variances
-from topiczoo.inference.gibbs.samplers import sampler_for
 from topiczoo.inference.gibbs.context import RunContext
-from topiczoo.inference.gibbs.shard import Shard
 from topiczoo.inference.gibbs.group import LocalGroup
+from topiczoo.inference.gibbs.samplers import sampler_for
+from topiczoo.inference.gibbs.shard import Shard
 from topiczoo.inference.scoring.replicas import replicas
 from topiczoo.models.documents import Documents
 from topiczoo.testing import assert_mean_is, batch_means, check_sampler

@@ -12,9 +12,9 @@ from scipy.special import softmax
 from states import recounted, start, table_of
 from test_saving import assert_same
 from topiczoo.corpus.tokens import Tokens
-from topiczoo.inference.means.documents import DocumentMeans
 from topiczoo.inference.gibbs.counts import Changes, Counts
 from topiczoo.inference.gibbs.group import shard_bounds
+from topiczoo.inference.means.documents import DocumentMeans
 from topiczoo.models.transitions import Independent
 from topiczoo.testing import assert_mean_is, batch_means
 

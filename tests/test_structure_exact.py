@@ -14,12 +14,12 @@ from numpyro import handlers
 from states import state_of
 from stories import GAP, all_documents
 from structure_stories import TOPIC, UPPER
+from topiczoo.inference.families.structure.predictor import StructurePredictor
 from topiczoo.inference.gibbs.priors import log_joint
 from topiczoo.inference.gibbs.tallies import Tally
 from topiczoo.inference.scoring.document import documents_of
 from topiczoo.inference.scoring.new_documents import sentence_chain
 from topiczoo.inference.scoring.replicas import replicas
-from topiczoo.inference.families.structure.predictor import StructurePredictor
 from topiczoo.models.documents import Documents
 from topiczoo.models.seeds import NO_SEEDS
 from topiczoo.testing import assert_mean_is, batch_means

@@ -7,13 +7,13 @@ import numpy as np
 
 from ...common.checks import check_choice, check_integer, check_seed
 from ...common.errors import InputError
+from ...inference.means.estimate import ChainEstimate
+from ...inference.results.fit import Fit, check_fit
+from ...inference.scoring.document import documents_of
+from ...inference.scoring.new_documents import sentence_chain, step_posterior
 from ...models.nonparametric import learns_topics
 from ...models.two_level import SegmentModel
 from ...models.zoo import is_built_in
-from ...inference.means.estimate import ChainEstimate
-from ...inference.scoring.document import documents_of
-from ...inference.scoring.new_documents import sentence_chain, step_posterior
-from ...inference.results.fit import Fit, check_fit
 from .cohesion import Evidence
 from .cuts import closest_labels, fewest_errors, likely_peaks
 from .passage import Passage, Reader

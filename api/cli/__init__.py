@@ -38,6 +38,7 @@ def _with_flags(message: object) -> str:
             return str(option)
         if value is ... or isinstance(value, bool):
             return f"--no-{name}" if value is False else f"--{name}"
+        value = "none" if value is None else value
         return f"--{name} {','.join(value) if isinstance(value, list) else value}"
 
     return message.worded(spell) if isinstance(message, Message) else str(message)

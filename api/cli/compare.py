@@ -41,9 +41,8 @@ def compare(
     """Fit the models, compare them on held-out text, check their chains and write a report."""
     from ..common.errors import InputError
     from ..evaluation.cross_validation import whole_fit
+    from ..inference.family import family_of
     from ..inference.methods import Gibbs
-    from ..inference.suitability import check_suited
-    from ..models.base import Baseline
     from ..reporting.findings import Findings
     from ..reporting.report import REPORT_FILE, write_report
     from ..reporting.terminal import comparison_json, comparison_text
@@ -52,7 +51,7 @@ def compare(
     named = choosing.choices("--models", models, time=time, label=label, kind=kind)
     choosing.check_topics(named, topics)
     chosen = {name: each.model(topics) for name, each in named.items()}
-    sampled = [name for name, model in chosen.items() if not isinstance(model, Baseline)]
+    sampled = [name for name, each in named.items() if each.family.is_generative]
     if not sampled:
         raise InputError("LSA and PLSA cannot be ranked. Add a model such as lda, or use fit.")
     lengths = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, shards=shards)
@@ -64,7 +63,7 @@ def compare(
     corpus = steps.read(path, preprocess, reading)
     steps.check_bags(corpus, chosen.values(), "--models")
     for name in sampled:
-        check_suited(chosen[name], corpus, method)  # before any of them is fitted
+        family_of(chosen[name]).check(corpus, method)  # before any of them is fitted
     train, test = corpus.split(test_fraction, seed, find_copies=find_copies)
     steps.introduce(path, corpus, quiet)
     fits = {

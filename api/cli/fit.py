@@ -13,7 +13,7 @@ _INTERRUPTED = 130
 @o.grouped(reading=o.READING, cleaning=o.CLEANING, functions=o.FUNCTIONS)
 def fit(
     path: o.CorpusPath = None,
-    model: Annotated[str | None, Option(help=f"One of {o.MODELS}: sbtm by default.")] = None,
+    model: Annotated[str | None, Option(help=f"{o.MODEL_NAMES}: sbtm by default.")] = None,
     topics: o.Topics = None,
     upper_topics: Annotated[
         int | None, Option(help="For ldseg, ntseg and pam: half the topics by default.")
@@ -52,10 +52,10 @@ def fit(
     from ..common.errors import InputError
     from ..evaluation.diagnostics import diagnose
     from ..inference import fitting
+    from ..inference.family import family_of
     from ..inference.methods import Gibbs, resolve_method
-    from ..inference.results.netcdf import FIT_FILE
     from ..inference.results.loading import load, open_fit
-    from ..models.base import Baseline
+    from ..inference.results.netcdf import FIT_FILE
     from ..reporting.findings import baseline_table
     from ..reporting.terminal import baseline_json, baseline_text, fit_json, fit_text
     from . import outputs, steps
@@ -90,7 +90,7 @@ def fit(
         chosen = _model(model or "sbtm", topics, _named_words(seed_words), more)
         sampling |= steps.given(chains=chains, warmup=warmup, draws=draws, shards=shards)
         way: Any = method
-        if not isinstance(chosen, Baseline):
+        if family_of(chosen).is_generative:
             way, sampling = resolve_method(method or "gibbs", sampling), {}
         if not isinstance(way, Gibbs):
             del running["checkpoint"]
@@ -113,7 +113,7 @@ def fit(
             )
         raise
     partial.unlink(missing_ok=True)
-    if isinstance(result.model, Baseline):
+    if not result._family.is_generative:
         outputs.show((baseline_json if json else baseline_text)(baseline_table(result, corpus)))
     else:
         outputs.show((fit_json if json else fit_text)(result, diagnose(result, corpus)))
@@ -122,7 +122,6 @@ def fit(
 
 def _model(name: str, topics: int | None, seed_words: Any, flags: dict[str, Any]) -> Any:
     from ..common.errors import InputError
-    from ..models.base import Baseline
     from . import choosing
 
     named = choosing.choices("--model", name, **flags)
@@ -130,7 +129,7 @@ def _model(name: str, topics: int | None, seed_words: Any, flags: dict[str, Any]
     if others:
         raise InputError("--model takes one model. To fit several, use topiczoo compare.")
     choosing.check_topics(named, topics)
-    if seed_words and issubclass(choice.kind, Baseline):
+    if seed_words and not choice.takes("seed_words"):
         raise InputError(f"{choice.kind.__name__} has no priors to seed. Give seed words to LDA.")
     choice.settings.update({"seed_words": seed_words} if seed_words else {})
     return choice.model(topics)

@@ -59,12 +59,8 @@ CorpusPath = Annotated[
     Path | None,
     Argument(help=f"{FILES} By default, the State of the Union addresses.", show_default=False),
 ]
-FIXED_MODELS = (
-    "sbtm, htmm, lda, bigramlda, ldacollocation, tng, pdlda, hmmlda, hmtm, "
-    "ldseg, ntseg, pam, gdlda, tot, ntot, slda, medlda, disclda, ngrammedlda"
-)
-MODELS = f"{FIXED_MODELS}, hdp, ngramhdp, nntm, nntm2, lsa, plsa"
-Models = Annotated[str, Option(help=f"Any of {MODELS}, with commas between.")]
+MODEL_NAMES = "A name from the gallery, such as sbtm, htmm, lda, tng or hdp"
+Models = Annotated[str, Option(help=f"{MODEL_NAMES}; or several, with commas between.")]
 Topics = Annotated[
     int | None, Option(help="The number of topics: 20 by default. hdp and its kin learn it.")
 ]

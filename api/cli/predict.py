@@ -23,7 +23,7 @@ def predict(
     functions: o.Given,
 ) -> None:
     """Give each document's time, class or number under a saved fit, as CSV."""
-    from ..inference.results.fit import check_fit
+    from ..inference.results.fit import check_offers
     from ..inference.results.loading import load
     from ..reporting.terminal import predictions_json
     from . import outputs, steps
@@ -31,7 +31,7 @@ def predict(
     steps.protect_inputs(path, reading)
     out = outputs.table_destination(out, json, model)
     own = steps.imported(functions)
-    check_fit(fit := load(model, **own))
+    check_offers(fit := load(model, **own), "predict")
     table = fit.predict(
         steps.read_new(path, reading, own),
         probability=probability,

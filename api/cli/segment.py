@@ -37,9 +37,9 @@ def segment(
     """Find where each document changes its subject, and give its segments as CSV."""
     import pandas as pd
 
+    from ..analysis.segmenting.segmenter import Segmenter
     from ..common.display import counted
     from ..common.errors import InputError
-    from ..analysis.segmenting.segmenter import Segmenter
     from ..inference.results.loading import load
     from ..reporting.plots.boundaries import boundaries
     from ..reporting.segmentation import segment_all

@@ -17,9 +17,7 @@ def _folding(help: str) -> Any:
 def select(
     path: o.CorpusPath = None,
     topics: Annotated[str, Option(help="The numbers of topics, as 5,10,20 or 2-8.")] = "5,10,20",
-    models: Annotated[
-        str, Option(help=f"Any of {o.FIXED_MODELS}, with commas between.")
-    ] = "sbtm,htmm,lda",
+    models: o.Models = "sbtm,htmm,lda",
     label: o.Label = None,
     kind: o.Kind = None,
     completion: Annotated[
@@ -53,13 +51,12 @@ def select(
 ) -> None:
     """Choose a model and its number of topics by cross-validation."""
     from ..evaluation import selection
-    from ..models.response_model import TimeModel
     from ..reporting.plots import scores
     from ..reporting.terminal import selection_json
     from . import choosing, outputs, steps
 
-    kinds = (each.kind for each in choosing.choices("--models", models).values())
-    dates = time if any(issubclass(each, TimeModel) for each in kinds) else None
+    is_dated = any(each.takes("time") for each in choosing.choices("--models", models).values())
+    dates = time if is_dated else None
     named = choosing.choices("--models", models, time=dates, label=label, kind=kind)
     candidates = [each.model(size) for size in _sizes(topics) for each in named.values()]
     steps.protect_inputs(path, reading, cleaning)

@@ -22,8 +22,8 @@ from ..corpus.labels import id_index
 from ..corpus.preprocess import Preprocess
 from ..corpus.readers import holds_counts, read_corpus
 from ..corpus.store import is_stored
+from ..inference.family import family_of
 from ..models.base import Model, order_needed_by
-from ..models.hmmlda import HMMLDA
 
 # To the line's end, after # or after the | of Snowball's lists. A lone #hashtag is a word.
 _COMMENT = re.compile(r"(?:^[ \t]*#(?=\S*[ \t]+\S)|(?<!\S)#(?!\w)|\|).*", re.MULTILINE)
@@ -63,7 +63,7 @@ def preprocess(
     """HMMLDA keeps a text's stop words, unless it has to score the same tokens as another model."""
     settings = cleaning | imported(functions)
     is_text = path is None or not (is_stored(path) or holds_counts(path, reading.get("vocabulary")))
-    if set(map(type, models)) == {HMMLDA} and is_text:
+    if all(family_of(model).wants_stop_words for model in models) and is_text:
         settings.setdefault("stop_words", "none")
     if "stop_words" in settings:
         settings["stop_words"] = _stop_words(settings["stop_words"])

@@ -23,7 +23,6 @@ def transform(
 ) -> None:
     """Give each document's topic shares under a saved fit, as CSV."""
     from ..inference.results.loading import load
-    from ..models.baselines import LSA
     from ..reporting.terminal import shares_json
     from . import outputs, steps
 
@@ -33,6 +32,4 @@ def transform(
     fit, documents = load(model, **own), steps.read_new(path, reading, own)
     shares = fit.transform(documents, seed=seed, workers=workers, progress=not quiet)
     outputs.deliver(shares, shares_json(shares) if json else None, out)
-    steps.note_unknown(
-        shares, "zeros" if isinstance(fit.model, LSA) else "the corpus's shares", quiet
-    )
+    steps.note_unknown(shares, fit._for_no_words, quiet)

@@ -5,14 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...common.release import release
-from ...corpus.corpus import Corpus
 from ...corpus.store import portable_part
-from ...models.base import Model
+from ..gibbs.context import RunContext
 from ..gibbs.counts import Changes, Counts
-from ..gibbs.shard import Progress
 from ..gibbs.group import ShardGroup, Work
+from ..gibbs.shard import Progress
 from . import link
-from .host import WorkerShards, Order, carry_out, new_host
+from .host import Order, WorkerShards, carry_out, new_host
 
 
 class ClusterGroup(ShardGroup):
@@ -20,11 +19,10 @@ class ClusterGroup(ShardGroup):
 
     can_lose_workers = True
 
-    def __init__(
-        self, client: Any, model: Model, corpus: Corpus, bounds: list[int], chain: int
-    ) -> None:
+    def __init__(self, client: Any, context: RunContext, bounds: list[int], chain: int) -> None:
+        link.check_client(client)
         self.size, self._client, self._chain = len(bounds) - 1, client, chain
-        self._model, self._corpus, self._bounds = model, corpus, bounds
+        self._family, self._corpus, self._bounds = context.family, context.corpus, bounds
         self._hosts: dict[str, Any] = {}
         self._shards: dict[str, list[int]] = {}
         self._news: Counts | Changes | None = None
@@ -43,7 +41,7 @@ class ClusterGroup(ShardGroup):
             parts = {
                 n: portable_part(tokens, *self._bounds[n : n + 2]) for n in self._shards[worker]
             }
-            return self._model, len(self._corpus.vocabulary), parts, threads[worker]
+            return self._family, len(self._corpus.vocabulary), parts, threads[worker]
 
         self._order_each(WorkerShards.settle, own)
 
@@ -62,7 +60,9 @@ class ClusterGroup(ShardGroup):
         self.counts = self._news = counts
 
     def restore(self, progress: Sequence[Progress]) -> None:
-        self._order_each(WorkerShards.restore, lambda own: ([progress[n] for n in self._shards[own]],))
+        self._order_each(
+            WorkerShards.restore, lambda own: ([progress[n] for n in self._shards[own]],)
+        )
 
     def _order_all(self, method: Callable[..., Any], *arguments: Any) -> list[Any]:
         message = self._sent(next(iter(self._hosts)), method, arguments)

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 
 from ...corpus.store import Extract
 from ...corpus.tokens import Tokens
-from ...models.base import Model
 from ..gibbs.counts import Changes, Counts
-from ..gibbs.samplers import sampler_for
-from ..gibbs.shard import Shard
 from ..gibbs.group import LocalGroup
+from ..gibbs.shard import Shard
 from ..workers import WorkerLost
 from .link import check_own_release, packed
 
@@ -33,12 +31,12 @@ class WorkerShards:
         return WorkerShards, ()
 
     def settle(
-        self, model: Model, num_words: int, parts: dict[int, Tokens | Extract], threads: int
+        self, family: Any, num_words: int, parts: dict[int, Tokens | Extract], threads: int
     ) -> None:
         shards = []
         for number, part in parts.items():
             tokens = part.open() if isinstance(part, Extract) else part
-            shards.append(Shard(number, tokens, sampler_for(model, tokens, num_words)))
+            shards.append(Shard(number, tokens, family.sampler_for(tokens, num_words)))
         self.group = LocalGroup(shards, threads)
 
     def restore(self, progress: list[Any]) -> None:

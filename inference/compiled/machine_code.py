@@ -13,6 +13,8 @@ import numba
 import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
+from .fingerprint import field_names, fingerprint
+
 _VERSIONS = sys.version, np.__version__, numba.__version__, llvmlite.__version__
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -22,8 +24,12 @@ class MachineCode(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        own_source = self._impl.locator.get_source_stamp()
-        self._cache_file = _Entries(self.cache_path, self._impl.filename_base, own_source)
+        name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+        self._cache_file = _Entries(self.cache_path, name, None)
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        types = field_names(getattr(signature, "args", signature))
+        return signature, types, codegen.magic_tuple(), fingerprint(self._py_func)
 
     def _guard_against_spurious_io_errors(self) -> suppress:
         return suppress(Exception)
@@ -50,5 +56,5 @@ class _Entries(IndexDataCacheFile):
         return code if stored_key == key else None  # two types can print alike
 
     def _path(self, key: Any) -> Path:
-        digest = hashlib.sha256(repr((key, self._source_stamp, _VERSIONS)).encode())
+        digest = hashlib.sha256(repr((key, _VERSIONS)).encode())
         return Path(self._index_path).with_suffix(f".{digest.hexdigest()[:24]}.nbc")

@@ -10,7 +10,6 @@ import jax
 import numpy as np
 from scipy.special import digamma, gammaln
 
-from ...common.errors import InputError
 from ...corpus.corpus import Corpus
 from ...models.base import Model
 from ...models.declaring import declaring
@@ -19,14 +18,13 @@ from ...models.documents import Documents
 from ...models.htmm import HTMM
 from ...models.parts import TOPIC_WORD, prior_sites
 from ...models.prior_draws import jax_key
-from ...models.priors import CONCENTRATION_PRIORS, SMALLEST_PRIOR, Priors
+from ...models.priors import SMALLEST_PRIOR, Priors
 from ...models.transitions import KeepOrRedraw
 from ..compiled.draws import Purpose, stream
-from ..means.estimate import ChainEstimate
 from ..gibbs.start import rough_topic_counts
-from ..warm_start import starting_priors
+from ..means.estimate import ChainEstimate
 from ..methods import EM
-from ..warm_start import WarmStart
+from ..warm_start import WarmStart, starting_priors
 from ..workers import Tick, progress_bar
 from .summary import Sites, summarise, training_data
 
@@ -40,10 +38,6 @@ _QUIET_STEPS = 5
 def run_em(
     model: Model, corpus: Corpus, method: EM, seed: int, progress: bool, init: WarmStart | None
 ) -> list[ChainEstimate]:
-    if type(model) is not HTMM:
-        raise InputError(
-            f"EM fits only HTMM, not {type(model).__name__}. Use 'gibbs', 'nuts' or 'svi'."
-        )
     estimates = []
     bar = progress_bar(method.chains * method.steps, "HTMM EM", "steps", progress)
     with declaring(), bar:
@@ -81,9 +75,9 @@ def _climb(
             share = (draws.sum() - first_steps) / later_steps
             priors["epsilon"] = np.clip(share, SMALLEST_PRIOR, 1)
         if model.alpha is None:
-            priors["alpha"] = raise_evidence("alpha", priors["alpha"], draws)
+            priors["alpha"] = raise_evidence(model, "alpha", priors["alpha"], draws)
         if model.beta is None:
-            priors["beta"] = raise_evidence("beta", priors["beta"], word_counts, seeds)
+            priors["beta"] = raise_evidence(model, "beta", priors["beta"], word_counts, seeds)
         sites = priors | {
             TOPIC_WORD: _normalised(word_counts + priors["beta"] + seeds),
             "theta": _normalised(draws + priors["alpha"]),
@@ -116,13 +110,16 @@ def _expected_counts(sites: Sites, data: Documents) -> tuple[jax.Array, jax.Arra
 
 
 def raise_evidence(
-    name: str, value: np.ndarray, counts: np.ndarray, seeds: np.ndarray | float = 0.0
+    hyperprior: tuple[float, float],
+    value: np.ndarray,
+    counts: np.ndarray,
+    seeds: np.ndarray | float = 0.0,
 ) -> np.ndarray:
     """A fixed-point step toward the mode of log(value), with the rows' simplexes summed out.
 
     The joint mode of a concentration and its simplexes would be degenerate.
     """
-    shape, rate = CONCENTRATION_PRIORS[name]
+    shape, rate = model._prior(name).hyperprior
     each = np.broadcast_to(value, counts.shape[1])
     prior = each + seeds
     uses = each * (digamma(counts + prior) - digamma(prior)).sum(0)

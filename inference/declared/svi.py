@@ -24,11 +24,10 @@ from ...models.parts import TOPIC_WORD, prior_sites
 from ...models.prior_draws import jax_key
 from ...models.seeds import NO_SEEDS, Seeds
 from ..compiled.draws import Purpose, stream
-from ..means.estimate import ChainEstimate
 from ..gibbs.start import rough_topic_counts
-from ..warm_start import starting_priors
+from ..means.estimate import ChainEstimate
 from ..methods import SVI
-from ..warm_start import WarmStart
+from ..warm_start import WarmStart, starting_priors
 from ..workers import Tick, progress_bar
 from .guide import Guide, Parameters, starting_parameters
 from .summary import Draws, Sites, summarise, training_data

@@ -6,24 +6,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...models.phrase_model import PhraseModel
 from ...models.priors import Priors
-from ..means.averager import Averager, TopicDraw
+from ..arrays import STEP_TOPICS
 from ..compiled.draws import Purpose, stream
+from ..means.averager import Averager, TopicDraw
 from ..means.documents import DocumentMeans, Totals
 from ..means.estimate import ChainEstimate, Position
 from ..warm_start import WarmStart
 from ..workers import Tick
-from .priors import log_joint, redrawn_priors
-from .samplers import sampler_class
 from .context import RunContext
+from .group import ShardGroup
+from .priors import log_joint, redrawn_priors
 from .shard import Progress, Shard
 from .start import start, starting_sweeps
 from .tallies import Tally
-from .group import ShardGroup
-
-_FEWEST_SWEEPS_PER_UPDATE, _MOST_SWEEPS_PER_UPDATE = 2, 10
-_SWEEPS_PER_PHRASE_UPDATE = 4  # which reads every bigram table
 
 
 @dataclass(frozen=True)
@@ -37,17 +33,20 @@ class Saved:
 
     @classmethod
     def of(
-        cls, context: RunContext, estimate: ChainEstimate, step_offsets: np.ndarray, bounds: list[int]
+        cls,
+        context: RunContext,
+        estimate: ChainEstimate,
+        step_offsets: np.ndarray,
+        bounds: list[int],
     ) -> "Saved":
         assert estimate.position is not None
-        sweeps, topics, drawn, priors, marks, upper = estimate.position
-        has_flags, shards = sampler_class(context.model).keeps_topics, []
+        (sweeps, topics, priors, arrays), shards = estimate.position, []
+        specs = context.family.state_arrays
         for first, end in pairwise(bounds):
-            steps = slice(step_offsets[first], step_offsets[end])
-            means = DocumentMeans.part_of(estimate, slice(first, end), steps)
-            flags = drawn[steps] if has_flags else None
-            own = None if upper is None else upper[steps]
-            shards.append(Progress(topics[steps], flags, means, marks, own))
+            runs = {"document": slice(first, end), "step": slice(*step_offsets[[first, end]])}
+            own = {name: spec.part(arrays[name], runs) for name, spec in specs.items()}
+            means = DocumentMeans.part_of(estimate, runs["document"], runs["step"])
+            shards.append(Progress(STEP_TOPICS.part(topics, runs), own, means))
         return cls(sweeps, priors, Averager.after(context.model, estimate), shards)
 
 
@@ -68,7 +67,8 @@ class Chain:
 
     def sweep(self) -> None:
         context, rng = self._context, stream(self._seed, Purpose.SWEEP, self.number, self.sweeps)
-        is_due = (self.sweeps + 1) % self._sweeps_per_update() == 0
+        gap = context.family.sweeps_per_update(self.priors, context.corpus.num_tokens)
+        is_due = (self.sweeps + 1) % gap == 0
         learned = context.model.learned_priors if is_due else ()
         tallies = self.group.change(Shard.sweep, self.priors, self.group.keys(rng), learned)
         if unknowns := tallies[0].unknowns:
@@ -83,15 +83,15 @@ class Chain:
         plan = self._context.plan._replace(num_topics=counts.num_topics)
         arguments = self.priors, plan, self.averager.draws + 1, keep_assignments
         shards = self.group.read(Shard.draw, *arguments)
-        (tallies, totals, assignments, _), marked = zip(*shards, strict=True), shards[0].summary
+        (tallies, totals, assignments, _), summary = zip(*shards, strict=True), shards[0].summary
         evidence = counts, self._context.seeds, Tally.total(tallies)
         traces: dict[str, object] = {"log_joint": log_joint(model, self.priors, *evidence)}
-        traces |= marked.traces
+        traces |= summary.traces
         if keep_assignments:
             traces["z"] = np.concatenate(assignments)
         topics = TopicDraw(counts.blocks(), beta, counts.sizes + counts.num_words * beta)
-        parameters = {name: self.priors[name] for name in model.prior_names} | marked.parameters
-        self.averager.add(plan, topics, parameters, traces, Totals.total(totals), marked.phrases)
+        parameters = {name: self.priors[name] for name in model.prior_names} | summary.parameters
+        self.averager.add(plan, topics, parameters, traces, Totals.total(totals), summary.phrases)
 
     def discard_draws(self) -> None:
         """The shards start their means afresh at the next draw, since it is the first."""
@@ -109,11 +109,9 @@ class Chain:
             if not draws:
                 self.discard_draws()
         topics = np.concatenate([each.topics for each in shards])
-        flags = [each.drawn for each in shards if each.drawn is not None]
-        drawn = np.concatenate(flags) if flags else np.broadcast_to(True, len(topics))
-        uppers = [each.upper for each in shards if each.upper is not None]
-        upper = np.concatenate(uppers) if uppers else None
-        position = Position(self.sweeps, topics, drawn, self.priors, shards[0].marks, upper)
+        names = self._context.family.state_arrays
+        arrays = {name: np.concatenate([each.arrays[name] for each in shards]) for name in names}
+        position = Position(self.sweeps, topics, self.priors, arrays)
         return replace(estimate, draws=draws, position=position)
 
     def saved(self) -> Saved:
@@ -137,12 +135,4 @@ class Chain:
         return self._context.model.num_topics
 
     def _recount(self) -> None:
-        self._context.recount(self.group, sampler_class(self._context.model), self._num_slots())
-
-    def _sweeps_per_update(self) -> int:
-        """More, if the priors would cost much to redraw beside the topics."""
-        if isinstance(self._context.model, PhraseModel):
-            return _SWEEPS_PER_PHRASE_UPDATE
-        cells = max(self.priors[name].size for name in self._context.model.prior_names)
-        wanted = 8 * cells // self._context.corpus.num_tokens if cells > 1000 else 0
-        return min(max(wanted, _FEWEST_SWEEPS_PER_UPDATE), _MOST_SWEEPS_PER_UPDATE)
+        self._context.recount(self.group, self._context.family.sampler, self._num_slots())

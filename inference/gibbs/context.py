@@ -1,33 +1,40 @@
 """What the chains of one fit have in common."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from ...corpus.corpus import Corpus
 from ...corpus.response import Response
 from ...models.base import Model
 from ...models.seeds import Seeds
+from ..family import family_of
 from ..means.documents import Plan
 from .counts import Counts
+from .group import ShardGroup
 from .shard import Shard
 from .state import Sampler
-from .group import ShardGroup
+
+if TYPE_CHECKING:
+    from ..families.sampled import SampledFamily
 
 
 @dataclass(frozen=True)
 class RunContext:
-    model: Model
+    family: "SampledFamily"
     corpus: Corpus
     seeds: Seeds
-    word_totals: np.ndarray
     response: Response | None
     plan: Plan
 
     @classmethod
     def of(cls, model: Model, corpus: Corpus, response: Response | None = None) -> "RunContext":
-        totals = corpus.tokens.word_counts(len(corpus.vocabulary))
-        return cls(model, corpus, Seeds.of(model, corpus), totals, response, Plan.of(model, corpus))
+        return cls(
+            family_of(model), corpus, Seeds.of(model, corpus), response, Plan.of(model, corpus)
+        )
+
+    @property
+    def model(self) -> Model:
+        return self.family.model
 
     def hand_out_response(self, group: ShardGroup) -> None:
         """A model with one has one shard."""
@@ -41,5 +48,5 @@ class RunContext:
         """
         size = slots or self.model.num_topics
         rare = sampler.rare_words(self.model.num_topics or size)
-        group.reset(Counts.of_seeds(self.word_totals, size, rare, self.seeds))
+        group.reset(Counts.of_seeds(self.corpus._word_counts, size, rare, self.seeds))
         group.change(Shard.count_in)

@@ -8,7 +8,23 @@ import numpy as np
 from ...corpus.limits import MOST_TOKENS
 from ..compiled.draws import draw_topic
 from ..compiled.jit import inlined
-from ..compiled.vectors import LANES, RUN, WIDE, lane_zeros, largest, load, load_like, load_wide, maximum, power_of_two, prefetch, scaled_plus, split_exponent, store, zeros
+from ..compiled.vectors import (
+    LANES,
+    RUN,
+    WIDE,
+    lane_zeros,
+    largest,
+    load,
+    load_like,
+    load_wide,
+    maximum,
+    power_of_two,
+    prefetch,
+    scaled_plus,
+    split_exponent,
+    store,
+    zeros,
+)
 from .counts import Counts, add_to_row, count_word
 from .lists import HAS_ROW, Lists, place_of
 from .text import Text

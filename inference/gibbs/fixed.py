@@ -29,11 +29,9 @@ def sweeps_under(
     counts.add(text, topics)
     counts.word_topic[:, :num_topics] += (odds.T * _SIZE).astype(np.int32)
     counts.tokens_per_topic[:num_topics] += _SIZE
-    drawn = sampler.all_drawn()
-    if start is not None and drawn is not None:
-        drawn[:] = sampler.is_first | (topics != np.roll(topics, 1))
+    arrays = sampler.first_arrays() if start is None else sampler.fit_arrays(topics)
     # A beta of a half makes up for rounding the counts down.
-    state = State(topics, drawn, counts, priors | {"beta": np.array(0.5)}, {})
+    state = State(topics, counts, priors | {"beta": np.array(0.5)}, {}, arrays)
     while True:
         sampler.sweep(state, new_key(rng))
         yield topics

@@ -12,7 +12,16 @@ from . import sparse_lda
 from .counts import Counts
 from .emission import prefetch_row
 from .lists import COUNT_MASK
-from .mixture import Mixture, Rows, count_token, open_document, open_topic, use_response, use_row, weigh_topics
+from .mixture import (
+    Mixture,
+    Rows,
+    count_token,
+    open_document,
+    open_topic,
+    use_response,
+    use_row,
+    weigh_topics,
+)
 from .state import Sampler, State
 from .text import Text
 from .tilts import ResponseTerm, move_pull, pull_without

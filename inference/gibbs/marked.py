@@ -6,7 +6,9 @@ import numpy as np
 
 from ...corpus.tokens import Tokens
 from ...models.base import Model
-from .state import Sampler
+from .counts import Counts
+from .shard import Shard
+from .state import Sampler, State
 from .text import Text
 
 
@@ -29,3 +31,12 @@ class WholeSampler(Sampler):
 class MarkedSampler(WholeSampler):
     @abstractmethod
     def first_marks(self, rng: np.random.Generator) -> np.ndarray: ...
+
+    def stepping(self, state: State) -> np.ndarray | None:
+        """A token that its mark kept from drawing a topic takes no step."""
+        return self.drawn(state)
+
+
+def place_marks(shard: Shard, _: Counts, keys: np.ndarray) -> None:
+    assert isinstance(shard.sampler, MarkedSampler)
+    shard.progress.arrays["marks"] = shard.sampler.first_marks(shard.rng(keys))

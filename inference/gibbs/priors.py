@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...models.base import Model
-from ...models.priors import CONCENTRATION_PRIORS, RATE_PRIORS, SMALLEST_PRIOR, Priors, largest_prior
+from ...models.priors import SMALLEST_PRIOR, BetaPrior, Priors
 from ...models.seeds import Seeds
 from ..compiled.draws import new_key, uniform
 from ..compiled.jit import inlined, kernel
@@ -39,11 +39,11 @@ def redrawn_priors(
     value: float | np.ndarray
     for name in model.learned_priors:
         if name == "beta":
-            value = _draw_beta(priors[name], _word_terms(counts, seeds), rng)
-        elif name == "epsilon":
-            value = rng.beta(*np.add(RATE_PRIORS[name], (tally.redraws, tally.keeps)))
+            value = _draw_beta(model, priors[name], _word_terms(counts, seeds), rng)
+        elif name in tally.trials:
+            value = rng.beta(*np.add(model._prior(name).hyperprior, tally.trials[name]))
         elif factors := [factor for factor in tally.factors if name in factor.names]:
-            value = _draw_under(factors[0], model, name, redrawn, rng)
+            value = _draw_under(factors, model, name, redrawn, rng)
         else:
             value = _draw_concentration(model, name, priors[name], tally.urns[name], rng)
         redrawn[name] = np.asarray(np.maximum(value, SMALLEST_PRIOR))
@@ -57,8 +57,8 @@ def log_joint(model: Model, priors: Priors, counts: Counts, seeds: Seeds, tally:
         row_totals = np.atleast_2d(priors[name]).sum(1)
         total += urns.log_numerator + _log_terms(_normalisers(urns, len(row_totals)), row_totals)
     total += sum(factor.log_probability(priors) for factor in tally.factors)
-    if "epsilon" in priors:
-        total += _log_bernoulli(float(priors["epsilon"]), tally.redraws, tally.keeps)
+    for name, trials in tally.trials.items():
+        total += _log_bernoulli(float(priors[name]), *trials)
     return total + sum(_log_hyperprior(model, name, priors[name]) for name in model.learned_priors)
 
 
@@ -67,42 +67,42 @@ def _log_bernoulli(rate: float, successes: float, failures: float) -> float:
 
 
 def _log_hyperprior(model: Model, name: str, value: np.ndarray) -> float:
-    if name in RATE_PRIORS:
-        a, b = RATE_PRIORS[name]
+    if isinstance((prior := model._prior(name)).hyperprior, BetaPrior):
+        a, b = prior.hyperprior
         constant = math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
         return constant + _log_bernoulli(float(value), a - 1, b - 1)
     rows = np.atleast_2d(value)
     log_density = len(rows) * math.lgamma(rows.shape[1])  # of uniform proportions
-    if (counts := model._proportion_counts(name)) is not None:
+    if (counts := prior.proportions(model)) is not None:
         log_gamma, proportions = np.vectorize(math.lgamma), rows / rows.sum(1, keepdims=True)
         log_density = log_gamma(counts.sum(1)).sum() - log_gamma(counts).sum()
         log_density += np.sum((counts - 1) * np.log(proportions))
-    if name not in model.proportional_priors:
-        (shape, rate), totals = CONCENTRATION_PRIORS[name], rows.sum(1)
+    if not prior.is_proportional:
+        (shape, rate), totals = prior.hyperprior, rows.sum(1)
         constant = shape * math.log(rate) - math.lgamma(shape)
         log_density += np.sum(constant + (shape - 1) * np.log(totals) - rate * totals)
     return log_density
 
 
-def _draw_beta(current: np.ndarray, terms: _Terms, rng: np.random.Generator) -> float:
-    (shape, rate), beta = CONCENTRATION_PRIORS["beta"], current.flatten()
+def _draw_beta(model: Model, current: np.ndarray, terms: _Terms, rng: np.random.Generator) -> float:
+    (shape, rate), beta = model._prior("beta").hyperprior, current.flatten()
     _slice_sample(terms, np.array([shape]), rate, beta, new_key(rng))
     return beta[0]
 
 
 def _draw_under(
-    factor: Factor, model: Model, name: str, priors: Priors, rng: np.random.Generator
+    factors: list[Factor], model: Model, name: str, priors: Priors, rng: np.random.Generator
 ) -> np.ndarray:
     """A slice step in the logarithm of each entry."""
     value = priors[name].copy()
 
     def log_density(log_entry: float) -> float:
-        if not math.log(SMALLEST_PRIOR) <= log_entry <= math.log(largest_prior(name)):
+        if not math.log(SMALLEST_PRIOR) <= log_entry <= math.log(model._prior(name).largest):
             return -math.inf
         value.flat[entry] = math.exp(log_entry)
         # The hyperprior is a density of the total and the proportions.
         jacobian = log_entry - (value.size - 1) * math.log(value.sum())
-        found = factor.log_probability(priors | {name: value})
+        found = sum(factor.log_probability(priors | {name: value}) for factor in factors)
         return found + _log_hyperprior(model, name, value) + jacobian
 
     for entry in range(value.size):
@@ -128,15 +128,16 @@ def _draw_concentration(
     model: Model, name: str, current: np.ndarray, urns: UrnTally, rng: np.random.Generator
 ) -> np.ndarray:
     """Given table counts, a row's proportions are Dirichlet, and independent of its total."""
-    (shape, rate), rows = CONCENTRATION_PRIORS[name], np.atleast_2d(current)
+    prior = model._prior(name)
+    (shape, rate), rows = prior.hyperprior, np.atleast_2d(current)
     cells, tables = urns.tables
-    if name in model.proportional_priors:
+    if prior.is_proportional:
         totals = np.full(len(rows), float(model.num_topics))
     else:
         totals, by_row = rows.sum(1), np.bincount(cells // rows.shape[1], tables, len(rows))
         _slice_sample(_normalisers(urns, len(rows)), shape + by_row, rate, totals, new_key(rng))
     # Most cells of a large matrix have no table, and an exponential is the quicker draw.
-    counts = model._proportion_counts(name)
+    counts = prior.proportions(model)
     weights = np.asarray(
         rng.standard_exponential(rows.shape) if counts is None else rng.standard_gamma(counts)
     )

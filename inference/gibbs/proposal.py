@@ -15,11 +15,35 @@ import numpy as np
 
 from ..compiled.draws import draw_topic, random_bits, uniform
 from ..compiled.jit import inlined
-from ..compiled.vectors import RUN, WIDE, filled, lane_zeros, largest, load_run, load_wide, maximum, prefetch, store, total
+from ..compiled.vectors import (
+    RUN,
+    WIDE,
+    filled,
+    lane_zeros,
+    largest,
+    load_run,
+    load_wide,
+    maximum,
+    prefetch,
+    store,
+    total,
+)
 from .counts import Counts
 from .emission import Emission, draw_sentence_topic
 from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, find, place_of
-from .scores import ABSENT, LONGEST, MOST_PAIRS, SLOPE_POINT, UNIT, Scores, count_and_score, length_score, level_of, power, repeated
+from .scores import (
+    ABSENT,
+    LONGEST,
+    MOST_PAIRS,
+    SLOPE_POINT,
+    UNIT,
+    Scores,
+    count_and_score,
+    length_score,
+    level_of,
+    power,
+    repeated,
+)
 from .text import Text
 
 _FLOOR = 40 * UNIT  # no topic's chance lies further below the best one's

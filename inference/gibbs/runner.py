@@ -3,28 +3,27 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from ...corpus.corpus import Corpus
 from ...corpus.response import Response
 from ...models.base import Model
-from ...models.nonparametric import NonparametricModel
 from ..drift import DRIFT_LIMIT, drift
 from ..means.estimate import ChainEstimate
 from ..methods import Gibbs
 from ..warm_start import WarmStart
 from ..workers import Tick, progress_bar, run_jobs
-from .chain import Chain, Saved
-from ..families.nonparametric.chain import GrowingChain
-from .recovery import RecoverableChain
-from .samplers import sampler_class, sampler_for
+from .chain import Saved
 from .context import RunContext
-from .shard import Shard
 from .group import LocalGroup, ShardGroup, shard_bounds
+from .recovery import RecoverableChain
+from .shard import Shard
 
 _SWEEPS_PER_ROUND = 25
+
+# Places a chain's shards on other machines, given the shards' bounds and the chain's number.
+Cluster = Callable[[RunContext, list[int], int], ShardGroup]
 
 
 class GibbsRun:
@@ -40,18 +39,22 @@ class GibbsRun:
         method: Gibbs,
         seed: int,
         workers: int,
-        client: Any = None,
+        cluster: Cluster | None = None,
         response: Response | None = None,
     ) -> None:
-        sampler_class(model)
-        self.method, self._model, self._context = method, model, RunContext.of(model, corpus, response)
+        self.method, self._model, self._context = (
+            method,
+            model,
+            RunContext.of(model, corpus, response),
+        )
         self._bounds = shard_bounds(corpus.tokens, method.shards)
         # On a cluster, a chain's thread here mostly waits.
-        self._threads = min(method.chains, workers if client is None else 64)
-        groups = self._groups(workers // self._threads, client)
-        kind = GrowingChain if isinstance(model, NonparametricModel) else Chain
+        self._threads = min(method.chains, workers if cluster is None else 64)
+        groups = self._groups(workers // self._threads, cluster)
+        kind = self._context.family.chain_class
         self._runs = [
-            RecoverableChain(kind(self._context, group, seed, number)) for number, group in enumerate(groups)
+            RecoverableChain(kind(self._context, group, seed, number))
+            for number, group in enumerate(groups)
         ]
 
     def start(self, init: WarmStart | None, progress: bool) -> None:
@@ -93,18 +96,17 @@ class GibbsRun:
     def sweeps_done(self) -> list[int]:
         return [run.sweeps for run in self._runs]
 
-    def _groups(self, threads: int, client: Any) -> Sequence[ShardGroup]:
+    def _groups(self, threads: int, cluster: Cluster | None) -> Sequence[ShardGroup]:
         corpus, chains = self._context.corpus, range(self.method.chains)
-        if client is not None:
-            from ..cluster.link import check_client
-            from ..cluster.group import ClusterGroup
-
-            check_client(client)
-            return [ClusterGroup(client, self._model, corpus, self._bounds, each) for each in chains]
+        if cluster is not None:
+            return [cluster(self._context, self._bounds, each) for each in chains]
         parts = [corpus.tokens.part(first, end) for first, end in pairwise(self._bounds)]
-        samplers = [sampler_for(self._model, part, len(corpus.vocabulary)) for part in parts]
+        samplers = [
+            self._context.family.sampler_for(part, len(corpus.vocabulary)) for part in parts
+        ]
         return [
-            LocalGroup(list(map(Shard, range(len(parts)), parts, samplers)), threads) for _ in chains
+            LocalGroup(list(map(Shard, range(len(parts)), parts, samplers)), threads)
+            for _ in chains
         ]
 
     def _lengthened(self) -> bool:

@@ -11,12 +11,17 @@ from ...models.priors import Priors
 from ...models.seeds import Seeds
 from ..workers import Tick
 from .counts import Counts
-from .shard import Shard
 from .group import ShardGroup
+from .shard import Shard
 
 
 def hold_seeds(
-    group: ShardGroup, seeds: Seeds, priors: Priors, sweeps: int, rng: np.random.Generator, tick: Tick
+    group: ShardGroup,
+    seeds: Seeds,
+    priors: Priors,
+    sweeps: int,
+    rng: np.random.Generator,
+    tick: Tick,
 ) -> None:
     """Make some sweeps, before each of which the seeded steps are put back."""
     group.read(_find_wanted, seeds, group.keys(rng))

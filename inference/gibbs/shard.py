@@ -9,8 +9,9 @@ import numpy as np
 
 from ...corpus.response import Response
 from ...corpus.tokens import Tokens
-from ...models.priors import PRIOR_NAMES, Priors
+from ...models.priors import Priors
 from ..means.documents import DocumentMeans, Plan, Totals
+from ..means.estimate import Arrays
 from .counts import Counts
 from .state import DrawSummary, Sampler, State
 from .tallies import Tally
@@ -21,10 +22,8 @@ class Progress:
     """All of a shard that changes."""
 
     topics: np.ndarray
-    drawn: np.ndarray | None
+    arrays: Arrays
     means: DocumentMeans = field(default_factory=DocumentMeans)
-    marks: np.ndarray | None = None
-    upper: np.ndarray | None = None
 
 
 class ShardDraw(NamedTuple):
@@ -35,7 +34,7 @@ class ShardDraw(NamedTuple):
 
 
 class Shard:
-    """A `ShardGroup` calls the methods that take `counts`. Their `keys` have a row for each shard."""
+    """A group calls the methods that take `counts`. Their `keys` have a row for each shard."""
 
     progress: Progress
     response: Response | None = None
@@ -51,7 +50,7 @@ class Shard:
         return np.random.default_rng(keys[self.number])
 
     def place(self, topics: np.ndarray) -> None:
-        self.progress = Progress(topics, self.sampler.all_drawn())
+        self.progress = Progress(topics, self.sampler.first_arrays())
 
     def restore(self, progress: Progress) -> None:
         self.progress = deepcopy(progress)
@@ -60,14 +59,14 @@ class Shard:
         self.response = response
 
     def current(self, counts: Counts) -> Progress:
-        return replace(self.progress, marks=self.sampler.saved_marks(self._state(counts, {})))
+        return replace(self.progress, arrays=self.sampler.saved_arrays(self._state(counts, {})))
 
     def relabel(self, counts: Counts, labels: np.ndarray) -> None:
         """The counts must then be built again."""
         self.progress = replace(self.current(counts), topics=labels[self.progress.topics])
 
     def count_in(self, counts: Counts) -> None:
-        self._tables = self.sampler.count_in(counts, self.progress.topics, self.progress.marks)
+        self._tables = self.sampler.count_in(counts, self.progress.topics, self.progress.arrays)
 
     def sweep(
         self, counts: Counts, priors: Priors, keys: np.ndarray, tallied: tuple[str, ...] = ()
@@ -84,20 +83,19 @@ class Shard:
         """Fold the state into the documents' means as draw `number`, from 1."""
         state = self._state(counts, priors)
         sampler, topics, topical = self.sampler, state.topics, self.sampler.topical(state)
-        # A token that a mark kept from drawing a topic takes no step. One that HTMM kept does.
-        stepping = None if state.marks is None else sampler.drawn(state)
+        stepping = sampler.stepping(state)
         transitions = partial(sampler.mean_transition, state)
         totals = self.progress.means.add(
             plan, number, self.tokens, topics, transitions, topical=topical, stepping=stepping
         )
-        tally = Tally.of(sampler, state, PRIOR_NAMES, np.uint64(0))
+        tally = Tally.of(sampler, state, tuple(priors), np.uint64(0))
         assignments = self._assignments(plan, topical) if keep_assignments else None
         return ShardDraw(tally, totals, assignments, sampler.read(state))
 
     def _state(self, counts: Counts, priors: Priors) -> State:
         own = self.progress
-        hidden = own.marks, self._tables, own.upper, self.response
-        return State(own.topics, own.drawn, counts, priors, self._prepared, *hidden)
+        hidden = self._prepared, own.arrays, self._tables, self.response
+        return State(own.topics, counts, priors, *hidden)
 
     def _assignments(self, plan: Plan, topical: np.ndarray | None) -> np.ndarray:
         if plan.unit == "word":

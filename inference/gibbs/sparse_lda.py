@@ -10,7 +10,22 @@ import numpy as np
 
 from ..compiled.draws import draw_topic, random_bits, uniform
 from ..compiled.jit import inlined, kernel
-from ..compiled.vectors import LANES, WIDE, equal, filled, floats, gather, largest, load, load_wide, maximum, prefetch, store, total, zeros
+from ..compiled.vectors import (
+    LANES,
+    WIDE,
+    equal,
+    filled,
+    floats,
+    gather,
+    largest,
+    load,
+    load_wide,
+    maximum,
+    prefetch,
+    store,
+    total,
+    zeros,
+)
 from .counts import Counts, count_word
 from .emission import LOOK_AHEAD
 from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, Lists, change_entry, find, place_of

@@ -1,35 +1,29 @@
 """Where a chain starts."""
 
-from collections.abc import Iterable
 from itertools import islice, pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...corpus.corpus import Corpus
 from ...models.base import Model
-from ...models.disclda import DiscLDA
-from ...models.gdlda import GDLDA
 from ...models.lda import LDA
-from ...models.nonparametric import NonparametricModel
-from ...models.priors import SMALLEST_PRIOR, Priors, largest_prior
-from ...models.two_level import TwoLevelModel
-from ...models.zoo import has_marks, has_structure, needs_own_kernels
+from ...models.priors import Priors
 from ..compiled.jit import kernel
-from ..warm_start import WarmStart
+from ..warm_start import WarmStart, starting_priors
 from ..workers import Tick
+from .context import RunContext
 from .counts import Counts
 from .fixed import sweeps_under
+from .group import LocalGroup, ShardGroup
 from .lda import LDASampler
 from .merging import merged_labels
-from ..families.supervised.class_start import first_unknowns, keep_to_blocks, token_classes, topics_by_class
-from .samplers import sampler_class
 from .seeding import hold_seeds
-from .context import RunContext
 from .shard import Shard
-from ..families.structure.upper_start import start_upper
-from .group import LocalGroup, ShardGroup
 from .text import Text
+
+if TYPE_CHECKING:
+    from ..families.sampled import SampledFamily
 
 # Whole sentences hardly move once placed, so words find the topics first. A diffuse mixture and
 # sharp topics make words group by their company, not by their document.
@@ -45,37 +39,32 @@ _STAGES, _SWEEPS_PER_STAGE = 6, 3
 _MOST_TOPICS_TO_MERGE = 99  # past this, the surplus costs time and memory, and gains nothing
 
 
-def starting_priors(model: Model, init: WarmStart | None = None) -> Priors:
-    size = model.num_topics
-    learned = _plain_priors(model, model.learned_priors)
-    learned |= {name: np.ones(size) for name in model.proportional_priors}
-    for name, value in (init.priors if init else {}).items():
-        learned[name] = np.asarray(np.clip(value, SMALLEST_PRIOR, largest_prior(name)))
-    return learned | model.fixed_priors
-
-
 def starting_sweeps(context: RunContext, init: WarmStart | None) -> int:
     if init:
         return _WARM_SWEEPS
     model, (surplus, *stages) = context.model, _surpluses(context)
     is_seeded = bool(model.seed_words)
-    pilots = is_seeded if isinstance(model, LDA) else 1 + (is_seeded and model.unit != "word")
+    pilots = (is_seeded or context.family.needs_pilot) + (is_seeded and model.unit != "word")
     return _pilot_sweeps(surplus) * pilots + _SWEEPS_PER_STAGE * len(stages)
 
 
 def start(
-    context: RunContext, group: ShardGroup, rng: np.random.Generator, tick: Tick, init: WarmStart | None
+    context: RunContext,
+    group: ShardGroup,
+    rng: np.random.Generator,
+    tick: Tick,
+    init: WarmStart | None,
 ) -> Priors:
     """Each sentence takes the commonest topic of its words in a pilot, and any surplus is merged.
 
-    A model of words keeps the pilot's topics, but LDA and the models built on it need none.
+    A model of words keeps the pilot's topics. Some need no pilot.
     """
     model, priors = context.model, starting_priors(context.model, init)
     context.hand_out_response(group)
     if init:
-        _warm(model, group, rng, tick, init, priors)
-    elif not starting_sweeps(context, init):
-        group.read(_scatter, model.num_topics, group.keys(rng))
+        _warm(context, group, rng, tick, init, priors)
+    elif not (context.family.needs_pilot or model.seed_words):
+        group.read(_scatter, context.family, model.num_topics, group.keys(rng))
     else:
         surpluses = _surpluses(context)
         _pilot(context, group, rng, tick, surpluses[0])
@@ -85,27 +74,24 @@ def start(
             group.read(_end_pilot, len(model.seed_words or ()), group.keys(rng))
         for surplus, left in pairwise(surpluses):
             _merge(context, group, rng, tick, surplus, left)
-    if has_marks(model):
-        group.read(mark, group.keys(rng))
-    if isinstance(model, TwoLevelModel):
-        priors = start_upper(model, group, priors, "alpha" in (init.priors if init else ()))
-    if isinstance(model, DiscLDA):
-        group.read(keep_to_blocks, model, group.keys(rng))
-    if context.response is not None:
-        priors |= first_unknowns(model, context.response)
-    context.recount(group, sampler_class(model))
+    priors = context.family.complete_start(context, group, priors, rng, init)
+    context.recount(group, context.family.sampler)
     if not init and model.seed_words is not None and model.unit != "word":
         hold_seeds(group, context.seeds, priors, PILOT_SWEEPS, rng, tick)
     return priors
 
 
 def first_topics(
-    context: RunContext, group: ShardGroup, rng: np.random.Generator, tick: Tick, init: WarmStart | None
+    context: RunContext,
+    group: ShardGroup,
+    rng: np.random.Generator,
+    tick: Tick,
+    init: WarmStart | None,
 ) -> None:
     """A topic for each token, as the setting's LDA finds them, whatever the shards' own model."""
-    group.read(_begin_pilot, context.model.num_topics, group.keys(rng))
+    group.read(_begin_pilot, context.family, context.model.num_topics, group.keys(rng))
     if init:
-        _warm(context.model, group, rng, tick, init, starting_priors(context.model))
+        _warm(context, group, rng, tick, init, starting_priors(context.model))
     else:
         _pilot(context, group, rng, tick)
 
@@ -120,31 +106,28 @@ def rough_topic_counts(
     if init:
         return init.topic_word * (corpus.num_tokens / model.num_topics)
     shard = Shard(0, corpus.tokens, LDASampler(Text.of(corpus.tokens, "word", 0)))
-    _pilot(RunContext.of(model, corpus), LocalGroup([shard], 1), rng, lambda: None)
+    plain = LDA(
+        model.num_topics,
+        seed_words=model.seed_words and dict(model.seed_words),
+        seed_strength=model.seed_strength,
+    )
+    _pilot(RunContext.of(plain, corpus), LocalGroup([shard], 1), rng, lambda: None)
     counts = np.zeros((model.num_topics, len(corpus.vocabulary)))
     np.add.at(counts, (shard.progress.topics, corpus.tokens.words), 1.0)
     return counts
 
 
 def _warm(
-    model: Model, group: ShardGroup, rng: np.random.Generator, tick: Tick, init: WarmStart, priors: Priors
+    context: RunContext,
+    group: ShardGroup,
+    rng: np.random.Generator,
+    tick: Tick,
+    init: WarmStart,
+    priors: Priors,
 ) -> None:
-    group.read(_settle, model, init.topic_word, priors, group.keys(rng))
+    group.read(_settle, context.family, init.topic_word, priors, group.keys(rng))
     for _ in range(_WARM_SWEEPS):
         tick()
-
-
-def _plain_priors(model: Model, names: Iterable[str], surplus: int = 0) -> Priors:
-    size = model._declared_topics + surplus
-    values: dict[str, Any] = {"alpha": 2 / size, "beta": 0.05, "gamma": 1 / size, "epsilon": 0.7}
-    values |= {"delta": 10.0, "eta": 0.5, "discount": 0.5, "omega": 0.05, "kappa": 0.5}
-    values |= {"rho": 0.5, "zeta": (4.0, 1.0), "noise": 1.0, "spread": 5.0}
-    if isinstance(model, GDLDA):  # the same Dirichlet, as sticks
-        values["alpha"] *= model._proportion_counts("alpha")
-    if isinstance(model, NonparametricModel):
-        values |= {"alpha": 2.0, "gamma": 1.0}
-    shapes = {name: np.add(model._prior_shape(name), surplus).astype(int) for name in names}
-    return {name: np.full(shape, values[name]) for name, shape in shapes.items()}
 
 
 def _surpluses(context: RunContext) -> list[int]:
@@ -161,12 +144,19 @@ def _surpluses(context: RunContext) -> list[int]:
 
 
 def _merge(
-    context: RunContext, group: ShardGroup, rng: np.random.Generator, tick: Tick, surplus: int, left: int
+    context: RunContext,
+    group: ShardGroup,
+    rng: np.random.Generator,
+    tick: Tick,
+    surplus: int,
+    left: int,
 ) -> None:
     """Let the sentences settle, and merge topics until the surplus is `left`. Counts go stale."""
     model, size = context.model, context.model.num_topics
-    context.recount(group, sampler_class(model), size + surplus)
-    priors = _plain_priors(model, model.prior_names, surplus)
+    context.recount(group, context.family.sampler, size + surplus)
+    priors = model._first_priors(model.prior_names, surplus)
+    for name in (name for name in priors if model._prior(name).is_proportional):
+        priors[name] = priors[name] * (2 / (size + surplus))  # as diffuse as a mixture's
     for _ in range(_SWEEPS_PER_STAGE):
         group.change(Shard.sweep, priors, group.keys(rng))
         tick()
@@ -187,7 +177,7 @@ def _pilot(
 ) -> None:
     """Leaves each shard with a topic for each token."""
     size, corpus = context.model.num_topics + surplus, context.corpus
-    group.read(_begin_pilot, size, group.keys(rng))
+    group.read(_begin_pilot, context.family, size, group.keys(rng))
     context.recount(group, LDASampler, size)
     # In short documents a smaller alpha is needed, or the prior would drown out the words.
     mean_length = corpus.num_tokens / np.count_nonzero(~corpus.is_empty)
@@ -200,36 +190,32 @@ def _pilot(
         tick()
 
 
-def _scatter(shard: Shard, _: Counts, size: int, keys: np.ndarray) -> None:
-    rng = shard.rng(keys)
-    if (codes := token_classes(shard)) is not None:
-        return shard.place(topics_by_class(codes, size, rng))
-    shard.place(rng.integers(size, size=shard.sampler.text.num_steps, dtype=np.uint16))
+def _scatter(shard: Shard, _: Counts, family: "SampledFamily", size: int, keys: np.ndarray) -> None:
+    shard.place(family.random_topics(shard, size, shard.rng(keys)))
 
 
 def _settle(
-    shard: Shard, _: Counts, model: Model, topic_word: np.ndarray, priors: Priors, keys: np.ndarray
+    shard: Shard,
+    _: Counts,
+    family: "SampledFamily",
+    topic_word: np.ndarray,
+    priors: Priors,
+    keys: np.ndarray,
 ) -> None:
-    sampler = shard.sampler
-    if needs_own_kernels(model) or has_structure(model):
-        sampler = LDASampler(sampler.text)
-    if has_structure(model) or isinstance(model, DiscLDA):
-        priors = starting_priors(LDA(model.num_topics))
+    sampler, priors = family.warm_sampler(shard.sampler, priors)
     sweeps = sweeps_under(sampler, topic_word, priors, shard.rng(keys))
     shard.place(next(islice(sweeps, _WARM_SWEEPS - 1, None)))
 
 
-def _begin_pilot(shard: Shard, counts: Counts, size: int, keys: np.ndarray) -> None:
+def _begin_pilot(
+    shard: Shard, counts: Counts, family: "SampledFamily", size: int, keys: np.ndarray
+) -> None:
     shard.sampler = LDASampler(Text.of(shard.tokens, "word", 0))
-    _scatter(shard, counts, size, keys)
+    _scatter(shard, counts, family, size, keys)
 
 
 def keep_pilot(shard: Shard, _: Counts) -> None:
     shard.sampler = shard.own_sampler
-
-
-def mark(shard: Shard, _: Counts, keys: np.ndarray) -> None:
-    shard.progress.marks = shard.sampler.first_marks(shard.rng(keys))
 
 
 def _end_pilot(shard: Shard, counts: Counts, named: int, keys: np.ndarray) -> None:

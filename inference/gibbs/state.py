@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...corpus.tokens import Tokens, first_members
 from ...models.base import Model
-from ...models.nonparametric import concentrations
 from ...models.priors import Priors
 from ...models.transitions import Independent, Transition
 from ..means.documents import count_by_document
@@ -23,15 +22,11 @@ PROPOSALS_FROM = 100  # topics
 
 class State(NamedTuple):
     topics: np.ndarray  # (steps,) uint16
-    # (steps,) whether the topic was drawn anew, not kept from the step before. None if all are.
-    drawn: np.ndarray | None
     counts: Counts
     priors: Priors
     prepared: dict[str, Any]  # what a sampler has worked out from the priors, for later sweeps
-    marks: Any = None  # (tokens,) uint8: each token's link or class, if the model has them
-    tables: Any = None  # what such a model counts besides `counts`
-    # (tokens,) uint16: twice the upper topic, if the model has them, plus 1 where that was drawn
-    upper: Any = None
+    arrays: Arrays  # the family's `state_arrays`, each with an entry for each step
+    tables: Any = None  # what the sampler counts besides `counts`
     response: Any = None  # a `Response`, if the model has one
 
 
@@ -69,8 +64,6 @@ class DrawSummary(NamedTuple):
 class Sampler(ABC):
     """The collapsed sampler of one model on one text. It holds no state of any chain."""
 
-    keeps_topics: ClassVar[bool] = False
-
     def __init__(self, text: Text) -> None:
         self.text = text
 
@@ -94,36 +87,45 @@ class Sampler(ABC):
         The chain keeps those with the priors.
         """
 
-    def all_drawn(self) -> np.ndarray | None:
-        return np.ones(self.text.num_steps, bool) if self.keeps_topics else None
+    def first_arrays(self) -> Arrays:
+        """Those of the state's arrays that start afresh whenever the steps are given new topics."""
+        return {}
 
-    def first_marks(self, rng: np.random.Generator) -> np.ndarray | None:
-        return None
+    def fit_arrays(self, topics: np.ndarray) -> Arrays:
+        """The same, for topics that were drawn from their posterior."""
+        return self.first_arrays()
 
-    def first_upper(self, topics: np.ndarray, priors: Priors) -> np.ndarray | None:
-        return None
-
-    def count_in(self, counts: Counts, topics: np.ndarray, marks: Any) -> Any:
-        """Gives the state's `tables`."""
+    def count_in(self, counts: Counts, topics: np.ndarray, arrays: Arrays) -> Any:
+        """Add the steps to blank counts. Gives the state's `tables`."""
         counts.add(self.text, topics)
 
-    def saved_marks(self, state: State) -> np.ndarray | None:
-        """Marks from which `count_in` builds the very same tables."""
-        return state.marks
+    def saved_arrays(self, state: State) -> Arrays:
+        """Arrays from which `count_in` builds the very same tables."""
+        return state.arrays
 
     def topical(self, state: State) -> np.ndarray | None:
         """Which tokens have a topic. None if all do."""
         return None
 
     def factors(self, state: State) -> tuple[Factor, ...]:
+        """The terms of the log joint besides the topics' words, the `urns` and the `trials`."""
         return ()
 
     def read(self, state: State) -> DrawSummary:
+        """What a draw adds to the chain's means and traces."""
         return DrawSummary({}, {})
 
     def drawn(self, state: State) -> np.ndarray | None:
         """Which steps drew a topic. None if all did."""
-        return state.drawn
+        return None
+
+    def stepping(self, state: State) -> np.ndarray | None:
+        """Which steps count in the transitions between topics. None if all do."""
+        return None
+
+    def trials(self, state: State) -> Mapping[str, tuple[int, int]]:
+        """For each prior that is a probability, its successes and failures."""
+        return {}
 
     def urns(self, state: State) -> Mapping[str, UrnDraws | StickDraws | ProcessDraws]:
         """For each concentration of the topic process, the draws that it governs."""
@@ -138,7 +140,7 @@ class Sampler(ABC):
 
     def mean_theta(self, state: State, documents: slice) -> np.ndarray:
         """The posterior mean of each one's mixture, if every drawn topic came from it."""
-        alpha, offsets = concentrations(state.priors), self.text.document_offsets
+        alpha, offsets = state.priors["alpha"], self.text.document_offsets
         theta = count_by_document(offsets, documents, state.topics, self.drawn(state), len(alpha))
         theta += alpha
         theta *= 1 / theta.sum(1, keepdims=True)

@@ -1,7 +1,7 @@
 """All that the priors of a topic process need to know of the documents. Shards' tallies add up."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,10 +23,9 @@ class UrnTally(NamedTuple):
 
 class Tally(NamedTuple):
     urns: dict[str, UrnTally]
-    redraws: int
-    keeps: int
-    factors: tuple[Factor, ...] = ()  # of a model with marks or a response, which has one shard
-    unknowns: Priors | None = None  # what such a model's sweep drew besides the topics
+    trials: Mapping[str, tuple[int, int]]
+    factors: tuple[Factor, ...] = ()  # each shard's are of its own documents
+    unknowns: Priors | None = None  # what a sweep over the whole corpus drew besides topics
 
     @classmethod
     def of(cls, sampler: Sampler, state: State, names: Collection[str], key: np.uint64) -> "Tally":
@@ -35,19 +34,19 @@ class Tally(NamedTuple):
             for number, (name, draws) in enumerate(sampler.urns(state).items())
             if name in names
         }
-        if state.drawn is None:
-            return cls(urns, 0, 0, sampler.factors(state) if names else ())
-        drawn, firsts = (int(np.count_nonzero(each)) for each in (state.drawn, sampler.is_first))
-        return cls(urns, drawn - firsts, len(state.drawn) - drawn)
+        return cls(urns, sampler.trials(state), sampler.factors(state) if names else ())
 
     @classmethod
     def total(cls, tallies: Sequence["Tally"]) -> "Tally":
-        urns, redraws, keeps, factors, _ = zip(*tallies, strict=True)
+        urns, trials, factors, _ = zip(*tallies, strict=True)
         merged = {}
         for name in urns[0]:
             tables, sizes, logs = zip(*(each[name] for each in urns), strict=True)
             merged[name] = UrnTally(_merged(tables), _merged(sizes), math.fsum(logs))
-        return cls(merged, sum(redraws), sum(keeps), factors[0])
+        totals = {
+            n: (sum(t[n][0] for t in trials), sum(t[n][1] for t in trials)) for n in trials[0]
+        }
+        return cls(merged, totals, sum(factors, ()))
 
 
 def _merged(bags: Sequence[Bag]) -> Bag:

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...models.base import Model
-from ...models.nonparametric import GLOBAL_WEIGHTS
-from ...models.zoo import has_marks, has_own_matrices, needs_own_kernels
 from ..compiled.jit import kernel
+from ..family import Family, family_of
 from .documents import DocumentMeans, Plan, Totals, move_mean, widened
 from .estimate import Arrays, ChainEstimate, PhraseTables
-from .phrases import moved_tables, widened_tables
+from .phrases import moved_tables
 
 
 class TopicDraw(NamedTuple):
@@ -32,7 +31,7 @@ class Averager:
     traces: dict[str, list[Any]] = field(default_factory=dict)
     _means: Arrays = field(default_factory=dict)
     _parameters: Arrays = field(default_factory=dict)
-    _gammas: list[np.ndarray] = field(default_factory=list)
+    _snapshots: dict[str, list[np.ndarray]] = field(default_factory=dict)  # of parameters
     _phrases: PhraseTables | None = None
 
     @classmethod
@@ -47,7 +46,7 @@ class Averager:
             {name: list(values) for name, values in earlier.traces.items()},
             {name: getattr(earlier, name) for name in shared},
             earlier.parameters,
-            list(earlier.snapshots.get("gamma", ())),
+            {name: list(earlier.snapshots[name]) for name in family_of(model).snapshot_parameters},
             earlier.phrases,
         )
 
@@ -64,7 +63,7 @@ class Averager:
         totals: Totals,
         phrases: PhraseTables | None = None,
     ) -> None:
-        self.draws += 1
+        self.draws, family = self.draws + 1, family_of(self.model)
         if self.draws == 1:
             shape = plan.num_topics, plan.num_words
             self._means = {"topic_word": np.zeros(shape), "topic_word_variance": np.zeros(shape)}
@@ -78,16 +77,16 @@ class Averager:
         move_mean(self._means["step_counts"], totals.step_counts, self.draws)
         for name, value in parameters.items():
             move_mean(self._parameters[name], value, self.draws)
-        for name, value in (traces | _label_free(self.model, parameters, totals)).items():
+        for name, value in (traces | _label_free(family, parameters, totals)).items():
             self.traces.setdefault(name, []).append(value)
-        if has_own_matrices(self.model) and plan.takes_snapshot(self.draws):
-            self._gammas = [*plan.thinned(self._gammas), parameters["gamma"]]
+        for name in family.snapshot_parameters if plan.takes_snapshot(self.draws) else ():
+            self._snapshots[name] = [*plan.thinned(self._snapshots.get(name, [])), parameters[name]]
 
     def estimate(self, documents: DocumentMeans) -> ChainEstimate:
         """It shares the running means."""
         snapshots = {name: np.asarray(values) for name, values in documents.snapshots.items()}
         if documents.transition is None:
-            snapshots["gamma"] = np.array(self._gammas)
+            snapshots |= {name: np.array(values) for name, values in self._snapshots.items()}
         return ChainEstimate(
             self.draws,
             parameters=self._parameters,
@@ -109,11 +108,9 @@ class Averager:
             "topic_word_variance": widened(means["topic_word_variance"], size, axis=0),
             "step_counts": widened(widened(means["step_counts"], size), size, axis=0),
         }
-        self._parameters[GLOBAL_WEIGHTS] = widened(self._parameters[GLOBAL_WEIGHTS], size)
         self.traces["topic_sizes"] = list(widened(np.array(self.traces["topic_sizes"]), size))
-        if self._phrases is not None:
-            is_shared, eta = "base_word" in self._parameters, self._parameters["eta"]
-            self._phrases = widened_tables(self._phrases, size, is_shared, eta[1] / eta.sum())
+        widen = family_of(self.model).widened
+        self._parameters, self._phrases = widen(self._parameters, self._phrases, size)
 
     def _add_topics(self, draw: TopicDraw) -> None:
         moments = self._means["topic_word"], self._means["topic_word_variance"]
@@ -124,11 +121,11 @@ class Averager:
             _move_moments(*moments, first, block, draw.smoothing, scales, spreads, 1 / self.draws)
 
 
-def _label_free(model: Model, parameters: Arrays, totals: Totals) -> dict[str, Any]:
-    sizes, step_counts = totals
+def _label_free(family: Family, parameters: Arrays, totals: Totals) -> dict[str, Any]:
+    (sizes, step_counts), model = totals, family.model
     traces = {"topic_sizes": np.sort(sizes)[::-1] / (sizes.sum() or 1)}
-    # Marks decide which words take steps, so one draw may have none while the next has some.
-    if step_counts.any() or has_marks(model):
+    # Words from other sources take no step, so one draw may have none while the next has some.
+    if step_counts.any() or family.other_sources:
         traces["self_transition_rate"] = np.trace(step_counts) / max(step_counts.sum(), 1)
     for name, value in parameters.items():
         if name in model.prior_names and name not in model.learned_priors:
@@ -136,9 +133,8 @@ def _label_free(model: Model, parameters: Arrays, totals: Totals) -> dict[str, A
         if value.ndim == 0:
             traces[name] = value
         elif name not in model.prior_names:
-            # Its axes may run over topics, so only what ignores their order is safe.
-            traces |= {} if needs_own_kernels(model) else {f"{name}_largest": value.max()}
-        elif name not in model.proportional_priors:
+            traces |= family.parameter_traces(name, value)
+        elif not model._prior(name).is_proportional:
             traces[f"{name}_total"] = value.sum(-1).mean()
     return traces
 

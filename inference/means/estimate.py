@@ -17,10 +17,8 @@ class Position(NamedTuple):
 
     sweeps: int
     topics: np.ndarray
-    drawn: np.ndarray
     priors: Priors
-    marks: np.ndarray | None = None
-    upper: np.ndarray | None = None
+    arrays: Arrays  # the family's `state_arrays`
 
 
 class PhraseTables(NamedTuple):

@@ -85,6 +85,9 @@ class BaselineFit(Fitted):
     def _has_words(self) -> np.ndarray:
         return self.lengths > 0
 
+    def _saved(self) -> tuple[dict[str, Any], None]:
+        return {"content": self._arrays() | {"seed": self.seed}}, None
+
     def _arrays(self) -> dict[str, np.ndarray]:
         return {
             each.name: getattr(self, each.name) for each in fields(self) if each.type is np.ndarray
@@ -94,5 +97,4 @@ class BaselineFit(Fitted):
 def described_by(corpus: Corpus) -> tuple[Any, Any, Any, Any, Any]:
     """The fields of a fit, from `vocabulary` to `word_counts`."""
     lengths = np.diff(corpus.tokens.document_token_offsets)
-    totals = corpus.tokens.word_counts(len(corpus.vocabulary))
-    return corpus.vocabulary, corpus.preprocess, corpus.ids, lengths, totals
+    return corpus.vocabulary, corpus.preprocess, corpus.ids, lengths, corpus._word_counts

@@ -3,11 +3,14 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from ...analysis import documents as by_document
+from ...analysis import words as by_word
+from ...analysis.tables import listed
 from ...common.checks import check_seed
 from ...common.display import card, counted
 from ...common.errors import InputError
@@ -21,18 +24,14 @@ from ...corpus.response import Response
 from ...models.base import Model, order_needed_by
 from ...models.priors import SMALLEST_PRIOR
 from ...models.seeds import find_seed_words
-from .baseline import BaselineFit
+from ..family import Running, registered
 from ..means.documents import widened
 from ..means.estimate import ChainEstimate
-from .fitted import Fitted
 from ..methods import Gibbs, Method
 from ..scoring import new_documents
-from ...analysis import documents as by_document
-from ..families.phrases import fit as by_order
-from ..families.supervised import tables as by_response
-from ..families.structure import fit as by_structure
-from ...analysis import words as by_word
-from ..families.supervised import prediction
+from .baseline import BaselineFit
+from .fitted import Fitted
+from .saving import fit_content
 from .validation import validate_fit
 
 if TYPE_CHECKING:
@@ -67,17 +66,23 @@ class Fit(Fitted):
     distinctive_words = by_word.distinctive_words
     word_intervals = by_word.word_intervals
     senses = by_word.senses
-    top_phrases = by_order.top_phrases
-    syntax_classes = by_order.syntax_classes
-    upper_topics = by_structure.upper_topics
-    correlations = by_structure.correlations
     typical_sentences = by_document.typical_sentences
     similar_documents = by_document.similar_documents
     shares_by = by_document.shares_by
-    topic_times = by_response.topic_times
-    topic_weights = by_response.topic_weights
-    phrases_by_period = by_response.phrases_by_period
-    predict = prediction.predict
+
+    _learns_correlations: ClassVar[bool] = False
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Only for a name that is missing. It says which models' fits have it."""
+            if (
+                name.startswith("_")
+                or hasattr(type(self), name)
+                or name in self.__dataclass_fields__
+            ):
+                return object.__getattribute__(self, name)
+            raise AttributeError(_lacks(self, name))
 
     def __repr__(self) -> str:
         return f"<Fit: {self._title}>"
@@ -85,8 +90,8 @@ class Fit(Fitted):
     def _repr_html_(self) -> str:
         words = by_word.used_top_words(self, 8).map(", ".join)
         table = pd.DataFrame({"share": self.topic_shares, "top words": words})
-        if self.estimate.phrases is not None:
-            table["top phrases"] = by_order.listed(self.top_phrases(4)).map(", ".join)
+        if (phrases := self._topic_phrases(4)) is not None:
+            table["top phrases"] = listed(phrases).map(", ".join)
         if self.model.seed_words:
             table.insert(0, "name", pd.Series([name for name, _ in self.model.seed_words]))
         note = f"{self.method}, seed {self.seed}. Topics of chain {self.representative_chain}."
@@ -95,8 +100,6 @@ class Fit(Fitted):
     @property
     def finished(self) -> bool:
         """False for a Gibbs run that was stopped early, which `resume` can finish."""
-        if self.response is not None and self.response.calibration is None:
-            return False
         if not isinstance(self.method, Gibbs):
             return True
         return all(chain.draws == self.method.draws for chain in self.chains)
@@ -208,6 +211,10 @@ class Fit(Fitted):
             rows = self.estimate.own_transitions(self._position(document), self.step_offsets)
         return pd.DataFrame(rows / rows.sum(1, keepdims=True), *map(self._topics, ("from", "to")))
 
+    def correlations(self) -> pd.DataFrame:
+        """Between the topics' shares of the training documents."""
+        return self.document_topic[self._has_words].corr().fillna(0)
+
     def transform(
         self,
         documents: Corpus | Iterable[str | None],
@@ -224,9 +231,24 @@ class Fit(Fitted):
         check_seed(seed)
         aligned = self._aligned(documents)
         counts = new_documents.topic_tokens(
-            self.model, self.estimate, aligned.tokens, seed, workers, progress
+            self.model, self.estimate, aligned.tokens, Running(seed, workers, progress)
         )
         return aligned.noted(self._shares(counts, aligned.ids))
+
+    def _topic_phrases(self, n: int) -> pd.DataFrame | None:
+        """For a list of the topics, if the model has phrases."""
+        return None
+
+    def _topic_notes(self) -> list[str] | None:
+        """For the same: a few words on each topic, if the model has more to say of it."""
+        return None
+
+    def _upper_level(self) -> tuple[pd.DataFrame, pd.Series] | None:
+        """Any upper topics' mixtures of the topics, and a new document's mean mixture of those."""
+        return None
+
+    def _saved(self) -> tuple[dict[str, Any], Any]:
+        return fit_content(self), self.idata
 
     @property
     def _topic_word(self) -> np.ndarray:
@@ -254,10 +276,26 @@ class Fit(Fitted):
         return pd.DataFrame(tokens / tokens.sum(1, keepdims=True), id_index(ids), self._topics())
 
     def _labelled(self, name: str, value: np.ndarray) -> Any:
-        axes = [pd.Index(each, name=axis) for axis, each in self.model._prior_axes(name).items()]
+        axes = [
+            pd.Index(each, name=axis)
+            for axis, each in self.model._prior(name).axes(self.model).items()
+        ]
         if value.ndim == 2:
             return pd.DataFrame(value, *axes, copy=True)
         return pd.Series(value, *axes, name=name, copy=True) if value.ndim else float(value)
+
+
+def check_offers(fit: Any, name: str) -> None:
+    """For a function that needs this method of a fit."""
+    check_fit(fit)
+    if not hasattr(fit, name):
+        raise InputError(_lacks(fit, name))
+
+
+def _lacks(fit: Fit, name: str) -> str:
+    others = [model for model, each in registered().items() if hasattr(each.family.fit_class, name)]
+    cure = f" Fit one of {', '.join(others)}." * bool(others)
+    return f"A fit of {type(fit.model).__name__} has no {name}.{cure}"
 
 
 def check_any_fit(fit: Any) -> None:

@@ -3,20 +3,27 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from ...analysis.tables import highest
 from ...common.checks import check_integer, listing
 from ...common.errors import InputError
 from ...common.files import PathLike
 from ...corpus.preprocess import Preprocess
+from ..family import family_of
+from .saving import save
 
 
 class Fitted(ABC):
+    model: Any
     vocabulary: tuple[str, ...]
     preprocess: Preprocess | None
     ids: tuple[Hashable, ...]
+
+    _for_no_words: ClassVar[str] = "the corpus's shares"  # what `transform` gives such a document
 
     @property
     def num_topics(self) -> int:
@@ -39,13 +46,19 @@ class Fitted(ABC):
         The file is not anonymous. It holds the ids, the vocabulary and any boilerplate, and a
         phrase model's pairs of words can give away whole sentences.
         """
-        from .saving import save
-
         return save(self, path)
 
     @property
     @abstractmethod
     def _topic_word(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def _saved(self) -> tuple[dict[str, Any], Any]:
+        """What its file holds besides the shared header, and any traces for ArviZ."""
+
+    @property
+    def _family(self) -> Any:
+        return family_of(self.model)
 
     def _highest_words(self, scores: np.ndarray, n: int) -> pd.DataFrame:
         check_integer("n", n)
@@ -62,7 +75,3 @@ class Fitted(ABC):
 
     def _topics(self, name: str = "topic") -> pd.Index:
         return pd.RangeIndex(self.num_topics, name=name)
-
-
-def highest(scores: np.ndarray, n: int) -> np.ndarray:
-    return np.argsort(-scores, axis=1, kind="stable")[:, :n]

@@ -1,4 +1,4 @@
-"""A fit as one netCDF file. docs/saving.md describes the format."""
+"""Opening a saved fit of any format. docs/saving.md describes the format."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import fields
@@ -10,42 +10,16 @@ from ...common.errors import InputError
 from ...common.files import PathLike
 from ...corpus.copies import Sketch
 from ...corpus.response import Response
-from ...corpus.settings import decoded, described, described_preprocess, encoded, encoded_ids, rebuilt, rebuilt_preprocess
+from ...corpus.settings import decoded, described, encoded, rebuilt, rebuilt_preprocess
 from ...models.base import Baseline, Model
-from ...models.baselines import BASELINES
 from ...models.transitions import TRANSITIONS
-from ...models.zoo import ZOO, is_built_in
-from . import netcdf
-from ..families.baselines.family import FITS
-from .baseline import BaselineFit
+from ..family import Family, family_of, registered
 from ..means.estimate import ChainEstimate, PhraseTables, Position
 from ..methods import METHODS
+from . import netcdf
 from .fit import Fit
+from .saving import PLAIN_FIELDS
 from .validation import DamagedFit, validate_fit
-
-_PLAIN_FIELDS = ("seed", "word_counts", "checksums", "step_offsets", "fingerprint", "warm_started")
-_RECORDS: dict[str, Any] = {"position": Position, "phrases": PhraseTables}
-
-
-def save(fit: Any, path: PathLike) -> Path:
-    is_baseline = isinstance(fit, BaselineFit)
-    header = {
-        "model": described(fit.model) | {"built_in": is_baseline or is_built_in(fit.model)},
-        "preprocess": fit.preprocess and described_preprocess(fit.preprocess),
-        "vocabulary": fit.vocabulary,
-        "ids": encoded_ids(fit.ids),
-    }
-    if is_baseline:
-        return netcdf.write(path, header | {"content": fit._arrays() | {"seed": fit.seed}})
-    content = {name: getattr(fit, name) for name in _PLAIN_FIELDS}
-    content |= {f"chain{number}": _chain_content(chain) for number, chain in enumerate(fit.chains)}
-    content["response"] = fit.response and fit.response._asdict() | {"classes": None}
-    content["sketch"] = fit.sketch and fit.sketch._asdict()
-    content["period_words"] = fit.period_words
-    header["classes"] = fit.response and encoded_ids(fit.response.classes)
-    return netcdf.write(
-        path, header | {"method": described(fit.method), "content": content}, fit.idata
-    )
 
 
 def load(
@@ -79,9 +53,9 @@ def open_fit(path: PathLike, model: Any, functions: dict[str, Any] | None) -> An
             preprocess = rebuilt_preprocess(header["preprocess"], functions, path, cure)
         shared = {"vocabulary": tuple(header["vocabulary"]), "ids": decoded(header["ids"])}
         shared |= {"model": _model(header["model"], model, path), "preprocess": preprocess}
-        if isinstance(shared["model"], Baseline):
-            return FITS[header["model"]["class"]](**shared, **header["content"])
-        fit = _fit(header, shared)
+        if not (family := family_of(shared["model"])).is_generative:
+            return family.fit_class(**shared, **header["content"])
+        fit = _fit(header, shared, family)
         validate_fit(fit)
     except DamagedFit as error:
         raise damaged from error
@@ -92,31 +66,27 @@ def open_fit(path: PathLike, model: Any, functions: dict[str, Any] | None) -> An
     return fit
 
 
-def _chain_content(chain: ChainEstimate) -> dict[str, Any]:
-    content = {each.name: getattr(chain, each.name) for each in fields(chain)}
-    if chain.transition is not None:
-        content["transition"] = {type(chain.transition).__name__: chain.transition._asdict()}
-    return content | {name: content[name] and content[name]._asdict() for name in _RECORDS}
-
-
-def _chain(content: dict[str, Any]) -> ChainEstimate:
+def _chain(content: dict[str, Any], family: Family) -> ChainEstimate:
     if content["transition"] is not None:
         ((kind, arrays),) = content["transition"].items()
         content["transition"] = TRANSITIONS[kind](**arrays)
-    for name, record in _RECORDS.items():  # formats 1 and 2 have no "phrases"
-        content[name] = content.get(name) and record(**content[name])
+    if (saved := content["position"]) is not None:
+        arrays = {name: saved[name] for name in family.state_arrays}
+        content["position"] = Position(saved["sweeps"], saved["topics"], saved["priors"], arrays)
+    phrases = content.get("phrases")  # formats 1 and 2 have none
+    content["phrases"] = phrases and PhraseTables(**phrases)
     return ChainEstimate(**content)
 
 
 def _model(description: dict[str, Any], given: Any, path: Path) -> Any:
     name = description["class"]
-    if given is None and not description["built_in"]:
+    if given is None and not (description["built_in"] and name in registered()):
         raise InputError(
             f"{path.name} holds a {name}, which is not part of topiczoo. "
             f"Give its class: tz.load(path, model={name})."
         )
     kind: Any = (
-        (ZOO | BASELINES)[name]
+        registered()[name].model
         if given is None
         else given
         if isinstance(given, type)
@@ -137,16 +107,16 @@ def _model(description: dict[str, Any], given: Any, path: Path) -> Any:
     return rebuilt(kind, description)
 
 
-def _fit(header: dict[str, Any], shared: dict[str, Any]) -> Fit:
+def _fit(header: dict[str, Any], shared: dict[str, Any], family: Family) -> Fit:
     content, method = header["content"], header["method"]
     method = rebuilt(METHODS[method["class"].lower()], method)
     response = content.get("response")  # formats 1 to 3 have none
-    return Fit(
+    return family.fit_class(
         response=response and Response(**response | {"classes": decoded(header["classes"])}),
         sketch=content.get("sketch") and Sketch(**content["sketch"]),  # from format 6
         period_words=content.get("period_words"),  # formats 1 to 5 have none
         method=method,
-        chains=tuple(_chain(content[f"chain{number}"]) for number in range(method.chains)),
+        chains=tuple(_chain(content[f"chain{number}"], family) for number in range(method.chains)),
         **shared,
-        **{name: content[name] for name in _PLAIN_FIELDS},
+        **{name: content[name] for name in PLAIN_FIELDS},
     )

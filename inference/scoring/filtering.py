@@ -12,7 +12,17 @@ import numpy as np
 
 from ..compiled.draws import new_key, uniform
 from ..compiled.jit import inlined, kernel
-from .particles import COUNT, TOKENS, SparseParticles, copy, entry_at, entry_for, last_topic, reset, weigh
+from .particles import (
+    COUNT,
+    TOKENS,
+    SparseParticles,
+    copy,
+    entry_at,
+    entry_for,
+    last_topic,
+    reset,
+    weigh,
+)
 from .shared_rows import SharedRows, prior_mass, topic_at
 from .urn import Urn
 

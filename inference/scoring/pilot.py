@@ -3,7 +3,17 @@
 import numpy as np
 
 from ..compiled.jit import kernel
-from ..compiled.vectors import LANES, at_most, floats, in_lanes, lane_zeros, load, store, total, zeros
+from ..compiled.vectors import (
+    LANES,
+    at_most,
+    floats,
+    in_lanes,
+    lane_zeros,
+    load,
+    store,
+    total,
+    zeros,
+)
 
 
 def guess_mixture(

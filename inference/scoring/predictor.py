@@ -4,14 +4,12 @@ import math
 
 import numpy as np
 
-from ...models.base import Model
-from ...models.priors import Priors
 from ..compiled.vectors import in_lanes
 from .annealing import anneal, expected_tokens
 from .document import RUNS, Document
 from .filtering import filtered_tokens, run_filter, sample_paths
 from .prior_sampling import sample_prior
-from .urn import urn_of
+from .urn import Urn
 from .word_rows import WordRows
 
 # What one run spends at an effort of 1.
@@ -24,9 +22,9 @@ class Predictor:
     """One chain's topics and priors, ready to be applied to any document."""
 
     def __init__(
-        self, model: Model, topic_word: np.ndarray, priors: Priors, seed: int, chain: int = 0
+        self, urn: Urn, unit: str, topic_word: np.ndarray, seed: int, chain: int = 0
     ) -> None:
-        self._urn, self._by_word = urn_of(model, priors), model.unit == "word"
+        self._urn, self._by_word = urn, unit == "word"
         self._seed, self._chain, self._num_topics = seed, chain, len(topic_word)
         self._logs = WordRows(topic_word, _log)
         if self._by_word:

@@ -2,57 +2,41 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from ...corpus.tokens import Tokens
+from ...corpus.tokens import Steps, Tokens
 from ...models.base import Model
-from ...models.disclda import DiscLDA
-from ...models.hmmlda import HMMLDA
-from ...models.lda import LDA
-from ...models.phrase_model import PhraseModel
-from ...models.zoo import has_structure, is_built_in
 from ..compiled.draws import new_key
 from ..compiled.jit import kernel
+from ..family import family_of
 from ..means.estimate import ChainEstimate
-from .document import documents_of
-from ..families.phrases.writer import PhraseWriter
-from ..families.structure.annealing import TreeAnnealer
-from .urn import Particles, Urn, advance, reset, urn_of
+from .urn import Particles, Urn, advance, reset
 
 
 def replicas(
     model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
 ) -> Iterator[Tokens]:
     """Endless copies of the documents. Each draws its own mixtures, transitions and words."""
-    draw = (
-        _from_topics if is_built_in(model) and not isinstance(model, HMMLDA) else _from_declaration
-    )
-    return (replace(tokens, words=w.astype(np.uint32)) for w in draw(model, estimate, tokens, rng))
+    drawn = family_of(model).replicas(estimate, tokens, rng)
+    return (replace(tokens, words=words.astype(np.uint32)) for words in drawn)
 
 
-def _from_topics(
-    model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
+def words_for(
+    paths: Iterator[np.ndarray], topic_word: np.ndarray, steps: Steps, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
-    source = _from_classes if isinstance(model, DiscLDA) else _from_urn
-    paths = (_from_trees if has_structure(model) else source)(model, estimate, tokens, rng)
-    if isinstance(model, PhraseModel):
-        writer, follows = PhraseWriter(model, estimate), tokens.follows()
-        yield from (writer.words(topics, follows, new_key(rng)) for topics in paths)
-    lengths, (size, num_words) = np.diff(tokens.steps(model.unit)[0]), estimate.topic_word.shape
+    """For each draw of the steps' topics, a word for each token."""
+    lengths, (size, num_words) = np.diff(steps.token_offsets), topic_word.shape
     # Topic k's cumulative probabilities run from k to k + 1, so one search serves all the topics.
-    cumulative = (np.minimum(estimate.topic_word.cumsum(1), 1) + np.arange(size)[:, None]).ravel()
+    cumulative = (np.minimum(topic_word.cumsum(1), 1) + np.arange(size)[:, None]).ravel()
     for topics in paths:
         by_token = np.repeat(topics, lengths)
         cells = cumulative.searchsorted(by_token + rng.random(len(by_token)), side="right")
         yield np.minimum(cells - by_token * num_words, num_words - 1)
 
 
-def _from_urn(
-    model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    urn, offsets = urn_of(model, estimate.parameters), tokens.step_offsets(model.unit)
+def paths_from_urn(urn: Urn, offsets: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Endless draws of each step's topic. `offsets` are the documents'."""
     flat = np.ones(urn.rows.shape[1])
     particles, topics = Particles.allocate(1, urn, offsets[-1]), np.empty(offsets[-1], np.int64)
     while True:
@@ -60,29 +44,7 @@ def _from_urn(
         yield topics
 
 
-def _from_classes(
-    model: Any, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    shares, lengths = estimate.parameters["class_shares"], np.diff(tokens.document_token_offsets)
-    topics, sides = model._blocks(len(shares))
-    own = replace(estimate, parameters={"alpha": estimate.parameters["alpha"][sides]})
-    for places in _from_urn(LDA(len(sides)), own, tokens, rng):
-        yield topics[rng.choice(len(shares), len(lengths), p=shares).repeat(lengths), places]
-
-
-def _from_trees(
-    model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    trees = [
-        TreeAnnealer(model, estimate.parameters, each, np.ones((length, model.num_topics)))
-        for each in documents_of(tokens, model.unit)
-        if (length := len(each.words))
-    ]
-    while True:
-        yield np.concatenate([tree.from_prior(rng) for tree in trees], dtype=np.int64)
-
-
-def _from_declaration(
+def from_declaration(
     model: Model, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     import jax

@@ -4,10 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...models.base import Model
-from ...models.markov_model import MarkovModel
-from ...models.nonparametric import concentrations
-from ...models.priors import Priors
 from ..compiled.draws import uniform
 from ..compiled.jit import inlined
 
@@ -24,13 +20,10 @@ class Urn(NamedTuple):
     redraw: float
     by_previous: bool
 
-
-def urn_of(model: Model, priors: Priors) -> Urn:
-    if isinstance(model, MarkovModel):
-        rows = np.vstack([priors["alpha"], priors["gamma"]])
-        return Urn(rows, rows.sum(1), 1.0, by_previous=True)
-    rows = np.array(concentrations(priors), float, ndmin=2)
-    return Urn(rows, rows.sum(1), float(priors.get("epsilon", 1.0)), by_previous=False)
+    @classmethod
+    def of_mixture(cls, concentrations: np.ndarray, redraw: float = 1.0) -> "Urn":
+        rows = np.array(concentrations, float, ndmin=2)
+        return cls(rows, rows.sum(1), redraw, by_previous=False)
 
 
 class Particles(NamedTuple):

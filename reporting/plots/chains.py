@@ -10,12 +10,9 @@ from ...common.errors import InputError
 from ...evaluation.diagnostics import scalar_traces
 from ...evaluation.topic_counts import COUNTS
 from ...inference.results.fit import Fit, check_fit
-from ...models.nonparametric import learns_topics
 from ..colours import GREY, LINE_COLOURS
 from .canvas import chosen, panels
 
-_MAIN_TRACES = ("log_joint", "self_transition_rate", "largest_topic")
-_OF_A_PROCESS = ("log_joint", *COUNTS)
 _BINS = 10
 
 
@@ -91,5 +88,5 @@ def _chosen_traces(fit: Fit, names: str | Iterable[str] | None) -> dict[str, np.
 
 def main_traces(fit: Fit) -> list[str]:
     """None for an optimiser."""
-    found, wanted = scalar_traces(fit), _OF_A_PROCESS if learns_topics(fit.model) else _MAIN_TRACES
+    found, wanted = scalar_traces(fit), fit._family.main_traces
     return [name for name in wanted if name in found and "log_joint" in found]

@@ -15,9 +15,10 @@ from ...common.display import written
 from ...common.errors import InputError
 from ...corpus.corpus import Corpus
 from ...corpus.response import DATED, Response
-from ...inference.families.supervised.tables import class_shares, dated
+from ...inference.families.supervised.fit import LabelFit, NTOTFit, TimeFit
 from ...inference.families.supervised.scores import nearest
-from ...inference.results.fit import Fit, check_fit
+from ...inference.families.supervised.tables import class_shares, response_of
+from ...inference.results.fit import check_offers
 from ..colours import LINE_COLOURS
 from .canvas import check_rows, chosen, panels, plain
 from .topics import chosen_topics, date_ticks, topic_panels
@@ -26,10 +27,10 @@ _DEFAULT_TOPICS, _DEFAULT_CLASSES, _MOST_BARS = 12, 24, 40
 _LEAST_SHARE = 0.01  # of a class. A topic that it hardly uses does little, whatever its weight.
 
 
-def topic_times(fit: Fit, topics: int | Iterable[int] | None = None) -> Figure:
+def topic_times(fit: TimeFit, topics: int | Iterable[int] | None = None) -> Figure:
     """Each topic's Beta over the histogram of its tokens. By default the 12 largest, by time."""
-    check_fit(fit)
-    response, has_words = dated(fit), fit._has_words
+    check_offers(fit, "topic_times")
+    response, has_words = response_of(fit), fit._has_words
     if topics is None:
         largest = fit.topic_shares.nlargest(_DEFAULT_TOPICS).index
         topics = fit.topic_times()["median"][largest].sort_values(kind="stable").index
@@ -61,13 +62,13 @@ def topic_times(fit: Fit, topics: int | Iterable[int] | None = None) -> Figure:
     figure.legend(
         *grid[0].get_legend_handles_labels(), loc="outside upper left", ncols=2, frameon=False
     )
-    figure.supxlabel(f"share of the topic, by {plain(vars(fit.model)['time'])}", size=10)
+    figure.supxlabel(f"share of the topic, by {plain(fit._family.column)}", size=10)
     return figure
 
 
-def phrases_by_period(fit: Fit, corpus: Corpus, periods: int = 6, n: int = 8) -> Figure:
+def phrases_by_period(fit: NTOTFit, corpus: Corpus, periods: int = 6, n: int = 8) -> Figure:
     """`fit.phrases_by_period`, with a panel for each period."""
-    check_fit(fit)
+    check_offers(fit, "phrases_by_period")
     if (table := fit.phrases_by_period(corpus, periods, n)).empty:
         raise InputError("None of the fit's phrases recurs within a period. Ask for fewer periods.")
     by_period = [own for _, own in table.groupby("period")]
@@ -76,7 +77,7 @@ def phrases_by_period(fit: Fit, corpus: Corpus, periods: int = 6, n: int = 8) ->
     figure, grid = panels(len(by_period), 3.4, 0.8 + 0.22 * rows)
     for axes, own in zip(grid, by_period, strict=True):
         ends = dict.fromkeys(
-            written(own[end].iloc[0], dated(fit).scale) for end in ("start", "end")
+            written(own[end].iloc[0], response_of(fit).scale) for end in ("start", "end")
         )
         _bars(axes, " to ".join(ends), own.set_index("phrase")["uses"], rows, 24)
         axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
@@ -84,12 +85,12 @@ def phrases_by_period(fit: Fit, corpus: Corpus, periods: int = 6, n: int = 8) ->
     return figure
 
 
-def topic_weights(fit: Fit, classes: Iterable[Hashable] | None = None, n: int = 5) -> Figure:
+def topic_weights(fit: LabelFit, classes: Iterable[Hashable] | None = None, n: int = 5) -> Figure:
     """For each class, its `n` weightiest topics among those that hold 1% of it.
 
     By default, the 24 largest classes. For a number, the `n` highest and lowest topics.
     """
-    check_fit(fit)
+    check_offers(fit, "topic_weights")
     check_integer("n", n)
     weights = fit.topic_weights().rename(lambda k, labels=fit.topic_labels: f"{k}: {labels[k]}")
     assert fit.response is not None

@@ -4,11 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...common.checks import check_integer
 from ...analysis.tables import listed
-from ...inference.families.structure.fit import upper_shares
 from ...analysis.words import used_top_words
-from ...inference.results.fit import Fit, check_fit
+from ...common.checks import check_integer
+from ...inference.results.fit import Fit, check_fit, check_offers
 from ..colours import GREY, LINE_COLOURS
 from .canvas import check_rows, panels, plain
 from .nodes import arc, in_order, node, topic_rows
@@ -23,9 +22,11 @@ def upper_topics(fit: Fit, *, most: int = 8) -> Figure:
 
     Each upper topic leads to its main topic, and to up to three more that have 10% of it.
     """
-    check_fit(fit)
+    check_offers(fit, "upper_topics")
     check_integer("most", most)
-    weights, shares = fit.upper_topics().to_numpy(), upper_shares(fit).nlargest(most)
+    upper_level = fit._upper_level()
+    assert upper_level is not None
+    weights, shares = upper_level[0].to_numpy(), upper_level[1].nlargest(most)
     children = {}
     for upper in shares.index:
         main, *others = np.argsort(-weights[upper], kind="stable")[:_EDGES_PER_UPPER_TOPIC]

@@ -2,17 +2,17 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from ....analysis.documents import compared
 from ....common.errors import InputError
 from ....corpus.corpus import Corpus
 from ....corpus.labels import id_index
 from ....corpus.limits import check_free_memory
 from ....models.baselines import LSA
-from ....analysis.documents import compared
 from ...results.baseline import BaselineFit, described_by
 
 _NEGLIGIBLE = 1e-7  # beside the largest singular value
@@ -52,6 +52,8 @@ class LSAFit(BaselineFit):
         """The rows of V S at length 1, or zeros for a word outside these dimensions."""
         is_inside = np.linalg.norm(self.by_word, axis=0) > _NEGLIGIBLE
         return unit(self.by_word.T * self.strengths) * is_inside[:, None]
+
+    _for_no_words: ClassVar[str] = "zeros"
 
     def _folded_in(self, counts: Any) -> np.ndarray:
         matrix = _weighted(counts, self.model.weighting, self.word_weights)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ....analysis.documents import compared
 from ....common.errors import AccuracyWarning, warn
 from ....corpus.corpus import Corpus
 from ....corpus.limits import check_free_memory
@@ -15,9 +16,8 @@ from ....models.baselines import PLSA
 from ...compiled.draws import Purpose, stream
 from ...compiled.jit import kernel
 from ...methods import EM
-from ....analysis.documents import compared
-from ...workers import progress_bar
 from ...results.baseline import BaselineFit, described_by
+from ...workers import progress_bar
 
 _HELD_OUT, _PATIENCE = 0.1, 10  # of the tokens, and steps
 _OWN_WEIGHTS = np.linspace(0.025, 0.975, 20)[:, None]

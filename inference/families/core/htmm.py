@@ -14,6 +14,7 @@ from ...gibbs.proposal import Proposal, offer_topic, settle
 from ...gibbs.scores import prior_score
 from ...gibbs.state import Sampler, State
 from ...gibbs.text import Text
+from ...means.estimate import Arrays
 
 # Extreme priors give weights from 1e-9 to 1e59. Times this, they all fit in float32.
 _SHRINK = 1e-28
@@ -29,7 +30,19 @@ class _Urn(NamedTuple):
 
 
 class HTMMSampler(Sampler):
-    keeps_topics = True
+    def first_arrays(self) -> Arrays:
+        return {"drawn": np.ones(self.text.num_steps, bool)}
+
+    def fit_arrays(self, topics: np.ndarray) -> Arrays:
+        return {"drawn": self.is_first | (topics != np.roll(topics, 1))}
+
+    def drawn(self, state: State) -> np.ndarray:
+        return state.arrays["drawn"]
+
+    def trials(self, state: State) -> dict[str, tuple[int, int]]:
+        """A document's first sentence always draws, so it is no trial."""
+        drawn, firsts = (int(np.count_nonzero(each)) for each in (self.drawn(state), self.is_first))
+        return {"epsilon": (drawn - firsts, self.text.num_steps - drawn)}
 
     def sweep(self, state: State, key: np.uint64) -> None:
         counts, alpha = state.counts, np.array(state.priors["alpha"])
@@ -40,7 +53,9 @@ class HTMMSampler(Sampler):
             scores = lane_zeros(alpha.shape, np.int16, RUN)
             urn = urn._replace(prior=lane_zeros(alpha.shape), scores=scores)
         priors = alpha.sum(), float(state.priors["epsilon"])
-        _sweep(self.text, counts, emission, proposal, state.topics, state.drawn, urn, priors, key)
+        _sweep(
+            self.text, counts, emission, proposal, state.topics, self.drawn(state), urn, priors, key
+        )
 
     def mean_transition(self, state: State, documents: slice) -> KeepOrRedraw:
         return KeepOrRedraw.shared(self.mean_theta(state, documents), state.priors["epsilon"])

@@ -6,7 +6,17 @@ import numpy as np
 
 from ...compiled.draws import random_bits
 from ...compiled.jit import inlined, kernel
-from ...compiled.vectors import LANES, RUN, WIDE, in_lanes, lane_zeros, load, load_like, load_wide, store
+from ...compiled.vectors import (
+    LANES,
+    RUN,
+    WIDE,
+    in_lanes,
+    lane_zeros,
+    load,
+    load_like,
+    load_wide,
+    store,
+)
 from ...gibbs.counts import Counts
 from ...gibbs.emission import Emission, redraw_sentence, wide_part
 from ...gibbs.proposal import Proposal, offer_topic, settle

@@ -12,18 +12,17 @@ from ....common.errors import InputError
 from ....corpus.limits import check_free_memory
 from ....models.base import MOST_TOPICS
 from ....models.hdp import HDP
-from ....models.nonparametric import NonparametricModel
-from ....models.zoo import has_marks
 from ...compiled.draws import new_key
 from ...compiled.vectors import padded_size
-from ...warm_start import WarmStart
-from ...workers import Tick
+from ...family import family_of
 from ...gibbs.chain import Chain
 from ...gibbs.counts import Counts
 from ...gibbs.shard import Shard
-from ...gibbs.start import PILOT_SWEEPS, keep_pilot, mark
-from .sampler import WEIGHTS
+from ...gibbs.start import PILOT_SWEEPS, keep_pilot
+from ...warm_start import WarmStart
+from ...workers import Tick
 from .opening import STAGES, SWEEPS_PER_STAGE, merge_copies, open_topics, reopened
+from .sampler import WEIGHTS
 
 ROWS = "rows"  # among the priors: each slot's row, or -1
 
@@ -34,10 +33,8 @@ _LEAST_ROOM, _ROOM_PER_FLEETING_TOPIC, _FLEETING_SIZE = 12, 2, 3
 class GrowingChain(Chain):
     def start(self, init: WarmStart | None, tick: Tick) -> None:
         model, rng, group = self._context.model, self._starting_stream(), self.group
-        assert isinstance(model, NonparametricModel)
-        plain = replace(
-            self._context, model=HDP(alpha=model.alpha, beta=model.beta, gamma=model.gamma)
-        )
+        fixed = {name: getattr(model, name) for name in HDP.prior_names}
+        plain = replace(self._context, family=family_of(HDP(**fixed)))
         pilot = GrowingChain(plain, group, int(new_key(rng)), self.number)
         pilot.priors = open_topics(self._context, group, rng, tick, init)
         pilot.priors[ROWS] = np.full(pilot._num_slots(), -1)
@@ -48,9 +45,8 @@ class GrowingChain(Chain):
                 tick()
             pilot.priors |= group.change(merge_copies, pilot.priors, group.keys(rng))[0]
         group.read(keep_pilot)
-        if has_marks(model):
-            group.read(mark, group.keys(rng))
-        self.sweeps, self.priors = 0, pilot.priors
+        self.sweeps, context = 0, self._context
+        self.priors = context.family.complete_start(context, group, pilot.priors, rng, init)
         self._recount()
         self.priors = reopened(group, self.priors, rng)  # phrases may have emptied a topic
         self.discard_draws()

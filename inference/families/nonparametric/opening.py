@@ -12,17 +12,17 @@ from ....corpus.tokens import owners
 from ....models.lda import LDA
 from ....models.priors import Priors
 from ...compiled.draws import new_key
-from ...warm_start import WarmStart
-from ...workers import Tick
-from ...gibbs.counts import Counts
-from ...gibbs.merging import merge_gains
+from ...family import family_of
 from ...gibbs.context import RunContext
+from ...gibbs.counts import Counts
+from ...gibbs.group import ShardGroup
+from ...gibbs.merging import merge_gains
 from ...gibbs.shard import Shard
 from ...gibbs.start import first_topics
-from ...warm_start import starting_priors
 from ...gibbs.state import State
-from ...gibbs.group import ShardGroup
 from ...gibbs.text import Text
+from ...warm_start import WarmStart, starting_priors
+from ...workers import Tick
 from .sampler import WEIGHTS, HDPSampler, drawn_weights
 
 STAGES, SWEEPS_PER_STAGE = 12, 8
@@ -30,13 +30,19 @@ _TOKENS_PER_TOPIC, _FEWEST_TOPICS, _MOST_TOPICS = 200, 8, 100  # of the pilot
 
 
 def open_topics(
-    context: RunContext, group: ShardGroup, rng: np.random.Generator, tick: Tick, init: WarmStart | None
+    context: RunContext,
+    group: ShardGroup,
+    rng: np.random.Generator,
+    tick: Tick,
+    init: WarmStart | None,
 ) -> Priors:
     """From LDA's topics. Leaves each shard with HDP's sampler, and the counts stale."""
     size = len(init.topic_word) if init else _pilot_size(context)
-    first_topics(replace(context, model=LDA(size)), group, rng, tick, init)
+    first_topics(replace(context, family=family_of(LDA(size))), group, rng, tick, init)
     group.read(_use_hdp)
-    return reopened(group, starting_priors(context.model, init) | {WEIGHTS: np.zeros(size + 1)}, rng)
+    return reopened(
+        group, starting_priors(context.model, init) | {WEIGHTS: np.zeros(size + 1)}, rng
+    )
 
 
 def reopened(group: ShardGroup, priors: Priors, rng: np.random.Generator) -> Priors:
@@ -54,7 +60,7 @@ def merge_copies(shard: Shard, counts: Counts, priors: Priors, keys: np.ndarray)
     gains, tokens = (gains + gains.T)[np.ix_(used[order], used[order])], tokens[order]
     gains[np.tri(len(gains), dtype=bool)] = -np.inf
     pairs = np.column_stack([tokens, tokens[gains.argmax(1)]])[:-1]
-    state, key = State(topics, None, counts, priors, {}), new_key(shard.rng(keys))
+    state, key = State(topics, counts, priors, {}, {}), new_key(shard.rng(keys))
     assert isinstance(shard.sampler, HDPSampler)
     return shard.sampler.split_or_merge(state, pairs, True, key)
 

@@ -11,16 +11,16 @@ import numpy as np
 
 from ....corpus.tokens import Tokens
 from ....models.nntm import NNTM
-from ....models.nonparametric import GLOBAL_WEIGHTS, SIZEABLE
+from ....models.nonparametric import GLOBAL_WEIGHTS, SIZEABLE, concentrations
 from ....models.priors import Priors
 from ...compiled.draws import new_key
 from ...gibbs.factors import Factor, Process
 from ...gibbs.lda import LDASampler, MixtureSampler
 from ...gibbs.mixture import Births, Mixture
+from ...gibbs.state import DrawSummary, ProcessDraws, State, UrnDraws
+from ...gibbs.tallies import tally_urns
 from ..phrases.collocation import CollocationSampler
 from ..phrases.pdlda import PDLDASampler
-from ...gibbs.state import ProcessDraws, DrawSummary, State, UrnDraws
-from ...gibbs.tallies import tally_urns
 from .split_merge import Anchors, Moves, split_or_merge
 
 # Among a chain's priors. A free slot has a weight of 0, and the rest is that of all unused topics.
@@ -50,7 +50,7 @@ class ProcessSampler(MixtureSampler):
         return (*super().factors(state), Process(int(used), log_rest))
 
     def mean_theta(self, state: State, documents: slice) -> np.ndarray:
-        priors = state.priors | _global_weights(state.priors)
+        priors = {"alpha": concentrations(state.priors | _global_weights(state.priors))}
         return super().mean_theta(state._replace(priors=priors), documents)
 
     def read(self, state: State) -> DrawSummary:
@@ -79,7 +79,7 @@ class SplittingSampler(ProcessSampler):
         weights = state.priors[WEIGHTS].copy()
         priors = tuple(float(state.priors[name]) for name in ("alpha", "beta", "gamma"))
         moves = Moves.of(self.text, state.counts, state.topics, weights, priors)
-        split_or_merge(moves, state.marks, pairs, is_bold, key)
+        split_or_merge(moves, state.arrays.get("marks"), pairs, is_bold, key)
         return {WEIGHTS: weights}
 
     @cached_property

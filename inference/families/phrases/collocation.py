@@ -19,7 +19,7 @@ class CollocationSampler(PhraseSampler, MixtureSampler):
 
     def sweep_under(self, mixture: Mixture, state: State, key: np.uint64) -> None:
         smoothing = self.smoothing(state.priors)
-        phrases = state.marks, *state.tables, smoothing, float(state.priors["omega"])
+        phrases = state.arrays["marks"], *state.tables, smoothing, float(state.priors["omega"])
         _sweep(*self.walk(), state.counts, state.topics, mixture, *phrases, key)
 
 

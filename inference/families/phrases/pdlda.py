@@ -19,7 +19,21 @@ from ...gibbs.lda import MixtureSampler
 from ...gibbs.mixture import Mixture, Rows, open_topic, use_row
 from ...gibbs.state import State
 from .sampler import PhraseSampler
-from .tables import CUSTOMERS, ROW, TABLES, Smoothing, Tables, company, link_chance, link_chances, places_of, seat, seated_weight, size_at, table_weight
+from .tables import (
+    CUSTOMERS,
+    ROW,
+    TABLES,
+    Smoothing,
+    Tables,
+    company,
+    link_chance,
+    link_chances,
+    places_of,
+    seat,
+    seated_weight,
+    size_at,
+    table_weight,
+)
 from .walk import Walk, begin_document, paired_token
 
 # A word with more of its phrase after it keeps its link, so that a long phrase costs linear time.
@@ -46,7 +60,7 @@ class PDLDASampler(PhraseSampler, MixtureSampler):
     ) -> None:
         work = _Work(
             self.text.words,
-            state.marks,
+            state.arrays["marks"],
             state.counts,
             mixture,
             state.tables.bigrams,

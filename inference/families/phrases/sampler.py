@@ -12,13 +12,26 @@ from ....corpus.tokens import Tokens, members_of, owners
 from ....models.phrase_model import PhraseModel
 from ....models.priors import Priors
 from ...compiled.jit import kernel
-from ...means.estimate import PhraseTables
-from ...means.phrases import recurring_phrases
 from ...gibbs.counts import Counts, histogram
 from ...gibbs.factors import Factor, Seating, Urns
 from ...gibbs.marked import MarkedSampler
 from ...gibbs.state import DrawSummary, State
-from .tables import BREAKS, COPIES, CUSTOMERS, LINKS, ROW, SIZE, TABLES, Pairs, Smoothing, Tables, count_table, places_of
+from ...means.estimate import Arrays, PhraseTables
+from ...means.phrases import recurring_phrases
+from .tables import (
+    BREAKS,
+    COPIES,
+    CUSTOMERS,
+    LINKS,
+    ROW,
+    SIZE,
+    TABLES,
+    Pairs,
+    Smoothing,
+    Tables,
+    count_table,
+    places_of,
+)
 from .walk import Walk
 
 OPENS_TABLE = 2
@@ -47,9 +60,9 @@ class PhraseSampler(MarkedSampler):
         by_chance = totals / len(words) * np.roll(totals, 1)
         return ((slab_of > 0) & (uses > np.maximum(_BEYOND_CHANCE * by_chance, 1))).astype(np.uint8)
 
-    def count_in(self, counts: Counts, topics: np.ndarray, marks: np.ndarray) -> Seated:
+    def count_in(self, counts: Counts, topics: np.ndarray, arrays: Arrays) -> Seated:
         """Leaves the marks as links alone, and each phrase with one topic if it must have one."""
-        words, follows = self.text.words, self.pairs.slab_of[:-1] > 0
+        words, follows, marks = self.text.words, self.pairs.slab_of[:-1] > 0, arrays["marks"]
         is_linked = follows & ((marks > 0) | (not self.has_links))
         if self.model.copies_topic:
             topics[:] = topics[~is_linked][np.cumsum(~is_linked) - 1]
@@ -67,15 +80,15 @@ class PhraseSampler(MarkedSampler):
         (base or counts).add(self.text._replace(words=words[openers]), rows[openers])
         return Seated(tables, base)
 
-    def saved_marks(self, state: State) -> np.ndarray:
-        linked, _ = self._grouped(state.marks > 0, self._rows_of(state.topics))
+    def saved_arrays(self, state: State) -> Arrays:
+        linked, _ = self._grouped(state.arrays["marks"] > 0, self._rows_of(state.topics))
         _, entries = self._entries(state.tables.bigrams, self._slabs_in_place)
-        sizes, marks = np.repeat(entries[:, SIZE], entries[:, COPIES]), state.marks.copy()
+        sizes, marks = np.repeat(entries[:, SIZE], entries[:, COPIES]), state.arrays["marks"].copy()
         marks[linked[sizes.cumsum() - sizes]] = OPENS_TABLE
-        return marks
+        return state.arrays | {"marks": marks}
 
     def drawn(self, state: State) -> np.ndarray | None:
-        return state.marks == 0 if self.model.copies_topic else None
+        return state.arrays["marks"] == 0 if self.model.copies_topic else None
 
     def factors(self, state: State) -> tuple[Factor, ...]:
         (tables, base), total = state.tables, len(self.text.words)
@@ -93,8 +106,8 @@ class PhraseSampler(MarkedSampler):
 
     def read(self, state: State) -> DrawSummary:
         (tables, base), priors = state.tables, state.priors
-        continues = np.zeros(len(state.marks), bool)
-        _find_shared(tables, self._rows_of(state.topics), state.marks, continues)
+        continues = np.zeros(len(state.arrays["marks"]), bool)
+        _find_shared(tables, self._rows_of(state.topics), state.arrays["marks"], continues)
         recurring = recurring_phrases(self.text.words, state.topics, continues)
         size = self._num_rows(state.counts)
         sparse = self._own_weights(tables, priors, size)

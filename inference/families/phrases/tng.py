@@ -11,13 +11,32 @@ from ...gibbs.mixture import Mixture, count_topic
 from ...gibbs.state import State
 from ...gibbs.tilts import move_pull, pull_without, tilted
 from .sampler import PhraseSampler
-from .tables import BREAKS, CUSTOMERS, LINKS, ROW, SIZE, Smoothing, Tables, company, link_chance, link_chances, places_of, seat, table_weight
+from .tables import (
+    BREAKS,
+    CUSTOMERS,
+    LINKS,
+    ROW,
+    SIZE,
+    Smoothing,
+    Tables,
+    company,
+    link_chance,
+    link_chances,
+    places_of,
+    seat,
+    table_weight,
+)
 from .walk import Walk, begin_document, paired_token
 
 
 class TNGSampler(PhraseSampler, MixtureSampler):
     def sweep_under(self, mixture: Mixture, state: State, key: np.uint64) -> None:
-        phrases = state.marks, state.tables.bigrams, self.smoothing(state.priors), self.has_links
+        phrases = (
+            state.arrays["marks"],
+            state.tables.bigrams,
+            self.smoothing(state.priors),
+            self.has_links,
+        )
         per_seat = mixture.weights.copy()
         _sweep(*self.walk(), state.counts, state.topics, mixture, *phrases, per_seat, key)
 

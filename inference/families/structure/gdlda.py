@@ -5,11 +5,11 @@ import numpy as np
 from ....models.gdlda import broken
 from ...compiled.draws import position_at, uniform
 from ...compiled.jit import inlined, kernel
-from ...means.documents import count_by_document
 from ...gibbs.counts import Counts
 from ...gibbs.emission import prefetch_row
 from ...gibbs.state import Sampler, State, StickDraws
 from ...gibbs.text import Text
+from ...means.documents import count_by_document
 
 
 class GDLDASampler(Sampler):

@@ -44,9 +44,11 @@ class SegmentSampler(UpperSampler):
         return upper
 
     def urns(self, state: State) -> dict[str, UrnDraws]:
-        codes = state.upper[self._starts[:-1]]
+        codes = state.arrays["upper"][self._starts[:-1]]
         return {
-            "alpha": UrnDraws(self._starts, state.topics, self.drawn(state), state.upper >> 1),
+            "alpha": UrnDraws(
+                self._starts, state.topics, self.drawn(state), state.arrays["upper"] >> 1
+            ),
             "rho": UrnDraws(self._offsets, codes >> 1, codes & 1 == 1),
             "zeta": UrnDraws(self._offsets, codes & 1, ~first_members(self._offsets)),
         }
@@ -55,7 +57,7 @@ class SegmentSampler(UpperSampler):
         """Of its sentences' mixtures, by their lengths. An empty document has the prior's."""
         offsets, alpha = self._offsets[documents.start : documents.stop + 1], state.priors["alpha"]
         theta, totals = np.zeros((len(offsets) - 1, alpha.shape[1])), alpha.sum(1)
-        hidden = state.topics, self.drawn(state), state.upper
+        hidden = state.topics, self.drawn(state), state.arrays["upper"]
         _add_mixtures(offsets, self._starts, *hidden, np.array(alpha), totals, theta)
         theta[np.diff(offsets) == 0] = (alpha * (state.priors["rho"] / totals)[:, None]).sum(0)
         return theta / theta.sum(1, keepdims=True)
@@ -63,11 +65,11 @@ class SegmentSampler(UpperSampler):
     def _sweep_upper(self, state: State, key: np.uint64) -> Rows:
         alpha, rho, zeta = (np.array(state.priors[name]) for name in ("alpha", "rho", "zeta"))
         trellis = Trellis.of(np.diff(self._offsets).max(), *alpha.shape)
-        hidden = state.topics, self.drawn(state), state.upper
+        hidden = state.topics, self.drawn(state), state.arrays["upper"]
         priors, scratch = _Priors(alpha.T.copy(), alpha.sum(1), rho, zeta), (rho * 0, zeta * 0)
         rng = np.random.default_rng(key)
         _redraw_upper(self._offsets, self._starts, *hidden, priors, trellis, scratch, rng)
-        return Rows.of(state.priors, state.upper)
+        return Rows.of(state.priors, state.arrays["upper"])
 
 
 class LDSegSampler(SegmentSampler):

@@ -5,9 +5,9 @@ import numpy as np
 from ....corpus.tokens import Tokens
 from ....models.phrase_model import PhraseModel
 from ...gibbs.mixture import Mixture
+from ...gibbs.state import State
 from ..phrases.pdlda import PDLDASampler
 from ..phrases.walk import Walk
-from ...gibbs.state import State
 from .ldseg import SegmentSampler
 
 

@@ -44,10 +44,12 @@ class PAMSampler(UpperSampler):
         smoothing = np.float32(beta), np.float32(beta * counts.num_words)
         scratch = *lane_zeros((2, counts.num_topics)), np.zeros(len(state.priors["rho"]))
         paths = _Paths.of(state)
-        _sweep(self.text, counts, state.topics, state.upper, paths, smoothing, scratch, key)
+        _sweep(
+            self.text, counts, state.topics, state.arrays["upper"], paths, smoothing, scratch, key
+        )
 
     def urns(self, state: State) -> dict[str, UrnDraws]:
-        offsets, upper = self.text.document_offsets, state.upper >> 1
+        offsets, upper = self.text.document_offsets, state.arrays["upper"] >> 1
         return {
             "alpha": UrnDraws(offsets, state.topics, None, upper),
             "rho": UrnDraws(offsets, upper, None),
@@ -56,7 +58,7 @@ class PAMSampler(UpperSampler):
     def mean_theta(self, state: State, documents: slice) -> np.ndarray:
         offsets = self.text.document_offsets[documents.start : documents.stop + 1]
         theta = np.empty((len(offsets) - 1, state.counts.num_topics))
-        _mixtures(offsets, state.topics, state.upper, _Paths.of(state), theta)
+        _mixtures(offsets, state.topics, state.arrays["upper"], _Paths.of(state), theta)
         return theta / theta.sum(1, keepdims=True)
 
 

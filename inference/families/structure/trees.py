@@ -10,8 +10,8 @@ from ....models.pam import PAM
 from ....models.priors import Priors
 from ...compiled.draws import position_at
 from ...compiled.jit import inlined
-from .segments import Trellis, count_codes, draw_codes, weigh_sentence
 from ...scoring.document import Document
+from .segments import Trellis, count_codes, draw_codes, weigh_sentence
 from .urns import Urns
 
 

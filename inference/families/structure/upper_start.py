@@ -4,16 +4,19 @@ import numpy as np
 
 from ....models.priors import Priors
 from ....models.two_level import TwoLevelModel
-from ...means.documents import count_by_document
 from ...gibbs.counts import Counts
-from ...gibbs.shard import Shard
 from ...gibbs.group import ShardGroup
+from ...gibbs.shard import Shard
+from ...means.documents import count_by_document
+from .upper import UpperSampler
 
 _DOCUMENTS_PER_BLOCK = 1024
 _OWN, _OTHERS = 2.0, 1.0  # an upper topic's concentration on its group, and on all the topics
 
 
-def start_upper(model: TwoLevelModel, group: ShardGroup, priors: Priors, knows_alpha: bool) -> Priors:
+def start_upper(
+    model: TwoLevelModel, group: ShardGroup, priors: Priors, knows_alpha: bool
+) -> Priors:
     if "alpha" in model.learned_priors and not knows_alpha:
         together = np.sum(group.read(_company, model.num_topics), axis=0)
         members = _groups(together, model.num_upper_topics)
@@ -46,4 +49,5 @@ def _groups(together: np.ndarray, count: int) -> np.ndarray:
 
 
 def _place(shard: Shard, _: Counts, priors: Priors) -> None:
-    shard.progress.upper = shard.sampler.first_upper(shard.progress.topics, priors)
+    assert isinstance(shard.sampler, UpperSampler)
+    shard.progress.arrays["upper"] = shard.sampler.first_upper(shard.progress.topics, priors)

@@ -13,9 +13,9 @@ from scipy.special import log_expit, log_softmax
 
 from ....corpus.corpus import Corpus
 from ....corpus.response import Response
-from ....models.medlda import MedLDA
-from ...means.estimate import ChainEstimate
+from ...family import Running
 from ...gibbs.runner import GibbsRun
+from ...means.estimate import ChainEstimate
 from ...methods import SVI, Gibbs
 from ...workers import progress_bar
 from .folds import brief, folds
@@ -31,8 +31,8 @@ _HALF_LENGTH = 20.0  # tokens: the first guess at the length that earns half of 
 
 def calibrated(fit: "Fit", corpus: Corpus, workers: int, progress: bool = False) -> "Fit":
     """The model is fitted afresh without some documents, and then predicts them."""
-    if (response := fit.response) is None:
-        return fit
+    response = fit.response
+    assert response is not None
     support, shares = outcomes(response, fit._has_words)
     truth, reaches = nearest(support, response.values), REACHES if response.kind == "time" else [0]
 
@@ -92,10 +92,8 @@ def variances(calibration: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 def _refit(fit: "Fit", rest: Corpus, response: Response, workers: int) -> list[ChainEstimate]:
     """Topics keep much of what they once learned from a label, so no chain of the fit can go on."""
     if isinstance(fit.method, SVI):
-        from .variational import run_margin_svi
-
-        model, svi = cast(MedLDA, fit.model), replace(fit.method, chains=1, draws=1)
-        return run_margin_svi(model, rest, response, svi, fit.seed, False, None)
+        svi = replace(fit.method, chains=1, draws=1)
+        return list(fit._family.run_declared(rest, response, svi, Running(fit.seed), None))
     method = cast(Gibbs, brief(fit.method, fit.warm_started))
     if response.kind == "time":  # which rests mostly on the words, so chains add little
         method = replace(method, chains=1)

@@ -2,15 +2,9 @@
 
 import numpy as np
 
-from ....corpus.response import Response
-from ....models.base import Model
 from ....models.disclda import DiscLDA
-from ....models.priors import Priors
-from ....models.response_model import HingeModel
-from ....models.slda import SLDA
 from ...gibbs.counts import Counts
 from ...gibbs.shard import Shard
-from .regression import signs_of
 
 
 def topics_by_class(codes: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
@@ -38,12 +32,3 @@ def keep_to_blocks(shard: Shard, _: Counts, model: DiscLDA, keys: np.ndarray) ->
     topics, shared = shard.progress.topics, np.count_nonzero(sides == 0)
     stray = (topics >= shared) & ((topics < allowed[codes, shared]) | (topics > allowed[codes, -1]))
     topics[stray] = allowed[codes[stray], shard.rng(keys).integers(len(sides), size=stray.sum())]
-
-
-def first_unknowns(model: Model, response: Response) -> Priors:
-    """What a sampler draws besides the topics, and so must find among the priors."""
-    if not isinstance(model, SLDA | HingeModel):
-        return {}
-    weights = {"weights": np.zeros((max(len(response.classes), 1), model.num_topics))}
-    has_utilities = isinstance(model, SLDA) and response.classes
-    return weights | ({"utilities": signs_of(response)} if has_utilities else {})

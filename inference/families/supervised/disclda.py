@@ -3,12 +3,12 @@
 import numpy as np
 
 from ....models.disclda import DiscLDA
-from ...means.documents import count_by_document
 from ...gibbs.factors import Factor, Urns, bag_of
 from ...gibbs.lda import sweep_rows
 from ...gibbs.marked import WholeSampler
 from ...gibbs.mixture import Mixture, Rows
 from ...gibbs.state import DrawSummary, State, UrnDraws
+from ...means.documents import count_by_document
 
 
 class DiscLDASampler(WholeSampler):

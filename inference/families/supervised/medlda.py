@@ -12,8 +12,8 @@ import numpy as np
 from ....models.response_model import HingeModel
 from ...gibbs.factors import Factor, Known, Normals
 from ...gibbs.lda import LDASampler
-from ..phrases.tng import TNGSampler
 from ...gibbs.state import State
+from ..phrases.tng import TNGSampler
 from .regression import Observations, RegressionSampler, signs_of
 
 _LEAST_VARIANCE = 1e-12

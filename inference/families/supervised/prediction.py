@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ....analysis.intervals import tails
 from ....common.checks import check_seed
 from ....common.errors import InputError
 from ....corpus.corpus import Corpus
 from ....corpus.labels import id_index
 from ....corpus.response import Response
 from ....corpus.tokens import Tokens
-from ....analysis.intervals import tails
 from .calibration import log_probabilities, variances
 from .scores import outcomes, scores
 
@@ -52,11 +52,7 @@ def predict(
 
 
 def finished_response(fit: "Fit") -> Response:
-    if fit.response is None:
-        raise InputError(
-            f"{type(fit.model).__name__} knows no time or label to predict. "
-            "Fit TOT, NTOT, SLDA, MedLDA, DiscLDA or NgramMedLDA."
-        )
+    assert fit.response is not None
     if not fit.finished:
         raise InputError("This run was stopped early, so it cannot predict. Finish it with resume.")
     return fit.response

@@ -1,26 +1,23 @@
 """What a document's words say of its time or label, before that is calibrated."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln, logsumexp, softmax
+from scipy.special import betaln, softmax
 
 from ....corpus.response import Response
 from ....corpus.tokens import Tokens
 from ....models.base import Model
+from ...family import family_of
 from ...means.estimate import ChainEstimate
 from ...memory import check_prediction_memory
-from .class_predictor import ClassPredictor
-from ...scoring.document import Document, documents_of
-from ...scoring.new_documents import map_documents, predictor_of
+from ...scoring.document import Document, documents_of, map_documents
 from ...scoring.ordered.links import linked_chances
 from .periods import periods_of
 
 _FROM_PERIOD = 0.7  # from 0.6 to 0.9 dated the tuning corpora about equally well
 _MOST_TIMES, _TOKENS_PER_BLOCK = 256, 4096
-_SWEEPS, _EFFORT = 50, 0.1  # a score's Monte Carlo error is then small beside a prediction's
 
 
 def outcomes(response: Response, has_words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,7 +57,7 @@ def scores(
     seed, workers, progress = running
     times = response._replace(values=support).scaled if response.kind == "time" else None
     scorers = [
-        _scorer(model, chain, seed, number)
+        family_of(model).label_scorer(chain, seed, number)
         if times is None
         else partial(_by_time, chain, _topics_at(chain, times), period_words)
         for number, chain in enumerate(chains)
@@ -71,16 +68,6 @@ def scores(
 
     found = map_documents(score, documents_of(tokens, "word"), workers, "Predicting", progress)
     return np.reshape(found, (len(found), len(support)))
-
-
-def _scorer(
-    model: Model, chain: ChainEstimate, seed: int, number: int
-) -> Callable[[Document], np.ndarray]:
-    predictor = predictor_of(model, chain.learned, seed, number)
-    if isinstance(predictor, ClassPredictor):
-        return lambda document: logsumexp(predictor.by_class(document, _EFFORT), 1)
-    weights = chain.parameters["weights"]
-    return lambda document: (weights * predictor.topic_tokens(document, _SWEEPS)).sum(1)
 
 
 def _topics_at(chain: ChainEstimate, times: np.ndarray) -> np.ndarray:

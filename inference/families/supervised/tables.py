@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
+from ....analysis.intervals import tails
 from ....common.checks import check_integer
-from ....common.errors import InputError
+from ....common.display import rounded, written
 from ....corpus.corpus import Corpus, check_corpus
 from ....corpus.labels import labels_of
 from ....corpus.response import Response, as_numbers
 from ....corpus.tokens import owners
-from ....models.ntot import NTOT
 from ...means.phrases import recurring_phrases
-from ....analysis.intervals import tails
 from ..phrases.fit import ends_known_pair
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ def topic_times(fit: "Fit", *, probability: float = 0.9) -> pd.DataFrame:
 
     They are in the units of the fit's times, and stay within their range.
     """
-    response, psi = dated(fit), fit.estimate.parameters["psi"]
+    response, psi = response_of(fit), fit.estimate.parameters["psi"]
     own = response.values[fit._has_words]
     scaled = betaincinv(*psi.T, np.array([0.5, *tails(probability)])[:, None])
     times = map(response.in_units, response.unscaled(scaled).clip(min(own), max(own)))
@@ -42,10 +41,7 @@ def topic_weights(fit: "Fit") -> pd.DataFrame:
     For a number, the one column is what a document of that topic alone would have. DiscLDA has no
     weights, and gives the topic's mean share in the class less that in the other classes.
     """
-    if (response := fit.response) is None or response.kind == "time":
-        raise InputError(
-            f"{type(fit.model).__name__} has no labels. Fit SLDA, MedLDA, DiscLDA or NgramMedLDA."
-        )
+    response = response_of(fit)
     if (weights := fit.estimate.parameters.get("weights")) is None:
         shares, sizes = class_shares(fit)
         others = (sizes @ shares - sizes[:, None] * shares) / (sizes.sum() - sizes)[:, None]
@@ -54,7 +50,7 @@ def topic_weights(fit: "Fit") -> pd.DataFrame:
         weights = response.unscaled(weights)
     elif "noise" in fit.model.prior_names:  # only the differences of a probit's utilities count
         weights = weights - weights.mean(0)
-    column = vars(fit.model)["label"]
+    column = fit._family.column
     columns = pd.Index(response.classes or [column], name=column if response.classes else None)
     return pd.DataFrame(weights.T, fit.topic_shares.index, columns, copy=True)
 
@@ -81,9 +77,7 @@ def phrases_by_period(fit: "Fit", corpus: Corpus, periods: int = 6, n: int = 8) 
     check_corpus(corpus)
     check_integer("periods", periods, most=_MOST_PERIODS)
     check_integer("n", n)
-    if not isinstance(fit.model, NTOT):
-        raise InputError(f"{type(fit.model).__name__} has no phrases over time. Fit NTOT.")
-    times, unit, zone = as_numbers("time", labels_of(corpus.metadata, "time", fit.model.time))
+    times, unit, zone = as_numbers("time", labels_of(corpus.metadata, "time", fit._family.column))
     edges = np.linspace(times.min(), times.max(), periods + 1)[1:-1]
     tokens, by_document = fit._aligned(corpus).tokens, edges.searchsorted(times)
     by_token = by_document[owners(tokens.document_token_offsets)]
@@ -108,7 +102,20 @@ def phrases_by_period(fit: "Fit", corpus: Corpus, periods: int = 6, n: int = 8) 
     return table.set_index(["period", "rank"])[["start", "end", "phrase", "uses"]]
 
 
-def dated(fit: "Fit") -> Response:
-    if fit.response is None or fit.response.kind != "time":
-        raise InputError(f"{type(fit.model).__name__} knows no times. Fit TOT or NTOT.")
+def time_notes(fit: "Fit") -> list[str]:
+    """When each topic is used."""
+    times = topic_times(fit)[["lower", "upper"]].map(written, span=response_of(fit).scale)
+    return [f"mostly {first} to {last}" for first, last in times.to_numpy()]
+
+
+def label_notes(fit: "Fit") -> list[str]:
+    """What each topic speaks for."""
+    weights, response = topic_weights(fit), response_of(fit)
+    if response.kind == "number":
+        return [f"{weights.columns[0]} {rounded(x, response.scale)}" for x in weights.iloc[:, 0]]
+    return [f"speaks most for {name}" for name in weights.idxmax(axis=1)]
+
+
+def response_of(fit: "Fit") -> Response:
+    assert fit.response is not None
     return fit.response

@@ -11,9 +11,9 @@ from ...gibbs.factors import Factor, Known
 from ...gibbs.lda import LDASampler, MixtureSampler
 from ...gibbs.marked import WholeSampler
 from ...gibbs.mixture import Mixture
-from ..phrases.tng import TNGSampler
 from ...gibbs.state import DrawSummary, State
 from ...gibbs.tilts import Dates
+from ..phrases.tng import TNGSampler
 
 
 class _TimeSampler(WholeSampler, MixtureSampler):

@@ -16,18 +16,18 @@ from ....models.medlda import MedLDA
 from ....models.priors import SMALLEST_PRIOR
 from ....models.seeds import Seeds
 from ....models.transitions import Independent
-from ...means.averager import Averager, TopicDraw
 from ...compiled.draws import Purpose, new_key, position_at, stream, uniform
 from ...compiled.jit import kernel
 from ...declared.em import raise_evidence
 from ...declared.svi import schedule
+from ...gibbs.runner import GibbsRun
+from ...means.averager import Averager, TopicDraw
 from ...means.documents import DocumentMeans, Plan
 from ...means.estimate import ChainEstimate
-from .regression import signs_of
-from ...gibbs.runner import GibbsRun
 from ...methods import SVI, Gibbs
 from ...warm_start import WarmStart
 from ...workers import Tick, progress_bar
+from .regression import signs_of
 
 _ROUNDS = 3  # of a batch's own updates, at each visit
 _PILOT = Gibbs(chains=1, warmup=50, draws=10, thin=1)
@@ -195,7 +195,7 @@ class _Climb:
     def _learn_priors(self) -> None:
         evidence = {"alpha": (self._tokens,), "beta": (self._counts.T, self._seeds.T)}
         for name in self._model.learned_priors:
-            value = raise_evidence(name, self._priors[name], *evidence[name])
+            value = raise_evidence(self._model, name, self._priors[name], *evidence[name])
             self._priors[name] = np.asarray(np.maximum(value, SMALLEST_PRIOR))
 
 

@@ -17,6 +17,7 @@ from ...gibbs.markov_urns import MarkovUrns, count_step, weigh_states
 from ...gibbs.mixture import Mixture, count_token, open_document, weigh_topics
 from ...gibbs.state import DrawSummary, State
 from ...gibbs.text import Text
+from ...means.estimate import Arrays
 
 _SYNTAX_AT_FIRST = 0.5  # of the tokens
 
@@ -39,8 +40,8 @@ class HMMLDASampler(MarkedSampler):
         classes = rng.integers(1, self._size, len(self.text.words), np.uint8)
         return classes * np.isin(self.text.words, common)
 
-    def count_in(self, counts: Counts, topics: np.ndarray, marks: np.ndarray) -> _Classes:
-        words = Counts.of_seeds(self._totals, self._size, rare=None)
+    def count_in(self, counts: Counts, topics: np.ndarray, arrays: Arrays) -> _Classes:
+        marks, words = arrays["marks"], Counts.of_seeds(self._totals, self._size, rare=None)
         for table, labels, chosen in ((counts, topics, marks == 0), (words, marks, marks > 0)):
             text = self.text._replace(words=self.text.words[chosen])
             table.add(text, labels[chosen].astype(np.uint16))
@@ -55,11 +56,11 @@ class HMMLDASampler(MarkedSampler):
         steps.totals[:size] = size * kappa
         smoothing = lane_zeros((2, size))
         smoothing[0, 1:size], smoothing[1] = omega, self.num_words * omega
-        mixture, marked = Mixture.of(counts, state.priors), (state.marks, self._opens)
+        mixture, marked = Mixture.of(counts, state.priors), (state.arrays["marks"], self._opens)
         _sweep(self.text, counts, state.topics, mixture, *marked, words, steps, smoothing, key)
 
     def topical(self, state: State) -> np.ndarray:
-        return state.marks == 0
+        return state.arrays["marks"] == 0
 
     drawn = topical
 

@@ -8,9 +8,9 @@ from ...compiled.vectors import LANES, floats, load, store, zeros
 from ...gibbs.counts import Counts
 from ...gibbs.emission import prefetch_row
 from ...gibbs.markov_urns import MarkovUrns, count_path, count_step, weigh_states
-from ..core.sbtm import SBTMSampler
 from ...gibbs.state import State
 from ...gibbs.text import Text
+from ..core.sbtm import SBTMSampler
 
 
 class HMTMSampler(SBTMSampler):

@@ -1,0 +1,64 @@
+"""One description of an array, from which it is checked, saved, cut into shards and sized."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+LARGEST = 1e30  # within single precision, with room for a sum over topics
+
+Sizes = Mapping[str, int]  # of the named axes: "topic", "word", "document" and "step"
+Checks = Iterator[tuple[str, Any]]  # what is checked, and whether it is sound
+
+
+class ArraySpec(NamedTuple):
+    dtype: Any
+    axes: tuple[str | int, ...]  # each a name in `Sizes`, or a length
+    least: float = 0
+    most: float = LARGEST
+    is_distribution: bool = False  # whether its last axis sums to 1
+
+    def shape(self, sizes: Sizes) -> tuple[int, ...]:
+        return tuple(sizes[axis] if isinstance(axis, str) else axis for axis in self.axes)
+
+    def num_bytes(self, sizes: Sizes) -> int:
+        return np.dtype(self.dtype).itemsize * math.prod(self.shape(sizes))
+
+    def describes(self, value: Any, sizes: Sizes | None = None) -> bool:
+        """A NaN fails the comparisons."""
+        return bool(
+            isinstance(value, np.ndarray | np.generic)
+            and np.issubdtype(value.dtype, self.dtype)
+            and value.shape == self.shape(sizes or {})
+            and float(value.min(initial=0)) >= self.least
+            and float(value.max(initial=0)) <= self.most
+            and (not self.is_distribution or np.allclose(value.sum(-1), 1))
+        )
+
+    def part(self, value: np.ndarray, runs: Mapping[str, slice]) -> np.ndarray:
+        """A view of it, with each named axis cut down to its run."""
+        return value[tuple(runs.get(str(axis), slice(None)) for axis in self.axes)]
+
+
+def checks_of(specs: Mapping[str, ArraySpec], values: Mapping[str, Any], sizes: Sizes) -> Checks:
+    return ((name, spec.describes(values.get(name), sizes)) for name, spec in specs.items())
+
+
+def is_array(value: Any, dtype: Any, *shape: int, least: float = 0) -> bool:
+    """For an array whose shape depends on others, and so has no lasting spec."""
+    return ArraySpec(dtype, shape, least).describes(value)
+
+
+def distributions(*axes: str | int) -> ArraySpec:
+    return ArraySpec(np.float64, axes, is_distribution=True)
+
+
+STEP_TOPICS = ArraySpec(np.uint16, ("step",))
+# What every chain's estimate holds.
+MEANS = {
+    "topic_word": distributions("topic", "word"),
+    "topic_word_variance": ArraySpec(np.float64, ("topic", "word"), least=-1e-9),
+    "document_tokens": ArraySpec(np.float64, ("document", "topic")),
+    "step_counts": ArraySpec(np.float64, ("topic", "topic")),
+}

@@ -1,0 +1,145 @@
+"""LDA, HTMM and SBTM. A new document's topics come from one urn, or from one for each topic."""
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from ....corpus.tokens import Tokens
+from ....models.base import Model
+from ....models.htmm import HTMM
+from ....models.lda import LDA
+from ....models.priors import Priors
+from ....models.sbtm import SBTM
+from ...arrays import ArraySpec, Checks
+from ...family import register
+from ...gibbs.lda import LDASampler
+from ...gibbs.state import Sampler
+from ...means.estimate import ChainEstimate, Learned, Position
+from ...methods import EM, NUTS, SVI, Gibbs
+from ...results.fit import Fit
+from ...scoring.document import Document, DocumentPredictor, Posterior, documents_of
+from ...scoring.predictor import Predictor
+from ...scoring.replicas import paths_from_urn, words_for
+from ...scoring.sampled_steps import sampled_steps
+from ...scoring.urn import Urn
+from ..sampled import SampledFamily
+from .htmm import HTMMSampler
+from .sbtm import SBTMSampler
+
+
+class UrnFamily[M: Model](SampledFamily[M]):
+    """Given what the documents share, a new one's topics are the draws of an `Urn`."""
+
+    def urn(self, parameters: Priors) -> Urn:
+        return Urn.of_mixture(parameters["alpha"])
+
+    def predictor(
+        self, chain: Learned, seed: int, number: int = 0, estimator: str = "auto"
+    ) -> DocumentPredictor:
+        return self._urn_predictor(chain, seed, number)
+
+    def replicas(
+        self, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        paths = self.topic_paths(estimate, tokens, rng)
+        return words_for(paths, estimate.topic_word, tokens.steps(self.model.unit), rng)
+
+    def topic_paths(
+        self, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        """Endless draws of each step's topic, from the prior."""
+        offsets = tokens.step_offsets(self.model.unit)
+        return paths_from_urn(self.urn(estimate.parameters), offsets, rng)
+
+    def _urn_predictor(self, chain: Learned, seed: int, number: int = 0) -> Predictor:
+        urn = self.urn(chain.parameters)
+        return Predictor(urn, self.model.unit, chain.topic_word, seed, number)
+
+
+class MixtureFamily[M: Model](UrnFamily[M]):
+    """With all else summed out or given, a new document is one of LDA's."""
+
+    def posterior(
+        self, chain: Learned, documents: list[Document], seed: int, thrift: int
+    ) -> Iterator[Posterior]:
+        plain = Learned(chain.topic_word, {"alpha": self.urn(chain.parameters).rows[0]})
+        sampler_for = LDAFamily(LDA(len(chain.topic_word))).sampler_for
+        for document in documents:
+            yield Posterior.of_topics(sampled_steps(sampler_for, plain, document, seed, thrift)[0])
+
+
+class CoreFamily[M: Model](UrnFamily[M]):
+    """Its declaration is all of it, so NumPyro can fit and score it too."""
+
+    methods: ClassVar[tuple[type, ...]] = Gibbs, NUTS, SVI
+    estimators = "auto", "prior", "generic"
+    is_topics_alone = True
+
+    def warm_sampler(self, own: Sampler, priors: Priors) -> tuple[Sampler, Priors]:
+        return own, priors
+
+
+class MarkovFamily[M: Model](CoreFamily[M]):
+    """Each document has a matrix of transitions."""
+
+    has_topic_chain = True
+    snapshot_parameters = ("gamma",)
+
+    def urn(self, parameters: Priors) -> Urn:
+        rows = np.vstack([parameters["alpha"], parameters["gamma"]])
+        return Urn(rows, rows.sum(1), 1.0, by_previous=True)
+
+
+class SentenceFamily[M: Model](CoreFamily[M]):
+    has_topic_chain = has_sentence_chain = True
+
+    def posterior(
+        self, chain: Learned, documents: list[Document], seed: int, thrift: int
+    ) -> Iterator[Posterior]:
+        return (
+            Posterior.of_topics(self._steps(chain, each, seed, thrift)[0]) for each in documents
+        )
+
+    def sentence_chain(
+        self, chain: Learned, tokens: Tokens, seed: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        (document,) = documents_of(tokens, "sentence")
+        return self._steps(chain, document, seed, thrift=4)
+
+    def _steps(
+        self, chain: Learned, document: Document, seed: int, thrift: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        filters = self._urn_predictor(chain, seed)
+        return sampled_steps(self.sampler_for, chain, document, seed, thrift, filters)
+
+
+@register(SBTM)
+class SBTMFamily(SentenceFamily[SBTM], MarkovFamily[SBTM]):
+    sampler = SBTMSampler
+
+
+@register(HTMM)
+class HTMMFamily(SentenceFamily[HTMM]):
+    sampler = HTMMSampler
+    methods = Gibbs, NUTS, SVI, EM
+
+    def urn(self, parameters: Priors) -> Urn:
+        return Urn.of_mixture(parameters["alpha"], float(parameters["epsilon"]))
+
+    @property
+    def state_arrays(self) -> Mapping[str, ArraySpec]:
+        """Whether each sentence drew its topic anew, and did not keep that of the one before."""
+        return {"drawn": ArraySpec(np.bool_, ("step",))}
+
+    def check_position(self, fit: Fit, chain: ChainEstimate, position: Position) -> Checks:
+        yield from super().check_position(fit, chain, position)
+        topics, drawn, offsets = position.topics, position.arrays["drawn"], fit.step_offsets
+        yield "position", drawn[offsets[:-1][np.diff(offsets) > 0]].all()
+        yield "position", (drawn[1:] | (topics[1:] == topics[:-1])).all()
+
+
+@register(LDA)
+class LDAFamily(CoreFamily[LDA], MixtureFamily[LDA]):
+    sampler = LDASampler
+    needs_pilot = False

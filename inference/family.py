@@ -1,0 +1,253 @@
+"""What shared code may ask of a model, and the register of who answers.
+
+Shared code never asks which model it has. It asks the model's `Family`, which lives in a folder
+under `families` with the model's sampler, predictor and fit class.
+"""
+
+import importlib
+import pkgutil
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ..common.errors import InputError, Option
+from ..corpus.corpus import Corpus, check_order
+from ..corpus.response import Response
+from ..corpus.tokens import Tokens
+from ..models.base import Baseline, Model, order_needed_by
+from .arrays import ArraySpec, Checks
+from .methods import Gibbs, Method
+from .warm_start import WarmStart
+
+if TYPE_CHECKING:
+    from .means.estimate import Arrays, ChainEstimate, Learned, PhraseTables
+    from .results.fit import Fit
+    from .scoring.document import Posterior
+
+
+class Running(NamedTuple):
+    """How a job is run. Only the seed has a say in its result."""
+
+    seed: int
+    workers: int | None = None
+    progress: bool = False
+
+
+class BaseFamily[M]:
+    """What the families of models and of baselines have in common."""
+
+    fit_class: ClassVar[type]
+    usual_method: ClassVar[Method | None] = Gibbs()
+    is_generative: ClassVar[bool] = True  # False if it gives no probability to a new document
+    wants_stop_words: ClassVar[bool] = False  # whether a corpus for it should keep them
+
+    def __init__(self, model: M) -> None:
+        self.model = model
+
+    @property
+    def name(self) -> str:
+        return type(self.model).__name__
+
+    @property
+    def column(self) -> str | None:
+        """The column of the metadata that the model explains, if any."""
+        return None
+
+
+class Family[M: Model](BaseFamily[M], ABC):
+    """One generative model's ways of being fitted and applied.
+
+    For a model with a Gibbs sampler, build on `families.sampled.SampledFamily`.
+    """
+
+    methods: ClassVar[tuple[type, ...]]  # the classes of those that can fit it
+    estimators: ClassVar[tuple[str, ...]] = ("auto",)  # of a held-out likelihood
+    # Whether topics and priors are all that it learns, so that anyone's topics can be scored.
+    is_topics_alone: ClassVar[bool] = False
+    is_compiled: ClassVar[bool] = True  # False if NumPyro does its work, one thread at a time
+    learns_topics: ClassVar[bool] = False  # whether a fit finds their number
+    # Where a token goes that has no topic, or does not draw from one, as in "to syntax".
+    other_sources: ClassVar[str | None] = None
+    has_topic_chain: ClassVar[bool] = False  # whether a topic depends on the one before
+    has_sentence_chain: ClassVar[bool] = False  # whether `sentence_chain` works
+    main_traces: ClassVar[tuple[str, ...]] = ("log_joint", "self_transition_rate", "largest_topic")
+    # Those of its parameters that the snapshots of a chain must keep beside the topics.
+    snapshot_parameters: ClassVar[tuple[str, ...]] = ()
+
+    # Fitting
+
+    def check(self, corpus: Corpus, method: Method) -> None:
+        """Refuse a corpus or a method that does not suit the model, before any work is done."""
+        check_order(corpus, order_needed_by(self.model))
+        if type(method) not in self.methods:
+            names = " or ".join(repr(each.__name__.lower()) for each in self.methods)
+            raise InputError(
+                f"{type(method).__name__} cannot fit {self.name}. Give {names} as the ",
+                Option("method"),
+                ".",
+            )
+
+    def prepared(self, corpus: Corpus) -> tuple[M, Response | None]:
+        """The model with any settings that the corpus decides, and the column that it explains."""
+        return self.model, None
+
+    def run_declared(
+        self,
+        corpus: Corpus,
+        response: Response | None,
+        method: Method,
+        running: Running,
+        start: WarmStart | None,
+    ) -> Sequence["ChainEstimate"]:
+        """The chains of any method in `methods` but Gibbs."""
+        raise NotImplementedError(f"{type(self).__name__} lists a method that it does not run.")
+
+    def finished(self, fit: "Fit", corpus: Corpus, running: Running) -> "Fit":
+        """The fit with whatever must be added once its chains are complete."""
+        return fit
+
+    def parameter_traces(self, name: str, value: np.ndarray) -> dict[str, Any]:
+        """What to trace of an array that is no prior. It must not depend on the topics' order."""
+        return {}
+
+    def widened(
+        self, parameters: "Arrays", phrases: "PhraseTables | None", size: int
+    ) -> tuple["Arrays", "PhraseTables | None"]:
+        """Running means with room for `size` topics, in a model that `learns_topics`."""
+        raise NotImplementedError(f"{self.name} has a fixed number of topics.")
+
+    # Arrays
+
+    @property
+    def state_arrays(self) -> Mapping[str, ArraySpec]:
+        """What a Gibbs chain holds for each step besides its topic."""
+        return {}
+
+    def parameter_arrays(self, response: Response | None) -> Mapping[str, ArraySpec]:
+        """The posterior means that a chain keeps besides its topics and priors."""
+        return {}
+
+    def check_fit(self, fit: "Fit") -> Checks:
+        """What the specs cannot say of a whole fit. A kernel may rely on all that is checked."""
+        yield "response", fit.response is None
+
+    def check_chain(self, fit: "Fit", chain: "ChainEstimate") -> Checks:
+        """The same, of one chain."""
+        yield "bigram table", chain.phrases is None
+
+    def extra_bytes(self, corpus: Corpus, response: Response | None, method: Method) -> int:
+        """The large arrays of one chain that have no spec."""
+        return 0
+
+    # New documents
+
+    @abstractmethod
+    def log_likelihoods(
+        self,
+        chains: Sequence["Learned"],
+        tokens: Tokens,
+        estimator: str,
+        effort: float,
+        running: Running,
+    ) -> np.ndarray:
+        """(documents, chains, runs) logs of unbiased estimates of each document's likelihood."""
+
+    @abstractmethod
+    def topic_tokens(self, chain: "Learned", tokens: Tokens, running: Running) -> np.ndarray:
+        """(documents, topics) the expected number of each document's tokens in each topic."""
+
+    @abstractmethod
+    def step_posterior(
+        self, chain: "Learned", tokens: Tokens, running: Running, thrift: int
+    ) -> "Posterior":
+        """Each step's topic, given its whole document. `thrift` divides the number of runs."""
+
+    @abstractmethod
+    def replicas(
+        self, estimate: "ChainEstimate", tokens: Tokens, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        """Endless new words for documents of these shapes, as the fitted model would write them."""
+
+    def sentence_chain(
+        self, chain: "Learned", tokens: Tokens, seed: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each sentence of one document: its state's posterior, and the chance of a change."""
+        raise NotImplementedError(f"{self.name} has no chain of sentences.")
+
+    def prediction_cells(self) -> int:
+        """The numbers that a predictor holds for each pair of a token and a topic."""
+        return 1
+
+    # Reading a fit
+
+    def minor_share(self, shares: np.ndarray) -> float:
+        """The share below which a topic is too small to be judged."""
+        return 0.0
+
+
+class Registration(NamedTuple):
+    model: type
+    family: type[BaseFamily]
+    settings: Mapping[str, Any]  # that its name stands for
+
+
+_BY_MODEL: dict[type, type[BaseFamily]] = {}
+_BY_NAME: dict[str, Registration] = {}
+_LOADING = threading.RLock()
+
+
+def register[F: type[BaseFamily]](
+    *models: type, aliases: Mapping[str, Mapping[str, Any]] | None = None
+) -> Callable[[F], F]:
+    """Make the decorated class the family of these models, and of no subclass of them.
+
+    Args:
+        models: Their classes. Saved fits and the commands know each by its name.
+        aliases: Further names for the first model, each with the settings that it stands for.
+
+    Returns:
+        A decorator for the family's class.
+    """
+
+    def decorate(family: F) -> F:
+        for model in models:
+            _BY_MODEL[model] = family
+            _BY_NAME[model.__name__] = Registration(model, family, {})
+        for name, settings in (aliases or {}).items():
+            _BY_NAME[name] = Registration(models[0], family, settings)
+        return family
+
+    return decorate
+
+
+def family_of(model: Model | Baseline) -> Any:
+    """By exact type, since a subclass may declare another story. Any other model is a variant."""
+    _load_families()
+    if type(model) not in _BY_MODEL and not isinstance(model, Model):
+        raise InputError(f"No family is registered for {type(model).__name__}.")
+    return _BY_MODEL.get(type(model), _BY_MODEL[Model])(model)
+
+
+def is_registered(model: Model | Baseline) -> bool:
+    _load_families()
+    return type(model) in _BY_MODEL
+
+
+def registered() -> dict[str, Registration]:
+    """Every model that has a family of its own, by name."""
+    _load_families()
+    return {name: each for name, each in _BY_NAME.items() if each.model is not Model}
+
+
+@cache
+def _load_families() -> None:
+    """Each folder under `families` has a module `family`, so adding one needs no list."""
+    with _LOADING:
+        package = importlib.import_module(".families", __package__)
+        for folder in pkgutil.iter_modules(package.__path__):
+            if folder.ispkg:
+                importlib.import_module(f"{package.__name__}.{folder.name}.family")

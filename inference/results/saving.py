@@ -1,0 +1,47 @@
+"""A fit as one netCDF file. docs/saving.md describes the format."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...common.files import PathLike
+from ...corpus.settings import described, described_preprocess, encoded_ids
+from ..family import is_registered
+from ..means.estimate import ChainEstimate
+from . import netcdf
+
+if TYPE_CHECKING:
+    from .fit import Fit
+    from .fitted import Fitted
+
+PLAIN_FIELDS = ("seed", "word_counts", "checksums", "step_offsets", "fingerprint", "warm_started")
+
+
+def save(fit: "Fitted", path: PathLike) -> Path:
+    header = {
+        "model": described(fit.model) | {"built_in": is_registered(fit.model)},
+        "preprocess": fit.preprocess and described_preprocess(fit.preprocess),
+        "vocabulary": fit.vocabulary,
+        "ids": encoded_ids(fit.ids),
+    }
+    own, traces = fit._saved()
+    return netcdf.write(path, header | own, traces)
+
+
+def fit_content(fit: "Fit") -> dict[str, Any]:
+    content = {name: getattr(fit, name) for name in (*PLAIN_FIELDS, "period_words")}
+    content |= {f"chain{number}": _chain_content(chain) for number, chain in enumerate(fit.chains)}
+    content["response"] = fit.response and fit.response._asdict() | {"classes": None}
+    content["sketch"] = fit.sketch and fit.sketch._asdict()
+    classes = fit.response and encoded_ids(fit.response.classes)
+    return {"classes": classes, "method": described(fit.method), "content": content}
+
+
+def _chain_content(chain: ChainEstimate) -> dict[str, Any]:
+    content = {each.name: getattr(chain, each.name) for each in fields(chain)}
+    if chain.transition is not None:
+        content["transition"] = {type(chain.transition).__name__: chain.transition._asdict()}
+    if chain.position is not None:
+        content["position"] = position = chain.position._asdict()
+        position |= position.pop("arrays")
+    return content | {"phrases": chain.phrases and chain.phrases._asdict()}
