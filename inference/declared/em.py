@@ -110,10 +110,7 @@ def _expected_counts(sites: Sites, data: Documents) -> tuple[jax.Array, jax.Arra
 
 
 def raise_evidence(
-    hyperprior: tuple[float, float],
-    value: np.ndarray,
-    counts: np.ndarray,
-    seeds: np.ndarray | float = 0.0,
+    model: Model, name: str, value: np.ndarray, counts: np.ndarray, seeds: np.ndarray | float = 0.0
 ) -> np.ndarray:
     """A fixed-point step toward the mode of log(value), with the rows' simplexes summed out.
 

@@ -1,7 +1,7 @@
 """What the samplers of SLDA and the hinge models share.
 
 Given some extra unknowns, each sees a document's label as normal observations of weighted sums of
-its topics' shares. The weights are then normal too, and the topics are drawn under a `ResponseTerm`.
+its topics' shares. The weights are then normal too, and a `ResponseTerm` tilts the topics.
 """
 
 from abc import abstractmethod
