@@ -135,8 +135,8 @@ def measure(folder: Path, name: str, families: list[type[tz.Model]], chains: boo
                     number,
                     [each.lengths for each in found],
                 )
-                if label == RECOMMENDED:
-                    print(f"{name}, {number}: {calibration(test, found)}", flush=True)
+                if method == "cohesion":
+                    print(f"{name}, {label}, {number}: {calibration(test, found)}", flush=True)
     show(rows)
     return rows
 

@@ -10,13 +10,15 @@ import numpy as np
 import topiczoo as tz
 from scipy.optimize import minimize
 from segmentation_data import METHOD, NUM_TOPICS, corpus_of, read
-from topiczoo.inference.segmenting import cohesion, cuts
+from sklearn.linear_model import LogisticRegression
+from topiczoo.inference.segmenting import calibration, cohesion, cuts
 from topiczoo.inference.segmenting.segmenter import Segmenter
 
 from common import corpora_folder, show
 
 # Of a boundary in the likelihood. The spliced ones are many and alike, and the lectures' few.
 IMPORTANCE = {"spliced": 0.15, "clinical": 1.0, "lectures": 1.5}
+FOLDS = 3  # one for each dev lecture
 SCALES = np.array([0.1, 0.1, 1, 1, 1, 1, 1, 1])
 
 
@@ -58,6 +60,30 @@ def best_weights(sets: dict[str, list]) -> dict[str, float]:
     return dict(zip(cohesion.WEIGHTS, (found.x * SCALES).round(3).tolist(), strict=True))
 
 
+def best_calibration(by_family: dict[type[tz.Model], dict[str, list]]) -> dict[bool, tuple]:
+    """A logistic regression over every gap, under weights that were fitted without its document."""
+    rows: dict[bool, list] = {True: [], False: []}
+    usual = dict(cohesion.WEIGHTS)
+    for fold in range(FOLDS):
+        rest = {
+            name: [each for number, each in enumerate(documents) if number % FOLDS != fold]
+            for name, documents in by_family[tz.LDA].items()
+        }
+        cohesion.WEIGHTS.update(best_weights(rest))
+        for (family, sets), name, is_given in product(by_family.items(), IMPORTANCE, rows):
+            for evidence, lengths in sets[name][fold::FOLDS]:
+                posterior = evidence.probabilities(len(lengths) if is_given else None)
+                is_true = np.isin(np.arange(1, sum(lengths)), np.cumsum(lengths))
+                features = calibration.features(posterior, family.unit == "sentence")
+                rows[is_given].append((features, is_true, np.full(len(is_true), IMPORTANCE[name])))
+    cohesion.WEIGHTS.update(usual)
+    regression, found = LogisticRegression(C=10, fit_intercept=False, max_iter=1000), {}
+    for is_given, own in rows.items():
+        regression.fit(*map(np.concatenate, zip(*own, strict=True)))
+        found[is_given] = tuple(regression.coef_[0].round(2).tolist())
+    return found
+
+
 def errors(sets: dict[str, list], cut) -> dict[str, str]:  # noqa: ANN001
     """Mean Pk, and the segments for each true one."""
     row = {}
@@ -77,12 +103,21 @@ if __name__ == "__main__":
     sets = by_family[tz.LDA]
     print("In use:", cohesion.WEIGHTS, "\nFitted:", weights := best_weights(sets))
     cohesion.WEIGHTS.update(weights)
+    print("Calibration:", best_calibration(by_family))
     print("Cells are Pk, segments for each true one, and the share that are one sentence long.")
 
     def given(own: cohesion.Evidence, true: list[int]) -> np.ndarray:
         return cuts.fewest_errors(own.probabilities(len(true)), len(true))
 
     show([{"topics of": f.__name__} | errors(by_family[f], given) for f in families])
+    for trust in (0.5, 0.65, 0.8, 1.0):
+        scale = trust / cohesion.TRUST["sentence"]
+        scaled = {
+            name: [(own._replace(logs=scale * own.logs), true) for own, true in documents]
+            for name, documents in by_family[tz.SBTM].items()
+        }
+        found = errors(scaled, lambda own, _: cuts.likely_peaks(own.probabilities(None)))
+        rows.append({"setting": f"SBTM, trust {trust}, inferred"} | found)
     for cuts.EXACTNESS in (0.001, 0.02, 0.05, 0.1, 0.3):
         rows.append({"setting": f"exactness {cuts.EXACTNESS}"} | errors(sets, given))
     for odds in ((-3, 0), (-2, 0.3), (-1, 0.3), (-2, 0.6), (-1, 0.6), (0, 0.6), (0, 0.8)):
@@ -99,7 +134,7 @@ if __name__ == "__main__":
 
         def tiled(own: tuple, true: list[int], window=window, is_given=is_given) -> np.ndarray:  # noqa: ANN001
             number = len(true) if is_given else None
-            return tz.segment(*own, number, window=window).segments["first"][1:]
+            return tz.segment(*own, number, method="tiling", window=window).segments["first"][1:]
 
         documents = {
             name: [((fit, each.sentences), each.lengths) for each in dev]

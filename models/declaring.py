@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import jax
+import numpyro  # noqa: F401  Threads can deadlock if one starts by importing a part of it.
 
 # NumPyro keeps its handlers in one stack for the whole process, so threads must take turns.
 _HANDLERS = threading.RLock()

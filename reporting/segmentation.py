@@ -16,7 +16,6 @@ from ..inference.result import Fit, check_fit
 from ..inference.segmenting.passage import Passage
 from ..inference.segmenting.segmenter import Segmenter
 from ..inference.workers import Tick, progress_bar, run_jobs
-from ..models.zoo import is_built_in
 
 _NEARBY = 3  # sentences
 
@@ -32,7 +31,9 @@ class Segmentation:
             main `topic` with that topic's `label`, and its most distinctive `words`. A model with
             upper topics adds `upper_topic`. A segment with no known word has no topic.
         sentences: Each one's `start`, `end`, `text` and `segment`.
-        probabilities: For each sentence but the first, that a segment opens there.
+        probabilities: For each sentence but the first, that a segment opens there. They are
+            calibrated on texts with known boundaries, and are the same under every method.
+        strengths: For the same sentences, the method's own measure, from 0 to 1, which it cuts by.
     """
 
     text: str
@@ -40,6 +41,7 @@ class Segmentation:
     sentences: pd.DataFrame
     probabilities: pd.Series
     method: str
+    strengths: pd.Series
 
     def __repr__(self) -> str:
         return f"{self._title}\n{self.segments.drop(columns='label').round(2).to_string()}"
@@ -76,9 +78,9 @@ def segment(
             `Corpus`, for which the result is a dict by id.
         num_segments: None to infer it. For a corpus: one number, or a list or dict with one for
             each document.
-        method: "cohesion" weighs topics and repeated words together, and is the default for a
-            model of sentences or segments. "tiling" is TopicTiling, the default for the others.
-            "chain" reads the posterior of SBTM, HTMM, LDSeg or NTSeg alone.
+        method: "cohesion" weighs topics and repeated words together, and is the default.
+            "tiling" is TopicTiling. "chain" reads the posterior of SBTM, HTMM, LDSeg or
+            NTSeg alone.
         window: The sentences on each side of a gap that TopicTiling compares.
     """
     check_fit(fit)
@@ -108,8 +110,6 @@ def segment_all(
         tick()
         return found
 
-    # Declarations never run on two threads at once.
-    workers = workers if is_built_in(fit.model) else 1
     with progress_bar(len(passages), "Segmenting", "documents", progress) as bar:
         return dict(zip(passages, run_jobs(work, list(passages), workers, bar), strict=True))
 
@@ -139,7 +139,8 @@ def _check_number(number: Any, passage: Passage, name: str) -> None:
 def _segmented(
     fit: Fit, segmenter: Segmenter, passage: Passage, number: int | None, labels: pd.Series
 ) -> Segmentation:
-    (cuts, chances), spans = segmenter.find(passage, number and int(number)), passage.spans
+    cuts, strengths, chances = segmenter.find(passage, number and int(number))
+    spans = passage.spans
     edges = np.unique([0, *cuts, len(spans)])
     firsts, lengths = edges[:-1], np.diff(edges)
     by_sentence = np.append(np.nan, chances)
@@ -163,5 +164,10 @@ def _segmented(
     gaps = pd.RangeIndex(1, 1 + len(chances), name="sentence")
     probabilities = pd.Series(chances, gaps, name="probability")
     return Segmentation(
-        passage.text, segments, sentences.rename_axis("sentence"), probabilities, segmenter.method
+        passage.text,
+        segments,
+        sentences.rename_axis("sentence"),
+        probabilities,
+        segmenter.method,
+        pd.Series(strengths, gaps, name="strength"),
     )

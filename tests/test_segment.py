@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from test_cli import run  # noqa: F401
 from test_contract import built
 from test_order_models import responses
+from topiczoo.inference.segmenting.calibration import calibrated
 from topiczoo.models.zoo import ZOO
 from topiczoo.testing import assert_mean_is
 
@@ -63,6 +64,7 @@ def test_planted_segments_are_found_and_described(name, method, number):
     found = tz.segment(fit, text, number, method=method)
     assert found.lengths == LENGTHS
     assert found.probabilities.index[found.probabilities > 0.5].tolist() == [12, 27]
+    assert found.strengths.index[found.strengths > 0.5].tolist() == [12, 27]
     assert found.sentences["text"].tolist() == SENTENCES
     for theme, row in zip(THEMES, found.segments.itertuples(), strict=True):
         assert text[row.start : row.end] == "  ".join(SENTENCES[row.first :][: row.length])
@@ -79,8 +81,7 @@ def test_planted_segments_are_found_and_described(name, method, number):
 @pytest.mark.filterwarnings("ignore:HMMLDA learns syntax")
 def test_every_model_segments_by_its_default_method(name):
     found = tz.segment(fitted(name), SENTENCES, 3)
-    has_chain = name in ("SBTM", "HTMM", "LDSeg", "NTSeg")
-    assert (found.method, len(found.lengths)) == ("cohesion" if has_chain else "tiling", 3)
+    assert (found.method, len(found.lengths)) == ("cohesion", 3)
     # Here the word before gives the theme away, so these have less use for topics. NgramHDP's
     # fleeting topics, whose words are nearly uniform, can then take over two themes of this text.
     assert name in ("BigramLDA", "HMMLDA", "NgramHDP") or tz.pk(LENGTHS, found) < 0.1
@@ -99,7 +100,7 @@ def test_the_chains_probabilities_match_enumeration(name):
         ]
     )
     fit, words = reference.fit_with(model, topics), [list(map(reference.word, s)) for s in document]
-    found = [tz.segment(fit, words, method="chain", seed=seed).probabilities for seed in range(40)]
+    found = [tz.segment(fit, words, method="chain", seed=seed).strengths for seed in range(40)]
     assert_mean_is(found, np.average(np.diff(paths) != 0, 0, chances))
 
 
@@ -118,6 +119,7 @@ def test_lengths_add_up_to_the_sentences_given(name, method, sentences, data):
     assert number in (None, len(found.lengths))
     assert len(found.probabilities) == max(len(sentences) - 1, 0)
     assert found.probabilities.between(0, 1).all()
+    assert number is None or found.probabilities.sum() == pytest.approx(number - 1)
 
 
 @each_way
@@ -149,7 +151,7 @@ def test_a_corpus_is_cut_in_its_own_units_whatever_the_workers():
         (SENTENCES, {"num_segments": 0}, "number of segments"),
         (SENTENCES, {"num_segments": 2.5}, "number of segments"),
         (SENTENCES, {"method": "chain"}, "takes SBTM, HTMM, LDSeg or NTSeg, not LDA"),
-        (SENTENCES, {"method": "cohesion", "window": 3}, "Only method='tiling'"),
+        (SENTENCES, {"window": 3}, "Only method='tiling'"),
         (SENTENCES, {"method": "best"}, "cohesion"),
         (b"Cat.", {}, "not a bytes"),
         (["Cat.", 3], {}, "not 3"),
@@ -214,3 +216,19 @@ def test_a_short_text_is_cut_where_its_words_change_and_not_at_an_end():
     sentences = ["The otters swim to the river.", "River otters eat fish."] * 3
     sentences += ["Parliament raised the tariff.", "The tariff split parliament."] * 3
     assert tz.segment(fitted("SBTM"), sentences, 2).lengths == [6, 6]
+
+
+def test_cohesion_is_the_default_and_gives_every_method_its_probabilities():
+    usual = tz.segment(fitted("LDA"), SENTENCES)
+    assert usual.method == "cohesion"
+    assert tz.segment(fitted("LDA"), SENTENCES, method="tiling").probabilities.equals(
+        usual.probabilities
+    )
+
+
+@pytest.mark.parametrize("number", [4, None])
+def test_a_lone_peak_in_a_vague_text_is_trusted_less_than_in_a_clear_one(number):
+    vague, clear = np.full(101, 0.023), np.full(101, 0.003)
+    vague[50], clear[[20, 50, 80]] = 0.7, (0.999, 0.7, 0.999)
+    assert calibrated(vague, number, False)[50] < min(calibrated(clear, number, False)[50], 0.7)
+    assert (np.diff(calibrated(np.linspace(0, 1, 6), number, True)) > 0).all()

@@ -18,7 +18,7 @@ def segment(
         int | None, Option(help="The number in each document: inferred by default.")
     ] = None,
     method: Annotated[
-        str | None, Option(help="cohesion, chain or tiling: by default, what suits the model.")
+        str | None, Option(help="cohesion, chain or tiling: cohesion by default.")
     ] = None,
     window: Annotated[int | None, Option(help="The sentences that tiling compares.")] = None,
     unit: Annotated[

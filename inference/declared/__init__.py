@@ -2,6 +2,7 @@
 
 import sys
 
+import numpyro  # before any part of it, or two threads that start at once can deadlock
 import numpyro.distributions
 
 # ArviZ loads NumPyro lazily. If `numpyro.distributions` is the next thing imported, by us or by the

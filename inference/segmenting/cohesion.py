@@ -27,6 +27,8 @@ WEIGHTS = {
     "early": 0.97,
     "late": 0.34,
 }
+# Topics that these very sentences were sorted into, whole, make them seem more alike than they are.
+TRUST = {"word": 1.0, "sentence": 0.65}
 # With no number given, a boundary's log odds are the first, plus the second times the log of the
 # expected boundaries a sentence. So a text of short segments favours more of them.
 ODDS = -2.0, 0.6
@@ -45,7 +47,7 @@ class Evidence(NamedTuple):
         logs = predictions.log_likelihoods(passage, min(FAR, len(passage.spans) - 1))
         stems = np.split(predictions.stems(passage)[1], passage.tokens.sentence_offsets[1:-1])
         own = [set(each.tolist()) for each in stems]
-        return cls(logs - logs[:, :1], cues(own, passage.continues))
+        return cls(TRUST[predictions.unit] * (logs - logs[:, :1]), cues(own, passage.continues))
 
     def lattice(self, weights: dict[str, float] = WEIGHTS) -> Lattice:
         near, far, *others = weights.values()

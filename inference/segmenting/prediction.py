@@ -29,7 +29,7 @@ _LEAST_WEIGHT = 1e-12  # of a topic, so that single precision keeps them all
 
 class Predictions:
     def __init__(self, fit: "Fit", preprocess: Preprocess) -> None:
-        self._fit, self._language = fit, None
+        self._fit, self._language, self.unit = fit, None, fit.model.unit
         if fit.preprocess and not preprocess.stem and has_stemmer(preprocess.language):
             self._language = preprocess.language
         self._columns = _columns_by_stem(fit.vocabulary, self._language)

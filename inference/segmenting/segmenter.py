@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ...common.checks import check_choice, check_integer, check_seed
-from ...common.errors import InputError
+from ...common.errors import InputError, Option
 from ...models.nonparametric import learns_topics
 from ...models.two_level import SegmentModel
 from ...models.zoo import is_built_in
@@ -14,6 +15,7 @@ from ..estimate import ChainEstimate
 from ..predict.document import documents_of
 from ..predict.new_documents import sentence_chain, step_posterior
 from ..result import Fit, check_fit
+from .calibration import calibrated
 from .cohesion import Evidence
 from .cuts import closest_labels, fewest_errors, likely_peaks
 from .passage import Passage, Reader
@@ -22,7 +24,13 @@ from .tiling import tile
 
 METHODS = ("cohesion", "chain", "tiling")
 
-_Found = tuple[np.ndarray, np.ndarray]  # the cuts, and each gap's probability
+_Cuts = tuple[np.ndarray, np.ndarray]  # and each gap's strength
+
+
+class Found(NamedTuple):
+    cuts: np.ndarray
+    strengths: np.ndarray  # the method's own measure of each gap
+    probabilities: np.ndarray  # by cohesion, since a change of topic is seldom one of subject
 
 
 class Segmenter:
@@ -32,7 +40,7 @@ class Segmenter:
         check_fit(fit)
         check_seed(seed)
         has_chain = fit.model.unit == "sentence" or isinstance(fit.model, SegmentModel)
-        self.method = ("cohesion" if has_chain else "tiling") if method is None else method
+        self.method = "cohesion" if method is None else method
         check_choice("method", self.method, METHODS)
         if self.method == "chain" and not (has_chain and is_built_in(fit.model)):
             raise InputError(
@@ -42,26 +50,34 @@ class Segmenter:
         if window is not None:
             check_integer("window", window)
             if self.method != "tiling":
-                raise InputError("Only method='tiling' has a window. Leave it out.")
+                raise InputError(
+                    "Only ",
+                    Option("method", "tiling"),
+                    " has a ",
+                    Option("window"),
+                    ". Give both or neither.",
+                )
         self._fit, self._window, self._seed, self.reader = fit, window, seed, Reader(fit, unit)
-        if self.method == "cohesion":
-            self.predictions = Predictions(fit, self.reader.preprocess)
+        self.predictions = Predictions(fit, self.reader.preprocess)
 
-    def find(self, passage: Passage, segments: int | None) -> _Found:
+    def find(self, passage: Passage, segments: int | None) -> Found:
         """With nothing to go by, every gap is alike."""
         count = len(passage.spans)
-        tokens = passage.tokens if self.method == "cohesion" else passage.known
-        if count < 2 or not len(tokens.words):
-            share, gaps = ((segments or 1) - 1) / max(count - 1, 1), max(count - 1, 0)
-            return np.arange(1, segments or 1) * count // (segments or 1), np.full(gaps, share)
-        find = {"cohesion": self._cohesion, "chain": self._chain, "tiling": self._tiling}
-        return find[self.method](passage, segments)
+        cuts = np.arange(1, segments or 1) * count // (segments or 1)
+        even = np.full(max(count - 1, 0), len(cuts) / max(count - 1, 1))
+        if count < 2 or not len(passage.tokens.words):
+            return Found(cuts, even, even)
+        posterior = Evidence.of(self.predictions, passage).probabilities(segments)
+        chances = calibrated(posterior, segments, self._fit.model.unit == "sentence")
+        if self.method == "cohesion":
+            cuts = fewest_errors(posterior, segments) if segments else likely_peaks(posterior)
+            return Found(cuts, posterior, chances)
+        if not len(passage.known.words):
+            return Found(cuts, even, chances)
+        find = self._chain if self.method == "chain" else self._tiling
+        return Found(*find(passage, segments), chances)
 
-    def _cohesion(self, passage: Passage, segments: int | None) -> _Found:
-        chances = Evidence.of(self.predictions, passage).probabilities(segments)
-        return fewest_errors(chances, segments) if segments else likely_peaks(chances), chances
-
-    def _chain(self, passage: Passage, segments: int | None) -> _Found:
+    def _chain(self, passage: Passage, segments: int | None) -> _Cuts:
         """A sentence with no known word takes no step, so it goes with the one before."""
         fit, known = self._fit, passage.known
         steps = np.diff(known.sentence_offsets) > 0
@@ -72,7 +88,7 @@ class Segmenter:
             return np.flatnonzero(chances > 0.5), chances[1:]
         return closest_labels(topics, chances[1:], segments), chances[1:]
 
-    def _tiling(self, passage: Passage, segments: int | None) -> _Found:
+    def _tiling(self, passage: Passage, segments: int | None) -> _Cuts:
         fit, known = self._fit, passage.known
         by_step = step_posterior(fit.model, self._topics_in_use, known, self._seed, thrift=8).topics
         by_token = by_step.repeat(np.diff(known.steps(fit.model.unit).token_offsets), axis=0)
