@@ -9,6 +9,7 @@ from ..common.errors import InputWarning, Option, TheOption
 from .languages import LANGUAGES, language
 from .preprocess import Preprocess
 from .scanning import Scan
+from .spelling import spelling_key, tidied
 
 # Scripts that put no space between words.
 _UNSPACED = regex.compile(
@@ -62,8 +63,11 @@ def _other_language(scan: Scan, uses: np.ndarray, preprocess: Preprocess) -> str
     commonest = np.argsort(-uses, kind="stable")[:_COMMONEST]
 
     def share(name: str) -> float:
-        listed = language(name).stop_words
-        return sum(uses[at] for at in commonest if scan.words[at].lower() in listed) / uses.sum()
+        def key(word: str) -> str:
+            return spelling_key(tidied(word.lower(), name), name)
+
+        listed = set(map(key, language(name).stop_words))
+        return sum(uses[at] for at in commonest if key(scan.words[at]) in listed) / uses.sum()
 
     own = preprocess.language
     if own is None or uses.sum() < _ENOUGH_TOKENS or share(own) > _FEW_STOP_WORDS:

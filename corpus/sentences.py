@@ -86,6 +86,7 @@ class SentenceEnds:
 
     @cached_property
     def _punkt(self) -> Any:
+        import nltk  # noqa: F401  (whole, or two threads could each import half of it)
         from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
         parameters = PunktParameters()

@@ -21,13 +21,19 @@ Span = tuple[int, int]
 _WORD = (
     r"[{L}]\.(?:[{L}]\.)++"  # u.s.
     r"|[{N}][{N}]*+(?:[.,][{N}]++)++"  # 3.5 and 1,000
-    r"|[{L}{N}][{L}{M}{N}]*+(?:['\u00b7\u200c\u200d][{L}{M}]++{underscore})*+"  # don't
+    r"|[{L}{N}][{L}{M}{N}]*+(?:{joiner}[{L}{M}]++{underscore})*+"  # don't
+)
+# Besides the apostrophe: Catalan's dot, Persian's joiners, Armenian's and Hebrew's marks, and what
+# is typed for Hebrew's gershayim and Ukrainian's apostrophe.
+_JOINER = (
+    r"(?:['\u00b7\u200c\u200d\u055b\u055c\u055e\u05f3\u05f4]"
+    r"|(?<=[\u05d0-\u05ea])\x22|(?<=[\u0400-\u04ff])[`\u2018])"
 )
 _UNDERSCORE = r"|_[{L}{N}][{L}{M}{N}]*+"
 _HASHTAG = r"(?<![{L}{N}&])\#[{N}_]*+[{L}][{L}{M}{N}_]*+"
 _EMOJI = r"(?![\u00a9\u00ae])(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])\X"
-_UNICODE = {"L": r"\p{L}", "M": r"\p{M}", "N": r"\p{N}"}
-_ASCII = {"L": "a-zA-Z", "M": "", "N": "0-9"}
+_UNICODE = {"L": r"\p{L}", "M": r"\p{M}", "N": r"\p{N}", "joiner": _JOINER}
+_ASCII = {"L": "a-zA-Z", "M": "", "N": "0-9", "joiner": "'"}
 _NUMBER = regex.compile(r"(?=\P{N}*+\p{N})\P{L}*+")
 _WORDLIKE = regex.compile(r"[\p{L}\p{N}]")
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -3,11 +3,10 @@
 import json
 import threading
 from collections.abc import Collection, Mapping
-from itertools import count
 from pathlib import Path
 
 from ..common.errors import FileWarning, InputError, Option, warn
-from ..common.files import PathLike, checked_destination, write_atomically
+from ..common.files import PathLike, checked_destination, keep_older, write_atomically
 from ..common.release import release
 
 FORMAT_VERSION = 2
@@ -39,7 +38,7 @@ class Checkpoint:
                 )
             )
         else:
-            kept = _keep_older(self._path)
+            kept = keep_older(self._path)
             warn(
                 FileWarning(
                     f"{origin}, and a table must not mix releases. It is kept as {str(kept)!r}, "
@@ -73,8 +72,3 @@ def _read(path: Path) -> tuple[str | None, dict[str, float]]:
             ".",
         ) from None
     raise InputError(f"{str(path)!r} is from a newer topiczoo. Upgrade topiczoo.")
-
-
-def _keep_older(path: Path) -> Path:
-    names = (path.with_stem(f"{path.stem}.{number}") for number in count(1))
-    return path.rename(next(name for name in names if not name.exists()))

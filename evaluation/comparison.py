@@ -11,6 +11,7 @@ import pandas as pd
 from ..common.checks import listing
 from ..common.display import card
 from ..common.errors import InputError
+from ..common.imports import load_arviz
 from ..corpus.alignment import Aligned
 from ..corpus.corpus import Corpus
 from ..corpus.encoding import as_texts
@@ -99,7 +100,7 @@ def _ranking(fits: Mapping[str, Fit], aligned: dict[str, Aligned], scorer: Score
 
 def rank_by_document(log_likelihoods: pd.DataFrame) -> pd.DataFrame:
     """ArviZ's comparison, from a column of documents' log-likelihoods for each model."""
-    import arviz as az
+    az = load_arviz()
     from xarray import DataArray
 
     size = len(log_likelihoods)

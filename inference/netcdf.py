@@ -16,6 +16,7 @@ import numpy as np
 
 from ..common.errors import InputError
 from ..common.files import FileKind, PathLike, checked_destination, write_atomically
+from ..common.imports import load_xarray
 
 FORMAT_VERSION = 6
 _GROUP, _VERSION_ATTRIBUTE = "topiczoo", "topiczoo_format"
@@ -51,6 +52,7 @@ FIT_FILE = FileKind("a topiczoo fit", _is_fit)
 @_off_the_main_thread
 def write(path: PathLike, header: dict[str, Any], traces: Any = None) -> Path:
     """The header is JSON, but for the arrays in its "content". `traces` is a tree for ArviZ."""
+    load_xarray()
     from xarray import Dataset, DataTree
 
     path = checked_destination(path, FIT_FILE)

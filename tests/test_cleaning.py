@@ -1,5 +1,7 @@
 """What is taken out of a text before its words are counted, and what never is."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import topiczoo as tz
@@ -265,3 +267,23 @@ def test_the_default_min_df_spares_short_answers():
     (least, share), (usual, _) = dropped(8), dropped(200)
     assert (least, usual) == (2, 5)
     assert share < 0.25
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("hebrew", 'של צה"ל', 'צה"ל'),
+        ("ukrainian", "це сім`я", "сім'я"),
+        ("arabic", "فِي المَدْرَسَةِ", "المدرسة"),
+        ("greek", "ΕΙΝΑΙ λιμάνι λιμάνι ΛΙΜΑΝΙ", "λιμάνι λιμάνι λιμάνι"),
+        ("russian", "это война и деньги", "война деньги"),
+    ],
+)
+def test_one_word_is_one_word_in_any_script(language, text, expected):
+    assert words(text, language=language, stop_words="auto") == expected
+
+
+def test_a_fits_own_words_still_count_when_a_list_of_stop_words_has_grown(quick_fit):
+    fit = quick_fit(tz.LDA(2), read("cats purr", "dogs bark"))
+    grown = replace(fit, preprocess=replace(fit.preprocess, stop_words=["cats", "the"]))
+    assert grown.transform(["the cats"]).equals(fit.transform(["cats"]))

@@ -1,5 +1,7 @@
 """Copies stay on one side of a split, and never count as held out."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +16,7 @@ VERSIONS = [
     *(f"By Writer{n} of Paper{n}. {text[50:]}" for n, text in enumerate(STORIES)),
     *(f"{reply}\n> {text}" for reply, text in zip(prose(40, seed=1), STORIES, strict=True)),
 ]
+NOTICE = "This message is confidential and meant only for the person named above."
 STORY = np.arange(160) % 40
 
 
@@ -111,3 +114,14 @@ def test_a_stopped_fit_is_not_ranked(planted, quick_fit, monkeypatch):
     assert table.index.tolist() == ["whole", "unigram", "stopped"]
     assert table.loc["stopped"].isna().all()
     assert "stopped is left unranked, since a fit that was stopped early" in table.verdict
+
+
+def test_format_6_still_knows_its_near_copies_and_its_boilerplate():
+    fit = tz.load(Path(__file__).parent / "saved" / "format-6-htmm.nc")
+    new = [f"{text} {NOTICE}" for text in (VERSIONS[80], VERSIONS[81], STORIES[39])]
+    assert fit.preprocess.boilerplate == {NOTICE}
+    assert tz.heldout(fit, new).log_likelihood.isna().tolist() == [True, True, False]
+    corpus = tz.Corpus.from_texts(
+        [f"{text} {NOTICE}" for text in STORIES[:20]], None, None, fit.preprocess
+    )
+    assert tz.resume(fit, corpus, 2, progress=False).method.draws == 4

@@ -112,7 +112,7 @@ def test_a_dropped_term_is_caught(tmp_path, mutant):
     file, term, replacement, test = MUTANTS[mutant]
     package, no_cache = tmp_path / "topiczoo", shutil.ignore_patterns("__pycache__")
     shutil.copytree(ROOT / "api", package, ignore=no_cache)
-    for layer in ("corpus", "models", "inference", "evaluation", "reporting"):
+    for layer in ("common", "corpus", "models", "inference", "evaluation", "reporting"):
         shutil.copytree(ROOT / layer, package / layer, ignore=no_cache)
     source = package / "inference" / file
     assert source.read_text().count(term) == 1

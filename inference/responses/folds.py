@@ -27,7 +27,7 @@ def folds(corpus: Corpus, response: Response, seed: int) -> Iterator[Fold]:
     what documents with one time out of many often are.
     """
     has_words, rng = ~corpus.is_empty.to_numpy(), stream(seed, Purpose.CALIBRATE)
-    choices = [response.values] * (response.kind == "time") + [_originals(corpus)]
+    choices = [response.values] * (response.kind == "time") + [corpus._originals]
     *apart, singly = (
         *(each for each in choices if len(np.unique(each[has_words])) >= _FEWEST_GROUPS),
         np.arange(len(corpus)),
@@ -53,8 +53,3 @@ def brief(method: Method, is_warm_started: bool = False) -> Method:
     warmup = _WARMUP if is_warm_started else min(method.warmup, _WARMUP)
     sizes = min(method.chains, _MOST_CHAINS), warmup, min(method.draws, _DRAWS)
     return Gibbs(*sizes, min(method.thin, _THIN))
-
-
-def _originals(corpus: Corpus) -> np.ndarray:
-    """A number for each document, which its copies share."""
-    return corpus.tokens.document_checksums()
