@@ -68,7 +68,6 @@ class Family[M: Model](BaseFamily[M], ABC):
     estimators: ClassVar[tuple[str, ...]] = ("auto",)  # of a held-out likelihood
     # Whether topics and priors are all that it learns, so that anyone's topics can be scored.
     is_topics_alone: ClassVar[bool] = False
-    is_compiled: ClassVar[bool] = True  # False if NumPyro does its work, one thread at a time
     learns_topics: ClassVar[bool] = False  # whether a fit finds their number
     # Where a token goes that has no topic, or does not draw from one, as in "to syntax".
     other_sources: ClassVar[str | None] = None

@@ -18,7 +18,7 @@ def segment(
         int | None, Option(help="The number in each document: inferred by default.")
     ] = None,
     method: Annotated[
-        str | None, Option(help="cohesion, chain or tiling: by default, what suits the model.")
+        str | None, Option(help="cohesion, chain or tiling: cohesion by default.")
     ] = None,
     window: Annotated[int | None, Option(help="The sentences that tiling compares.")] = None,
     unit: Annotated[
@@ -40,6 +40,7 @@ def segment(
     from ..analysis.segmenting.segmenter import Segmenter
     from ..common.display import counted
     from ..common.errors import InputError
+    from ..inference.results.fit import check_fit
     from ..inference.results.loading import load
     from ..reporting.plots.boundaries import boundaries
     from ..reporting.segmentation import segment_all
@@ -51,6 +52,7 @@ def segment(
     plot = outputs.plot_destination(plot, model, out)
     own = steps.imported(functions)
     fit, documents = load(model, **own), steps.read_whole(path, reading, own)
+    check_fit(fit)
     segmenter = Segmenter(fit, method, window, seed, unit)
     passages = segmenter.reader.by_id(documents)
     if plot is not None and len(passages) > 1:

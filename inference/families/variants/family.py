@@ -25,7 +25,7 @@ class VariantFamily(Family[Model]):
     fit_class = Fit
     methods = SVI, NUTS
     estimators = "auto", "generic"
-    is_topics_alone, is_compiled = True, False
+    is_topics_alone = True
 
     @property
     def has_topic_chain(self) -> bool:  # type: ignore[override]
