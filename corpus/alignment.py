@@ -14,6 +14,7 @@ from .forms import Forms
 from .preprocess import NO_CLEANING, Preprocess
 from .scanning import scan_texts
 from .tokens import Tokens
+from .vocabulary import is_letter
 
 
 class Aligned(NamedTuple):
@@ -81,6 +82,11 @@ def _check_read_alike(stored: Corpus, vocabulary: tuple[str, ...], preprocess: P
         raise InputError(
             "This saved corpus was preprocessed otherwise than the fit's, and holds no texts to "
             "read again. Give the texts, or save them under the fit's settings with min_df=1."
+        )
+    if own.drop_letters and any(map(is_letter, vocabulary)):
+        raise InputError(
+            "This saved corpus has dropped its lone letters, which the topics know. Give the "
+            "texts, or save them with drop_letters=False."
         )
     if own.min_df != 1 and not set(stored.vocabulary).issuperset(vocabulary):
         raise InputError(

@@ -18,7 +18,7 @@ from ..common.errors import InputError, OverlapWarning, warn
 from .advice import advice
 from .bags import encode_counts
 from .copies import Traits
-from .encoding import as_texts, chosen_words, encode_word_lists, translate
+from .encoding import as_texts, encode_word_lists, translate
 from .labels import id_index, label_rows, labels_of
 from .limits import check_corpus_size
 from .preprocess import Preprocess
@@ -28,6 +28,7 @@ from .summary import in_words, summarise, why_empty, with_copies
 from .times import as_times
 from .tokens import CHUNK, Tokens
 from .units import spans_of_each
+from .vocabulary import chosen_words
 from .words import Span
 
 if TYPE_CHECKING:
@@ -100,13 +101,13 @@ class Corpus:
             given, preprocess = spans_of_each(sources, spans), replace(preprocess, unit="spans")
         scan = scan_texts(sources, preprocess, given)
         encoded = scan.kept()
-        vocabulary, min_df = chosen_words(encoded, preprocess)
-        preprocess = replace(preprocess, min_df=min_df, boilerplate=scan.boilerplate)
+        vocabulary, preprocess = chosen_words(encoded, preprocess)
+        preprocess = replace(preprocess, boilerplate=scan.boilerplate)
         summary = summarise(scan, vocabulary, (), preprocess)
         for warning in advice(sources, scan, preprocess):
             warn(warning)
         if not vocabulary:
-            raise why_empty(summary, min_df, len(sources))
+            raise why_empty(summary, preprocess.min_df, len(sources))
         del scan  # which holds every token, dropped or not
         corpus = cls(
             translate(encoded, vocabulary), vocabulary, row_ids, table, sources, preprocess

@@ -1,6 +1,5 @@
 """From word lists to token arrays, and from one vocabulary to another."""
 
-import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from ..common.errors import InputError
-from .preprocess import Preprocess
 from .tokens import Tokens
 from .words import without_surrogates
 
@@ -84,26 +82,3 @@ def document_frequencies(encoded: Encoded) -> np.ndarray:
     for start, end in pairwise(tokens.document_token_offsets):
         frequency[tokens.words[start:end]] += 1  # a repeated index adds once
     return frequency
-
-
-def chosen_words(encoded: Encoded, preprocess: Preprocess) -> tuple[tuple[str, ...], int]:
-    """The words within `min_df` and `max_df`, sorted, and the `min_df` that was used."""
-    tokens, words = encoded
-    frequency = document_frequencies(encoded)
-    min_df = preprocess.min_df or _suited_min_df(tokens, frequency)
-    most = preprocess.max_df or math.inf
-    if isinstance(preprocess.max_df, float):
-        most *= len(tokens.document_offsets) - 1
-    chosen = np.flatnonzero((frequency >= min_df) & (frequency <= most))
-    return tuple(sorted(words[word] for word in chosen)), min_df
-
-
-def _suited_min_df(tokens: Tokens, frequency: np.ndarray) -> int:
-    """Five, or less if the documents are few, or so short that most of their words are rare."""
-    with_words = int(np.count_nonzero(np.diff(tokens.document_token_offsets)))
-    uses = tokens.word_counts(len(frequency))
-    for min_df in range(min(5, 1 + with_words // 20), 1, -1):
-        # A word of one document links it to no other, so more of those can be spared.
-        if uses[frequency < min_df].sum() <= (0.25 if min_df == 2 else 0.15) * uses.sum():
-            return min_df
-    return 1

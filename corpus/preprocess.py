@@ -16,6 +16,7 @@ UNITS = ("sentence", "clause", "line", "paragraph", "document", "spans")
 FUNCTIONS = ("tokenizer", "sentence_splitter")
 # With these settings a text is read just as it is written.
 NO_CLEANING: dict[str, Any] = {
+    "drop_letters": False,
     "drop_links": False,
     "drop_markup": False,
     "drop_boilerplate": False,
@@ -45,6 +46,8 @@ class Preprocess:
         min_df: Drop words found in fewer documents than this. None means 5, or less in a corpus
             too small to spare them.
         max_df: Drop words found in more documents than this: a share such as 0.5, or a count.
+        drop_letters: Drop words of one letter, such as the x and y of formulas. None does so only
+            if they are common enough to make topics of their own.
         drop_links: Drop web links and mail addresses.
         drop_markup: Drop HTML, XML and BBCode tags, and decode entities such as `&amp;`.
         drop_boilerplate: Drop copyright notices, and the sentences in `boilerplate`.
@@ -76,6 +79,7 @@ class Preprocess:
     lemmatize: bool = False
     min_df: int | None = None
     max_df: float | None = None
+    drop_letters: bool | None = None
     drop_links: bool = True
     drop_markup: bool = True
     drop_boilerplate: bool = True
@@ -95,6 +99,8 @@ class Preprocess:
         for name in (each.name for each in fields(self) if each.type is bool):
             if getattr(self, name) not in (True, False):
                 raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}.")
+        if self.drop_letters not in (None, True, False):
+            raise InputError(Option("drop_letters"), " must be True, False or None.")
         check_choice("unit", self.unit, UNITS)
         if self.min_df is not None:
             check_integer("min_df", self.min_df)
@@ -122,7 +128,7 @@ class Preprocess:
 
     def _rules(self) -> "Preprocess":
         """Without what a corpus settles for itself, so that two corpora read alike are equal."""
-        return replace(self, min_df=None, boilerplate=None)
+        return replace(self, min_df=None, drop_letters=None, boilerplate=None)
 
     def _settle(self, name: str, checked: Callable[[str, Any], Any]) -> None:
         object.__setattr__(self, name, checked(name, getattr(self, name)))

@@ -25,6 +25,7 @@ from .labels import label_rows
 from .preprocess import FUNCTIONS, Preprocess
 from .settings import decoded, described_preprocess, encoded_ids, rebuilt_preprocess
 from .tokens import ARRAY_TYPES, Tokens, part_of
+from .vocabulary import is_letter
 
 FORMAT_VERSION = 2
 _HEADER, _METADATA, _VERSION_KEY = "topiczoo-corpus.json", "metadata.parquet", "format"
@@ -133,7 +134,7 @@ class _Whole:
 
     def __init__(self, scratch: Path, keep_text_columns: bool) -> None:
         self._keeps_text, self._text_columns = keep_text_columns, set[Any]()
-        self._boilerplate: set[str] = set()
+        self._boilerplate, self._drops_letters = set[str](), False
         self._scratch, self._frequencies = scratch, Counter[str]()
         self._vocabularies: list[np.ndarray] = []  # in the numbers of `_positions`
         self._positions: dict[str, int] = {}
@@ -151,6 +152,7 @@ class _Whole:
         self._kind = kind
         self._own_min_df = max(self._own_min_df, getattr(part.preprocess, "min_df", None) or 1)
         self._boilerplate.update(getattr(part.preprocess, "boilerplate", None) or ())
+        self._drops_letters |= bool(getattr(part.preprocess, "drop_letters", False))
         if not self._keeps_text:
             self._text_columns.update(_text_columns(part.metadata))
         metadata = part.metadata.drop(columns=list(self._text_columns), errors="ignore")
@@ -180,7 +182,9 @@ class _Whole:
         if preprocess is not None:
             found = self._boilerplate if preprocess.drop_boilerplate else None
             least = max(self._own_min_df, min_df or 1)
-            preprocess = replace(preprocess, min_df=least, boilerplate=found)
+            preprocess = replace(
+                preprocess, min_df=least, boilerplate=found, drop_letters=self._drops_letters
+            )
         (folder := self._scratch / "corpus").mkdir()
         metadata = _joined(self._tables).drop(columns=list(self._text_columns), errors="ignore")
         (folder / _METADATA).write_bytes(_as_parquet(metadata))
@@ -205,6 +209,7 @@ class _Whole:
         for word, form in zip(self._positions, forms, strict=True):
             frequencies[form] += self._frequencies[word]
         words = [word for word in frequencies if frequencies[word] >= min_df]
+        words = [word for word in words if not (self._drops_letters and is_letter(word))]
         if not any(frequencies[word] for word in words):
             raise InputError(f"No word is in {max(min_df, 1)} or more documents. Lower min_df.")
         if all(np.array_equal(each, self._vocabularies[0]) for each in self._vocabularies):

@@ -14,11 +14,12 @@ from .cleaning.cleaner import Tally
 from .encoding import document_frequencies
 from .preprocess import Preprocess
 from .scanning import Scan
+from .vocabulary import is_letter
 from .words import REASONS
 
 _EXAMPLES, _SENTENCES = 6, 3
 _COLUMNS = ["tokens", "words", "documents", "emptied", "commonest"]
-_FATES = (*REASONS, "min_df", "max_df", "keep_words", "kept")
+_FATES = (*REASONS, "drop_letters", "min_df", "max_df", "keep_words", "kept")
 _IN_WORDS = {
     "drop_markup": "markup",
     "drop_links": "links",
@@ -27,6 +28,7 @@ _IN_WORDS = {
     "drop_numbers": "numbers",
     "drop_boilerplate": "boilerplate",
     "stop_words": "stop words",
+    "drop_letters": "lone letters",
     "min_df": "in fewer than min_df={0.min_df} documents",
     "max_df": "above max_df={0.max_df}",
     "keep_words": "not in keep_words",
@@ -36,6 +38,7 @@ _WITH_EXAMPLES = {
     "drop_markup": "Markup was dropped from",
     "drop_links": "Links were dropped from",
     "drop_boilerplate": "Boilerplate was dropped from",
+    "drop_letters": "Lone letters were dropped from",
     "min_df": "Rare words were dropped from",
     "max_df": "Common words were dropped from",
     "join_hyphenated": "Broken words were mended in",
@@ -107,7 +110,7 @@ def in_words(summary: pd.DataFrame, preprocess: Preprocess, with_examples: bool)
     ]
 
 
-def why_empty(summary: pd.DataFrame, min_df: int, num_documents: int) -> InputError:
+def why_empty(summary: pd.DataFrame, min_df: int | None, num_documents: int) -> InputError:
     if summary.empty:
         return InputError("The corpus is empty: every text is blank. Check the text's source.")
     steps = [fate for fate in summary.index if fate not in ("outside_spans", "join_hyphenated")]
@@ -135,6 +138,8 @@ def _fates(
     def fate(word: str, dropped_by: str | None) -> int:
         if dropped_by or word in known:
             return numbers[dropped_by or "kept"]
+        if preprocess is not None and preprocess.drop_letters and is_letter(word):
+            return numbers["drop_letters"]
         return numbers[
             "keep_words" if word in removed else "max_df" if word in common else "min_df"
         ]

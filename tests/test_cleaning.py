@@ -273,7 +273,7 @@ def test_the_default_min_df_spares_short_answers():
     ("language", "text", "expected"),
     [
         ("hebrew", 'של צה"ל', 'צה"ל'),
-        ("ukrainian", "це сім`я", "сім'я"),
+        ("ukrainian", "це сім'я сім'я сім`я", "сім'я сім'я сім'я"),
         ("arabic", "فِي المَدْرَسَةِ", "المدرسة"),
         ("greek", "ΕΙΝΑΙ λιμάνι λιμάνι ΛΙΜΑΝΙ", "λιμάνι λιμάνι λιμάνι"),
         ("russian", "это война и деньги", "война деньги"),
@@ -287,3 +287,11 @@ def test_a_fits_own_words_still_count_when_a_list_of_stop_words_has_grown(quick_
     fit = quick_fit(tz.LDA(2), read("cats purr", "dogs bark"))
     grown = replace(fit, preprocess=replace(fit.preprocess, stop_words=["cats", "the"]))
     assert grown.transform(["the cats"]).equals(fit.transform(["cats"]))
+
+
+def test_lone_letters_go_only_where_they_abound():
+    own = prose(100, sentences=10)
+    papers = tz.Corpus.from_texts(f"{text} {f'x = y + {n} z ' * 5}" for n, text in enumerate(own))
+    assert papers.word_lists() == tz.Corpus.from_texts(own).word_lists()
+    assert papers.summary().loc["drop_letters", "commonest"] == "x y z"
+    assert "d" in tz.Corpus.from_texts(f"Vitamin D {text}" for text in own).vocabulary

@@ -122,6 +122,7 @@ CLEANING = {
     "lemmatize": Annotated[bool | None, _words("Use dictionary forms.", "--lemmatize")],
     "keep_hashtags": Annotated[bool | None, _words("Keep a hashtag's #.", "--keep-hashtags")],
     "keep_emoji": Annotated[bool | None, _words("Read emoji as words.", "--keep-emoji")],
+    "drop_letters": Annotated[bool | None, _cleaning("Drop lone letters, if they abound.")],
     "drop_links": Annotated[bool | None, _cleaning("Drop links and mail addresses.")],
     "drop_markup": Annotated[bool | None, _cleaning("Drop tags, and decode entities.")],
     "drop_boilerplate": Annotated[bool | None, _cleaning("Drop notices and repeated sentences.")],
