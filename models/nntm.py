@@ -25,10 +25,10 @@ class NNTM(NonparametricModel, PhraseModel):
             links beforehand, at the pairs that recur beyond chance.
     """
 
-    prior_names = ("alpha", "beta", "gamma", "delta", "eta")
-
     eta: ArrayLike | None = priors.LINKS.field()
     variant: int = field(default=1, kw_only=True)
+
+    prior_names = ("alpha", "beta", "gamma", "delta", "eta")
 
     copies_topic = True
 

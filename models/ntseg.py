@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from . import priors
 from .phrase_model import PhraseModel
-from .two_level import SegmentModel
+from .two_level import BY_UPPER_TOPIC, SegmentModel
 
 if TYPE_CHECKING:
     from .documents import Documents
@@ -24,11 +24,11 @@ class NTSeg(PhraseModel, SegmentModel):
         rho: Concentration of each document's mixture of upper topics: a number, or one for each.
         zeta: Prior counts of keeps and of redraws in each document: a number, or a pair.
         delta: Concentration of each bigram table around its topic's words.
-        alpha: ArrayLike | None = BY_UPPER_TOPIC.field()
-    eta: Prior counts of breaks and of links after each topic and word: a number, or a pair.
+        eta: Prior counts of breaks and of links after each topic and word: a number, or a pair.
             A prior left as None is learned.
     """
 
+    alpha: ArrayLike | None = BY_UPPER_TOPIC.field()
     eta: ArrayLike | None = priors.LINKS.field()
 
     copies_topic = True
