@@ -96,7 +96,8 @@ class _TopicEstimator(BaseEstimator):
         """For `fit`, so it also notes the columns of a table of counts."""
         documents = _documents(X, self.vocabulary)
         for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            if hasattr(self, name):
+                delattr(self, name)
         if isinstance(documents, Corpus) and documents is not X:
             self.n_features_in_ = len(documents.vocabulary)
             if _has_named_counts(X):
