@@ -4,6 +4,7 @@ Every fifth document is held out. With --tuning, a fifth of the rest stand in fo
 """
 
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn.naive_bayes import MultinomialNB
 from common import REFERENCE, command_line, finish
 
 NUM_TOPICS, METHOD = 30, tz.Gibbs(chains=1)
-# The stretches of time that naive Bayes takes as classes. Its best width and prior are shown.
+# The stretches of time that naive Bayes takes as classes.
 WIDTHS = {
     "addresses": (5, 10),
     "passages": (5, 10),
@@ -58,6 +59,13 @@ def naive_bayes_error(train: tz.Corpus, test: tz.Corpus, width: int, prior: floa
     return np.mean(abs(found - test.metadata["year"].to_numpy()))
 
 
+def best_settings(folder: Path, name: str) -> tuple[int, float]:
+    """Naive Bayes's width and prior, from the tuning part, as were TOT's constants."""
+    train, test = dated(folder, name, True)
+    choices = product(WIDTHS[name], (0.01, 0.1, 1))
+    return min(choices, key=lambda each: naive_bayes_error(train, test, *each))
+
+
 def measured(fit: tz.Fit, test: tz.Corpus) -> dict:
     """A document of an era has one topic, and that topic holds almost none of the times' spread."""
     counts, times = fit.estimate.document_tokens, fit.response.values
@@ -87,11 +95,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     for name in options.names or WIDTHS:
         train, test = dated(options.corpora, name, options.tuning)
-        bayes = min(
-            naive_bayes_error(train, test, width, prior)
-            for width in WIDTHS[name]
-            for prior in (0.01, 0.1, 1)
-        )
+        bayes = naive_bayes_error(train, test, *best_settings(options.corpora, name))
         for weight in (None, *options.weights):
             model = tz.TOT(NUM_TOPICS, time="year", weight=weight)
             fit = tz.fit(model, train, METHOD, progress=False)
