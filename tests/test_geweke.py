@@ -11,13 +11,13 @@ import pytest
 import reference
 import topiczoo as tz
 from numpyro import handlers
+from states import sampler_for
 from topiczoo.corpus.tokens import owners
 from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
 from topiczoo.inference.compiled.special import log_rising
 from topiczoo.inference.gibbs.chain import Chain
 from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.group import LocalGroup
-from topiczoo.inference.gibbs.samplers import sampler_for
 from topiczoo.inference.gibbs.shard import Shard
 from topiczoo.models.documents import Documents
 
@@ -98,7 +98,7 @@ def test_learned_priors_find_the_simulated_values(family, planted):
     corpus, truth = planted(family)
     fit = tz.fit(family(4), corpus, chains=4, warmup=200, draws=200, progress=False)
     traces = fit.idata["posterior"].isel(chain=fit.representative_chain)
-    for name in set(family.prior_names) - set(family.proportional_priors):
+    for name in (n for n in family.prior_names if not fit.model._prior(n).is_proportional):
         value = truth[name]
         draws = traces[f"{name}_total" if value.ndim else name]
         target = value.sum(-1).mean() if value.ndim else value

@@ -117,7 +117,7 @@ def test_a_list_longer_than_a_vector_matches_the_closed_form(family):
 def test_htmm_redraw_flags_match_the_enumerated_posterior(layout):
     model, documents = CASES["htmm-flat"]
     corpus = reference.corpus_of(documents)
-    draws = run(model, corpus, lambda state: state.drawn.copy(), LAYOUTS[layout])
+    draws = run(model, corpus, lambda state: state.arrays["drawn"].copy(), LAYOUTS[layout])
     expected = sum(
         np.exp(reference.log_htmm_path(model, path, flags)) * np.array(flags)
         for path in reference.paths(model, 5)
@@ -138,7 +138,7 @@ def test_log_joint_is_the_closed_form(case, layout):
     sampler, state = start(model, reference.corpus_of(documents), topics, LAYOUTS[layout])
     found = [measured()]
     if case == "htmm":  # its joint holds the flags, and the second sentence could also have kept
-        state.drawn[1] = False
+        state.arrays["drawn"][1] = False
         found.append(measured())
     assert np.logaddexp.reduce(found) == pytest.approx(
         reference.log_joint(model, documents, topics, 3)

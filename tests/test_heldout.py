@@ -10,8 +10,9 @@ import topiczoo as tz
 from scipy import stats
 from scipy.special import logsumexp
 from topiczoo.evaluation.monte_carlo import FALSE_ALARM, assert_mean_is
+from topiczoo.inference.family import family_of
+from topiczoo.inference.means.estimate import Learned
 from topiczoo.inference.scoring.document import Document
-from topiczoo.inference.scoring.predictor import Predictor
 from topiczoo.inference.scoring.shortlists import shortlist
 
 TOPICS = np.array([[0.7, 0.2, 0.05, 0.05], [0.1, 0.6, 0.25, 0.05], [0.05, 0.1, 0.25, 0.6]])
@@ -41,9 +42,9 @@ def test_estimator_is_unbiased_for_the_enumerated_likelihood(family, estimator, 
     exact, _ = reference.predictive(model, TOPICS, DOCUMENT)
     document = document_for(model, DOCUMENT)
     runs = [
-        Predictor(model, TOPICS, model.fixed_priors, seed).log_likelihoods(
-            document, estimator, effort
-        )
+        family_of(model)
+        .predictor(Learned(TOPICS, model.fixed_priors), seed)
+        .log_likelihoods(document, estimator, effort)
         for seed in range(3000 if effort < 1 else 300)
     ]
     assert_mean_is(np.exp(np.array(runs) - exact).mean(1), 1.0)
@@ -97,7 +98,9 @@ def test_estimator_is_unbiased_with_many_topics(family, effort):
     model, topics, document, exact, _ = many_topics(family)
     priors = model.fixed_priors
     runs = [
-        Predictor(model, topics, priors, seed).log_likelihoods(document, "auto", effort)
+        family_of(model)
+        .predictor(Learned(topics, priors), seed)
+        .log_likelihoods(document, "auto", effort)
         for seed in range(2000 if effort < 1 else 300)
     ]
     assert_mean_is(np.exp(runs).mean(1) / exact, 1.0)
@@ -106,7 +109,10 @@ def test_estimator_is_unbiased_with_many_topics(family, effort):
 def test_expected_tokens_with_many_topics(family):
     model, topics, document, _, exact = many_topics(family)
     priors = model.fixed_priors
-    tokens = [Predictor(model, topics, priors, seed).topic_tokens(document) for seed in SEEDS]
+    tokens = [
+        family_of(model).predictor(Learned(topics, priors), seed).topic_tokens(document)
+        for seed in SEEDS
+    ]
     # In groups, since a rare topic's own share is far from normal.
     groups = np.eye(7)[np.arange(len(exact)) // 10]
     assert_mean_is(tokens @ groups, exact @ groups)
@@ -152,7 +158,8 @@ def test_expected_shares_match_enumeration(family):
     _, exact = reference.predictive(model, TOPICS, DOCUMENT)
     document = document_for(model, DOCUMENT)
     tokens = [
-        Predictor(model, TOPICS, model.fixed_priors, seed).topic_tokens(document) for seed in SEEDS
+        family_of(model).predictor(Learned(TOPICS, model.fixed_priors), seed).topic_tokens(document)
+        for seed in SEEDS
     ]
     assert_mean_is(np.array(tokens) / len(document.words), exact)
 

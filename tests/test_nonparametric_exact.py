@@ -12,6 +12,7 @@ import stories
 import topiczoo as tz
 from numpyro import handlers
 from scipy import integrate
+from states import arrays_of, sampler_for
 from stories import GAP, all_documents, by_first_use, finite_twin
 from topiczoo.evaluation.monte_carlo import standard_error
 from topiczoo.inference.families.nonparametric import sampler as process
@@ -21,7 +22,6 @@ from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.counts import Counts
 from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.inference.gibbs.priors import log_joint
-from topiczoo.inference.gibbs.samplers import sampler_for
 from topiczoo.inference.gibbs.shard import Progress, Shard
 from topiczoo.inference.gibbs.state import State
 from topiczoo.inference.gibbs.tallies import Tally
@@ -48,8 +48,10 @@ def first_state(model, corpus, rare=None):
     marks = None if isinstance(model, tz.HDP) else LINKS.copy()
     counts = Counts.of_seeds(corpus.tokens.word_counts(WORDS), SLOTS, rare)
     weights = {WEIGHTS: np.eye(SLOTS)[0] / 2, LOG_REST: np.log(np.array(0.5))}
-    tables = sampler.count_in(counts, topics, marks)
-    return sampler, State(topics, None, counts, model.fixed_priors | weights, {}, marks, tables)
+    tables = sampler.count_in(counts, topics, arrays_of(marks))
+    return sampler, State(
+        topics, counts, model.fixed_priors | weights, {}, arrays_of(marks), tables
+    )
 
 
 def check_draws(model, rare=None, sweeps=SWEEPS):
@@ -58,9 +60,11 @@ def check_draws(model, rare=None, sweeps=SWEEPS):
     for key in np.random.default_rng(0).integers(2**64, size=sweeps + 100, dtype=np.uint64):
         state.priors.update(sampler.sweep(state, key))
         # A linked word has the topic of the word before.
-        heads = np.arange(len(LINKS)) * (True if state.marks is None else state.marks == 0)
+        heads = np.arange(len(LINKS)) * (
+            True if state.arrays.get("marks") is None else state.arrays.get("marks") == 0
+        )
         topics = by_first_use(state.topics[np.maximum.accumulate(heads)])
-        draws.append(stories.states_of(twin, topics, state.marks))
+        draws.append(stories.states_of(twin, topics, state.arrays.get("marks")))
     joint = stories.joint(twin, TEXT, WORDS, model.fixed_priors)
     if getattr(model, "variant", 1) == 2:
         joint = {s: p for s, p in joint.items() if np.array_equal(np.array(s) >= len(LINKS), LINKS)}
@@ -97,10 +101,13 @@ def test_log_joint_over_all_weights_is_the_story(name):
     """With one topic and no link, the density is of one log-odds."""
     model, corpus = MODELS[name], stories.corpus_of(TEXT, WORDS)
     sampler, state = first_state(model, corpus)
-    if state.marks is not None:
-        counts, marks = Counts.of_seeds(np.zeros(WORDS, int), SLOTS, None), 0 * state.marks
-        tables = sampler.count_in(counts, state.topics, marks)
-        state = state._replace(counts=counts, marks=marks, tables=tables)
+    if state.arrays.get("marks") is not None:
+        counts, marks = (
+            Counts.of_seeds(np.zeros(WORDS, int), SLOTS, None),
+            0 * state.arrays.get("marks"),
+        )
+        tables = sampler.count_in(counts, state.topics, arrays_of(marks))
+        state = state._replace(counts=counts, arrays=arrays_of(marks), tables=tables)
 
     def density(odds):
         log_rest = -np.logaddexp(0, odds)
@@ -232,15 +239,15 @@ def from_sampler(model, corpus):
         total = (weights := rng.gamma(served)).sum() + np.exp(rest)
         drawn = {WEIGHTS: weights / total, LOG_REST: rest - np.log(total), ROWS: np.full(SLOTS, -1)}
         shard.sampler = sampler_for(model, replace(corpus.tokens, words=words), 2)
-        shard.progress = Progress(topics, None, marks=None if isinstance(model, tz.HDP) else marks)
+        shard.progress = Progress(topics, arrays_of(None if isinstance(model, tz.HDP) else marks))
         chain.priors = before | drawn
         chain._recount()
         while chain.priors["alpha"] is before["alpha"]:
             chain.sweep()
         priors, links = {name: chain.priors[name] for name in model.prior_names}, marks > 0
         draws.append((priors, shard.progress.topics, links, words))
-        if shard.progress.marks is not None:
-            links[:] = shard.progress.marks > 0
+        if shard.progress.arrays.get("marks") is not None:
+            links[:] = shard.progress.arrays.get("marks") > 0
     return statistics(model, *jax.tree.map(lambda *values: np.array(values), *draws))
 
 

@@ -95,7 +95,7 @@ def test_its_own_simulation_is_recovered(model, seed):
     assert abs((fit.topic_shares >= 0.02).sum() - (shares >= 0.02).sum()) <= 1
     assert overlaps(fit.estimate.topic_word, truth["topic_word"][shares >= 0.05]).min() > 0.8
     if "x" in truth:
-        assert np.mean((fit.estimate.position.marks > 0) == truth["x"]) > 0.8
+        assert np.mean((fit.estimate.position.arrays.get("marks") > 0) == truth["x"]) > 0.8
 
 
 @slow
@@ -114,7 +114,7 @@ def test_the_second_variant_keeps_its_links(quick_fit):
     others = [[[f"a{n}", f"b{n}"], ["rain"]] for n in range(20)]
     corpus = tz.Corpus.from_tokens([[["new", "york"]]] * 3 + others)
     for chain in quick_fit(tz.NNTM(variant=2), corpus).chains:
-        assert np.flatnonzero(chain.position.marks).tolist() == [1, 3, 5]
+        assert np.flatnonzero(chain.position.arrays.get("marks")).tolist() == [1, 3, 5]
 
 
 @each_model

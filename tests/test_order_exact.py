@@ -11,13 +11,12 @@ import pytest
 import stories
 import topiczoo as tz
 from numpyro import handlers
-from states import state_of
+from states import sampler_for, state_of
 from stories import GAP, all_documents
+from topiczoo.inference.family import family_of
 from topiczoo.inference.gibbs.priors import log_joint
-from topiczoo.inference.gibbs.samplers import sampler_for
 from topiczoo.inference.gibbs.tallies import Tally
 from topiczoo.inference.scoring.document import documents_of
-from topiczoo.inference.scoring.ordered.predictor import OrderedPredictor
 from topiczoo.inference.scoring.replicas import replicas
 from topiczoo.models.documents import Documents
 from topiczoo.models.seeds import NO_SEEDS
@@ -49,7 +48,7 @@ def sampled_states(model, documents, sweeps=SWEEPS):
     draws = []
     for key in rng.integers(2**64, size=sweeps + 100, dtype=np.uint64):
         sampler.sweep(state, key)
-        draws.append(stories.states_of(model, state.topics, state.marks))
+        draws.append(stories.states_of(model, state.topics, state.arrays.get("marks")))
     return np.array(draws[100:])
 
 
@@ -103,7 +102,8 @@ def test_log_joint_is_the_story_and_saved_marks_keep_it(name):
         words, topics, marks, expected = told
         corpus = replace(blank, tokens=replace(blank.tokens, words=words))
         sampler, state = state_of(model, corpus, topics, marks)
-        for state in (state, state_of(model, corpus, topics, sampler.saved_marks(state))[1]):  # noqa: B020
+        saved = sampler.saved_arrays(state).get("marks")
+        for state in (state, state_of(model, corpus, topics, saved)[1]):  # noqa: B020
             tally = Tally.of(sampler, state, model.prior_names, np.uint64(0))
             found = log_joint(model, state.priors, state.counts, NO_SEEDS, tally)
             assert found == pytest.approx(expected)
@@ -159,7 +159,7 @@ def test_held_out_probabilities_of_all_tiny_documents_sum_to_one(name):
 def predictors(name, count):
     (document,) = documents_of(stories.corpus_of([DOCUMENT], WORDS).tokens, "word")
     learned = fitted(name).estimate.learned
-    return document, [OrderedPredictor(MODELS[name], *learned, seed) for seed in range(count)]
+    return document, [family_of(MODELS[name]).predictor(learned, seed) for seed in range(count)]
 
 
 # With fewer stages, the weights' tail is too heavy for a test of their mean.

@@ -13,11 +13,11 @@ import stories
 import structure_stories
 import topiczoo as tz
 from numpyro import handlers
+from states import arrays_of, sampler_for
 from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
 from topiczoo.inference.gibbs.chain import Chain
 from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.group import LocalGroup
-from topiczoo.inference.gibbs.samplers import sampler_class, sampler_for
 from topiczoo.inference.gibbs.shard import Progress, Shard
 from topiczoo.models.documents import Documents
 
@@ -84,8 +84,8 @@ def from_sampler(model, corpus, places):
                 None,
             )
         shard.sampler = sampler_for(model, replace(corpus.tokens, words=words), WORDS)
-        shard.progress = Progress(topics, None, marks=marks, upper=upper)
-        setting.recount(chain.group, sampler_class(model))
+        shard.progress = Progress(topics, arrays_of(marks, upper))
+        setting.recount(chain.group, setting.family.sampler)
         before = chain.priors
         while chain.priors is before:
             chain.sweep()

@@ -67,7 +67,7 @@ def test_planted_structure_is_recovered(family, seed):
     if family is tz.HMMLDA:
         assert overlaps(fit.parameters["class_word"], truth["class_word"]).min() > 0.8
     if "eta" in family.prior_names:
-        is_linked = fit.estimate.position.marks > 0
+        is_linked = fit.estimate.position.arrays.get("marks") > 0
         assert np.mean(is_linked == truth["x"]) > 0.8
     if "delta" in family.prior_names:
         draws = fit.idata["posterior"]["delta"][fit.representative_chain]

@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from test_heldout import DOCUMENT, MODELS, TOPICS
-from topiczoo.corpus.passages import word_spans
+from topiczoo.corpus.preprocess import NO_CLEANING
+from topiczoo.corpus.scanning import word_spans
 from topiczoo.corpus.words import WordReader
 from topiczoo.testing import assert_mean_is
 
@@ -80,9 +81,11 @@ def test_a_text_with_no_known_word_can_be_annotated(family, corpus, quick_fit, t
     )
 )
 def test_word_spans_hold_their_words(text):
-    reader = WordReader(tz.Preprocess(stop_words=None, drop_numbers=False))
+    reader = WordReader(
+        settings := tz.Preprocess(stop_words=None, drop_numbers=False, **NO_CLEANING)
+    )
     words = [word for word in reader.tokens(text) if word]
-    spans = list(word_spans(text, (0, len(text)), reader, set(words)))
+    spans = list(word_spans(text, [(0, len(text))], settings, tuple(words)))
     assert len(spans) == len(words)
     for word, (start, end) in zip(words, spans, strict=True):
         assert word.casefold() in reader.normalise(text[start:end]).casefold()

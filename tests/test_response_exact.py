@@ -14,6 +14,7 @@ import topiczoo as tz
 from numpyro import handlers
 from numpyro.infer.util import log_density
 from scipy import integrate, stats
+from states import sampler_for
 from stories import GAP, all_documents
 from topiczoo.corpus.response import Response
 from topiczoo.inference.compiled.jit import kernel
@@ -24,7 +25,6 @@ from topiczoo.inference.gibbs import lda
 from topiczoo.inference.gibbs.chain import Chain
 from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.group import LocalGroup
-from topiczoo.inference.gibbs.samplers import sampler_for
 from topiczoo.inference.gibbs.shard import Shard
 from topiczoo.inference.scoring.replicas import replicas
 from topiczoo.models.documents import Documents
@@ -115,7 +115,9 @@ def check_draws(model, sweeps=8000):
     draws = []
     for _ in range(sweeps):
         chain.sweep()
-        draws.append(stories.states_of(model, shard.progress.topics, shard.progress.marks))
+        draws.append(
+            stories.states_of(model, shard.progress.topics, shard.progress.arrays.get("marks"))
+        )
     joint = (
         None if isinstance(model, tz.DiscLDA) else stories.joint(of_words(model), DOCUMENTS, WORDS)
     )

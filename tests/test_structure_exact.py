@@ -14,7 +14,7 @@ from numpyro import handlers
 from states import state_of
 from stories import GAP, all_documents
 from structure_stories import TOPIC, UPPER
-from topiczoo.inference.families.structure.predictor import StructurePredictor
+from topiczoo.inference.family import family_of
 from topiczoo.inference.gibbs.priors import log_joint
 from topiczoo.inference.gibbs.tallies import Tally
 from topiczoo.inference.scoring.document import documents_of
@@ -66,7 +66,9 @@ def test_draws_match_the_enumerated_posterior(name, text):
     sampler, state = state_of(model, corpus, topics, None if marks is None else 0 * marks, upper)
     for key in rng.integers(2**64, size=SWEEPS + 100, dtype=np.uint64):
         sampler.sweep(state, key)
-        draws.append(story.states_of(state.topics, state.marks, state.upper))
+        draws.append(
+            story.states_of(state.topics, state.arrays.get("marks"), state.arrays.get("upper"))
+        )
     exact = chances @ events(states) / chances.sum()
     # Batch means of rare events are far from normal, and impossible ones must never occur.
     checked = (abs(exact - 0.5) < 0.49) | (abs(exact - 0.5) > 0.5 - 1e-12)
@@ -118,7 +120,7 @@ def test_the_declarations_score_averages_to_the_story(name):
 def predictors(name, count):
     (document,) = documents_of(stories.corpus_of([DOCUMENT], WORDS).tokens, "word")
     learned = fitted(name).estimate.learned
-    return document, [StructurePredictor(MODELS[name], *learned, seed) for seed in range(count)]
+    return document, [family_of(MODELS[name]).predictor(learned, seed) for seed in range(count)]
 
 
 @pytest.mark.parametrize("effort", [0.05, pytest.param(1, marks=pytest.mark.slow)])

@@ -173,7 +173,9 @@ def test_format_4_still_opens(name, texts):
 @pytest.mark.parametrize("damage", [lambda u: u[1:], lambda u: u + 40, lambda u: None])
 def test_damaged_upper_topics_are_refused(damage, texts):
     fit = tz.load(SAVED / "format-4-ntseg.nc")
-    position = fit.estimate.position._replace(upper=damage(fit.estimate.position.upper))
+    position = fit.estimate.position._replace(
+        arrays={"upper": damage(fit.estimate.position.arrays["upper"])}
+    )
     damaged = replace(fit, chains=(replace(fit.estimate, position=position),))
     with pytest.raises(tz.InputError, match="damaged"):
         tz.resume(damaged, tz.Corpus.from_texts(texts, preprocess=KEEP), 2, progress=False)

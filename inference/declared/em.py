@@ -36,7 +36,7 @@ _QUIET_STEPS = 5
 
 
 def run_em(
-    model: Model, corpus: Corpus, method: EM, seed: int, progress: bool, init: WarmStart | None
+    model: HTMM, corpus: Corpus, method: EM, seed: int, progress: bool, init: WarmStart | None
 ) -> list[ChainEstimate]:
     estimates = []
     bar = progress_bar(method.chains * method.steps, "HTMM EM", "steps", progress)

@@ -91,7 +91,7 @@ def _spread(count: int, rows: int) -> np.ndarray:
 
 def _name_topics(axes: Axes, fit: Fit, heights: dict[int, float]) -> None:
     words = used_top_words(fit, 6)
-    phrases = None if fit.estimate.phrases is None else listed(fit.top_phrases(3))
+    phrases = None if (table := fit._topic_phrases(3)) is None else listed(table)
     for topic, height in heights.items():
         node(axes, 2, height, topic, 8)
         lines = [(words[topic], "black", "normal")]
