@@ -1,23 +1,22 @@
-"""What every model in the zoo owes. A new model is picked up by its place in `ZOO`."""
+"""What every model in the zoo owes. A new model is picked up by its registration."""
 
 import numpy as np
+import outside_family  # noqa: F401  (which registers its model)
 import pytest
 import topiczoo as tz
 from pages import Page
 from test_order_models import KEEP, canal_corpus, responses
 from test_saving import assert_same
-from topiczoo.models.nonparametric import NonparametricModel
-from topiczoo.models.zoo import ZOO
+from topiczoo.inference.family import registered
 
 # One of each family of kernels is enough for the quick tests.
-QUICK = ("SBTM", "HTMM", "LDA", "TNG", "HMMLDA", "PAM", "TOT", "MedLDA", "HDP")
-NAMES = (*ZOO, "NNTM2")
+QUICK = ("SBTM", "HTMM", "LDA", "TNG", "HMMLDA", "PAM", "TOT", "MedLDA", "HDP", "OneTopic")
+NAMES = [name for name, each in registered().items() if each.family.is_generative]
 
 
 def built(name, size, **settings):
-    if name == "NNTM2":
-        return tz.NNTM(variant=2, **settings)
-    return ZOO[name](None if issubclass(ZOO[name], NonparametricModel) else size, **settings)
+    model, family, implied = registered()[name]
+    return model(None if family.learns_topics else size, **implied, **settings)
 
 
 @pytest.mark.parametrize(
