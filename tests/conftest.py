@@ -1,5 +1,7 @@
+import sys
 from functools import cache
 
+import pandas as pd
 import pytest
 import topiczoo as tz
 from hypothesis import settings
@@ -12,6 +14,10 @@ PLANTED = {
     tz.HTMM: tz.HTMM(4, alpha=1.0, beta=0.05, epsilon=0.4),
     tz.SBTM: tz.SBTM(4, alpha=1.0, beta=0.05, gamma=0.3),
 }
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-mutants", action="store_true", help="not only those that are due")
 
 
 @cache
@@ -52,3 +58,20 @@ def texts():
         "Cold rain follows the storms.",
     ]
     return [" ".join(sentences[(n + step) % 6] for step in range(2 + n % 4)) for n in range(30)]
+
+
+@pytest.fixture
+def run(tmp_path, texts, monkeypatch, capsys):
+    """Runs the command in a folder that holds texts.csv. Gives its status, output and errors."""
+    from topiczoo.cli import main
+
+    pd.DataFrame({"body": texts, "n": range(30)}).to_csv(tmp_path / "texts.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["topiczoo", *arguments])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return command

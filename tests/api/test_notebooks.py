@@ -1,0 +1,40 @@
+"""The notebooks run, and are committed with their pictures."""
+
+import json
+
+import pytest
+from support.paths import ROOT
+
+FOLDER = ROOT / "notebooks"
+NAMES = [
+    "1-quick-start",
+    "2-three-stories",
+    "3-diagnostics-and-choosing-k",
+    "4-a-variant",
+    "5-phrases",
+    "6-segmentation",
+    "7-through-time",
+    "8-classification",
+]
+
+
+def pictures(notebook):
+    outputs = [output for cell in notebook["cells"] for output in cell.get("outputs", ())]
+    assert not [output for output in outputs if output.get("name") == "stderr"]
+    return sum("image/png" in output.get("data", ()) for output in outputs)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_is_committed_with_its_pictures(name):
+    assert pictures(json.loads((FOLDER / f"{name}.ipynb").read_bytes())) > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NAMES)
+def test_it_runs_and_draws_as_many_pictures(name, tmp_path):
+    import nbclient
+    import nbformat
+
+    notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
+    committed = pictures(notebook)
+    assert pictures(nbclient.execute(notebook, cwd=tmp_path)) == committed

@@ -1,0 +1,37 @@
+"""Comparing, interrupting and reopening runs."""
+
+from dataclasses import fields
+
+import jax
+import numpy as np
+from topiczoo.inference.gibbs import runner
+
+
+def assert_same(first, second):
+    """Every field of the fits and of their chains, to the last bit."""
+
+    def contents(fit):
+        chains = [vars(chain) for chain in fit.chains]
+        return {each.name: getattr(fit, each.name) for each in fields(fit)} | {"chains": chains}
+
+    (left, shape), (right, other_shape) = (jax.tree.flatten(contents(f)) for f in (first, second))
+    assert shape == other_shape
+    for one, other in zip(left, right, strict=True):
+        np.testing.assert_array_equal(one, other, strict=True)
+
+
+def interrupt_at(monkeypatch, count):
+    """Ctrl-C once this many sweeps are done, over all the chains."""
+    run_jobs, left = runner.run_jobs, [count]
+
+    def interrupted(work, jobs, workers, bar):
+        def tick():
+            left[0] -= 1
+            if left[0] == 0:
+                raise KeyboardInterrupt
+
+        if work.__name__ == "begin":
+            return run_jobs(work, jobs, workers, bar)
+        return [work(job, tick) for job in jobs]
+
+    monkeypatch.setattr(runner, "run_jobs", interrupted)
