@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..common.checks import check_integer, listing
-from ..common.errors import InputError, InputWarning, warn
+from ..common.errors import InputError, InputWarning, Option, warn
 from ..corpus.corpus import Corpus, check_corpus, check_order
 from ..corpus.labels import checked_labels, id_index, is_missing
 from ..corpus.passages import sentence_text
@@ -28,6 +28,16 @@ def typical_sentences(fit: "Fit", corpus: Corpus, n: int = 3) -> pd.DataFrame:
     """For each topic, the `n` sentences that are richest in its frequent and distinctive words.
 
     A sentence counts only for the topic that fits it best, and a repeated one counts once.
+
+    Args:
+        corpus: The documents to quote from.
+        n: How many to give for each topic.
+
+    Returns:
+        By topic and rank: the document's `id`, the `sentence` and its `score`.
+
+    Example:
+        >>> fit.typical_sentences(train, 3)
     """
     check_corpus(corpus)
     check_integer("n", n)
@@ -70,6 +80,17 @@ def similar_documents(
     """The training documents nearest to one of them, or to a new `text`.
 
     The values are Hellinger distances between topic shares: 0 for the same, 1 for no overlap.
+
+    Args:
+        document: The id of a training document.
+        n: How many documents to give.
+        text: A new text, in place of a training document.
+
+    Returns:
+        A Series of distances by id, nearest first.
+
+    Example:
+        >>> fit.similar_documents(train.ids[0], 5)
     """
     query, shares = compared(fit, document, n, text)
     distances = np.linalg.norm(np.sqrt(shares) - np.sqrt(query), axis=1) / np.sqrt(2)
@@ -101,11 +122,15 @@ def shares_by(
     Args:
         groups: A value for each id, such as `corpus.metadata["party"]`. Documents with none
             are left out, with a warning.
+        probability: The probability that an interval holds the true value.
 
     Returns:
         By group and topic: `share`; `lower` and `upper`, its credible interval for these very
         documents; `population_lower` and `population_upper`, for the source that they are a sample
         of; and the number of `documents`. To claim that groups differ, use the second interval.
+
+    Example:
+        >>> fit.shares_by(train.metadata["party"])
     """
     from scipy.stats import t
 
@@ -155,11 +180,13 @@ def _labels(groups: Any, ids: pd.Index, has_words: np.ndarray) -> pd.Series:
         )
     groups = groups if isinstance(groups, pd.Series) else pd.Series(groups)
     if groups.index.has_duplicates:
-        raise InputError("groups gives some id twice. Index it by the documents' ids.")
+        raise InputError(Option("groups"), " gives some id twice. Index it by the documents' ids.")
     labels = groups[~is_missing(groups)]
     ids = ids[has_words]
     if not (known := ids.isin(labels.index)).any():
-        raise InputError(f"groups has no value for any training id, such as {ids[0]!r}.")
+        raise InputError(
+            Option("groups"), f" has no value for any training id, such as {ids[0]!r}."
+        )
     if not known.all():
         warn(
             InputWarning(

@@ -4,13 +4,13 @@ from numbers import Real
 
 import numpy as np
 
-from ..common.errors import InputError
+from ..common.errors import InputError, Option
 
 
 def tails(probability: float) -> np.ndarray:
     """The two quantiles that bound a central interval."""
     if not isinstance(probability, Real) or not 0 < probability < 1:
-        raise InputError(f"probability must lie between 0 and 1, not {probability!r}.")
+        raise InputError(Option("probability"), f" must lie between 0 and 1, not {probability!r}.")
     return np.array([1 - probability, 1 + probability]) / 2
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..common.checks import check_integer, listing
-from ..common.errors import InputError, InputWarning, warn
+from ..common.errors import InputError, InputWarning, Option, warn
 from ..corpus.words import as_word
 from ..inference.means.estimate import ChainEstimate
 from ..inference.methods import NUTS, Gibbs
@@ -28,11 +28,20 @@ def distinctive_words(fit: "Fit", n: int = 10, *, frequency_weight: float = 0.4)
     """Like `top_words`, but favouring words that other topics seldom use.
 
     Args:
+        n: How many to give for each topic.
         frequency_weight: The lambda of Sievert and Shirley's relevance. At 1 the order is that of
             `top_words`. At 0 it is by lift over the corpus alone, which favours rare words.
+
+    Returns:
+        A table of topics by rank.
+
+    Example:
+        >>> fit.distinctive_words(10)
     """
     if not isinstance(frequency_weight, Real) or not 0 <= frequency_weight <= 1:
-        raise InputError(f"frequency_weight must be from 0 to 1, not {frequency_weight!r}.")
+        raise InputError(
+            Option("frequency_weight"), f" must be from 0 to 1, not {frequency_weight!r}."
+        )
     return fit._highest_words(relevance(fit, frequency_weight), n)
 
 
@@ -40,6 +49,16 @@ def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.D
     """For each topic's `n` likeliest words, the posterior mean and a central credible interval.
 
     They come from the representative chain, so they hold for its reading of the topic.
+
+    Args:
+        n: How many to give for each topic.
+        probability: The probability that an interval holds the true value.
+
+    Returns:
+        By topic and word: the `probability`, and its `lower` and `upper` bound.
+
+    Example:
+        >>> fit.word_intervals(5)
     """
     check_integer("n", n)
     if not isinstance(fit.method, Gibbs | NUTS):
@@ -62,7 +81,18 @@ def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.D
 
 
 def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
-    """The topics that use a word: each one's share of its uses, and the company that it keeps."""
+    """The topics that use a word: each one's share of its uses, and the company that it keeps.
+
+    Args:
+        word: Any word of the vocabulary.
+        least_share: Topics with a smaller share of the word's uses are left out.
+
+    Returns:
+        By topic: its `share` of the word's uses, the word's `probability` in it, and its `company`.
+
+    Example:
+        >>> fit.senses("power")
+    """
     if not isinstance(word, str):
         raise InputError(f"word must be a string, not {word!r:.40}.")
     word = as_word(word, fit.preprocess, fit.vocabulary)

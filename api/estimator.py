@@ -123,15 +123,31 @@ class TopicTransformer(TransformerMixin, _TopicEstimator):
         method: As `tz.fit` takes it. By default one Gibbs chain, or a baseline's own.
         preprocess: For texts. By default `tz.Preprocess()`, and for HMMLDA with stop words kept.
         vocabulary: For a matrix, the word of each column. By default the columns' numbers.
+        seed: Fixes every random choice.
+        workers: The number of threads. By default, one for each core.
 
     Attributes:
         fit_: The `Fit`, for diagnostics, top words and the report.
         components_: Topics by words, as `topic_word` has them.
         n_features_in_: For a matrix, its columns. A table's names are `feature_names_in_`.
+
+    Example:
+        >>> tz.TopicTransformer(tz.LDA(10)).fit_transform(texts)
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """A model of time or labels takes `y` as those, unless a `Corpus` has its column."""
+        """A model of time or labels takes `y` as those, unless a `Corpus` has its column.
+
+        Args:
+            X: The documents: a list of texts, a `Corpus`, or a matrix of counts.
+            y: Each document's time or label, for a model that has one.
+
+        Returns:
+            The transformer itself.
+
+        Example:
+            >>> tz.TopicTransformer(tz.LDA(10)).fit(texts).components_
+        """
         corpus, model = self._corpus(X), self._setting("model")
         wanted = isinstance(model, Model) and y is not None and family_of(model).column
         if wanted and not columns_like(corpus.metadata, wanted):
@@ -142,6 +158,17 @@ class TopicTransformer(TransformerMixin, _TopicEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        """Each document's topic shares.
+
+        Args:
+            X: The documents: a list of texts, a `Corpus`, or a matrix of counts.
+
+        Returns:
+            An array of documents by topics.
+
+        Example:
+            >>> tz.TopicTransformer(tz.LDA(10)).fit(texts).transform(texts[:3])
+        """
         check_is_fitted(self)
         documents = _new_documents(self, X, self.fit_)
         shares = self.fit_.transform(documents, seed=self.seed, workers=self.workers)
@@ -152,6 +179,16 @@ class TopicTransformer(TransformerMixin, _TopicEstimator):
 
         A word outside the vocabulary gains nothing, as if the frequencies gave it. So scores
         compare across vocabularies, where perplexity would favour the smallest.
+
+        Args:
+            X: The documents: a list of texts, a `Corpus`, or a matrix of counts.
+            y: Not used.
+
+        Returns:
+            The score, for which higher is better.
+
+        Example:
+            >>> tz.TopicTransformer(tz.LDA(10)).fit(texts[3:]).score(texts[:3])
         """
         check_is_fitted(self)
         fit, documents = self.fit_, _new_documents(self, X, self.fit_)
@@ -164,6 +201,17 @@ class TopicTransformer(TransformerMixin, _TopicEstimator):
         return float(np.nansum(by_topics.to_numpy() - by_words) / len(by_words))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the columns that `transform` gives.
+
+        Args:
+            input_features: The names of the input's columns, as scikit-learn passes them.
+
+        Returns:
+            An array with a name for each topic.
+
+        Example:
+            >>> tz.TopicTransformer(tz.LDA(10)).fit(texts).get_feature_names_out()
+        """
         check_is_fitted(self)
         return np.array([f"topic_{topic}" for topic in range(len(self.components_))], object)
 
@@ -174,12 +222,21 @@ class LikelihoodClassifier(ClassifierMixin, _TopicEstimator):
     It takes the settings and documents that `TopicTransformer` does.
 
     Args:
+        model: The model to fit to each class.
+        method: How to fit each model, as in `tz.fit`.
+        preprocess: How text becomes tokens. By default, `tz.Preprocess()`.
+        vocabulary: For a matrix of counts, the word of each column.
+        seed: Fixes every random choice.
+        workers: The number of threads. By default, one for each core.
         effort: As in `tz.heldout`. Classes usually differ by far more than the estimator's error.
 
     Attributes:
         classes_: In sorted order.
         fits_: The `Fit` of each.
         class_log_prior_: The log of each one's share of the training documents.
+
+    Example:
+        >>> tz.LikelihoodClassifier(tz.LDA(2)).fit(texts, labels).predict(texts[:3])
     """
 
     def __init__(
@@ -199,6 +256,18 @@ class LikelihoodClassifier(ClassifierMixin, _TopicEstimator):
         self.effort = effort
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Fit a model to each class, and calibrate their likelihoods.
+
+        Args:
+            X: The documents: a list of texts, a `Corpus`, or a matrix of counts.
+            y: Each document's class.
+
+        Returns:
+            The classifier itself.
+
+        Example:
+            >>> tz.LikelihoodClassifier(tz.LDA(2)).fit(texts, labels).classes_
+        """
         check_model(self._setting("model"))
         if y is None:
             raise InputError("A classifier requires y to be passed, but the target y is None.")
@@ -215,20 +284,66 @@ class LikelihoodClassifier(ClassifierMixin, _TopicEstimator):
         return self
 
     def predict_joint_log_proba(self, X: Any) -> np.ndarray:
-        """Documents by classes: the log of the class's share, plus the words' log-likelihood."""
+        """Documents by classes: the log of the class's share, plus the words' log-likelihood.
+
+        Args:
+            X: The documents: a list of texts, a `Corpus`, or a matrix of counts.
+
+        Returns:
+            An array of documents by `classes_`. It is not calibrated.
+
+        Example:
+            >>> classifier = tz.LikelihoodClassifier(tz.LDA(2)).fit(texts, labels)
+            >>> classifier.predict_joint_log_proba(texts[:3])
+        """
         tokens = self._tokens(X)
         return self._joints(self.fits_, tokens)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
+        """The logarithms of `predict_proba`.
+
+        Args:
+            X: The documents: a list of texts, a `Corpus`, or a matrix of counts.
+
+        Returns:
+            An array of documents by `classes_`.
+
+        Example:
+            >>> classifier = tz.LikelihoodClassifier(tz.LDA(2)).fit(texts, labels)
+            >>> classifier.predict_log_proba(texts[:3])
+        """
         tokens = self._tokens(X)
         joints, lengths = self._joints(self.fits_, tokens), np.diff(tokens.document_token_offsets)
         return self._tempering.log_probabilities(joints, lengths)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Calibrated on training documents, by models that were fitted without them."""
+        """Calibrated on training documents, by models that were fitted without them.
+
+        Args:
+            X: The documents: a list of texts, a `Corpus`, or a matrix of counts.
+
+        Returns:
+            An array of documents by `classes_`, whose rows sum to 1.
+
+        Example:
+            >>> classifier = tz.LikelihoodClassifier(tz.LDA(2)).fit(texts, labels)
+            >>> classifier.predict_proba(texts[:3])
+        """
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Any) -> np.ndarray:
+        """Each document's likeliest class.
+
+        Args:
+            X: The documents: a list of texts, a `Corpus`, or a matrix of counts.
+
+        Returns:
+            An array with a class for each document.
+
+        Example:
+            >>> classifier = tz.LikelihoodClassifier(tz.LDA(2)).fit(texts, labels)
+            >>> classifier.predict(texts[:3])
+        """
         best = self.predict_joint_log_proba(X).argmax(1)
         return self.classes_[best]
 

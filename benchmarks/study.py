@@ -36,7 +36,7 @@ def run(corpus: tz.Corpus, checkpoint: Path) -> dict[str, Selection]:
     folds = corpus.folds(FOLDS)
     found = cross_validate(candidates, corpus, folds, scorers, 0, checkpoint, None, True)
     models = [candidate.model for candidate in candidates]
-    return {name: Selection.of(names, models, found[..., n]) for n, name in enumerate(ESTIMATORS)}
+    return {name: Selection._of(names, models, found[..., n]) for n, name in enumerate(ESTIMATORS)}
 
 
 def draw(results: dict[tuple[str, str], Selection], path: Path) -> None:

@@ -49,40 +49,92 @@ class Message(Exception):
         return next((part.name for part in self.args if isinstance(part, Option)), None)
 
     def worded(self, spell: Callable[[Option], str]) -> str:
-        """The message, with each option as `spell` writes it."""
+        """The message, with each option as `spell` writes it.
+
+        Args:
+            spell: A function from an option, which has a `name` and perhaps a `value`, to text.
+
+        Returns:
+            The message as text.
+
+        Example:
+            >>> tz.InputError("Too few words.").worded(str)
+        """
         return "".join(spell(part) if isinstance(part, Option) else str(part) for part in self.args)
 
 
 class InputError(Message, ValueError):
-    """A fault in the data or the settings. The message names the cause and the cure."""
+    """A fault in the data or the settings. The message names the cause and the cure.
+
+    Example:
+        >>> try:
+        ...     tz.Preprocess(min_df=0)
+        ... except tz.InputError as error:
+        ...     print(error.option, "-", error)
+    """
 
 
 class TopiczooWarning(Message, UserWarning):
-    """The base of every warning that topiczoo gives."""
+    """The base of every warning that topiczoo gives.
+
+    Example:
+        >>> import warnings
+        >>> warnings.simplefilter("ignore", tz.TopiczooWarning)
+    """
 
 
 class InputWarning(TopiczooWarning):
-    """Part of the input was left out or reinterpreted, or a setting does not suit it."""
+    """Part of the input was left out or reinterpreted, or a setting does not suit it.
+
+    Example:
+        >>> import warnings
+        >>> warnings.simplefilter("ignore", tz.InputWarning)
+    """
 
 
 class SeedWordWarning(TopiczooWarning):
-    """Seed words are missing from the vocabulary, or their topic has drifted away from them."""
+    """Seed words are missing from the vocabulary, or their topic has drifted away from them.
+
+    Example:
+        >>> import warnings
+        >>> warnings.simplefilter("ignore", tz.SeedWordWarning)
+    """
 
 
 class InterruptedWarning(TopiczooWarning):
-    """A run was stopped before its end."""
+    """A run was stopped before its end.
+
+    Example:
+        >>> import warnings
+        >>> warnings.simplefilter("ignore", tz.InterruptedWarning)
+    """
 
 
 class AccuracyWarning(TopiczooWarning):
-    """A fit or an estimate has not converged."""
+    """A fit or an estimate has not converged.
+
+    Example:
+        >>> import warnings
+        >>> warnings.simplefilter("ignore", tz.AccuracyWarning)
+    """
 
 
 class OverlapWarning(TopiczooWarning):
-    """A fit was trained on documents that it is now scoring."""
+    """A fit was trained on documents that it is now scoring.
+
+    Example:
+        >>> import warnings
+        >>> warnings.simplefilter("ignore", tz.OverlapWarning)
+    """
 
 
 class FileWarning(TopiczooWarning):
-    """Something was saved, kept or loaded otherwise than asked."""
+    """Something was saved, kept or loaded otherwise than asked.
+
+    Example:
+        >>> import warnings
+        >>> warnings.simplefilter("ignore", tz.FileWarning)
+    """
 
 
 # In a checkout the package's folders lie beside `tests`, so each is named.

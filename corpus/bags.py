@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..common.checks import listing
-from ..common.errors import InputError
+from ..common.errors import InputError, Option
 from .encoding import Encoded
 from .limits import check_corpus_size, check_free_memory
 from .tokens import Tokens, owners
@@ -61,8 +61,9 @@ def _checked_words(vocabulary: Any) -> tuple[str, ...]:
         vocabulary = [by_id[id] for id in range(len(by_id))]
     if isinstance(vocabulary, str | set | frozenset) or not isinstance(vocabulary, Iterable):
         raise InputError(
-            "vocabulary must be a list of words in the order of their ids, or a gensim "
-            f"Dictionary, not {vocabulary!r:.60}."
+            Option("vocabulary"),
+            " must be a list of words in the order of their ids, or a gensim "
+            f"Dictionary, not {vocabulary!r:.60}.",
         )
     words = list(vocabulary)
     if wrong := [word for word in words if not isinstance(word, str)]:

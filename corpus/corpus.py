@@ -14,7 +14,7 @@ import pandas as pd
 
 from ..common.checks import check_integer, listing
 from ..common.display import card, counted
-from ..common.errors import InputError, OverlapWarning, warn
+from ..common.errors import InputError, Option, OverlapWarning, warn
 from .advice import advice
 from .bags import encode_counts
 from .copies import Traits
@@ -46,6 +46,10 @@ class Corpus:
         texts: The source texts, or None for a corpus made from tokens or counts.
         preprocess: The settings that made the tokens, or None if there are no texts.
         has_order: False for a corpus made from counts.
+
+    Example:
+        >>> corpus = tz.datasets.state_of_the_union()
+        >>> len(corpus), corpus.num_tokens, corpus.metadata
     """
 
     tokens: Tokens
@@ -83,15 +87,27 @@ class Corpus:
         """Split raw texts into sentences and words. `ids` and `metadata` match by position.
 
         Args:
+            texts: A text for each document. A missing one counts as empty.
+            ids: An id for each document. By default 0, 1, 2 and so on.
+            metadata: A table, or a dict of columns, with a row for each document.
+            preprocess: How text becomes tokens. By default, `tz.Preprocess()`.
             spans: For each text, the units that carry a topic, such as sections or speakers'
                 turns: as (start, end) pairs, or as pieces of the text. The rest is left out.
+
+        Returns:
+            A `Corpus`.
+
+        Example:
+            >>> tz.Corpus.from_texts(["Cats purr.", "Dogs bark."], ids=["a", "b"])
         """
         sources = as_texts(texts)
         row_ids, table = label_rows(len(sources), ids, metadata)
         if preprocess is None:
             preprocess = Preprocess()
         if not isinstance(preprocess, Preprocess):
-            raise InputError(f"preprocess must be a tz.Preprocess(...), not {preprocess!r}.")
+            raise InputError(
+                Option("preprocess"), f" must be a tz.Preprocess(...), not {preprocess!r}."
+            )
         if preprocess.language not in ("english", None):
             table.attrs["language"] = preprocess.language  # for the names of months
         given = None
@@ -123,7 +139,19 @@ class Corpus:
         ids: Iterable[Hashable] | None = None,
         metadata: Any = None,
     ) -> "Corpus":
-        """Take documents of sentences of words as given, with no preprocessing."""
+        """Take documents of sentences of words as given, with no preprocessing.
+
+        Args:
+            docs: For each document, a list of sentences, each a list of words.
+            ids: An id for each document. By default 0, 1, 2 and so on.
+            metadata: A table, or a dict of columns, with a row for each document.
+
+        Returns:
+            A `Corpus`.
+
+        Example:
+            >>> tz.Corpus.from_tokens([[["cats", "purr"], ["dogs", "bark"]]])
+        """
         encoded = encode_word_lists(docs)
         row_ids, table = label_rows(len(encoded[0].document_offsets) - 1, ids, metadata)
         if not encoded[1]:
@@ -146,6 +174,14 @@ class Corpus:
                 corpus: for each document, (word id, count) pairs.
             vocabulary: The word of each column or id, as a list or a gensim Dictionary. A
                 DataFrame needs none, and its index gives the ids.
+            ids: An id for each document. By default 0, 1, 2 and so on.
+            metadata: A table, or a dict of columns, with a row for each document.
+
+        Returns:
+            A `Corpus` with no word order.
+
+        Example:
+            >>> tz.Corpus.from_counts(corpus.counts(), corpus.vocabulary)
         """
         tokens, words = encode_counts(counts, vocabulary)
         if ids is None and isinstance(counts, pd.DataFrame):
@@ -164,6 +200,7 @@ class Corpus:
 
     @property
     def shape(self) -> tuple[int]:
+        """The number of documents, as scikit-learn asks for it."""
         return (len(self),)
 
     def __repr__(self) -> str:
@@ -209,6 +246,7 @@ class Corpus:
 
     @property
     def num_tokens(self) -> int:
+        """The number of tokens that were kept."""
         return len(self.tokens.words)
 
     @property
@@ -223,6 +261,12 @@ class Corpus:
         Columns: the `tokens`, their `share`, the distinct `words`, the `documents` that hold any,
         those that this setting `emptied` of their last token, and the `commonest` examples. A link
         or a tag counts as one token. The rows for mended words and for `copies` drop no token.
+
+        Returns:
+            A table with a row for each setting that dropped or mended something.
+
+        Example:
+            >>> corpus.summary()
         """
         return self._summary.copy()
 
@@ -255,21 +299,55 @@ class Corpus:
         return pd.Series(ids[self._originals[is_copy]], ids[is_copy], name="copy_of")
 
     def times(self, column: str) -> pd.Series:
-        """A column of the metadata as timestamps, whether it holds years, dates or month names."""
+        """A column of the metadata as timestamps, whether it holds years, dates or month names.
+
+        Args:
+            column: The column's name.
+
+        Returns:
+            A Series by id.
+
+        Example:
+            >>> corpus.times("year")
+        """
         return as_times(labels_of(self.metadata, "column", column))
 
     def word_lists(self) -> list[list[str]]:
-        """Each document's tokens, as other libraries take them."""
+        """Each document's tokens, as other libraries take them.
+
+        Returns:
+            A list of words for each document.
+
+        Example:
+            >>> corpus.word_lists()[0][:10]
+        """
         words = np.array(self.vocabulary, object)[self.tokens.words]
         ranges = pairwise(self.tokens.document_token_offsets)
         return [words[start:end].tolist() for start, end in ranges]
 
     def counts(self) -> "csr_array":
-        """Documents by words, with columns in the order of `vocabulary`."""
+        """Documents by words, with columns in the order of `vocabulary`.
+
+        Returns:
+            A sparse SciPy array.
+
+        Example:
+            >>> corpus.counts().sum(axis=1)
+        """
         return self.tokens.counts(len(self.vocabulary))
 
     def keep_words(self, words: Iterable[str]) -> "Corpus":
-        """The same documents, with only those words of the vocabulary that are among these."""
+        """The same documents, with only those words of the vocabulary that are among these.
+
+        Args:
+            words: The words to keep.
+
+        Returns:
+            A new `Corpus`.
+
+        Example:
+            >>> corpus.keep_words(word for word in corpus.vocabulary if len(word) > 3)
+        """
         if isinstance(words, str) or not isinstance(words, Iterable):
             raise InputError(f"keep_words takes a list of words, not {words!r:.60}.")
         wanted = set(words)
@@ -282,12 +360,22 @@ class Corpus:
         return replace(self, tokens=tokens, vocabulary=vocabulary, removed=removed, _as_read=None)
 
     def take(self, positions: Sequence[int] | np.ndarray) -> "Corpus":
-        """The documents at these positions, with the whole corpus's vocabulary."""
+        """The documents at these positions, with the whole corpus's vocabulary.
+
+        Args:
+            positions: Positions from 0, or a mask with a value for each document.
+
+        Returns:
+            A new `Corpus`.
+
+        Example:
+            >>> corpus.take([0, 2, 4])
+        """
         try:
             rows = np.arange(len(self))[np.asarray(positions)].ravel()
         except IndexError:
             raise InputError(
-                f"positions must be one or more whole numbers below {len(self):,}."
+                Option("positions"), f" must be one or more whole numbers below {len(self):,}."
             ) from None
         ids, metadata = label_rows(
             len(rows), [self.ids[row] for row in rows], self.metadata.iloc[rows]
@@ -310,10 +398,18 @@ class Corpus:
         The choice is random, unless `group`, `stratify` or `time` names a column of the metadata.
 
         Args:
+            test_fraction: The share of the documents to hold out.
+            seed: Fixes every random choice.
             group: Documents that share a value stay on one side.
             stratify: Each value has about the same share on both sides.
             time: The latest documents are held out.
             find_copies: A document and its copies stay on one side.
+
+        Returns:
+            The training corpus and the test corpus.
+
+        Example:
+            >>> train, test = corpus.split(0.1, group="president")
         """
         train, test = self._splitter(
             2, seed, find_copies, group=group, stratify=stratify, time=time
@@ -334,6 +430,20 @@ class Corpus:
 
         The options are those of `split`. By time, the corpus is cut into `count + 1` periods, and
         each but the first is tested after training on all before it.
+
+        Args:
+            count: The number of folds.
+            seed: Fixes every random choice.
+            group: As in `split`.
+            stratify: As in `split`.
+            time: As in `split`.
+            find_copies: As in `split`.
+
+        Returns:
+            A list of pairs of arrays.
+
+        Example:
+            >>> [corpus.take(held_out) for _, held_out in corpus.folds(5)]
         """
         check_integer("folds", count, least=2)
         parts = count + (time is not None)

@@ -26,6 +26,16 @@ def export(table: pd.DataFrame | pd.Series, path: PathLike) -> Path:
     Its index, such as your ids, becomes the first columns. In CSV, text that a spreadsheet would
     run as a formula gets an apostrophe in front. The other formats keep all text as it is.
     If the file holds a table with other columns, that is kept under another name.
+
+    Args:
+        table: A DataFrame or a Series.
+        path: The file to write. Its suffix chooses the format.
+
+    Returns:
+        The file's path.
+
+    Example:
+        >>> tz.export(fit.document_topic, "shares.csv")
     """
     suffix = Path(path).suffix.lower()
     check_choice(f"The suffix of {Path(path).name}", suffix, SUFFIXES)

@@ -28,7 +28,9 @@ def label_rows(
     if size == 0:
         raise InputError("The corpus is empty: it has no documents.")
     if isinstance(ids, str):
-        raise InputError("ids must be a list with an id for each document, not one string.")
+        raise InputError(
+            Option("ids"), " must be a list with an id for each document, not one string."
+        )
     index = id_index(range(size) if ids is None else list(ids))
     table = pd.DataFrame(index=index) if metadata is None else pd.DataFrame(metadata)
     for name, length in (("ids", len(index)), ("metadata rows", len(table))):

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from ..common.errors import InputError
+from ..common.errors import InputError, Option
 
 # ISO 639-1. Each has a file in word_lists.
 CODES = {
@@ -90,7 +90,8 @@ def stemmer(name: str | None) -> Callable[[str], str]:
     if not has_stemmer(name):
         known = ", ".join(each for each in SnowballStemmer.languages if each in CODES)
         raise InputError(
-            f"stem has no rules for language={name!r}, only for {known}. "
-            "Leave stem off, or stem in a tokenizer of your own."
+            Option("stem"),
+            f" has no rules for language={name!r}, only for {known}. "
+            "Leave stem off, or stem in a tokenizer of your own.",
         )
     return SnowballStemmer(name).stem

@@ -66,6 +66,10 @@ class Preprocess:
         tokenizer: A function from one unit's text to its tokens, in place of the pattern.
         sentence_splitter: A function from a paragraph to its sentences, as pieces of that text or
             as (start, end) pairs.
+
+    Example:
+        >>> settings = tz.Preprocess(language="french", stem=True, min_df=1)
+        >>> tz.Corpus.from_texts(["Les chats dorment."], preprocess=settings).vocabulary
     """
 
     language: str | None = "english"
@@ -145,7 +149,8 @@ class Preprocess:
                 raise InputError(Option(name), " works only with the built-in pattern of a word.")
         if self.sentence_splitter is not None and self.unit not in ("sentence", "clause"):
             raise InputError(
-                f"sentence_splitter has no use with unit={self.unit!r}. Leave out one of the two."
+                Option("sentence_splitter"),
+                f" has no use with unit={self.unit!r}. Leave out one of the two.",
             )
 
 
@@ -182,6 +187,10 @@ def _check_pattern(pattern: str) -> None:
     try:
         groups = regex.compile(pattern).groups
     except (regex.error, TypeError) as error:
-        raise InputError(f"token_pattern is not a regular expression: {error}.") from None
+        raise InputError(
+            Option("token_pattern"), f" is not a regular expression: {error}."
+        ) from None
     if groups:
-        raise InputError("token_pattern must not capture: write (?:...) in place of (...).")
+        raise InputError(
+            Option("token_pattern"), " must not capture: write (?:...) in place of (...)."
+        )

@@ -63,6 +63,12 @@ def read_corpus(
         decimal: The mark of decimals in numbers, "." or ",". The other then marks thousands.
         exact_labels: Labels count exactly as written: "Sport" is not "sport", and "NA" is one.
         vocabulary: For LDA-C or Matrix Market, the file that has a word on each line.
+
+    Returns:
+        A `Corpus`.
+
+    Example:
+        >>> tz.read_corpus("reviews.csv", text="body", id="review_id")
     """
     layout = Layout(
         encoding, delimiter, quoting, skip_rows, header_rows, columns, sheet, cut, date_format,

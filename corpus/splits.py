@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..common.checks import check_seed, listing
-from ..common.errors import InputError
+from ..common.errors import InputError, Option
 from .copies import connected
 from .labels import checked_labels, labels_of
 from .times import as_times
@@ -72,7 +72,9 @@ class Splitter(NamedTuple):
 
     def split(self, test_fraction: float) -> Positions:
         if not isinstance(test_fraction, Real) or not 0 < test_fraction < 1:
-            raise InputError(f"test_fraction must lie between 0 and 1, not {test_fraction!r}.")
+            raise InputError(
+                Option("test_fraction"), f" must lie between 0 and 1, not {test_fraction!r}."
+            )
         if self.by_time:
             is_test = self._parts(np.array([1 - test_fraction])) == 1
         else:

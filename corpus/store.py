@@ -47,9 +47,16 @@ def save_corpus(
 
     Args:
         corpus: One corpus, or its parts in order. A generator's parts are held one at a time.
+        folder: Where to write it. It must not exist yet.
         min_df: Drop the words in fewer documents than this, over all the parts.
         keep_text_columns: Also store those columns of the metadata that hold running text, such
             as a title or the answer to another question.
+
+    Returns:
+        The folder's path.
+
+    Example:
+        >>> tz.read_corpus(tz.save_corpus(train, "stored"))
     """
     folder = Path(folder).expanduser().resolve()
     if min_df is not None:
@@ -211,7 +218,9 @@ class _Whole:
         words = [word for word in frequencies if frequencies[word] >= min_df]
         words = [word for word in words if not (self._drops_letters and is_letter(word))]
         if not any(frequencies[word] for word in words):
-            raise InputError(f"No word is in {max(min_df, 1)} or more documents. Lower min_df.")
+            raise InputError(
+                f"No word is in {max(min_df, 1)} or more documents. Lower ", Option("min_df"), "."
+            )
         if all(np.array_equal(each, self._vocabularies[0]) for each in self._vocabularies):
             return words
         if self._own_min_df > 1:

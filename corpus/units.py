@@ -6,7 +6,7 @@ from dataclasses import replace
 from operator import index
 from typing import Any
 
-from ..common.errors import InputError
+from ..common.errors import InputError, Option
 from .preprocess import Preprocess
 from .sentences import SentenceEnds
 from .words import Span, without_surrogates
@@ -72,7 +72,9 @@ def sentence_finder(preprocess: Preprocess) -> _Cutter:
 def spans_of_each(texts: Sequence[str], spans: Any) -> list[list[Span]]:
     given = list(spans) if isinstance(spans, Iterable) and not isinstance(spans, str) else None
     if given is None or len(given) != len(texts):
-        raise InputError(f"spans must hold a list for each of the {len(texts):,} texts.")
+        raise InputError(
+            Option("spans"), f" must hold a list for each of the {len(texts):,} texts."
+        )
     return [
         checked_spans(text, pieces, f"spans[{row}]")
         for row, (text, pieces) in enumerate(zip(texts, given, strict=True))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from ..common.errors import InputError
+from ..common.errors import InputError, Option
 from .forms import Forms
 from .languages import language, stemmer
 from .lemmas import lemmatizer
@@ -173,7 +173,9 @@ class WordReader:
                 return list(filter(str.strip, given))
         except TypeError:
             pass
-        raise InputError(f"tokenizer must return a list of strings, but gave {given!r:.60}.")
+        raise InputError(
+            Option("tokenizer"), f" must return a list of strings, but gave {given!r:.60}."
+        )
 
 
 def as_word(word: str, preprocess: Preprocess | None, vocabulary: tuple[str, ...]) -> str:

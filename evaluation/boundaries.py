@@ -20,13 +20,31 @@ def pk(reference: Any, found: Any, window: int | None = None) -> float:
         reference, found: The lengths of the segments in sentences, or results of `tz.segment`.
         window: By default half the reference's mean length, rounded, and at least 2. In a document
             too short for that, the first sentence is paired with the last.
+
+    Returns:
+        A share from 0 to 1, for which lower is better.
+
+    Example:
+        >>> tz.pk([4, 6], [5, 5])
     """
     true, own = _boundaries_by_window(reference, found, window)
     return float(np.mean((true > 0) != (own > 0)))
 
 
 def window_diff(reference: Any, found: Any, window: int | None = None) -> float:
-    """Like `pk`, but the numbers of boundaries in a window must match (Pevzner and Hearst 2002)."""
+    """Like `pk`, but the numbers of boundaries in a window must match (Pevzner and Hearst 2002).
+
+    Args:
+        reference: The true segments' lengths, in sentences.
+        found: The lengths of those that were found.
+        window: In sentences, as in `pk`.
+
+    Returns:
+        A share from 0 to 1, for which lower is better.
+
+    Example:
+        >>> tz.window_diff([4, 6], [5, 5])
+    """
     true, own = _boundaries_by_window(reference, found, window)
     return float(np.mean(true != own))
 

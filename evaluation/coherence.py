@@ -26,7 +26,16 @@ def coherence(
     lacks; `attrs["missing"]` lists those. The minor topics of HDP and its kin get NaN.
 
     Args:
+        fit: The result of `tz.fit`.
+        corpus: The documents in which to count words that occur together.
+        n: How many of each topic's likeliest words to take.
         window: The tokens in each sliding window, or None for whole documents.
+
+    Returns:
+        A Series with a value for each topic.
+
+    Example:
+        >>> tz.coherence(fit, corpus).mean()
     """
     check_any_fit(fit)
     check_corpus(corpus)

@@ -27,7 +27,11 @@ _COLUMNS += ["ensemble_perplexity", "num_tokens", "num_documents"]
 
 
 class Comparison(pd.DataFrame):
-    """The table of `compare`. One made from it is plain, since the verdict may not hold."""
+    """The table of `compare`. One made from it is plain, since the verdict may not hold.
+
+    Example:
+        >>> tz.compare({"SBTM": fit, "LDA": other}, test).verdict
+    """
 
     _metadata = ["verdict"]  # noqa: RUF012
     verdict: str
@@ -55,6 +59,17 @@ def compare(
     PLSA give no probability to a new document, so their rows come last, and are blank. So do
     those of fits that were stopped early. A test document that any fit has seen counts for none.
 
+    Args:
+        fits: The fits, by the names to show.
+        test: The held-out documents: a `Corpus`, or a list of texts.
+        seed: Fixes every random choice.
+        estimator: How the likelihood is estimated, as in `heldout`.
+        effort: Multiplies the estimator's work, as in `heldout`.
+        completion: Score only each document's second half, given its first.
+        find_copies: Leave out the test documents that any fit has seen, wholly or nearly.
+        workers: The number of threads. By default, one for each core.
+        progress: Show a progress bar on standard error.
+
     Columns:
         perplexity, mcse, ensemble_perplexity, num_tokens: As `heldout` gives them.
         num_documents: The test documents that were scored.
@@ -63,6 +78,12 @@ def compare(
         elpd_diff, dse: Its difference from the best fit's, and the standard error of that
             difference, paired by test document.
         weight: The fit's share in the mixture of fits that predicts whole documents best.
+
+    Returns:
+        A table with a row for each fit, and the `verdict` in words.
+
+    Example:
+        >>> tz.compare({"SBTM": fit, "LDA": other}, test).verdict
     """
     _check_fits(fits)
     test = test if isinstance(test, Corpus) else as_texts(test)

@@ -32,6 +32,22 @@ def sweep_curve(
     """Held-out `perplexity` of the same Gibbs chains at each length, from their second halves.
 
     `se` is its standard error from the spread between the chains.
+
+    Args:
+        model: A model, such as `tz.SBTM(20)`.
+        train: The documents to fit.
+        test: The held-out documents: a `Corpus`, or a list of texts.
+        sweeps: The lengths of the chains at which to score them.
+        chains: The number of independent chains.
+        seed: Fixes every random choice.
+        workers: The number of threads. By default, one for each core.
+        progress: Show a progress bar on standard error.
+
+    Returns:
+        A table with a row for each length.
+
+    Example:
+        >>> tz.sweep_curve(tz.LDA(10), train, test[:2], [20, 40])
     """
 
     def point(length: int) -> tuple[float, float]:
@@ -56,7 +72,23 @@ def effort_curve(
     workers: int | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """One fit's held-out `perplexity` at each effort of the estimator, with its `mcse` as `se`."""
+    """One fit's held-out `perplexity` at each effort of the estimator, with its `mcse` as `se`.
+
+    Args:
+        fit: The result of `tz.fit`.
+        test: The held-out documents: a `Corpus`, or a list of texts.
+        efforts: The efforts to try.
+        estimator: How the likelihood is estimated, as in `heldout`.
+        seed: Fixes every random choice.
+        workers: The number of threads. By default, one for each core.
+        progress: Show a progress bar on standard error.
+
+    Returns:
+        A table with a row for each effort.
+
+    Example:
+        >>> tz.effort_curve(fit, test[:2], [0.5, 1, 2])
+    """
 
     def point(effort: float) -> tuple[float, float]:
         score = heldout(fit, test, seed=seed, estimator=estimator, effort=effort, workers=workers)

@@ -45,6 +45,9 @@ class Diagnosis:
         verdict: The same in words, with what to do next.
         topic_counts: If the model learns the number of topics, that of those in use and of those
             with 1% of the tokens: the `median`, a 90% interval, and each chain's mean.
+
+    Example:
+        >>> print(tz.diagnose(fit).verdict)
     """
 
     stationary: bool | None
@@ -59,6 +62,7 @@ class Diagnosis:
 
     @property
     def stability(self) -> pd.Series:
+        """By topic, its mean overlap with its matches in the other chains."""
         return self.topics["stability"]
 
     def __repr__(self) -> str:
@@ -79,7 +83,15 @@ def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagno
     """Check a fit's chains with ArviZ, on traces that do not depend on how topics are numbered.
 
     Args:
+        fit: The result of `tz.fit`.
         corpus: Training or held-out text. It adds coherence and the posterior predictive checks.
+        seed: Fixes every random choice.
+
+    Returns:
+        A `Diagnosis`, with a verdict in words and a table of the topics.
+
+    Example:
+        >>> tz.diagnose(fit, train).topics
     """
     check_fit(fit)
     check_seed(seed)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..common.checks import check_choice, check_positive, check_seed, listing
-from ..common.errors import InputError, InterruptedWarning, warn
+from ..common.errors import InputError, InterruptedWarning, Option, warn
 from ..corpus.alignment import Aligned, align
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.labels import id_index
@@ -41,6 +41,10 @@ class HeldOut:
         num_seen: The documents left out because training has seen them, wholly or nearly.
         ensemble_perplexity: From each document's likelihood, not its log, averaged over chains.
         chain_perplexities: Each chain's own.
+
+    Example:
+        >>> score = tz.heldout(fit, test)
+        >>> score.perplexity, score.mcse
     """
 
     perplexity: float
@@ -53,7 +57,7 @@ class HeldOut:
     num_seen: int = 0
 
     @classmethod
-    def of(
+    def _of(
         cls, by_chain: np.ndarray, error: float, documents: Aligned, num_tokens: int
     ) -> "HeldOut":
         """From log-likelihoods by document and chain, and the standard error of their total."""
@@ -97,7 +101,9 @@ class Scorer:
         check_choice("estimator", self.estimator, ESTIMATORS)
         check_positive("effort", self.effort)
         if self.effort > MOST_EFFORT:
-            raise InputError(f"effort must be at most {MOST_EFFORT:,}, not {self.effort!r}.")
+            raise InputError(
+                Option("effort"), f" must be at most {MOST_EFFORT:,}, not {self.effort!r}."
+            )
 
     @property
     def identity(self) -> tuple[Any, ...]:
@@ -136,8 +142,9 @@ class Scorer:
     def check_order(self, has_order: bool) -> None:
         if self.completion and not has_order:
             raise InputError(
-                "completion needs each document's first half, but this corpus holds only counts "
-                "of words. Leave it out, or build the corpus from the texts."
+                Option("completion"),
+                " needs each document's first half, but this corpus holds only counts "
+                "of words. Leave it out, or build the corpus from the texts.",
             )
 
     def terms(self, tokens: Tokens) -> list[tuple[int, Tokens]]:
@@ -149,7 +156,7 @@ class Scorer:
 
     def summary(self, by_chain: np.ndarray, error: float, documents: Aligned) -> HeldOut:
         num_tokens = sum(sign * len(tokens.words) for sign, tokens in self.terms(documents.tokens))
-        return HeldOut.of(by_chain, error, documents, num_tokens)
+        return HeldOut._of(by_chain, error, documents, num_tokens)
 
     def run(self, model: Model, chains: Sequence[Learned], tokens: Tokens) -> np.ndarray:
         options = self.seed, self.estimator, self.effort, self.workers, self.progress
@@ -171,6 +178,9 @@ def heldout(
     """Score new documents, each with its own mixture and transitions integrated out.
 
     Args:
+        fit: The result of `tz.fit`.
+        test: The held-out documents: a `Corpus`, or a list of texts.
+        seed: Fixes every random choice.
         estimator: "auto" is a particle filter for SBTM and HTMM, annealed importance sampling for
             the models of words, and "generic" for a variant. "generic" needs only the declaration.
             "prior" draws topics blindly, as the SBTM study did, and is badly biased. The models
@@ -180,6 +190,14 @@ def heldout(
         completion: Score only the second half of each document's tokens, given the first.
         find_copies: Leave out the documents that training has seen, wholly or nearly, whatever
             their ids. If that is all of them, they are scored with a warning.
+        workers: The number of threads. By default, one for each core.
+        progress: Show a progress bar on standard error.
+
+    Returns:
+        A `HeldOut`, with the perplexity and each document's log-likelihood.
+
+    Example:
+        >>> tz.heldout(fit, test).perplexity
     """
     check_fit(fit)
     documents = fit._aligned(test)
@@ -206,6 +224,18 @@ def log_likelihood(
         topic_word: A row of probabilities for each topic. A DataFrame is matched to the corpus by
             its column names, and an array's columns follow `corpus.vocabulary`. Words that a
             DataFrame lacks are left out, and counted in the result's `attrs["num_unknown"]`.
+        corpus: The documents to score.
+        seed: Fixes every random choice.
+        estimator: How the likelihood is estimated, as in `heldout`.
+        effort: Multiplies the estimator's work, as in `heldout`.
+        workers: The number of threads. By default, one for each core.
+        progress: Show a progress bar on standard error.
+
+    Returns:
+        A Series by id.
+
+    Example:
+        >>> tz.log_likelihood(tz.LDA(20, alpha=0.1), other.topic_word, test)
     """
     check_model(model)
     check_corpus(corpus)

@@ -27,7 +27,19 @@ LogJoint = Callable[[tuple[int, ...]], float]
 def exact_posterior(
     log_joint: LogJoint, num_steps: int, num_topics: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Every assignment of topics to steps, as rows, and its posterior probability."""
+    """Every assignment of topics to steps, as rows, and its posterior probability.
+
+    Args:
+        log_joint: A function from the steps' topics to its log probability, up to a constant.
+        num_steps: The number of sentences or words that have a topic.
+        num_topics: The number of topics.
+
+    Returns:
+        The assignments, and their probabilities.
+
+    Example:
+        >>> tz.testing.exact_posterior(lambda topics: -sum(topics), num_steps=2, num_topics=2)
+    """
     check_integer("num_steps", num_steps)
     check_integer("num_topics", num_topics)
     if int(num_topics) ** int(num_steps) > _MOST_STATES:
@@ -51,6 +63,12 @@ def check_sampler(draws: ArrayLike, log_joint: LogJoint, num_topics: int) -> Non
     Args:
         draws: (draws, steps), from one chain after its warm-up.
         log_joint: From a tuple with each step's topic to log p(words, topics), up to a constant.
+        num_topics: The number of topics.
+
+    Example:
+        >>> import numpy as np
+        >>> draws = np.random.default_rng(0).integers(2, size=(4000, 1))
+        >>> tz.testing.check_sampler(draws, log_joint=lambda topics: 0.0, num_topics=2)
     """
     draws = np.asarray(draws)
     if draws.ndim != 2 or draws.dtype.kind not in "iu" or len(draws) < _FEWEST_DRAWS:
@@ -94,14 +112,37 @@ def check_sampler(draws: ArrayLike, log_joint: LogJoint, num_topics: int) -> Non
 
 
 def batch_means(draws: ArrayLike) -> np.ndarray:
-    """Means of 40 long stretches of a chain, which are nearly independent and nearly normal."""
+    """Means of 40 long stretches of a chain, which are nearly independent and nearly normal.
+
+    Args:
+        draws: A row for each draw of one chain.
+
+    Returns:
+        An array with a row for each stretch.
+
+    Example:
+        >>> import numpy as np
+        >>> draws = np.random.default_rng(0).integers(2, size=(4000, 1))
+        >>> tz.testing.batch_means(draws)
+    """
     draws = np.asarray(draws, float)
     length = len(draws) // BATCHES
     return draws[: length * BATCHES].reshape(BATCHES, length, *draws.shape[1:]).mean(1)
 
 
 def assert_mean_is(samples: ArrayLike, expected: Any, expected_error: Any = 0.0) -> None:
-    """Independent samples along the first axis have the expected mean in every column."""
+    """Independent samples along the first axis have the expected mean in every column.
+
+    Args:
+        samples: A row for each sample.
+        expected: The true mean of each column.
+        expected_error: The standard error of `expected`, if that is an estimate too.
+
+    Example:
+        >>> import numpy as np
+        >>> draws = np.random.default_rng(0).integers(2, size=(4000, 1))
+        >>> tz.testing.assert_mean_is(draws, [0.5])
+    """
     _compare(np.asarray(samples, float), expected, expected_error, ())
 
 

@@ -36,6 +36,7 @@ def readability(
         corpus: One that has its texts, or the texts themselves, which are read as the `space` was.
         space: The terrain model's LSA: a fit of `tz.LSA`, or the most dimensions of one to fit to
             this corpus.
+        seed: Fixes every random choice.
 
     Columns:
         sentences, words, syllables: What Flesch's measures count.
@@ -47,6 +48,12 @@ def readability(
         central_words: Those with the most weight.
         coverage: The share of its words, less those that preprocessing drops, in the space.
         flag: "" or the first reason that some of the row is missing, such as "empty".
+
+    Returns:
+        A table with a row for each document.
+
+    Example:
+        >>> tz.readability(texts[:20])
     """
     check_seed(seed)
     texts, ids, settings = _source(corpus, getattr(space, "preprocess", None))

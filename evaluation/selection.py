@@ -28,13 +28,16 @@ class Selection:
     Attributes:
         by_fold: Perplexities, with a row for each model and number of topics, and a column a fold.
         models: The model of each row.
+
+    Example:
+        >>> tz.select([tz.LDA(5), tz.LDA(10)], corpus[:20], folds=2).table
     """
 
     by_fold: pd.DataFrame
     models: pd.Series
 
     @classmethod
-    def of(cls, names: Sequence[str], models: Sequence[Model], by_fold: np.ndarray) -> "Selection":
+    def _of(cls, names: Sequence[str], models: Sequence[Model], by_fold: np.ndarray) -> "Selection":
         index = pd.MultiIndex.from_arrays(
             [names, [model.num_topics for model in models]], names=["model", "num_topics"]
         )
@@ -79,6 +82,7 @@ class Selection:
 
     @property
     def verdict(self) -> str:
+        """The result in words."""
         table = self.table
         name, size = best = table["perplexity"].idxmin()
         perplexity, error = table.loc[best, ["perplexity", "se"]]
@@ -120,15 +124,28 @@ def select(
     """Fit and score every model on the same folds.
 
     Args:
+        models: The models to compare, such as `[tz.LDA(10), tz.LDA(20)]`.
+        corpus: The documents.
+        folds: The number of folds.
         method: As in `fit`, except that a method given by name runs one chain by default.
         group, stratify, time: A column of the metadata, as in `Corpus.folds`.
+        seed: Fixes every random choice.
         estimator, effort, completion: As in `heldout`.
+        find_copies: Keep a document and its copies together, so that no copy counts as held out.
         checkpoint: A JSON file that keeps each result as it comes. Any later call with this file
             skips the fits that are done, so a run can be resumed, or given more models. A file
             from another release is used only if it holds every result, and is otherwise kept
             under another name.
+        workers: The number of threads. By default, one for each core.
+        progress: Show a progress bar on standard error.
         client: A Dask `Client`, whose workers each take whole fits. The result is the same.
         **options: Settings of the method, such as `warmup=100`.
+
+    Returns:
+        A `Selection`, with a table of scores and the model to choose.
+
+    Example:
+        >>> tz.select([tz.LDA(5), tz.LDA(10)], corpus[:20], folds=2).chosen
     """
     check_corpus(corpus)
     models = _checked_models(models)
@@ -143,7 +160,7 @@ def select(
     found = cross_validate(
         candidates, corpus, parts, [scorer], seed, checkpoint, workers, progress, client
     )
-    return Selection.of(_names(models), models, found[..., 0])
+    return Selection._of(_names(models), models, found[..., 0])
 
 
 def _one_standard_error(table: pd.DataFrame) -> tuple[str, int]:

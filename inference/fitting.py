@@ -56,6 +56,8 @@ def fit(
     """Fit a model to a corpus. Ctrl-C ends Gibbs sweeps early, with a fit that `resume` finishes.
 
     Args:
+        model: A model, such as `tz.SBTM(20)`.
+        corpus: The documents to fit.
         method: `tz.Gibbs`, `tz.NUTS`, `tz.SVI` or `tz.EM`, or its name in lower case.
             By default Gibbs, or EM for PLSA. LSA takes none.
         seed: Fixes the result, whatever the number of workers.
@@ -64,9 +66,17 @@ def fit(
         init: Start from the topics of an earlier fit, or from a table like `fit.topic_word`.
         checkpoint: A file that a Gibbs run is saved to every `checkpoint_seconds`, and at its end.
             An earlier fit in it is kept under another name.
+        checkpoint_seconds: The time between checkpoints.
         client: A Dask `Client`, on whose workers a Gibbs run keeps its shards. The result is the
             one that the same call gives without it.
         **options: Settings of the method, such as `chains=2`.
+
+    Returns:
+        The fit. Its class has the methods that apply to the model.
+
+    Example:
+        >>> fit = tz.fit(tz.SBTM(20), train, chains=2, seed=1)
+        >>> fit.top_words(10)
     """
     if not isinstance(model, Baseline):
         check_model(model)
@@ -132,10 +142,22 @@ def resume(
     """Go on with a Gibbs run. The result equals that of one unbroken run of `result.method`.
 
     Args:
+        fit: A fit by Gibbs, finished or stopped early.
         corpus: The one that the fit was trained on.
         draws: How many to add. By default, those that a stopped run still lacks.
         warmup: Discard the draws so far, and make this many sweeps before drawing afresh.
+        workers: The number of threads. By default, one for each core.
+        progress: Show a progress bar on standard error.
+        checkpoint: A file that the run is saved to as it goes, as in `fit`.
+        checkpoint_seconds: The time between checkpoints.
+        client: A Dask `Client`, as in `fit`.
         **options: `until_stationary` and `max_sweeps`, and with `warmup` also `thin`.
+
+    Returns:
+        A new fit. The earlier one stays as it was.
+
+    Example:
+        >>> longer = tz.resume(fit, train, draws=10)
     """
     check_fit(fit)
     check_corpus(corpus)
@@ -225,7 +247,9 @@ def _finish(
     if result.finished and run.method.until_stationary and not run.is_stationary():
         warn(
             AccuracyWarning(
-                f"The chains still drift after {run.method.sweeps:,} sweeps. Raise max_sweeps."
+                f"The chains still drift after {run.method.sweeps:,} sweeps. Raise ",
+                Option("max_sweeps"),
+                ".",
             )
         )
     return result
@@ -241,7 +265,7 @@ def _warm_start(init: Any, model: Model, corpus: Corpus) -> WarmStart | None:
     if init is None:
         return None
     if isinstance(init, str | os.PathLike):
-        raise InputError("init takes a fit, not a path. Give init=tz.load(path).")
+        raise InputError(Option("init"), " takes a fit, not a path. Give init=tz.load(path).")
     if isinstance(init, BaselineFit):
         init = init.topic_word
     if not isinstance(init, Fit):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..common.checks import check_choice, check_integer, check_positive, listing
-from ..common.errors import InputError
+from ..common.errors import InputError, Option
 from .drift import FEWEST_DRAWS
 
 _MOST = {"chains": 1000, "shards": 10_000, "draws": 10_000_000, "max_tree_depth": 30}
@@ -16,6 +16,10 @@ class Gibbs:
     """Collapsed Gibbs sampling. Each chain runs `warmup + draws * thin` sweeps.
 
     Attributes:
+        chains: The number of independent chains.
+        warmup: The sweeps that each chain makes before its first draw.
+        draws: The number of draws from each chain.
+        thin: The sweeps from one draw to the next.
         keep_assignments: Store every draw of the topics as `posterior["z"]`, by sentence or by
             token. A sentence with no token, or a syntax word of HMMLDA, has topic -1.
         until_stationary: While a chain still drifts, count all the sweeps so far as warm-up, and
@@ -23,6 +27,9 @@ class Gibbs:
         max_sweeps: What `until_stationary` may not go past.
         shards: Split each chain's documents into this many parts, which sweep side by side. Above
             1 the sampler is approximate: a shard sees the others' changes only after each sweep.
+
+    Example:
+        >>> tz.fit(tz.LDA(10), corpus, tz.Gibbs(chains=2, warmup=1000))
     """
 
     chains: int = 4
@@ -38,16 +45,30 @@ class Gibbs:
         _check_counts(self, "chains", "draws", "thin", "max_sweeps", "shards")
         check_integer("warmup", self.warmup, least=0)
         if self.until_stationary and self.draws < FEWEST_DRAWS:
-            raise InputError(f"until_stationary needs at least {FEWEST_DRAWS} draws to see drift.")
+            raise InputError(
+                Option("until_stationary"), f" needs at least {FEWEST_DRAWS} draws to see drift."
+            )
 
     @property
     def sweeps(self) -> int:
+        """The number that each chain makes in all."""
         return self.warmup + self.draws * self.thin
 
 
 @dataclass(frozen=True)
 class NUTS:
-    """The No-U-Turn sampler on the declaration, with topics summed out. For small corpora."""
+    """The No-U-Turn sampler on the declaration, with topics summed out. For small corpora.
+
+    Attributes:
+        chains: The number of independent chains.
+        warmup: The steps of each chain that tune the sampler, before its first draw.
+        draws: The number of draws from each chain.
+        target_accept: The acceptance rate to tune for. Raise it if draws diverge.
+        max_tree_depth: A draw takes at most 2 to this power of steps.
+
+    Example:
+        >>> method = tz.NUTS(chains=2, draws=200)  # for tz.fit(model, corpus, method)
+    """
 
     chains: int = 4
     warmup: int = 500
@@ -59,7 +80,9 @@ class NUTS:
         _check_counts(self, "chains", "warmup", "draws", "max_tree_depth")
         check_positive("target_accept", self.target_accept)
         if self.target_accept >= 1:
-            raise InputError(f"target_accept must be below 1, not {self.target_accept!r}.")
+            raise InputError(
+                Option("target_accept"), f" must be below 1, not {self.target_accept!r}."
+            )
 
 
 @dataclass(frozen=True)
@@ -70,7 +93,11 @@ class SVI:
         chains: Independent starts.
         steps: Steps, each on one minibatch. None means 1,000, or 40 passes if that is more.
         batch_size: The most documents in a minibatch, or None for all of them.
+        learning_rate: The step size of Adam, for the sites that have no closed-form update.
         draws: Draws from the fitted approximation, which give the posterior means.
+
+    Example:
+        >>> method = tz.SVI(steps=2000)  # for tz.fit(model, corpus, method)
     """
 
     chains: int = 1
@@ -95,6 +122,9 @@ class EM:
         chains: Independent starts.
         steps: The most iterations.
         tolerance: Stop once five steps in a row move the objective by less than this a token.
+
+    Example:
+        >>> method = tz.EM(chains=2)  # for tz.fit(tz.HTMM(10), corpus, method)
     """
 
     chains: int = 1

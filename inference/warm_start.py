@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..common.checks import listing
-from ..common.errors import InputError
+from ..common.errors import InputError, Option
 from ..models.base import Model
 from ..models.priors import SMALLEST_PRIOR, Priors
 
@@ -22,7 +22,9 @@ class WarmStart(NamedTuple):
         words, probabilities = checked_topics(topic_word, model.num_topics, vocabulary, "init")
         columns = pd.Index(words).get_indexer(pd.Index(vocabulary))
         if (columns < 0).all():
-            raise InputError("init knows none of this corpus's words. Check their preprocessing.")
+            raise InputError(
+                Option("init"), " knows none of this corpus's words. Check their preprocessing."
+            )
         # A new word is rare, and as likely in one topic as in another.
         rare = 1e-3 / len(vocabulary)
         known = np.where(columns >= 0, probabilities[:, columns], 0) + rare

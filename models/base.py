@@ -24,9 +24,13 @@ class Model(ABC):
     """A model's settings and its NumPyro program. docs/variants.md shows how to write one.
 
     Attributes:
+        num_topics: The number of topics.
         seed_words: Names for the first topics, each with a list of words to build it around.
         seed_strength: The count that the prior adds for each seed word. By default, 1% of an
             average topic's tokens, and at least 5.
+
+    Example:
+        >>> isinstance(tz.SBTM(20), tz.Model)
     """
 
     num_topics: int
@@ -81,10 +85,26 @@ class Model(ABC):
 
     @abstractmethod
     def declare(self, data: "Documents") -> None:
-        """The generative story. JAX is imported here, since the Gibbs samplers do not need it."""
+        """The generative story. JAX is imported here, since the Gibbs samplers do not need it.
+
+        Args:
+            data: The corpus's shapes and words, to pass on to the functions of `tz.parts`.
+
+        Example:
+            >>> import numpyro, numpyro.distributions as dist
+            >>> class Plain(tz.LDA):
+            ...     def declare(self, data):
+            ...         topic_word = tz.parts.topics(self, data)
+            ...         alpha = tz.parts.prior(self, "alpha")
+            ...         with tz.parts.documents(data):
+            ...             theta = numpyro.sample("theta", dist.Dirichlet(alpha))
+            ...         tz.parts.words(self, data, tz.parts.Independent(theta), topic_word)
+            >>> tz.simulate(Plain(3), 20)
+        """
 
     @property
     def fixed_priors(self) -> Priors:
+        """The priors that were given values, as arrays by name."""
         return {
             name: np.full(self._prior_shape(name), getattr(self, name), float)
             for name in self.prior_names
@@ -93,6 +113,7 @@ class Model(ABC):
 
     @property
     def learned_priors(self) -> tuple[str, ...]:
+        """The names of the priors that were left as None."""
         return tuple(name for name in self.prior_names if getattr(self, name) is None)
 
     @property

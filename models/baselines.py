@@ -15,6 +15,9 @@ class LSA(Baseline):
     Attributes:
         num_topics: The dimensions to keep.
         weighting: "tfidf", as scikit-learn's default; "log-entropy"; or "count" for none.
+
+    Example:
+        >>> tz.fit(tz.LSA(10), corpus).top_words(10)
     """
 
     weighting: str = "tfidf"
@@ -26,4 +29,11 @@ class LSA(Baseline):
 
 @dataclass(frozen=True, repr=False)
 class PLSA(Baseline):
-    """Mixtures of topics with no priors, fitted by EM that stops early (Hofmann 1999)."""
+    """Mixtures of topics with no priors, fitted by EM that stops early (Hofmann 1999).
+
+    Attributes:
+        num_topics: The number of topics.
+
+    Example:
+        >>> tz.fit(tz.PLSA(10), corpus).top_words(10)
+    """

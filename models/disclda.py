@@ -24,9 +24,16 @@ class DiscLDA(LDA, LabelModel):
     The shared topics come first, and then a block for each class.
 
     Attributes:
+        num_topics: The number of topics.
         alpha: The concentration on each shared topic and on each own one: a number, or a pair.
+        beta: Concentration of each topic's words. A prior left as None is learned.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
         label: The column of the metadata that holds the classes.
         class_topics: The topics in a class's block. By default the blocks take three quarters.
+
+    Example:
+        >>> tz.fit(tz.DiscLDA(10, label="sotu_type"), corpus).topic_weights()
     """
 
     alpha: ArrayLike | None = priors.MIXTURE.field(axes=lambda model: {None: ("shared", "own")})

@@ -12,6 +12,10 @@ class Source(NamedTuple):
     Attributes:
         weights: A number, (distributions,) or (documents, distributions).
         words: (words,) for one distribution, or (distributions, words).
+
+    Example:
+        >>> import numpy as np
+        >>> background = tz.parts.Source(np.full((1, 100), 0.01), np.array([0.2]))
     """
 
     weights: Array

@@ -31,9 +31,15 @@ class GDLDA(Model):
     """Topic k takes a Beta share of what those before it left (Caballero, Barajas and Akella 2012).
 
     Attributes:
+        num_topics: The number of topics.
         alpha: For each topic but the last, the pair (a, b) of its Beta. A number serves as every
             a and b, and so favours the first topics.
         beta: Concentration of each topic's words. A prior left as None is learned.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
+
+    Example:
+        >>> tz.fit(tz.GDLDA(10), corpus).correlations()
     """
 
     alpha: ArrayLike | None = priors.MIXTURE.field(

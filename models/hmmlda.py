@@ -22,12 +22,19 @@ class HMMLDA(Model):
     Give it a corpus that keeps its stop words: `tz.Preprocess(stop_words=None)`.
 
     Attributes:
+        num_topics: The number of topics.
         alpha: Concentration of each document's mixture: a number, or one for each topic.
         beta: Concentration of each topic's words.
         omega: Concentration of each syntax class's words.
         kappa: Concentration of each row of the classes' transitions. A prior left as None is
             learned.
         num_classes: The syntax classes, numbered from 1. Class 0 emits the topics' words.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
+
+    Example:
+        >>> whole = tz.datasets.state_of_the_union(tz.Preprocess(stop_words=None))
+        >>> tz.fit(tz.HMMLDA(10), whole).syntax_classes(10)
     """
 
     alpha: ArrayLike | None = priors.MIXTURE.field()

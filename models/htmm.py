@@ -18,10 +18,16 @@ class HTMM(Model):
     """Each sentence keeps the last topic or redraws it (Gruber, Rosen-Zvi and Weiss 2007).
 
     Attributes:
+        num_topics: The number of topics.
         alpha: Concentration of each document's mixture: a number, or one for each topic.
         beta: Concentration of each topic's words.
         epsilon: The probability of a redraw; at 1 there is no chain. A prior left as None is
             learned.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
+
+    Example:
+        >>> tz.fit(tz.HTMM(10), corpus).transitions()
     """
 
     alpha: ArrayLike | None = priors.MIXTURE.field()

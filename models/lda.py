@@ -18,8 +18,14 @@ class LDA(Model):
     """Each word draws its topic from its document's mixture (Blei, Ng and Jordan 2003).
 
     Attributes:
+        num_topics: The number of topics.
         alpha: Concentration of each document's mixture: a number, or one for each topic.
         beta: Concentration of each topic's words. A prior left as None is learned.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
+
+    Example:
+        >>> tz.fit(tz.LDA(10), corpus).top_words(10)
     """
 
     alpha: ArrayLike | None = priors.MIXTURE.field()

@@ -16,10 +16,18 @@ class MedLDA(LDA, HingeModel):
     """Topics that a support vector machine for each class can use (Zhu, Ahmed and Xing 2009).
 
     Attributes:
+        num_topics: The number of topics.
+        alpha: Concentration of each document's mixture: a number, or one for each topic.
+        beta: Concentration of each topic's words. A prior left as None is learned.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
         label: The column of the metadata that holds the classes.
         margin: The score that a classifier should reach.
         cost: Each unit of score short of the margin takes twice this from the log joint.
             Their product is the labels' say against the words.
+
+    Example:
+        >>> tz.fit(tz.MedLDA(10, label="sotu_type"), corpus).topic_weights()
     """
 
     needs_order = False

@@ -15,10 +15,20 @@ class NgramMedLDA(TNG, HingeModel):
     """MedLDA's classifiers over TNG's words. A reconstruction, after Jameel, Lam and Bing (2015).
 
     Attributes:
+        num_topics: The number of topics.
+        alpha: Concentration of each document's mixture: a number, or one for each topic.
+        beta: Concentration of each topic's words. A prior left as None is learned.
+        delta: Concentration of each table of word pairs around the words that it backs off to.
+        eta: Prior counts of breaks and of links: a number, or a pair.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
         label: The column of the metadata that holds the classes.
         margin: The score that a classifier should reach.
         cost: Each unit of score short of the margin takes twice this from the log joint.
             Their product is the labels' say against the words.
+
+    Example:
+        >>> tz.fit(tz.NgramMedLDA(10, label="sotu_type"), corpus).topic_weights()
     """
 
     def declare(self, data: "Documents") -> None:

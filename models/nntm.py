@@ -21,8 +21,20 @@ class NNTM(NonparametricModel, PhraseModel):
     It takes the settings of `HDP`, and `delta` and `eta` as `TNG` does.
 
     Attributes:
+        num_topics: Leave it out: the number is learned.
+        alpha: Concentration of each document's mixture around the corpus's: one number.
+        beta: Concentration of each topic's words. A prior left as None is learned.
+        delta: Concentration of each table of word pairs around the words that it backs off to.
+        eta: Prior counts of breaks and of links: a number, or a pair.
+        seed_words: Not for this model, whose topics come and go.
+        seed_strength: Not for this model either.
+        gamma: Concentration of the corpus's mixture. A larger one opens more topics.
+        truncation: The number of topics that `simulate` draws from. A fit has no such limit.
         variant: 1 samples which words are linked into phrases. 2 fixes the training corpus's
             links beforehand, at the pairs that recur beyond chance.
+
+    Example:
+        >>> tz.fit(tz.NNTM(), corpus).top_phrases(5)
     """
 
     eta: ArrayLike | None = priors.LINKS.field()

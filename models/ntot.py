@@ -15,11 +15,21 @@ class NTOT(TNG, TimeModel):
     """TNG in which each word also emits its document's time (Jameel and Lam 2013).
 
     Attributes:
+        num_topics: The number of topics.
+        alpha: Concentration of each document's mixture: a number, or one for each topic.
+        beta: Concentration of each topic's words. A prior left as None is learned.
+        delta: Concentration of each table of word pairs around the words that it backs off to.
+        eta: Prior counts of breaks and of links: a number, or a pair.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
         time: The column of the metadata that holds years, other numbers, dates or timestamps.
         weight: The power of each word's time term. At the published 1, topics are eras. By
             default it is chosen from the documents' lengths, and `fit.model.weight` gives it.
         psi: Each topic's Beta as (a, b), over the times scaled to between 0 and 1. None fits it
             by moments.
+
+    Example:
+        >>> tz.fit(tz.NTOT(10, time="year"), corpus).topic_times()
     """
 
     def declare(self, data: "Documents") -> None:

@@ -18,6 +18,7 @@ class NTSeg(PhraseModel, SegmentModel):
     """LDSeg with phrases, each of which has one topic (Jameel and Lam 2013).
 
     Attributes:
+        num_topics: The number of topics.
         num_upper_topics: The segment topics. By default half the topics, and at most 50.
         alpha: Each upper topic's concentrations: a number, or upper topics by topics.
         beta: Concentration of each topic's words.
@@ -26,6 +27,11 @@ class NTSeg(PhraseModel, SegmentModel):
         delta: Concentration of each bigram table around its topic's words.
         eta: Prior counts of breaks and of links after each topic and word: a number, or a pair.
             A prior left as None is learned.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
+
+    Example:
+        >>> tz.fit(tz.NTSeg(10), corpus).upper_topics()
     """
 
     alpha: ArrayLike | None = BY_UPPER_TOPIC.field()

@@ -15,11 +15,17 @@ class PAM(TwoLevelModel):
     """Each word draws an upper topic, and then a topic under it (Li and McCallum 2006).
 
     Attributes:
+        num_topics: The number of topics.
         num_upper_topics: The super-topics. By default half the topics, and at most 50.
         alpha: Each upper topic's concentrations: a number, or upper topics by topics.
         beta: Concentration of each topic's words.
         rho: Concentration of each document's mixture of upper topics: a number, or one for each.
             A prior left as None is learned.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
+
+    Example:
+        >>> tz.fit(tz.PAM(10), corpus).upper_topics()
     """
 
     needs_order = False

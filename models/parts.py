@@ -24,7 +24,19 @@ LEAST_CONCENTRATION = 1e-30  # for a probability that has underflowed
 
 
 def prior(model: Model, name: str) -> Array:
-    """The model's fixed value for a prior, or else a draw from its hyperprior."""
+    """The model's fixed value for a prior, or else a draw from its hyperprior.
+
+    Args:
+        model: The model itself, as `self`.
+        name: One of the model's `prior_names`.
+
+    Returns:
+        An array of the prior's shape.
+
+    Example:
+        >>> def declare(self, data):
+        ...     alpha = tz.parts.prior(self, "alpha")
+    """
     if name not in model.prior_names:
         raise InputError(f"{type(model).__name__} needs a field {name!r}, listed in prior_names.")
     if name not in model.learned_priors:
@@ -61,7 +73,19 @@ def shared_sites(model: Model, topic_word: Any, parameters: Priors) -> dict[str,
 
 
 def topics(model: Model, data: Documents) -> Array:
-    """Each topic's distribution over words, under the prior `beta` and any seed words."""
+    """Each topic's distribution over words, under the prior `beta` and any seed words.
+
+    Args:
+        model: The model itself, as `self`.
+        data: The corpus, as `declare` is given it.
+
+    Returns:
+        An array of topics by words.
+
+    Example:
+        >>> def declare(self, data):
+        ...     topic_word = tz.parts.topics(self, data)
+    """
     concentration = jnp.full((model._declared_topics, data.num_words), prior(model, "beta"))
     if model.seed_words:
         concentration = concentration.at[data.seeds.topics, data.seeds.words].add(data.seeds.counts)
@@ -92,7 +116,20 @@ def process_mixtures(model: Model, data: Documents) -> Array:
 
 
 def documents(data: Documents) -> Any:
-    """The plate of the sites that each document has for itself."""
+    """The plate of the sites that each document has for itself.
+
+    Args:
+        data: The corpus, as `declare` is given it.
+
+    Returns:
+        A NumPyro plate, for a `with` statement.
+
+    Example:
+        >>> import numpyro, numpyro.distributions as dist
+        >>> def declare(self, data):
+        ...     with tz.parts.documents(data):
+        ...         rate = numpyro.sample("rate", dist.Beta(1, 1))
+    """
     return numpyro.plate(DOCUMENTS, data.num_documents)
 
 
@@ -108,8 +145,24 @@ def words(
     """Observe the words, or simulate them.
 
     Args:
+        model: The model itself, as `self`.
+        data: The corpus, as `declare` is given it.
+        transition: How each step's topic follows from the last: `Independent`, `KeepOrRedraw` or
+            `Markov`.
+        topic_word: Topics by words, as `topics` gives them.
         own: The probability that a word comes from its step's topic: a number, or (documents,).
         sources: Where the other words come from. Their weights and `own` must sum to 1.
+
+    Example:
+        >>> import numpyro, numpyro.distributions as dist
+        >>> class Plain(tz.LDA):
+        ...     def declare(self, data):
+        ...         topic_word = tz.parts.topics(self, data)
+        ...         alpha = tz.parts.prior(self, "alpha")
+        ...         with tz.parts.documents(data):
+        ...             theta = numpyro.sample("theta", dist.Dirichlet(alpha))
+        ...         tz.parts.words(self, data, tz.parts.Independent(theta), topic_word)
+        >>> tz.simulate(Plain(3), 20)
     """
     if not sources and not (isinstance(own, float) and own == 1):
         raise InputError("With own below 1, give the sources of the other words.")

@@ -10,11 +10,17 @@ class SBTM(MarkovModel):
     """One topic a sentence, in a Markov chain that is each document's own (Sari 2014).
 
     Attributes:
+        num_topics: The number of topics.
         alpha: Concentration of the first sentence's topic: a number, or one for each topic.
             Only its proportions matter.
         beta: Concentration of each topic's words.
         gamma: Concentration of each document's transition rows: a number, or a topic by topic
             matrix. A prior left as None is learned.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
+
+    Example:
+        >>> tz.fit(tz.SBTM(10), corpus).transitions()
     """
 
     unit = "sentence"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from ..common.checks import listing
-from ..common.errors import InputError
+from ..common.errors import InputError, Option
 from ..corpus.preprocess import Preprocess
 from ..corpus.words import as_word
 
@@ -81,8 +81,9 @@ def find_seed_words(
 def checked_seed_words(value: Any, num_topics: int) -> SeedWords:
     """As nested tuples, so that models hash and compare."""
     fault = InputError(
-        "seed_words must give each name a list of words, as in {'war': ['army', 'navy']}, "
-        f"not {value!r:.60}."
+        Option("seed_words"),
+        " must give each name a list of words, as in {'war': ['army', 'navy']}, "
+        f"not {value!r:.60}.",
     )
     try:
         named = dict(value) if isinstance(value, Mapping | tuple) else {}

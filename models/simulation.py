@@ -40,9 +40,12 @@ def simulate(
     """Draw a corpus from the model. Priors that it leaves unfixed are drawn too.
 
     Args:
+        model: A model, such as `tz.SBTM(20)`.
+        num_documents: How many documents to draw.
         num_words: The size of the vocabulary.
         sentences: Sentences in a document: one number, or one for each document.
         sentence_length: Words in a sentence: one number, or one for each sentence of the corpus.
+        seed: Fixes every random choice.
         num_classes: For a model of classes.
 
     Returns:
@@ -52,6 +55,9 @@ def simulate(
         LDSeg and NTSeg have "y", the upper topic of each sentence. A time or label is "response",
         and is also in the corpus's metadata. The hinge models simulate words only. HDP and its
         kin have "global_weights".
+
+    Example:
+        >>> corpus, truth = tz.simulate(tz.LDA(3, alpha=0.5, beta=0.1), 20)
     """
     check_model(model)
     check_seed(seed)

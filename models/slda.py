@@ -24,12 +24,20 @@ class SLDA(LDA, LabelModel):
     """A number or a class is regressed on the topics' shares (Blei and McAuliffe 2007).
 
     Attributes:
+        num_topics: The number of topics.
+        alpha: Concentration of each document's mixture: a number, or one for each topic.
+        beta: Concentration of each topic's words. A prior left as None is learned.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
         label: The column of the metadata that holds the numbers or classes.
         kind: "number" or "class". By default a numeric column of over two values is a number.
             A few whole numbers, such as 0 to 3, could be either, so they need this setting.
         noise: The standard deviation of the standardised number around its regression. For
             classes, that of the probit's utilities, which is 1.
         spread: The standard deviation of the weights. A prior left as None is learned.
+
+    Example:
+        >>> tz.fit(tz.SLDA(10, label="sotu_type"), corpus).topic_weights()
     """
 
     kind: str | None = field(default=None, kw_only=True)

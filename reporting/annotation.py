@@ -29,6 +29,7 @@ class Annotation:
     """The result of `annotate`. Jupyter shows it as coloured text.
 
     Attributes:
+        text: The text that was given.
         sentences: Each one's `start` and `end` in the text, its `text`, its likeliest `topic` and
             that topic's `probability`. A sentence with no known word has neither.
         probabilities: Sentences by topics. If the model gives topics to words, these are each
@@ -36,7 +37,11 @@ class Annotation:
         words, word_probabilities: The same for each known word, if the model gives topics to words.
             A phrase model adds `link`: the probability that a word is drawn from its pair with the
             last. HMMLDA adds `syntax_class`, and a word that is likelier syntax has no topic.
+        labels: A name for each topic, for the legend.
         phrases: For a phrase model, the runs of linked words, each under its last word's topic.
+
+    Example:
+        >>> tz.annotate(fit, text).sentences
     """
 
     text: str
@@ -54,7 +59,17 @@ class Annotation:
         return self.to_html()
 
     def to_html(self, characters: int | None = None) -> str:
-        """The coloured text, or only those sentences that start within its first `characters`."""
+        """The coloured text, or only those sentences that start within its first `characters`.
+
+        Args:
+            characters: About how much of the text to show. By default all.
+
+        Returns:
+            A fragment of HTML.
+
+        Example:
+            >>> tz.annotate(fit, text).to_html(500)
+        """
         end = len(self.text)
         if characters is not None and end > characters:
             shown = self.sentences["end"][self.sentences["start"] < characters]
@@ -73,7 +88,16 @@ def annotate(
     """Find the topic of each sentence of a text, or of each word, given all the text.
 
     Args:
+        fit: The result of `tz.fit`.
+        text: One text, which need not be from the training corpus.
+        seed: Fixes every random choice.
         spans: The text's units, as `Corpus.from_texts` takes them, in place of its sentences.
+
+    Returns:
+        An `Annotation`, which Jupyter shows as coloured text.
+
+    Example:
+        >>> tz.annotate(fit, "The treaty was ratified. Our debt has fallen.").sentences
     """
     check_fit(fit)
     check_seed(seed)

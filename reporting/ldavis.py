@@ -13,6 +13,15 @@ def to_pyldavis(fit: Fit) -> Any:
 
     The topics keep their numbers. pyLDAvis also takes 0 to mean "no topic", so its relevance slider
     has no effect on topic 0: use `fit.distinctive_words` for that one.
+
+    Args:
+        fit: The result of `tz.fit`.
+
+    Returns:
+        The data for `pyLDAvis.display`.
+
+    Example:
+        >>> prepared = tz.to_pyldavis(fit)
     """
     check_fit(fit)
     try:

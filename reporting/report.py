@@ -50,9 +50,21 @@ def report(
     """Write the fits' comparison, diagnostics and topics to one HTML file.
 
     Args:
+        fits: The fits, by the names to show.
+        test: The held-out documents, as a `Corpus`.
+        path: The file to write.
         train: The source of typical sentences, coherence and predictive checks, in place of `test`.
         quotations: If False, the page shows no sentence and no id, only single words and figures.
         find_copies: As for `compare`.
+        seed: Fixes every random choice.
+        workers: The number of threads. By default, one for each core.
+        progress: Show a progress bar on standard error.
+
+    Returns:
+        The file's path.
+
+    Example:
+        >>> tz.report({"SBTM": fit}, test, "report.html", train=train)
     """
     path = checked_destination(path, REPORT_FILE)
     with _REPORTING:

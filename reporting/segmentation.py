@@ -33,7 +33,12 @@ class Segmentation:
         sentences: Each one's `start`, `end`, `text` and `segment`.
         probabilities: For each sentence but the first, that a segment opens there. They are
             calibrated on texts with known boundaries, and are the same under every method.
+        method: The one that found the boundaries.
         strengths: For the same sentences, the method's own measure, from 0 to 1, which it cuts by.
+
+    Example:
+        >>> found = tz.segment(fit, text)
+        >>> found.segments, found.probabilities
     """
 
     text: str
@@ -74,6 +79,7 @@ def segment(
     """Find where a document changes its subject, and how sure that is.
 
     Args:
+        fit: The result of `tz.fit`.
         sentences: One document, as a text or as a list of its sentences or paragraphs. Or a
             `Corpus`, for which the result is a dict by id.
         num_segments: None to infer it. For a corpus: one number, or a list or dict with one for
@@ -82,6 +88,15 @@ def segment(
             "tiling" is TopicTiling. "chain" reads the posterior of SBTM, HTMM, LDSeg or
             NTSeg alone.
         window: The sentences on each side of a gap that TopicTiling compares.
+        seed: Fixes every random choice.
+        workers: The number of threads. By default, one for each core.
+        progress: Show a progress bar on standard error.
+
+    Returns:
+        A `Segmentation`, or for several documents a dict of them by id.
+
+    Example:
+        >>> tz.segment(fit, text).segments
     """
     check_fit(fit)
     segmenter = Segmenter(fit, method, window, seed)

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ...common.errors import InputError
+from ...common.errors import InputError, Option
 from ...common.release import release
 from ..workers import WorkerLost, check_not_stopped
 
@@ -35,7 +35,7 @@ def connect(address: str) -> Client:
 def check_client(client: Any) -> None:
     if not isinstance(client, Client) or client.asynchronous:
         raise InputError(
-            f"client must be a synchronous dask.distributed.Client, not {client!r:.60}."
+            Option("client"), f" must be a synchronous dask.distributed.Client, not {client!r:.60}."
         )
     if client.status != "running":
         raise InputError("The Dask client is closed. Make a new one.")

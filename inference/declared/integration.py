@@ -14,7 +14,7 @@ import jax
 import numpy as np
 from numpyro.distributions import biject_to
 
-from ...common.errors import AccuracyWarning, InputError, warn
+from ...common.errors import AccuracyWarning, InputError, Option, warn
 from ...corpus.tokens import Tokens
 from ...models.base import Model
 from ...models.declaring import declaring
@@ -74,7 +74,9 @@ class Integrator:
             warn(
                 AccuracyWarning(
                     f"The generic estimator's runs disagree on {self._model}, so its perplexity "
-                    "may be some percent too high. Raise effort."
+                    "may be some percent too high. Raise ",
+                    Option("effort"),
+                    ".",
                 )
             )
         return found

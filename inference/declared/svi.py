@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 from numpyro.optim import Adam
 
-from ...common.errors import AccuracyWarning, InputError, warn
+from ...common.errors import AccuracyWarning, InputError, Option, warn
 from ...corpus.corpus import Corpus
 from ...models.base import Model
 from ...models.declaring import declaring
@@ -91,8 +91,9 @@ def schedule(method: SVI, num_batches: int) -> np.ndarray:
     steps = method.steps or max(_FEWEST_STEPS, _FEWEST_PASSES * num_batches)
     if steps < num_batches:
         raise InputError(
-            f"{steps:,} steps cannot visit all {num_batches:,} minibatches. "
-            "Raise steps or batch_size."
+            f"{steps:,} steps cannot visit all {num_batches:,} minibatches. Raise ",
+            Option("steps"),
+            " or batch_size.",
         )
     own = method.learning_rate * _FINAL_RATE ** ((np.arange(steps) / steps) ** 2)
     shared = own * (np.arange(steps) >= min(_SETTLING_PASSES * num_batches, steps // 5))
@@ -102,7 +103,9 @@ def schedule(method: SVI, num_batches: int) -> np.ndarray:
         warn(
             AccuracyWarning(
                 f"{steps:,} steps are too few for SVI to forget its start, so the topics will be "
-                "too flat. Raise steps."
+                "too flat. Raise ",
+                Option("steps"),
+                ".",
             )
         )
     return np.stack([counts, shared, own], axis=1)

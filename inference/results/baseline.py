@@ -63,7 +63,20 @@ class BaselineFit(Fitted):
         workers: int | None = None,
         progress: bool = False,
     ) -> pd.DataFrame:
-        """Fold new texts or a corpus in, as `Fit.transform` does. The options change nothing."""
+        """Fold new texts or a corpus in, as `Fit.transform` does. The options change nothing.
+
+        Args:
+            documents: A `Corpus`, or a list of texts.
+            seed: Not used.
+            workers: Not used.
+            progress: Not used.
+
+        Returns:
+            A table of documents by topics.
+
+        Example:
+            >>> tz.fit(tz.LSA(10), train).transform(test)
+        """
         aligned = align(documents, self.vocabulary, self.preprocess)
         # A split keeps the whole vocabulary, and a word that training lacked has no topic.
         tokens = aligned.tokens.recode(

@@ -45,6 +45,20 @@ class Fit(Fitted):
     """A fitted model. Its tables are posterior means of one chain, and share its topic numbers.
 
     Averaging chains would blur topics, since chains settle in different modes.
+
+    Attributes:
+        model: The model, with any settings that the corpus decided.
+        method: How it was fitted.
+        seed: The one that `tz.fit` was given.
+        vocabulary: The words, in the order of `topic_word`'s columns.
+        word_counts: Each word's uses in the training corpus.
+        preprocess: The settings that it applies to new text.
+        ids: Those of the training documents.
+        chains: Each chain's own posterior means.
+
+    Example:
+        >>> fit = tz.fit(tz.SBTM(20), train)
+        >>> fit.topic_word, fit.document_topic
     """
 
     model: Model
@@ -106,6 +120,7 @@ class Fit(Fitted):
 
     @property
     def num_tokens(self) -> int:
+        """The number of tokens in the training corpus."""
         return int(self.word_counts.sum())
 
     @cached_property
@@ -122,6 +137,7 @@ class Fit(Fitted):
 
     @property
     def estimate(self) -> ChainEstimate:
+        """The posterior means of the representative chain, as arrays."""
         return self.chains[self.representative_chain]
 
     @cached_property
@@ -197,6 +213,12 @@ class Fit(Fitted):
         Args:
             document: A training document's id, for the posterior mean of its own matrix. By
                 default, the expected share of the corpus's steps out of each topic.
+
+        Returns:
+            A table of topics by topics, whose rows sum to 1.
+
+        Example:
+            >>> fit.transitions()
         """
         if document is None:
             has_steps = np.diff(self.step_offsets).max() > 1 and not self.model.needs_order
@@ -212,7 +234,14 @@ class Fit(Fitted):
         return pd.DataFrame(rows / rows.sum(1, keepdims=True), *map(self._topics, ("from", "to")))
 
     def correlations(self) -> pd.DataFrame:
-        """Between the topics' shares of the training documents."""
+        """Between the topics' shares of the training documents.
+
+        Returns:
+            A table of topics by topics.
+
+        Example:
+            >>> fit.correlations()
+        """
         return self.document_topic[self._has_words].corr().fillna(0)
 
     def transform(
@@ -227,6 +256,18 @@ class Fit(Fitted):
 
         The table's `attrs["num_unknown"]` counts the tokens that are not in the vocabulary, and
         `attrs["num_empty"]` the documents with no other, which get the corpus's shares.
+
+        Args:
+            documents: A `Corpus`, or a list of texts.
+            seed: Fixes every random choice.
+            workers: The number of threads. By default, one for each core.
+            progress: Show a progress bar on standard error.
+
+        Returns:
+            A table of documents by topics, whose rows sum to 1.
+
+        Example:
+            >>> fit.transform(["The treaty was ratified."])
         """
         check_seed(seed)
         aligned = self._aligned(documents)

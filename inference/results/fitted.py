@@ -37,7 +37,17 @@ class Fitted(ABC):
         return pd.DataFrame(self._topic_word, self._topics(), words, copy=True)
 
     def top_words(self, n: int = 10) -> pd.DataFrame:
-        """A row for each topic, with its `n` likeliest words."""
+        """A row for each topic, with its `n` likeliest words.
+
+        Args:
+            n: How many to give for each topic.
+
+        Returns:
+            A table of topics by rank.
+
+        Example:
+            >>> fit.top_words(10)
+        """
         return self._highest_words(self._topic_word, n)
 
     def save(self, path: PathLike) -> Path:
@@ -45,6 +55,15 @@ class Fitted(ABC):
 
         The file is not anonymous. It holds the ids, the vocabulary and any boilerplate, and a
         phrase model's pairs of words can give away whole sentences.
+
+        Args:
+            path: The file to write.
+
+        Returns:
+            The file's path.
+
+        Example:
+            >>> fit.save("model.nc")
         """
         return save(self, path)
 

@@ -32,10 +32,17 @@ def load(
     """Open a saved fit or a checkpoint.
 
     Args:
+        path: A file that `fit.save` or a checkpoint wrote.
         model: For a model of your own, its class. Give the model itself if a setting, such as a
             function, could not be saved.
         tokenizer, sentence_splitter: The functions that the fit's `Preprocess` held, if any. A
             file holds no code, so it keeps only their names.
+
+    Returns:
+        The fit, as it was saved.
+
+    Example:
+        >>> tz.load(fit.save("model.nc")).top_words(10)
     """
     return open_fit(path, model, {"tokenizer": tokenizer, "sentence_splitter": sentence_splitter})
 

@@ -20,7 +20,14 @@ def boundaries(segmentation: Segmentation, reference: Any = None) -> Figure:
     """The probability of a boundary before each sentence, with the segments and their words.
 
     Args:
+        segmentation: The result of `tz.segment` for one document.
         reference: The lengths of known segments, whose boundaries are marked.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.boundaries(tz.segment(fit, text))
     """
     if not isinstance(segmentation, Segmentation):
         raise InputError(

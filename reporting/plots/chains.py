@@ -20,6 +20,16 @@ def traces(fit: Fit, names: str | Iterable[str] | None = None) -> Figure:
     """Each chain's draws of label-free traces. A settled chain is a level band.
 
     For SVI and EM it is each start's objective, which should level off.
+
+    Args:
+        fit: The result of `tz.fit`.
+        names: The traces to draw, such as "log_joint". By default the main ones.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.traces(fit)
     """
     check_fit(fit)
     if "optimization" in fit.idata:
@@ -40,7 +50,18 @@ def traces(fit: Fit, names: str | Iterable[str] | None = None) -> Figure:
 
 
 def ranks(fit: Fit, names: str | Iterable[str] | None = None) -> Figure:
-    """Where each chain's draws rank among those of all chains. Chains that agree are level."""
+    """Where each chain's draws rank among those of all chains. Chains that agree are level.
+
+    Args:
+        fit: The result of `tz.fit`.
+        names: The traces to draw, such as "log_joint". By default the main ones.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.ranks(fit)
+    """
     from scipy.stats import rankdata
 
     found = _chosen_traces(fit, names)

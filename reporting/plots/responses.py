@@ -28,7 +28,18 @@ _LEAST_SHARE = 0.01  # of a class. A topic that it hardly uses does little, what
 
 
 def topic_times(fit: TimeFit, topics: int | Iterable[int] | None = None) -> Figure:
-    """Each topic's Beta over the histogram of its tokens. By default the 12 largest, by time."""
+    """Each topic's Beta over the histogram of its tokens. By default the 12 largest, by time.
+
+    Args:
+        fit: A fit of TOT or NTOT.
+        topics: The topics to draw, by number. By default the largest.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.topic_times(tz.fit(tz.TOT(10, time="year"), corpus))
+    """
     check_offers(fit, "topic_times")
     response, has_words = response_of(fit), fit._has_words
     if topics is None:
@@ -67,7 +78,20 @@ def topic_times(fit: TimeFit, topics: int | Iterable[int] | None = None) -> Figu
 
 
 def phrases_by_period(fit: NTOTFit, corpus: Corpus, periods: int = 6, n: int = 8) -> Figure:
-    """`fit.phrases_by_period`, with a panel for each period."""
+    """`fit.phrases_by_period`, with a panel for each period.
+
+    Args:
+        fit: A fit of NTOT.
+        corpus: Documents that have the model's column of times.
+        periods: The number of equal stretches of time.
+        n: How many phrases to show in each period.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.phrases_by_period(tz.fit(tz.NTOT(10, time="year"), corpus), corpus)
+    """
     check_offers(fit, "phrases_by_period")
     if (table := fit.phrases_by_period(corpus, periods, n)).empty:
         raise InputError("None of the fit's phrases recurs within a period. Ask for fewer periods.")
@@ -89,6 +113,17 @@ def topic_weights(fit: LabelFit, classes: Iterable[Hashable] | None = None, n: i
     """For each class, its `n` weightiest topics among those that hold 1% of it.
 
     By default, the 24 largest classes. For a number, the `n` highest and lowest topics.
+
+    Args:
+        fit: A fit of a model of labels.
+        classes: The classes to draw. By default the largest.
+        n: How many topics to show for each class.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.topic_weights(tz.fit(tz.SLDA(10, label="sotu_type"), corpus))
     """
     check_offers(fit, "topic_weights")
     check_integer("n", n)

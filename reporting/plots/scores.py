@@ -20,7 +20,17 @@ _LABEL = "held-out perplexity (lower is better)"
 
 
 def comparison(table: pd.DataFrame) -> Figure:
-    """The result of `compare`. A bar is two standard errors of the difference from the best."""
+    """The result of `compare`. A bar is two standard errors of the difference from the best.
+
+    Args:
+        table: The result of `tz.compare`.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.comparison(tz.compare({"SBTM": fit, "LDA": other}, test))
+    """
     _check_table(table, "dse", "compare")
     table = table.dropna(subset="perplexity")
     if table.empty:
@@ -42,7 +52,17 @@ def comparison(table: pd.DataFrame) -> Figure:
 
 
 def selection(result: Selection) -> Figure:
-    """The result of `select`, with bars of one standard error. Rings mark the chosen K."""
+    """The result of `select`, with bars of one standard error. Rings mark the chosen K.
+
+    Args:
+        result: The result of `tz.select`.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.selection(tz.select([tz.LDA(5), tz.LDA(10)], corpus[:20], folds=2))
+    """
     if not isinstance(result, Selection):
         raise InputError(f"Expected the result of tz.select, not a {type(result).__name__}.")
     figure, (axes,) = panels(1, 6.4, 4)
@@ -64,7 +84,17 @@ def draw_selection(axes: Axes, result: Selection) -> None:
 
 
 def curve(curves: pd.DataFrame | Mapping[str, pd.DataFrame]) -> Figure:
-    """The result of `sweep_curve` or `effort_curve`, or several of them by name."""
+    """The result of `sweep_curve` or `effort_curve`, or several of them by name.
+
+    Args:
+        curves: One curve, or a dict of them by name.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.curve(tz.effort_curve(fit, test[:2], [0.5, 1]))
+    """
     named = curves if isinstance(curves, Mapping) and curves else {"": curves}
     for table in named.values():
         _check_table(table, "se", "sweep_curve or tz.effort_curve")

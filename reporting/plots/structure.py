@@ -21,6 +21,16 @@ def upper_topics(fit: Fit, *, most: int = 8) -> Figure:
     """`fit.upper_topics` as a graph from the `most` largest to their topics, words and phrases.
 
     Each upper topic leads to its main topic, and to up to three more that have 10% of it.
+
+    Args:
+        fit: A fit of LDSeg, NTSeg or PAM.
+        most: How many upper topics to draw.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.upper_topics(tz.fit(tz.PAM(10), corpus))
     """
     check_offers(fit, "upper_topics")
     check_integer("most", most)
@@ -63,6 +73,16 @@ def correlations(fit: Fit, *, most: int = 25) -> Figure:
     """`fit.correlations` as a graph of the `most` largest topics.
 
     Each topic has arcs for its two strongest correlations of each sign, of 0.05 or more.
+
+    Args:
+        fit: The result of `tz.fit`.
+        most: How many topics to draw.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.correlations(fit)
     """
     check_fit(fit)
     check_integer("most", most)

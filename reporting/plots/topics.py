@@ -23,7 +23,20 @@ _COLOUR = LINE_COLOURS[0]
 def word_intervals(
     fit: Fit, topics: int | Iterable[int] | None = None, n: int = 10, *, probability: float = 0.9
 ) -> Figure:
-    """`fit.word_intervals` for some topics; by default the six largest."""
+    """`fit.word_intervals` for some topics; by default the six largest.
+
+    Args:
+        fit: The result of `tz.fit`.
+        topics: The topics to draw, by number. By default the largest.
+        n: How many words to show for each topic.
+        probability: The probability that an interval holds the true value.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.word_intervals(fit)
+    """
     topics = chosen_topics(fit, topics)
     table = fit.word_intervals(n, probability=probability)
     check_rows("words", len(table.loc[0]), "Ask for fewer words or topics.", len(topics))
@@ -43,7 +56,20 @@ def shares(
     *,
     probability: float = 0.9,
 ) -> Figure:
-    """`fit.shares_by` for some topics; by default the six largest. Many numbers give a line."""
+    """`fit.shares_by` for some topics; by default the six largest. Many numbers give a line.
+
+    Args:
+        fit: The result of `tz.fit`.
+        groups: A value for each id, as in `fit.shares_by`.
+        topics: The topics to draw, by number. By default the largest.
+        probability: The probability that an interval holds the true value.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.shares(fit, train.metadata["party"])
+    """
     topics = chosen_topics(fit, topics)
     table = fit.shares_by(groups, probability=probability).swaplevel()
     values = _on_an_axis(table.loc[0].index)

@@ -17,6 +17,17 @@ def transitions(fit: Fit, document: Hashable | None = None, *, most: int = 25) -
 
     Each topic has arrows to its two likeliest successors, if their probability is 2% or more.
     Downward moves curve on the left, and upward ones on the right.
+
+    Args:
+        fit: The result of `tz.fit`.
+        document: A training document's id, for its own transitions. By default the corpus's.
+        most: How many topics to draw.
+
+    Returns:
+        A Matplotlib `Figure`.
+
+    Example:
+        >>> tz.plots.transitions(fit)
     """
     check_fit(fit)
     check_integer("most", most)

@@ -1,9 +1,12 @@
 """The examples in the README and the docs run, on a small corpus and with short chains."""
 
+import doctest
+import inspect
 import re
 import shlex
+import warnings
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +16,7 @@ import topiczoo as tz
 from distributed import Client
 from support.clusters import local_cluster
 from support.paths import ROOT
+from support.public import public_objects
 from topiczoo.cli import app, steps
 from topiczoo.inference import fitting
 from topiczoo.inference.methods import resolve_method
@@ -130,3 +134,42 @@ def test_the_reference_and_the_index_leave_nothing_out():
     for page in {page.stem for page in PAGES[1:]} - {"index"}:
         assert page in index.splitlines()
         assert f"(docs/{page}.md)" in readme
+
+
+def test_every_public_name_documents_its_parameters_and_result_and_has_an_example():
+    for name, member in public_objects().items():
+        text = member.__doc__
+        assert text, name
+        if isinstance(member, property | cached_property):
+            continue
+        assert ">>> " in text, name
+        if name in ("Corpus", "Fit", "Comparison") or name.endswith(("Warning", "Error")):
+            continue  # which a user never builds
+        signature = inspect.signature(member)
+        entries = ",".join(re.findall(r"^\s+([\w, *]+):", text, re.MULTILINE))
+        is_method = "." in name and name[0].isupper()
+        given = [each for each in signature.parameters if not is_method or each != "fit"]
+        assert set(given) - {"self", "cls"} <= set(re.findall(r"\w+", entries)), name
+        if inspect.isfunction(member) and signature.return_annotation is not None:
+            assert "Returns:" in text, name
+
+
+@pytest.mark.slow
+def test_the_docstrings_examples_run(names, monkeypatch):
+    import matplotlib
+
+    matplotlib.use("agg")
+    fits, fit = {}, tz.fit
+
+    def fit_once(model, corpus, *method, **options):
+        if (key := (model, corpus.fingerprint, method, repr(options))) not in fits:
+            fits[key] = fit(model, corpus, *method, **options, progress=False)
+        return fits[key]
+
+    monkeypatch.setattr(tz, "fit", fit_once)
+    names |= {"other": names["b"], "labels": names["corpus"].metadata["sotu_type"].tolist()}
+    for name, member in public_objects().items():
+        own = dict(names)
+        with warnings.catch_warnings(action="ignore"):
+            for example in doctest.DocTestParser().get_examples(member.__doc__):
+                exec(compile(example.source, name, "exec"), own)

@@ -105,7 +105,7 @@ def test_select_is_fit_and_heldout_on_each_fold(texts):
 def test_the_one_standard_error_rule():
     models = [tz.LDA(2), tz.LDA(4), tz.LDA(8), tz.SBTM(4), tz.SBTM(8)]
     means = np.array([120, 101.9, 100, 101, 100.5])[:, None]
-    found = Selection.of(
+    found = Selection._of(
         [type(m).__name__ for m in models], models, means + np.outer([1, 1, 2, 1, 0.1], [-1, 1])
     )
     assert (found.best, found.chosen) == (tz.LDA(8), tz.SBTM(4))

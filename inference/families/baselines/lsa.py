@@ -32,7 +32,14 @@ class LSAFit(BaselineFit):
         return pd.Series(self.strengths, self._topics(), name="singular_value", copy=True)
 
     def reconstruction(self) -> pd.DataFrame:
-        """The nearest matrix of this rank to the weighted one: documents by words."""
+        """The nearest matrix of this rank to the weighted one: documents by words.
+
+        Returns:
+            A table of documents by words.
+
+        Example:
+            >>> tz.fit(tz.LSA(10), train).reconstruction()
+        """
         cure = "Multiply some rows of document_topic by topic_word."
         check_free_memory("The reconstruction", 8.0 * len(self.ids) * len(self.vocabulary), cure)
         words = pd.Index(self.vocabulary, name="word")
@@ -41,7 +48,19 @@ class LSAFit(BaselineFit):
     def similar_documents(
         self, document: Hashable | None = None, n: int = 10, *, text: str | None = None
     ) -> pd.Series:
-        """The training documents nearest to one of them, or to a new `text`, by 1 - cosine."""
+        """The training documents nearest to one of them, or to a new `text`, by 1 - cosine.
+
+        Args:
+            document: The id of a training document.
+            n: How many documents to give.
+            text: A new text, in place of a training document.
+
+        Returns:
+            A Series of distances by id, nearest first.
+
+        Example:
+            >>> tz.fit(tz.LSA(10), train).similar_documents(train.ids[0], 5)
+        """
         query, others = compared(self, document, n, text)
         if not query.any():
             raise InputError("That document lies outside these dimensions. Fit more of them.")

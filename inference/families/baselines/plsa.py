@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ....analysis.documents import compared
-from ....common.errors import AccuracyWarning, warn
+from ....common.errors import AccuracyWarning, Option, warn
 from ....corpus.corpus import Corpus
 from ....corpus.limits import check_free_memory
 from ....models.baselines import PLSA
@@ -58,6 +58,17 @@ class PLSAFit(BaselineFit):
 
         The values are KL(p, q) + KL(q, p) between topic shares. Each is first mixed with a
         thousandth of the uniform distribution, so that a share of 0 gives no infinity.
+
+        Args:
+            document: The id of a training document.
+            n: How many documents to give.
+            text: A new text, in place of a training document.
+
+        Returns:
+            A Series of distances by id, nearest first.
+
+        Example:
+            >>> tz.fit(tz.PLSA(10), train).similar_documents(train.ids[0], 5)
         """
         query, others = compared(self, document, n, text)
         p, q = ((1 - _LEAST_SHARE) * x + _LEAST_SHARE / len(query) for x in (others, query))
@@ -93,7 +104,11 @@ def fit_plsa(model: PLSA, corpus: Corpus, method: EM, seed: int, progress: bool)
         _, phi = next(islice(steps(counts, best), length - 1, None))
         bar.total = bar.n
     if held_out.nnz and length == method.steps:
-        warn(AccuracyWarning(f"PLSA was still improving after {length:,} steps. Raise steps."))
+        warn(
+            AccuracyWarning(
+                f"PLSA was still improving after {length:,} steps. Raise ", Option("steps"), "."
+            )
+        )
     elif held_out.nnz and size > 1 and curves[best].max() < curves[best][0] + _LEAST_GAIN:
         warn(
             AccuracyWarning(

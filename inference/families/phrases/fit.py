@@ -18,6 +18,15 @@ class PhraseFit(Fit):
         """A row for each topic, with its `n` most used phrases. A topic with fewer ends in "".
 
         A phrase is a whole run of two to eight linked words that recurs in the training corpus.
+
+        Args:
+            n: How many to give for each topic.
+
+        Returns:
+            A table of topics by rank.
+
+        Example:
+            >>> tz.fit(tz.TNG(10), corpus).top_phrases(5)
         """
         check_integer("n", n)
         assert self.estimate.phrases is not None

@@ -11,7 +11,14 @@ class TwoLevelFit(Fit):
     """The fit of LDSeg or PAM."""
 
     def upper_topics(self) -> pd.DataFrame:
-        """Each upper topic's mean mixture of the topics: its row of `alpha`, scaled to sum to 1."""
+        """Each upper topic's mean mixture of the topics: its row of `alpha`, scaled to sum to 1.
+
+        Returns:
+            A table of upper topics by topics.
+
+        Example:
+            >>> tz.fit(tz.PAM(10), corpus).upper_topics()
+        """
         alpha = self.priors["alpha"]
         return alpha.div(alpha.sum(axis=1), axis=0)
 
@@ -32,6 +39,15 @@ class GDLDAFit(Fit):
         """Between the topics' shares of the training documents, or under GD-LDA's `prior`.
 
         That prior gives one sign to a topic's correlations with all later ones, whatever the text.
+
+        Args:
+            prior: Give those that the learned prior implies, in place of the documents' own.
+
+        Returns:
+            A table of topics by topics.
+
+        Example:
+            >>> tz.fit(tz.GDLDA(10), corpus).correlations(prior=True)
         """
         if not prior:
             return super().correlations()

@@ -32,11 +32,18 @@ def predict(
     """Each document's time, class or number, from its words alone and all the chains.
 
     Args:
+        documents: A `Corpus`, or a list of texts.
         probability: That the interval of a time or a number holds the truth.
+        seed: Fixes every random choice.
+        workers: The number of threads. By default, one for each core.
+        progress: Show a progress bar on standard error.
 
     Returns:
         By id: the `prediction`; for a class, its `probability` and a column `p(class)` for each;
         otherwise `lower` and `upper`; and `num_tokens`, the known words that it rests on.
+
+    Example:
+        >>> tz.fit(tz.TOT(10, time="year"), corpus).predict(texts[:3])
     """
     check_seed(seed)
     response, ends = finished_response(fit), tails(probability)

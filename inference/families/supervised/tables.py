@@ -26,6 +26,15 @@ def topic_times(fit: "Fit", *, probability: float = 0.9) -> pd.DataFrame:
     """By topic, the `median` of its Beta, and the `lower` and `upper` ends of its central stretch.
 
     They are in the units of the fit's times, and stay within their range.
+
+    Args:
+        probability: The share of a topic's tokens that its central stretch holds.
+
+    Returns:
+        A table with a row for each topic.
+
+    Example:
+        >>> tz.fit(tz.TOT(10, time="year"), corpus).topic_times()
     """
     response, psi = response_of(fit), fit.estimate.parameters["psi"]
     own = response.values[fit._has_words]
@@ -40,6 +49,12 @@ def topic_weights(fit: "Fit") -> pd.DataFrame:
 
     For a number, the one column is what a document of that topic alone would have. DiscLDA has no
     weights, and gives the topic's mean share in the class less that in the other classes.
+
+    Returns:
+        A table of topics by classes.
+
+    Example:
+        >>> tz.fit(tz.SLDA(10, label="sotu_type"), corpus).topic_weights()
     """
     response = response_of(fit)
     if (weights := fit.estimate.parameters.get("weights")) is None:
@@ -70,9 +85,17 @@ def phrases_by_period(fit: "Fit", corpus: Corpus, periods: int = 6, n: int = 8) 
 
     They are ranked by the root of their uses, times the log of how far those exceed an even spread.
 
+    Args:
+        corpus: Documents that have the model's column of times.
+        periods: The number of equal stretches of time.
+        n: How many phrases to give for each period.
+
     Returns:
         By period and rank: the period's first and last time (`start`, `end`), the `phrase` and
         its `uses` then. A period with no recurring phrase is left out.
+
+    Example:
+        >>> tz.fit(tz.NTOT(10, time="year"), corpus).phrases_by_period(corpus)
     """
     check_corpus(corpus)
     check_integer("periods", periods, most=_MOST_PERIODS)

@@ -16,6 +16,16 @@ class SyntaxFit(Fit):
         """A row for each of HMM-LDA's syntax classes, with its `n` likeliest words.
 
         A class that uses fewer ends in "". `fit.parameters["class_shares"]` has each one's tokens.
+
+        Args:
+            n: How many words to give for each class.
+
+        Returns:
+            A table of classes by rank.
+
+        Example:
+            >>> whole = tz.datasets.state_of_the_union(tz.Preprocess(stop_words=None))
+            >>> tz.fit(tz.HMMLDA(10), whole).syntax_classes(10)
         """
         check_integer("n", n)
         found = self.estimate.parameters
