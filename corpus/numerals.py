@@ -13,6 +13,7 @@ from ..common.errors import InputError, Option
 # Codes that a number would not give back: 007, +4420, 12E3, and more digits than a float holds.
 _CODE = re.compile(r"^\s*(?:-?0\d|\+|-?\d{16}|\d+[eE]\d)|[a-df-zA-DF-Z_]")
 _MAY_BE_THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*")
+_MONTH_AND_YEAR = re.compile(r"(?:1[0-2]|[1-9])\.(?:19|20)\d\d")  # 10.2020 is not 10.202
 _GROUPING = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}\b)")
 _LOCALES = {".": "en", ",": "de"}
 _LARGEST = 1e30
@@ -25,7 +26,7 @@ class StoredNumber(str):
 def typed(cells: Sequence[str], decimal: str | None) -> Any:
     """A file's column as numbers if that loses nothing and leaves no doubt, or else as text."""
     distinct = [cell for cell in dict.fromkeys(cells) if cell.strip()]
-    is_code = any(_CODE.search(cell) for cell in distinct)
+    is_code = any(map(_CODE.search, distinct)) or all(map(_MONTH_AND_YEAR.fullmatch, distinct))
     if distinct and not is_code and (decimal or not _is_in_doubt(distinct)):
         try:
             numbers = pd.to_numeric(distinct if decimal is None else _plain(distinct, decimal))

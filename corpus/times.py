@@ -16,8 +16,26 @@ from .languages import CODES
 from .numerals import as_floats, looks_numeric
 
 _YEAR = re.compile(r"[12]\d{3}")
-_RUN_TOGETHER = {"%Y%m": r"(1[5-9]|20)\d{4}", "%Y%m%d": r"(1[5-9]|20)\d{6}"}
-_NUMERIC_DATE = re.compile(r"(?<![\d:])(\d\d?)([/.-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
+_RUN_TOGETHER = {
+    "%Y%m": r"(1[5-9]|20)\d{4}",
+    "%Y%m%d": r"(1[5-9]|20)\d{6}",
+    "%Y%m%d%H": r"(19|20)\d{8}",  # seconds since 1970 begin with 19 only from 2030
+    "%Y%m%d%H%M": r"(19|20)\d{10}",
+    "%Y%m%d%H%M%S": r"(19|20)\d{12}",
+}
+_MONTH, _DAY = "(0[1-9]|1[0-2])", r"([0-2]\d|3[01])"
+# Taken for amounts, these would leap at each new year, or fall out of order.
+_DATES_IN_DOUBT = (
+    r"(19|20)\d\d([0-4]\d|5[0-3])",  # weeks, or months of which one is mistyped
+    rf"(19|20)\d\d(00|{_MONTH}){_DAY}",
+    rf"\d\d{_MONTH}{_DAY}",
+    rf"[0-3]?\d{_DAY}(19|20)\d\d",
+    r"(19|20)\d\d\.(0[1-9]|1[0-2]?)",
+)
+_QUARTER = re.compile(r"(\d{4})[ -]?Q([1-4])|Q([1-4])[ /-]?(\d{4})", re.IGNORECASE)
+_YEAR_FIRST = re.compile(r"\d{4}([/-]|\. ?)(1[3-9]|[23]\d)\1\d")  # with no such month
+_ZONE_AFTER_TIME = re.compile(r"\d(?::\d\d(?:[.,]\d+)?| ?[AP]M) ?[A-Z+(-]", re.IGNORECASE)
+_NUMERIC_DATE = re.compile(r"(?<![\d:])(\d\d?)([/-]|\. ?)(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 # Without one, a parser would fill in the year from today's date.
 _FULL_YEAR = re.compile(r"(?<![\d:+])(?<!\d -)\d{4}(?![\d:])|^\d{8}T")
 # JavaScript's "GMT+0200 (Eastern European Time)". pandas would turn its sign around.
@@ -52,6 +70,13 @@ def as_dates(values: pd.Series) -> pd.Series | None:
     for form, pattern in _RUN_TOGETHER.items():
         if written.str.fullmatch(pattern).all() and _by_format(written, form).notna().all():
             return _by_format(values, form)
+    if any(written.str.fullmatch(each).all() for each in _DATES_IN_DOUBT):
+        raise InputError(
+            f"Column {values.name!r} looks like dates, such as {listing(written.tolist(), 3)}, but "
+            "their form is in doubt or one is no date. Write them as 2024-01-31, or give ",
+            TheOption("date_format"),
+            ", such as '%y%m%d' or '%Y.%m', when you read the file.",
+        )
     if all(map(_is_year, distinct)) or _are_numbers(distinct):
         return None
     day_first = _day_is_first(distinct, values.name)
@@ -92,6 +117,12 @@ def _by_format(values: pd.Series, date_format: str) -> pd.Series:
     """With NaT where a cell does not match."""
     cells = values.astype(object).map(_digits).astype(object)
     cells = cells.mask(cells.isin(["now", "today"]))
+    if re.fullmatch(r"(%[dmyYHMS]){2,}", str(date_format)):  # a number has lost its leading zero
+        width = len(date_format) + 2 * date_format.count("%Y")
+        cells = cells.mask(cells.str.len() == width - 1, "0" + cells)
+    elif date_format == "%Y.%m":  # or its last, which would turn October into January
+        is_number = values.astype(object).map(lambda value: isinstance(value, float))
+        cells = cells.mask(is_number & cells.str.endswith(".1", na=False), cells + "0")
     try:
         times = _in_utc(cells, date_format)
     except (ValueError, TypeError, re.error) as error:
@@ -142,11 +173,20 @@ def _parser(language: str | None, form: str | None) -> Callable[[str], datetime.
         "PREFER_DAY_OF_MONTH": "first",
         "TIMEZONE": "UTC",
         "TO_TIMEZONE": "UTC",
-        "RETURN_AS_TIMEZONE_AWARE": False,
     }
     languages = list(dict.fromkeys([*own, *_USUAL_LANGUAGES]))
-    parser = DateDataParser(languages, use_given_order=True, settings=settings)
-    return cache(lambda cell: parser.get_date_data(cell, [form] if form else None).date_obj)
+    choices = [languages, *([code] for code in languages)]
+    parsers = [DateDataParser(each, use_given_order=True, settings=settings) for each in choices]
+
+    def parse(cell: str) -> datetime.datetime | None:
+        for parser in parsers:
+            time = parser.get_date_data(cell, [form] if form else None).date_obj
+            # In English, the Italian month of "5 set 2024" would be the name of a zone.
+            if time and (form or not time.tzinfo or _ZONE_AFTER_TIME.search(cell)):
+                return time.replace(tzinfo=None)
+        return None
+
+    return cache(parse)
 
 
 def _digits(value: Any) -> str:
@@ -161,7 +201,7 @@ def _are_numbers(distinct: list[Any]) -> bool:
     if all(isinstance(value, Real) for value in distinct):
         return True
     cells = pd.Series(list(map(str, distinct)))
-    is_date = cells.str.contains(r"\d[-/:. ]\d+[-/:.]\d|\d[-/]\d|^\d\d?\.\d{4}$")
+    is_date = cells.str.contains(r"\d[-/:. ] ?\d+[-/:.] ?\d|\d[-/]\d|^\d\d?\.\d{4}$")
     return looks_numeric(cells) and not is_date.any()
 
 
@@ -189,6 +229,10 @@ def _in_iso_order(value: Any, day_first: bool) -> str | None:
     if not isinstance(value, str) or not _FULL_YEAR.search(value):
         return None
     value = _NAMED_OFFSET.sub("", value.strip())
+    if _YEAR_FIRST.match(value):  # a parser would swap day and month in this cell alone
+        return None
+    if match := _QUARTER.fullmatch(value):
+        return f"{match[1] or match[4]}-{3 * int(match[2] or match[3]) - 2:02}-01"
     if match := _NUMERIC_DATE.search(value):
         day, month = (match[1], match[3]) if day_first else (match[3], match[1])
         if int(month) > 12:

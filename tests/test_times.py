@@ -69,3 +69,44 @@ def test_a_split_by_time_follows_the_calendar_not_the_spelling():
 def test_bad_times_are_named(values, options, message):
     with pytest.raises(tz.InputError, match=message):
         corpus_of(values, **options).times("when")
+
+
+@pytest.mark.parametrize(
+    ("values", "form", "expected"),
+    [
+        (["5 set 2024", "5-set-2023 00:00"], None, ["2024-09-05", "2023-09-05"]),
+        (["5 Mar 2024 3:00 AM EST", "5 Mar 2024"], None, ["2024-03-05 08:00", "2024-03-05"]),
+        (["2023Q4", "Q1 2024"], None, ["2023-10-01", "2024-01-01"]),
+        ([20231231235900, 20240101000000], None, ["2023-12-31 23:59", "2024-01-01"]),
+        ([202312312359, 202401010000], None, ["2023-12-31 23:59", "2024-01-01"]),
+        (["1. 2. 2024", "13. 2. 2024"], None, ["2024-02-01", "2024-02-13"]),
+        ([1022024, 13022024], "%d%m%Y", ["2024-02-01", "2024-02-13"]),
+        ([231231, 240101], "%y%m%d", ["2023-12-31", "2024-01-01"]),
+        ([2023.10, 2024.01], "%Y.%m", ["2023-10-01", "2024-01-01"]),
+    ],
+)
+def test_a_date_is_never_taken_for_another(values, form, expected):
+    found = corpus_of(values, date_format=form).times("when")
+    assert found.tolist() == list(map(pd.Timestamp, expected))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [202352, 202401],
+        [20240230, 20240301],
+        [231231, 240101],
+        [1022024, 13022024],
+        [2023.12, 2024.01],
+        ["2024-01-02", "2024-13-02"],
+    ],
+)
+def test_dates_in_doubt_are_not_taken_for_amounts(values):
+    with pytest.raises(tz.InputError, match="date_format"):
+        corpus_of(values).times("when")
+
+
+def test_a_month_before_its_year_is_no_decimal(tmp_path):
+    (tmp_path / "a.csv").write_text("text,when\ncats,10.2020\ndogs,1.2021\n")
+    found = tz.read_corpus(tmp_path / "a.csv").times("when")
+    assert found.astype(str).tolist() == ["2020-10-01", "2021-01-01"]
