@@ -192,7 +192,10 @@ def _metadata(table: pd.DataFrame, layout: Layout, language: str | None) -> pd.D
 
 def _inferred(column: pd.Series) -> pd.Series:
     is_numbers = column.dtype == object and not any(isinstance(cell, str) for cell in column)
-    return column.infer_objects() if is_numbers else column
+    # Beside a blank, long ids would become floats, and merge.
+    is_long = is_numbers and any(isinstance(cell, int) and abs(cell) > 2**53 for cell in column)
+    inferred = column.infer_objects() if is_numbers else column
+    return column if is_long and inferred.dtype.kind == "f" else inferred
 
 
 def _cut(found: Columns, cut: str | int, language: str | None) -> Columns:

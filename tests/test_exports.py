@@ -53,6 +53,15 @@ def read(tmp_path):
         ("a.json", pd.DataFrame({"body": TEXTS, "n": [1, 2]}).to_json(), {"text": "body"}),
         ("a.txt", "Cats purr.\n\n\nDogs bark.\n", {"cut": "paragraph"}),
         ("a.txt", "Cats purr. Dogs bark.", {"cut": 2}),
+        ("a.csv", 'text;"a, b, c"\nCats purr.;1\nDogs bark.;2\n', {}),
+        ("a.csv", "n,text\n1,Cats purr.\n\ufeffn,text\n2,Dogs bark.\n", {}),
+        ("a.csv", "StartDate,text\nStart Date,Why?\n1,Cats purr.\n2,Dogs bark.", {}),
+        ("a.csv", "V1,text\nResponseID,Why?\nR_1,Cats purr.\nR_2,Dogs bark.", {}),
+        ("a.txt", 'text\tnote\nCats purr.\t"a\nb\nc"\nDogs bark.\td\n', {}),
+        ("a.tsv", 'text\tnote\nCats purr.\t"a\n\tb"\nDogs bark.\td\n', {}),
+        ("a.txt", "\n".join(json.dumps({"text": text}) for text in TEXTS), {}),
+        ("a.json", pd.DataFrame({"text": TEXTS}).to_json(orient="split"), {}),
+        ("a.json", json.dumps({"data": [{"text": t} for t in TEXTS], "errors": [{"a": 1}]}), {}),
     ],
 )
 def test_each_layout_gives_the_same_documents(read, name, content, options):
@@ -78,6 +87,8 @@ def test_a_stray_quote_costs_no_row(read, mark, texts):
     "content",
     [
         'id,text,label\n1,"Best ever,a\n2,cats purr,b\n3,it is 5",c\n',
+        'id,text,label\n1,"Best ever,a\n\n2,cats purr,b\n3,it is 5",c\n',
+        'text,label\n"Best ever,a\nit is 5",b\ncats purr,c\n',
         'text\n"Best\ncats\n5" wide\n',
     ],
 )
@@ -291,3 +302,34 @@ def test_ids_come_back_from_an_export_as_they_were(tmp_path, suffix):
     assert list(tz.read_corpus(path).ids) == ids
     if suffix == ".csv":
         assert pd.read_csv(path)["id"].tolist()[:5] == ["@anna", "-dQw4", "'=1+1", "''=1+1", "'-A1"]
+
+
+def test_a_blank_line_hides_no_stray_quote(read):
+    assert len(read("a.tsv", 'text\tlabel\n"Cats purr.\ta\n\nA nail of 5"\tb\n')) == 2
+
+
+def test_a_table_in_a_text_file_is_not_read_line_by_line(read):
+    content = "id,text\n1,Cats purr.\n2,Dogs bark.\n"
+    with pytest.raises(tz.InputError, match=r"delimiter.*cut='line'"):
+        read("a.txt", content)
+    assert read("a.txt", content, delimiter=",").texts == TEXTS
+    assert len(read("a.txt", content, cut="line")) == 3
+    assert len(read("a.txt", "Yes, cats\nNo, dogs\nWell, fish\n")) == 3
+
+
+def test_json_loses_and_merges_nothing(read):
+    assert read("a.json", '{"text": "cats", "tags": [{"text": "pet"}]}').texts == ("cats",)
+    rows = [{"text": "cats", "thread": thread} for thread in (2**60, 2**60 + 1, None)]
+    assert read("a.json", json.dumps(rows)).metadata["thread"].nunique() == 2
+    with pytest.raises(tz.InputError, match="differ in length"):
+        read("a.json", '{"text": ["cats", "dogs", "fish"], "label": ["a", "c"]}')
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_utf16_is_never_read_as_single_letters(tmp_path, mark):
+    (path := tmp_path / "a.csv").write_text(
+        f"{mark}text,n\nCats purr.,1\nDogs bark.,2", "utf-16-le"
+    )
+    with pytest.raises(tz.InputError, match="utf-16-le"):
+        tz.read_corpus(path)
+    assert tz.read_corpus(path, encoding="utf-16-le").texts == TEXTS

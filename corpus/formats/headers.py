@@ -18,6 +18,7 @@ HEADER_CURE = (
     TheOption("columns"),
     ".",
 )
+_QUALTRICS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
 
 
 def under_header(rows: Rows, path: Path, layout: Layout) -> pd.DataFrame:
@@ -25,6 +26,8 @@ def under_header(rows: Rows, path: Path, layout: Layout) -> pd.DataFrame:
     rows = {number: row for number, row in rows.items() if any(map(str.strip, row))}
     if not rows:
         return pd.DataFrame()
+    if layout.columns is None:
+        rows = _without_repeated_header(rows)
     cells = np.array(list(zip_longest(*rows.values(), fillvalue="")), object)
     filled = [at for at, column in enumerate(cells) if any(map(str.strip, column))]
     if layout.columns is None:
@@ -44,11 +47,23 @@ def under_header(rows: Rows, path: Path, layout: Layout) -> pd.DataFrame:
     return table
 
 
+def _without_repeated_header(rows: Rows) -> Rows:
+    """Exports that were joined end to end each bring their own, with its byte-order mark."""
+    top, header = next(iter(rows.items()))
+    if len(header) < 2:  # it could be a document
+        return rows
+    return {
+        number: row
+        for number, row in rows.items()
+        if number == top or row[1:] != header[1:] or row[0].strip('\ufeff"') != header[0]
+    }
+
+
 def _header_rows(rows: Rows) -> int:
-    """Qualtrics writes three, and SurveyMonkey two."""
+    """Qualtrics writes three, or in a workbook or an older file two. So does SurveyMonkey."""
     for count, row in enumerate(islice(rows.values(), 1, 3), 2):
         if any(cell.startswith(('{"ImportId"', "{'ImportId'")) for cell in row):
             return count
         if count == 2 and "Open-Ended Response" in row:
             return count
-    return 1
+    return 1 if _QUALTRICS.isdisjoint(zip(*islice(rows.values(), 2), strict=False)) else 2

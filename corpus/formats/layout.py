@@ -76,6 +76,8 @@ def lines_of(path: Path, encoding: str) -> Iterator[str]:
                         f"A line of {path.name} is past the limit of {MOST_CHARACTERS:,} "
                         "characters. Put each document on a line of its own."
                     )
+                if not size:
+                    line = _first_line(line)
                 if (size := size + len(line)) > due:  # the tokens will need as much again
                     check_free_memory(f"Reading {path.name}", size, "Read a part of it.")
                     due += _CHECKED_EVERY
@@ -84,10 +86,17 @@ def lines_of(path: Path, encoding: str) -> Iterator[str]:
         raise InputError(
             f"{str(path)!r} is not {encoding} text. Name its encoding with ",
             TheOption("encoding"),
-            ", such as 'cp1252' or 'utf-16'.",
+            ", such as 'cp1252' or 'utf-16'. With no byte-order mark, the latter is 'utf-16-le'.",
         ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{str(path)!r} is cut off or is not gzip. Copy it again.") from None
+
+
+def _first_line(line: str) -> str:
+    """UTF-16 with no byte-order mark decodes as UTF-8 too, but into single letters."""
+    if len(line) > 3 and max(line[at::2].count("\0") for at in (0, 1)) > 0.4 * len(line):
+        raise UnicodeError
+    return line.removeprefix("\ufeff")
 
 
 def numbered_lines(path: Path, layout: Layout) -> dict[int, str]:

@@ -16,6 +16,7 @@ from .headers import HEADER_CURE, Rows
 from .layout import MOST_CHARACTERS, Layout, suffix_of
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_NAMES = re.compile(r'"?\w*+"?(?:([,;])"?\w[\w .]{0,40}+"?)++')
 
 
 class _Record(NamedTuple):
@@ -28,9 +29,27 @@ class _Record(NamedTuple):
 def has_tabs(lines: dict[int, str]) -> bool:
     """Whether a text file is a table. A tab that only indents a line does not count."""
     filled = [line for line in lines.values() if line.strip()]
-    return (
-        len(filled) > 1 and "\t" in filled[0].strip() and all("\t" in line[1:] for line in filled)
-    )
+    if len(filled) < 2 or "\t" not in filled[0].strip():
+        return False
+    # A cell in quotes may run over several lines, and a row may have been cut short.
+    return all("\t" in line[1:] for line in filled) or _share_of_rows(filled, "\t") > 0.5
+
+
+def has_header_of_csv(lines: dict[int, str]) -> bool:
+    """Whether a text file opens with names between commas or semicolons, and has rows to match."""
+    filled = [line for line in lines.values() if line.strip()]
+    names = _NAMES.fullmatch(filled[0].strip()) if len(filled) > 2 else None
+    return names is not None and _share_of_rows(filled, names[1]) == 1
+
+
+def _share_of_rows(lines: list[str], delimiter: str) -> float:
+    """Of the records after the first, those that have as many cells."""
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_CHARACTERS))
+    try:
+        width, *widths = map(len, csv.reader(lines, delimiter=delimiter))
+    except csv.Error:
+        return 0.0
+    return widths.count(width) / max(len(widths), 1)
 
 
 def separated_rows(numbered: dict[int, str], path: Path, layout: Layout) -> Rows:
@@ -42,7 +61,8 @@ def separated_rows(numbered: dict[int, str], path: Path, layout: Layout) -> Rows
         delimiter, top = delimiter or hint[1], top + 1
     lines = [line for number, line in numbered.items() if number >= top]
     header = lines[0] if lines else ""
-    usual = max(",;\t", key=header.count) if suffix_of(path) == ".csv" else "\t"
+    outside = "".join(header.split('"')[::2])  # a name in quotes may hold commas
+    usual = max(",;\t", key=(outside or header).count) if suffix_of(path) == ".csv" else "\t"
     table = _Table(lines, usual if delimiter is None else delimiter, path.name, top)
     records = table.records(layout.quoting)
     has_separator = any(mark in header for mark in ",;|") and not header.startswith('"')
@@ -153,14 +173,21 @@ class _Table:
         if width == 1 or not long:
             return []
         rows = [line.cells for record in long for line in self._by_line(record)]
+        rows = [cells for cells in rows if len(cells) > 1 or cells[0].strip()]  # no blank lines
         plain = [each.cells for each in records[1:] if len(each.cells) == width]
         if not all(len(cells) == width for cells in rows):
             return []
+        if all(cells[0] for cells in plain) and not all(cells[0] for cells in rows):
+            return []  # a line of a cell that is indented with a tab
         numeric = [at for at in range(width) if all(cells[at].isdigit() for cells in plain)]
         if not all(cells[at].isdigit() for cells in rows for at in numeric):
             return []
         # One comma in each of two lines is ordinary prose.
-        is_chance = self._delimiter != "\t" and not numeric and len(rows) * (width - 1) < 4
+        inside = "".join(cell for record in long for cell in record.cells)
+        is_prose = self._delimiter != "\t" and not re.search(
+            f"{re.escape(self._delimiter)}[a-zA-Z]", inside
+        )
+        is_chance = is_prose and not numeric and len(rows) * (width - 1) < 4
         return [] if is_chance else long
 
     def _line(self, record: _Record) -> str:
