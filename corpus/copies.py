@@ -18,8 +18,9 @@ _ALL = np.uint64(2**64 - 1)
 _MOST_HOLDERS = 4  # of one run, to compare a document with. This keeps time linear.
 _SURE = 4  # shared runs
 # A run in more documents than this may be part of a form, such as a company's results. It shows a
-# copy only if nearly all the rest is shared too.
+# copy only if nearly all the rest is shared too, or a long passage is.
 _MOST_USUAL, _NEARLY_ALL = 12, 0.7
+_LONG_PASSAGE = 40  # runs; more than a form keeps unchanged
 _MOST_CHANCE = 0.05
 
 
@@ -141,4 +142,6 @@ def _near_copies(new: Sketch, old: Sketch) -> np.ndarray:
     sizes = np.stack([new.count_up_to(one, ceilings), old.count_up_to(other, ceilings)])
     is_copy = (2 * shared >= sizes.min(0)) & ((shared >= _SURE) | (2 * shared >= sizes.max(0)))
     is_copy |= in_all >= _NEARLY_ALL * sizes.max(0)
+    is_long = in_all >= _LONG_PASSAGE * (ceilings / float(_ALL))
+    is_copy |= is_long & (2 * in_all >= sizes.min(0))
     return np.stack([one[is_copy], other[is_copy]])

@@ -54,6 +54,12 @@ def test_a_story_in_many_versions_is_one_group_and_no_test_set():
     assert all(min(corpus.split(0.1, seed)[1].ids) >= 60 for seed in range(30))
 
 
+def test_a_story_that_many_papers_cut_to_fit_is_one_group():
+    story = prose(1, sentences=80, seed=1)[0]
+    versions = [story[: len(story) * n // 20] for n in range(5, 20)]
+    assert tz.Corpus.from_texts([*versions, *versions, *STORIES]).copies.tolist() == [0] * 29
+
+
 @pytest.mark.parametrize("by", [{}, {"stratify": "kind"}, {"group": "paper"}, {"time": "year"}])
 def test_every_split_and_fold_keeps_copies_together(corpus, by):
     train, test = corpus.split(0.2, **by)
