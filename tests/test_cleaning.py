@@ -48,6 +48,9 @@ def sentences(text, **settings):
         ("\x1b[1;32mcats\x1b[0m purr", "cats purr"),
         ("[quote=anna]cats[/quote] [b]purr[/b]", "cats purr"),
         (r"Good food.\n\nthe staff\nWas kind", "good food the staff was kind"),
+        ("taxes rosepic.twitter.com/ab12 amzn.to/3x lnkd.in/e5 now", "taxes rose now"),
+        (r"caf<U+00E9> <U+0001F600> na\u00efve \ud83d\ude00 \ud83d cats_x000D_", "café naïve cats"),
+        ("<![CDATA[<p>cats</p>]]> purr", "cats purr"),
         ("the govern-\nment and infor- \n mation", "the government and information"),
         ("agri\u00ad\ncultural gen- eration GOVERN-\r\nMENT", "agricultural generation government"),
     ],
@@ -69,6 +72,8 @@ def test_junk_goes_and_broken_words_are_mended(text, expected):
         r"Open C:\new\notes and take x[i] or a[b] with \nu.",
         "Copyright law changed in 1976. Copyright 1998 rules apply. All rights were denied.",
         "(c) 1990 levels shall not be passed. No abstract idea is patentable.",
+        "\u00a9 2020 Правительство приняло новый закон.",
+        "\u00a92020 日本政府は新しい政策を発表した",
         "\u00a9 Example Press 1988 138 The order of the network matters a great deal.",
     ],
 )
@@ -179,6 +184,13 @@ def test_a_story_that_is_reprinted_many_times_stays():
     story, *others = prose(30, sentences=12)
     reprints = [f"By Writer{n} of Paper{n}, staff. {story}" for n in range(40)]
     assert "drop_boilerplate" not in read(*reprints, *others).summary().index
+
+
+def test_a_long_story_that_many_replies_quote_stays():
+    story, others = prose(1, sentences=40, seed=1)[0], prose(300, sentences=10)
+    corpus = read(story, *(f"{own} {story}" for own in others[:25]), *others[25:])
+    assert not corpus.preprocess.boilerplate
+    assert corpus.copies.to_dict() == dict.fromkeys(range(1, 26), 0)
 
 
 def test_a_fit_cleans_new_text_as_it_did_its_own(quick_fit, tmp_path):

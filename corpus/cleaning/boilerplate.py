@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import regex
 
 _YEAR = r"(?:19|20)\d\d(?: ?[-\u2013] ?\d{2,4})?"
 _OWNER = r"(?:[,.]| by\b| (?-i:[A-Z]))"
@@ -23,9 +24,10 @@ _NOTICE = re.compile(
     r"|(?<=\[)(?:deleted|removed)\]$)",
     re.IGNORECASE,
 )
-_PROSE_WORD = re.compile(
+# A word in lower case, or in a script that has no capitals, a few letters.
+_PROSE_WORD = regex.compile(
     r"\b(?!(?:al|all|and|authors?|behalf|by|et|exclusive|for|licen[cs]ee?|of|on|part|permission"
-    r"|published|reserved|rights|s|the|to|under|with)\b)[a-z]+"
+    r"|published|reserved|rights|s|the|to|under|with)\b)\p{Ll}+|\p{Lo}{4}"
 )
 _LONGEST_NOTICE = 250  # characters
 _PLACEHOLDER = re.compile(r"\[[^\[\]]{1,40}\]\.?")
@@ -34,6 +36,7 @@ _FEWEST_HOSTS, _FEWEST_PLACEHOLDERS, _LEAST_SHARE = 20, 3, 0.001
 _LONG_SENTENCE = 8  # words
 _OWN_WORDS, _OWN_SHARE = 5, 0.1  # what a host must hold that is its own
 _NEARLY_ALWAYS = 0.8
+_LONG_STORY = 200  # words
 _LONG_DOCUMENT, _SIGN_OFF_SHARE = 40, 0.1
 
 
@@ -79,8 +82,12 @@ def _recurring_keys(table: pd.DataFrame, least: float, num_documents: int) -> pd
     size = by_document["words"].transform("sum")
     own = (table["words"] * (table["spread"] < least / 2)).groupby(table["document"])
     own_words = own.transform("sum")
+    # A long passage that is most of a few documents is their story, with a comment or an update.
+    is_story = (size - own_words >= np.maximum(_LONG_STORY, own_words)) & (
+        table["spread"] < _SIGN_OFF_SHARE * num_documents
+    )
     table = table.assign(
-        is_host=(own_words >= _OWN_WORDS) & (own_words >= _OWN_SHARE * size),
+        is_host=(own_words >= _OWN_WORDS) & (own_words >= _OWN_SHARE * size) & ~is_story,
         is_alone=size == table["words"],
         last=by_document["key"].shift(1, fill_value=-1),
         next=by_document["key"].shift(-1, fill_value=-1),

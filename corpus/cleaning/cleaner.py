@@ -35,6 +35,8 @@ class Cleaner:
 
         if settings.drop_markup:
             apply("drop_markup", markup.written_breaks(edited.text))
+            apply("drop_markup", markup.escapes(edited.text))
+            apply("drop_markup", markup.cdata(edited.text))
             apply("drop_markup", markup.colour_codes(edited.text))
             had_tags = apply("drop_markup", markup.tags(edited.text))
             # Escaped tags beside real ones are the author's words. Alone, they are the export's.

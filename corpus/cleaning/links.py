@@ -10,11 +10,14 @@ _PATH = rf"""{_INSIDE}*(?<![.,;:!?')\]}}*_])"""
 _HOST = r"(?:[a-z\d-]{1,63}+\.){1,8}"
 # With no scheme, only a path marks a link: "Amazon.com" is a name, and "left.In/out" is a slip.
 _ENDINGS = "com|org|net|edu|gov|info|io|co|ly|gl|gd|tv|fm|uk|de|fr|es|nl|ru|jp|cn|br|au|ca|eu|ch"
+_SHORTENERS = r"youtu\.be|(?:t|fb|wp)\.me|amzn\.to|lnkd\.in|(?:dlvr|redd)\.it|ift\.tt|trib\.al"
+_PICTURE = r"pic\.twitter\.com"  # exports put no space before it
 _LINK = re.compile(
     rf"(?:https?|ftps?|file)://(?P<host>[a-z\d.-]*[a-z\d])?(?:{_PATH}|)"
+    rf"|(?P<picture>{_PICTURE})/[a-z\d]*+"
     r"|(?<![a-z\d_])(?:"
     rf"(?P<bare>www\d?\.{_HOST}[a-z]{{2,24}}"
-    rf"|(?<![.@-])(?:{_HOST}(?-i:{_ENDINGS})|youtu\.be|t\.me|fb\.me)(?=/))(?:[/?:]{_PATH})?"
+    rf"|(?<![.@-])(?:{_HOST}(?-i:{_ENDINGS})|{_SHORTENERS})(?=/)(?<!{_PICTURE}))(?:[/?:]{_PATH})?"
     rf"|(?<![.+-])(?:mailto:)?[a-z\d_.+-]{{1,64}}+@(?P<mail>{_HOST}[a-z]{{2,24}})"
     rf"|(?P<doi>doi: ?10\.\d{{4,9}}/{_PATH})"
     r"|(?P<retweet>(?-i:RT) @\w++:?)"
@@ -37,4 +40,6 @@ def _kind(match: re.Match[str]) -> str:
         return "mail addresses"
     if match["retweet"] or match["doi"]:
         return "RT" if match["retweet"] else "doi"
-    return (match["host"] or match["bare"] or "http").lower().removeprefix("www.")
+    return (
+        (match["host"] or match["bare"] or match["picture"] or "http").lower().removeprefix("www.")
+    )

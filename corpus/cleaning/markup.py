@@ -4,10 +4,12 @@ An HTML parser would take `x<y and y>z` for a tag, and most texts here are prose
 counts as a tag only if it could be nothing else.
 """
 
+import json
 import re
 from html import unescape
 from html.entities import html5
 
+from ..words import without_surrogates
 from .edits import Edit
 
 # Each tag leaves what a browser would show in its place.
@@ -43,6 +45,9 @@ _BBCODE = re.compile(
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][\da-fA-F]{1,6};|[a-zA-Z][a-zA-Z\d]{1,31};)")
 # A line break written out as two characters, but not the path C:\new or TeX's \nu.
 _WRITTEN_BREAK = re.compile(r"\\(?:r\\n|n(?![a-z])|(?<=[.!?]\\)n|(?<=\\n\\)n)")
+# How R, Excel and JSON write a character that they would not print.
+_ESCAPE = re.compile(r"<U\+0{0,3}([\dA-F]{4,5})>|_x(00[01][\dA-F])_|((?:\\u[\da-fA-F]{4})++)")
+_CDATA = re.compile(r"<!\[CDATA\[|\]\]>")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*+m")
 
 
@@ -89,6 +94,24 @@ def entities(text: str) -> list[Edit]:
         for match in _ENTITY.finditer(text)
         if match[1].startswith("#") or match[1] in html5
     ]
+
+
+def cdata(text: str) -> list[Edit]:
+    """The wrapper that feeds put around a text."""
+    if "<![CDATA[" not in text:
+        return []
+    return [Edit(*match.span(), " ", "CDATA") for match in _CDATA.finditer(text)]
+
+
+def escapes(text: str) -> list[Edit]:
+    if not ("<U+" in text or "_x00" in text or "\\u" in text):
+        return []
+    return [Edit(*each.span(), _unescaped(each), "escapes") for each in _ESCAPE.finditer(text)]
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    found = json.loads(f'"{match[3]}"') if match[3] else chr(int(match[1] or match[2], 16))
+    return without_surrogates(found)
 
 
 def colour_codes(text: str) -> list[Edit]:
