@@ -76,7 +76,7 @@ _TIDYING: dict[str | None, Rule] = {
     "slovenian": _VOWEL_ACCENTS,
     "tagalog": _VOWEL_ACCENTS,
     "thai": _replacing("\u0e4d\u0e32", "\u0e33"),  # one vowel, which NFKC parts
-    "ukrainian": _STRESS,
+    "ukrainian": lambda word: _STRESS(word).replace("`", "'").replace("\u2018", "'"),
     "urdu": _ARABIC_MARKS,
 }
 
@@ -130,7 +130,6 @@ _FOLDING: dict[str | None, tuple[Rule, ...]] = {
     "russian": (_letters("ё:е"),),
     "thai": (_replacing("\u0e40\u0e40", "\u0e41"),),  # one vowel, typed as two that look like it
     "turkish": (_letters("â:a î:i û:u"),),
-    "ukrainian": (_letters("`:' \u2018:'"),),
     "urdu": (
         _letters(f"{_PERSIAN_LETTERS} \u06d3:\u0626\u06d2", f"{_JOINERS}\u0654"),
         _replacing("[\u0629\u0647\u06c0\u06c2\u06c3]", "\u06c1"),  # the forms of heh
