@@ -344,6 +344,17 @@ class Corpus:
         if not find_copies or self.copies.empty or plain.num_blocks < parts:
             return plain
         together = Splitter.of(self.metadata, has_words, self._originals, seed, **columns)
+        # A few wire stories can join nearly all newspapers, which would then be one whole part.
+        most = max(2 * plain.largest_block, len(self) / 3)
+        if columns.get("group") is not None and together.largest_block > most:
+            warn(
+                OverlapWarning(
+                    f"Copies join too many values of {columns['group']!r} to keep them all "
+                    "together, so only the groups are. Scores leave out the test documents that "
+                    "training has seen."
+                )
+            )
+            return plain
         if together.num_blocks >= parts:
             return together
         warn(

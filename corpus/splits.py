@@ -70,6 +70,10 @@ class Splitter(NamedTuple):
     def num_blocks(self) -> int:
         return len(np.unique(self.turn[self.has_words]))
 
+    @property
+    def largest_block(self) -> int:
+        return int(np.bincount(self.turn).max())
+
     def split(self, test_fraction: float) -> Positions:
         if not isinstance(test_fraction, Real) or not 0 < test_fraction < 1:
             raise InputError(f"test_fraction must lie between 0 and 1, not {test_fraction!r}.")

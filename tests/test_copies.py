@@ -70,6 +70,14 @@ def test_every_split_and_fold_keeps_copies_together(corpus, by):
             assert set(corpus.metadata["paper"][one]).isdisjoint(corpus.metadata["paper"][other])
 
 
+def test_a_few_shared_stories_do_not_make_most_groups_one_part():
+    own = prose(100, sentences=10, seed=2)
+    papers = [*np.arange(100) % 10, *range(1, 8)]
+    corpus = tz.Corpus.from_texts([*own, *own[:7]], metadata={"paper": papers})
+    with pytest.warns(tz.OverlapWarning, match="join too many values of 'paper'"):
+        assert all(len(corpus.split(0.1, seed, group="paper")[1]) <= 11 for seed in range(10))
+
+
 def test_bags_keep_their_exact_copies_together(corpus):
     bags = tz.Corpus.from_counts(corpus.counts(), corpus.vocabulary)
     assert bags.copies.to_dict() == {40 + at: at for at in range(40)}
