@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .languages import stemmer
 from .preprocess import Preprocess
-from .spelling import spelling_key
+from .spelling import has_spellings, spelling_key
 
 
 class Forms(NamedTuple):
@@ -22,7 +22,8 @@ class Forms(NamedTuple):
         if preprocess is None:
             return cls(None, False, False)
         by_stem = preprocess.stem and preprocess.complete_stems
-        return cls(preprocess.language, preprocess.unify_spelling, by_stem)
+        by_spelling = preprocess.unify_spelling and has_spellings(preprocess.language)
+        return cls(preprocess.language, by_spelling, by_stem)
 
     @property
     def key(self) -> Callable[[str], str]:

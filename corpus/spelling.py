@@ -17,6 +17,10 @@ def tidied(word: str, language: str | None) -> str:
     return _TIDYING[language](word)
 
 
+def has_spellings(language: str | None) -> bool:
+    return language in _FOLDING
+
+
 def spelling_key(word: str, language: str | None) -> str:
     """What all the usual spellings of a tidied word have in common. It is never shown."""
     if language not in _FOLDING or (word.isascii() and language not in _VARIES_IN_ASCII):

@@ -50,6 +50,7 @@ def sentences(text, **settings):
         (r"Good food.\n\nthe staff\nWas kind", "good food the staff was kind"),
         ("taxes rosepic.twitter.com/ab12 amzn.to/3x lnkd.in/e5 now", "taxes rose now"),
         (r"caf<U+00E9> <U+0001F600> na\u00efve \ud83d\ude00 \ud83d cats_x000D_", "café naïve cats"),
+        ("a/b RT @anna: doi: 10.1000/x\nwww2.a.org\tb@c.org 3.5 cats", "a b cats"),
         ("<![CDATA[<p>cats</p>]]> purr", "cats purr"),
         ("the govern-\nment and infor- \n mation", "the government and information"),
         ("agri\u00ad\ncultural gen- eration GOVERN-\r\nMENT", "agricultural generation government"),

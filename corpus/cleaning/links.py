@@ -26,12 +26,21 @@ _LINK = re.compile(
 )
 # The full pattern is slow, and most texts hold no link.
 _SIGN = re.compile(r"[/@](?:(?<=:/)|(?<=@)|(?<=\.\w\w/)|(?<=\.\w{3}/)|(?<=\.\w{4}/)|(?<=\.\w{5}/))")
+_FROM_A_SIGN = re.compile(r"[/@\u2026.](?<![^wW\d]\.)\S*+")
 
 
 def links(text: str) -> list[Edit]:
     if not (_SIGN.search(text) or "www" in text or "WWW" in text or text.endswith("\u2026")):
         return []
-    return [Edit(*match.span(), " ", _kind(match)) for match in _LINK.finditer(text)]
+    edits: list[Edit] = []
+    done = 0
+    for rest in _FROM_A_SIGN.finditer(text):
+        # From the space before this word, and past any "RT " or "doi: " before that.
+        start = max(text.rfind(" ", done, rest.start()), done) - len("doi:")
+        start = max(start, edits[-1].end if edits else 0)
+        for match in _LINK.finditer(text, start, done := rest.end()):
+            edits.append(Edit(*match.span(), " ", _kind(match)))
+    return edits
 
 
 def _kind(match: re.Match[str]) -> str:
