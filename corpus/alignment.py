@@ -98,5 +98,6 @@ def for_new_text(preprocess: Preprocess, ordered_for: str | None) -> Preprocess:
 def least_preprocessing(vocabulary: tuple[str, ...]) -> Preprocess:
     """For raw text given to a fit that was made from tokens or counts."""
     lowercase = all(word == word.lower() for word in vocabulary)
-    settings = NO_CLEANING | {"keep_underscores": any("_" in word for word in vocabulary)}
+    settings = dict(NO_CLEANING)
+    settings["keep_underscores"] = any("_" in word for word in vocabulary)
     return Preprocess(lowercase=lowercase, drop_numbers=False, stop_words=None, **settings)
