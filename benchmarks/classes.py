@@ -123,7 +123,7 @@ if __name__ == "__main__":
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--models", nargs="+", help="for likelihood: by default, all")
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", "HMMLDA learns syntax")
+    warnings.simplefilter("ignore", tz.InputWarning)
     names = options.names or (GROUPS if options.part == "likelihood" else TARGETS)
     parts = [
         part(options.corpora, options.part, name, options.tuning, options.models) for name in names

@@ -107,7 +107,7 @@ if __name__ == "__main__":
     parser.add_argument("--models", nargs="+", help="names of classes: by default, all that apply")
     parser.add_argument("--more-effort", action="store_true")
     options, rows = parser.parse_args(), []
-    warnings.filterwarnings("ignore", "HMMLDA learns syntax")
+    warnings.simplefilter("ignore", tz.InputWarning)
     for name in options.parts or PARTS:
         if name == "controls":
             rows += controls(options.corpora)

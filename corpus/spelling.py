@@ -17,6 +17,10 @@ def tidied(word: str, language: str | None) -> str:
     return _TIDYING[language](word)
 
 
+def has_spellings(language: str | None) -> bool:
+    return language in _FOLDING
+
+
 def spelling_key(word: str, language: str | None) -> str:
     """What all the usual spellings of a tidied word have in common. It is never shown."""
     if language not in _FOLDING or (word.isascii() and language not in _VARIES_IN_ASCII):
@@ -76,7 +80,7 @@ _TIDYING: dict[str | None, Rule] = {
     "slovenian": _VOWEL_ACCENTS,
     "tagalog": _VOWEL_ACCENTS,
     "thai": _replacing("\u0e4d\u0e32", "\u0e33"),  # one vowel, which NFKC parts
-    "ukrainian": _STRESS,
+    "ukrainian": lambda word: _STRESS(word).replace("`", "'").replace("\u2018", "'"),
     "urdu": _ARABIC_MARKS,
 }
 
@@ -130,7 +134,6 @@ _FOLDING: dict[str | None, tuple[Rule, ...]] = {
     "russian": (_letters("ё:е"),),
     "thai": (_replacing("\u0e40\u0e40", "\u0e41"),),  # one vowel, typed as two that look like it
     "turkish": (_letters("â:a î:i û:u"),),
-    "ukrainian": (_letters("`:' \u2018:'"),),
     "urdu": (
         _letters(f"{_PERSIAN_LETTERS} \u06d3:\u0626\u06d2", f"{_JOINERS}\u0654"),
         _replacing("[\u0629\u0647\u06c0\u06c2\u06c3]", "\u06c1"),  # the forms of heh

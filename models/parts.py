@@ -153,6 +153,9 @@ def words(
         own: The probability that a word comes from its step's topic: a number, or (documents,).
         sources: Where the other words come from. Their weights and `own` must sum to 1.
 
+    Returns:
+        The corpus's words, or in a simulation those that were drawn.
+
     Example:
         >>> import numpyro, numpyro.distributions as dist
         >>> class Plain(tz.LDA):

@@ -61,9 +61,11 @@ class SLDA(LDA, LabelModel):
     def _kind_of(self, column: "pd.Series") -> str:
         if self.kind is not None:
             return self.kind
-        if column.dtype == "category" or column.nunique() <= 2 or not looks_numeric(column):
+        if column.dtype == "category" or not looks_numeric(column):
             return "class"
         distinct = np.unique(as_floats(column))
+        if column.nunique() <= 2:
+            return "class"
         if len(distinct) < column.nunique() or _may_be_codes(distinct, len(column)):
             raise InputError(
                 f"The values of column {column.name!r}, such as "

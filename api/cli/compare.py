@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -63,7 +64,9 @@ def compare(
     corpus = steps.read(path, preprocess, reading)
     steps.check_bags(corpus, chosen.values(), "--models")
     for name in sampled:
-        family_of(chosen[name]).check(corpus, method)  # before any of them is fitted
+        (family := family_of(chosen[name])).check(corpus, method)  # before any of them is fitted
+        with warnings.catch_warnings(action="ignore"):  # the fit will give those
+            family.prepared(corpus)
     train, test = corpus.split(test_fraction, seed, find_copies=find_copies)
     steps.introduce(path, corpus, quiet)
     fits = {

@@ -1,7 +1,7 @@
 """Plain text and subtitles."""
 
 import re
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,8 @@ _FIELD = re.compile(r"[A-Z][A-Z\d]{1,3}(?: *- | |$)|  ")
 _RECORD_EDGE = re.compile(r"ER *-?$|PMID- ")
 # What the parser would take for speech in WebVTT: a note, a cue's name, and a word's own time.
 _NOT_SPOKEN = re.compile(r"(?<=\n\n)(?:NOTE\b.*(?:\n.+)*+|.++\n(?=[\d:.]+ --> ))|<[\d:.]+>")
+_STYLE = re.compile(r"</?(?:[biucv]|font|lang|ruby|rt)(?:\.[\w.-]+)?>|<(?:v|font|lang)[ .][^<>]*>")
+_FLASH = 100  # milliseconds
 _FEWEST_LINES, _WIDEST_PAGE = 10, 120
 
 
@@ -30,12 +32,19 @@ def whole_text(path: Path, encoding: str) -> str:
 def _spoken(subtitles: str, path: Path) -> str:
     from pysubs2 import SSAFile
 
-    cues = SSAFile.from_string(_NOT_SPOKEN.sub("", subtitles), suffix_of(path)[1:])
+    text = _NOT_SPOKEN.sub("", subtitles)
+    cues = SSAFile.from_string(text, suffix_of(path)[1:], keep_html_tags=True)
     if not cues and subtitles.strip().removeprefix("WEBVTT"):
         raise InputError(f"{path.name} holds no timed lines. If it is plain text, name it .txt.")
-    lines = (line.strip() for cue in cues for line in cue.plaintext.splitlines())
-    # Rolling captions show each line twice.
-    return "\n".join(line for line, _ in groupby(filter(None, lines)))
+    spoken: list[str] = []
+    for cue in cues:
+        lines = [
+            line.strip() for line in _STYLE.sub("", cue.plaintext).splitlines() if line.strip()
+        ]
+        # A rolling caption opens with the last one's line, or flashes that line alone.
+        is_rolled = lines[:1] == spoken[-1:] and (len(lines) > 1 or cue.duration < _FLASH)
+        spoken += lines[is_rolled:]
+    return "\n".join(spoken)
 
 
 def by_line(numbered: dict[int, str], path: Path, is_asked_for: bool) -> pd.DataFrame:

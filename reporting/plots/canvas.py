@@ -83,6 +83,6 @@ def as_data_url(figure: Figure) -> str:
     # Text stays text, so the browser's fonts draw scripts that Matplotlib's own font lacks.
     settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "topiczoo"}
     with _DRAWING, matplotlib.rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        warnings.simplefilter("ignore", UserWarning)  # of the glyphs that its font lacks
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -77,7 +77,7 @@ def test_planted_segments_are_found_and_described(name, method, number):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ZOO)
-@pytest.mark.filterwarnings("ignore:HMMLDA learns syntax")
+@pytest.mark.filterwarnings("ignore::topiczoo.InputWarning")
 def test_every_model_segments_by_its_default_method(name):
     found = tz.segment(fitted(name), SENTENCES, 3)
     assert (found.method, len(found.lengths)) == ("cohesion", 3)

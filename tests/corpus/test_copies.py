@@ -53,6 +53,12 @@ def test_a_story_in_many_versions_is_one_group_and_no_test_set():
     assert all(min(corpus.split(0.1, seed)[1].ids) >= 60 for seed in range(30))
 
 
+def test_a_story_that_many_papers_cut_to_fit_is_one_group():
+    story = prose(1, sentences=80, seed=1)[0]
+    versions = [story[: len(story) * n // 20] for n in range(5, 20)]
+    assert tz.Corpus.from_texts([*versions, *versions, *STORIES]).copies.tolist() == [0] * 29
+
+
 @pytest.mark.parametrize("by", [{}, {"stratify": "kind"}, {"group": "paper"}, {"time": "year"}])
 def test_every_split_and_fold_keeps_copies_together(corpus, by):
     train, test = corpus.split(0.2, **by)
@@ -61,6 +67,14 @@ def test_every_split_and_fold_keeps_copies_together(corpus, by):
         assert set(STORY[one]).isdisjoint(STORY[other])
         if "group" in by:
             assert set(corpus.metadata["paper"][one]).isdisjoint(corpus.metadata["paper"][other])
+
+
+def test_a_few_shared_stories_do_not_make_most_groups_one_part():
+    own = prose(100, sentences=10, seed=2)
+    papers = [*np.arange(100) % 10, *range(1, 8)]
+    corpus = tz.Corpus.from_texts([*own, *own[:7]], metadata={"paper": papers})
+    with pytest.warns(tz.OverlapWarning, match="join too many values of 'paper'"):
+        assert all(len(corpus.split(0.1, seed, group="paper")[1]) <= 11 for seed in range(10))
 
 
 def test_bags_keep_their_exact_copies_together(corpus):

@@ -159,7 +159,7 @@ def test_bad_input_is_named(build, message):
         build()
 
 
-@pytest.mark.filterwarnings("ignore:The words of this text")
+@pytest.mark.filterwarnings("ignore::topiczoo.InputWarning")
 @given(st.lists(ANY_TEXT | st.none(), max_size=6), SETTINGS)
 def test_any_text_keeps_its_row_and_its_spans_point_at_its_words(texts, settings):
     texts, preprocess = [*texts, "anchor"], tz.Preprocess(**KEEP_ALL, **settings)
@@ -179,7 +179,7 @@ def test_any_text_keeps_its_row_and_its_spans_point_at_its_words(texts, settings
     assert corpus._repr_html_()
 
 
-@pytest.mark.filterwarnings("ignore:The words of this text")
+@pytest.mark.filterwarnings("ignore::topiczoo.InputWarning")
 @given(ANY_TEXT, st.sampled_from(["english", "french", "german", "russian", "arabic", "finnish"]))
 def test_any_text_can_be_stemmed(text, language):
     plain, stemmed = (read(f"{text} anchor", language=language, stem=stem) for stem in (0, 1))

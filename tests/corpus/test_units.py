@@ -14,7 +14,7 @@ from topiczoo.corpus.languages import language
 DIALOGUE = "ANN: Cats purr. Dogs bark.\nBOB: Rain falls."
 
 
-@pytest.mark.filterwarnings("ignore:The words of this text")
+@pytest.mark.filterwarnings("ignore::topiczoo.InputWarning")
 @pytest.mark.parametrize(
     ("name", "sentences"),
     [

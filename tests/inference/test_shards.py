@@ -65,7 +65,7 @@ def test_workers_and_resuming_change_nothing(family, planted, quick_fit, tmp_pat
     assert_same(whole, tz.resume(loaded, corpus, 3, workers=2, progress=False))
 
 
-@pytest.mark.filterwarnings("ignore:Topic 0 holds only")
+@pytest.mark.filterwarnings("ignore::topiczoo.SeedWordWarning")
 @pytest.mark.parametrize("size", [4, MANY])
 def test_the_tables_are_the_means_over_the_kept_assignments(family, planted, quick_fit, size):
     corpus, model = planted(family)[0], family(size, seed_words={"a": ["w07"]}, seed_strength=9)
