@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import threading
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import fields, replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -23,9 +21,6 @@ from ..inference.workers import Tick, progress_bar, run_jobs
 from ..models.base import Model
 from .checkpoint import Checkpoint
 from .heldout import Scorer
-
-# NumPyro keeps its handlers in one global stack, so declarations cannot run side by side.
-_DECLARATIONS = threading.Lock()
 
 
 class Candidate(NamedTuple):
@@ -47,13 +42,10 @@ class _Trials(NamedTuple):
 
     def run(self, job: tuple[Candidate, int], workers: int | None = 1) -> list[float]:
         (model, method), (train, test) = job[0], map(self.corpus.take, self.folds[job[1]])
-        with nullcontext() if self.is_compiled(job[0]) else _DECLARATIONS:
-            fitted = whole_fit(
-                model, train, method, seed=self.seed, workers=workers, progress=False
-            )
-            documents = fitted._aligned(test)
-            scorers = [replace(each, workers=workers) for each in self.scorers]
-            return [each.score(fitted, documents).perplexity for each in scorers]
+        fitted = whole_fit(model, train, method, seed=self.seed, workers=workers, progress=False)
+        documents = fitted._aligned(test)
+        scorers = [replace(each, workers=workers) for each in self.scorers]
+        return [each.score(fitted, documents).perplexity for each in scorers]
 
 
 def cross_validate(
