@@ -15,7 +15,7 @@ _RUN = 5  # words
 _SAMPLED = np.uint64(2**61)  # a hash below this is always kept: one in eight
 _FEWEST_KEPT = 16  # so a short document keeps more
 _ALL = np.uint64(2**64 - 1)
-_MOST_HOLDERS = 4  # of one run, to compare a document with. This keeps time linear.
+_MOST_HOLDERS = 4  # of a usual run, to compare a document with. This keeps time linear.
 _SURE = 4  # shared runs
 # A run in more documents than this may be part of a form, such as a company's results. It shows a
 # copy only if nearly all the rest is shared too, or a long passage is.
@@ -132,9 +132,16 @@ def _near_copies(new: Sketch, old: Sketch) -> np.ndarray:
     known, holders = old.hashes[order], owners(old.offsets)[order]
     asked = order if new is old else np.argsort(new.hashes)  # sorted searches stay in the cache
     starts, ends = (known.searchsorted(new.hashes[asked], side) for side in ("left", "right"))
-    places, offsets = members_of(starts, np.minimum(ends, starts + _MOST_HOLDERS))
+    # Both sets count, so that the parts of a split are judged as the whole corpus was.
+    spread = ends - starts
+    if new is not old:
+        _, inverse, counts = np.unique(new.hashes[asked], return_inverse=True, return_counts=True)
+        spread = spread + counts[inverse]
+    is_usual = spread > _MOST_USUAL
+    ends = np.where(is_usual, np.minimum(ends, starts + _MOST_HOLDERS), ends)
+    places, offsets = members_of(starts, ends)
     pairs = owners(new.offsets)[asked][owners(offsets)] << 32 | holders[places]
-    is_rare = (ends - starts <= _MOST_USUAL)[owners(offsets)]
+    is_rare = ~is_usual[owners(offsets)]
     pairs, inverse, in_all = np.unique(pairs, return_inverse=True, return_counts=True)
     shared = np.bincount(inverse[is_rare], minlength=len(pairs))
     one, other = pairs >> 32, pairs & (2**32 - 1)

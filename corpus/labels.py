@@ -91,9 +91,10 @@ def _filled_in(values: pd.Series) -> pd.Series:
     is_wrong = is_missing(values) | [not pd.api.types.is_scalar(each) for each in values.tolist()]
     if is_wrong.any():
         marks = {each for each in values[is_wrong] if isinstance(each, str) and each.strip()}
-        cure = [f" If {listing(sorted(marks))} is a label, give ", Option("exact_labels", True)]
+        found = f"has {listing(sorted(marks))}, or " * bool(marks)
+        cure = [" If that is a label, give ", Option("exact_labels", True)]
         raise InputError(
-            f"Column {values.name!r} is blank, or holds a list, for the ids "
+            f"Column {values.name!r} {found}is blank, or holds a list, for the ids "
             f"{listing(values.index[is_wrong].tolist())}. Fill them in, or leave those out.",
             *([*cure, " when reading the file, or make the column categorical."] if marks else []),
         )

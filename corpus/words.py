@@ -117,8 +117,10 @@ class WordReader:
             for cluster in _CLUSTER.finditer(text, *span)
             for _ in self.normalise(cluster.group())
         ]
-        for match in self._pattern.finditer(self.normalise(piece)):
-            first, last = (min(at, len(sources) - 1) for at in (match.start(), match.end() - 1))
+        piece = self.normalise(piece)
+        for match in (self._ascii_pattern if piece.isascii() else self._pattern).finditer(piece):
+            ends = match.start(), max(match.end(1) - 1, match.start())
+            first, last = (min(at, len(sources) - 1) for at in ends)
             yield sources[first][0], sources[last][1]
 
     def _lower(self, text: str) -> str:

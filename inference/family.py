@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..common.errors import InputError, Option
+from ..common.errors import InputError, TheOption
 from ..corpus.corpus import Corpus, check_order
 from ..corpus.response import Response
 from ..corpus.tokens import Tokens
@@ -24,7 +24,7 @@ from .methods import Gibbs, Method
 from .warm_start import WarmStart
 
 if TYPE_CHECKING:
-    from .means.estimate import Arrays, ChainEstimate, Learned, PhraseTables
+    from .means.estimate import Arrays, ChainEstimate, Learned, PhraseTables, Position
     from .results.fit import Fit
     from .scoring.document import Posterior
 
@@ -83,12 +83,18 @@ class Family[M: Model](BaseFamily[M], ABC):
         """Refuse a corpus or a method that does not suit the model, before any work is done."""
         check_order(corpus, order_needed_by(self.model))
         if type(method) not in self.methods:
-            names = " or ".join(repr(each.__name__.lower()) for each in self.methods)
-            raise InputError(
-                f"{type(method).__name__} cannot fit {self.name}. Give {names} as the ",
-                Option("method"),
-                ".",
-            )
+            raise self._refusal_of(method)
+
+    def _refusal_of(self, method: Method) -> InputError:
+        able = [
+            n for n, e in registered().items() if type(method) in getattr(e.family, "methods", ())
+        ]
+        names = [each.__name__.replace("Gibbs", "Gibbs sampling") for each in self.methods]
+        problem = f"Only {' and '.join(names)} fit{'s' * (len(names) == 1)} {self.name}."
+        if len(able) == 1:
+            problem = f"{type(method).__name__} fits only {able[0]}, not {self.name}."
+        choices = " or ".join(repr(each.__name__.lower()) for each in self.methods)
+        return InputError(f"{problem} Set ", TheOption("method"), f" to {choices}.")
 
     def prepared(self, corpus: Corpus) -> tuple[M, Response | None]:
         """The model with any settings that the corpus decides, and the column that it explains."""
@@ -137,6 +143,10 @@ class Family[M: Model](BaseFamily[M], ABC):
     def check_chain(self, fit: "Fit", chain: "ChainEstimate") -> Checks:
         """The same, of one chain."""
         yield "bigram table", chain.phrases is None
+
+    def check_position(self, fit: "Fit", chain: "ChainEstimate", position: "Position") -> Checks:
+        """The same, of a Gibbs chain's last state."""
+        yield "position", position.topics.max(initial=0) < self.model.num_topics
 
     def extra_bytes(self, corpus: Corpus, response: Response | None, method: Method) -> int:
         """The large arrays of one chain that have no spec."""

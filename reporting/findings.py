@@ -74,7 +74,7 @@ class Findings:
         baselines = {name: fit for name, fit in fits.items() if isinstance(fit, BaselineFit)}
         if BASELINE not in comparison.index:
             raise InputError(
-                f"{comparison.verdict} A report needs a finished model too, such as LDA."
+                f"{comparison.verdict} A report needs a model too, such as LDA, fitted to the end."
             )
         ranked = {name: fits[name] for name in comparison.index.drop([BASELINE, *baselines])}
         diagnoses = {name: diagnose(fit, reference, seed=seed) for name, fit in ranked.items()}

@@ -13,7 +13,6 @@ from ...corpus.tokens import Tokens
 from ...models.base import Model
 from ...models.lda import LDA
 from ...models.priors import Priors
-from ..arrays import Checks
 from ..family import Family, Running
 from ..gibbs.chain import Chain
 from ..gibbs.context import RunContext
@@ -21,7 +20,7 @@ from ..gibbs.group import ShardGroup
 from ..gibbs.lda import LDASampler
 from ..gibbs.shard import Shard
 from ..gibbs.state import Sampler
-from ..means.estimate import ChainEstimate, Learned, Position
+from ..means.estimate import ChainEstimate, Learned
 from ..methods import Gibbs, Method
 from ..results.fit import Fit
 from ..scoring.document import Document, DocumentPredictor, Posterior, documents_of, map_documents
@@ -95,10 +94,6 @@ class SampledFamily[M: Model](Family[M]):
         cells = max(priors[name].size for name in self.model.prior_names)
         wanted = 8 * cells // num_tokens if cells > 1000 else 0
         return min(max(wanted, _FEWEST_SWEEPS_PER_UPDATE), _MOST_SWEEPS_PER_UPDATE)
-
-    def check_position(self, fit: Fit, chain: ChainEstimate, position: Position) -> Checks:
-        """What the specs cannot say of a chain's last state."""
-        yield "position", position.topics.max(initial=0) < self.model.num_topics
 
     # New documents
 

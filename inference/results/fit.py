@@ -40,6 +40,10 @@ if TYPE_CHECKING:
 _STEP_AXES = {"sentence": "sentence", "word": "token"}
 
 
+class NotOffered(InputError, AttributeError):
+    """A method that only the fits of other models have."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Fitted):
     """A fitted model. Its tables are posterior means of one chain, and share its topic numbers.
@@ -96,7 +100,7 @@ class Fit(Fitted):
                 or name in self.__dataclass_fields__
             ):
                 return object.__getattribute__(self, name)
-            raise AttributeError(_lacks(self, name))
+            raise _lacks(self, name)
 
     def __repr__(self) -> str:
         return f"<Fit: {self._title}>"
@@ -330,13 +334,15 @@ def check_offers(fit: Any, name: str) -> None:
     """For a function that needs this method of a fit."""
     check_fit(fit)
     if not hasattr(fit, name):
-        raise InputError(_lacks(fit, name))
+        raise _lacks(fit, name)
 
 
-def _lacks(fit: Fit, name: str) -> str:
+def _lacks(fit: Fit, name: str) -> AttributeError:
     others = [model for model, each in registered().items() if hasattr(each.family.fit_class, name)]
-    cure = f" Fit one of {', '.join(others)}." * bool(others)
-    return f"A fit of {type(fit.model).__name__} has no {name}.{cure}"
+    problem = f"A fit of {type(fit.model).__name__} has no {name}."
+    return (
+        NotOffered(f"{problem} Fit {' or '.join(others)}.") if others else AttributeError(problem)
+    )
 
 
 def check_any_fit(fit: Any) -> None:

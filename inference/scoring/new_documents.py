@@ -7,7 +7,7 @@ import numpy as np
 from ...common.errors import InputError, Option
 from ...corpus.tokens import Tokens
 from ...models.base import Model
-from ..family import Running, family_of
+from ..family import Running, family_of, is_registered
 from ..means.estimate import ChainEstimate, Learned
 from ..memory import check_prediction_memory
 from .document import Posterior
@@ -30,9 +30,8 @@ def log_likelihoods(
     size, family = max(len(chain.topic_word) for chain in chains), family_of(model)
     check_prediction_memory(model, size, tokens, PARTICLES * effort * (estimator != "prior"))
     if estimator not in family.estimators:
-        raise InputError(
-            Option("estimator", estimator), f" cannot score {family.name}. Use 'auto'."
-        )
+        name = family.name if is_registered(model) else "a variant"
+        raise InputError(Option("estimator", estimator), f" cannot score {name}. Use 'auto'.")
     return family.log_likelihoods(
         chains, tokens, estimator, effort, Running(seed, workers, progress)
     )

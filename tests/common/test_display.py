@@ -105,6 +105,7 @@ def test_plots_show_the_numbers_of_their_tables(planted, quick_fit):
     [(1, [[["a", "b"], ["b"]], [["c"]]]), (12, [[["a", "b"], ["b"]]]), (2, [[["a"]]])],
     ids=["one topic", "more topics than sentences", "one token"],
 )
+@pytest.mark.slow
 def test_edge_cases_give_a_report(family, quick_fit, tmp_path, num_topics, documents):
     corpus = tz.Corpus.from_tokens(documents)
     fit = quick_fit(family(num_topics), corpus, chains=1, draws=2)

@@ -140,6 +140,7 @@ def test_a_vocabulary_may_name_columns_but_not_move_them():
 
 
 @pytest.mark.parametrize("method", [tz.Gibbs(warmup=3, draws=3), tz.SVI(draws=2)])
+@pytest.mark.slow
 def test_the_order_of_columns_is_not_taken_for_word_order(bags, method):
     fit = tz.fit(tz.LDA(3), bags, method, progress=False)
     assert "self_transition_rate" not in fit.idata["posterior"]

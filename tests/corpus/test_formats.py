@@ -260,7 +260,7 @@ def test_labels_that_differ_in_case_or_spaces_are_one(read, quick_fit):
     content = "text,label\n" + "".join(map("{},{}\n".format, prose(6), labels))
     corpus = read("a.csv", content)
     fit = quick_fit(tz.LDA(2), corpus)
-    with pytest.raises(tz.InputError, match="'NA' is a label, give exact_labels=True"):
+    with pytest.raises(tz.InputError, match=r"'NA'.* is a label, give exact_labels=True"):
         tz.fit(tz.SLDA(2), corpus)
     with pytest.warns(tz.InputWarning, match="no group|count as one"):
         shares = fit.shares_by(corpus.metadata["label"])

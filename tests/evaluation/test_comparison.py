@@ -11,6 +11,7 @@ from topiczoo.evaluation.verdict import judge
 from xarray import DataArray
 
 
+@pytest.mark.slow
 def test_the_model_that_made_the_corpus_wins(family, planted, quick_fit):
     train, test = planted(family)[0].split(0.4)
     fits = {m.__name__: quick_fit(m(4), train, warmup=100) for m in (tz.SBTM, tz.HTMM, tz.LDA)}

@@ -15,6 +15,7 @@ from topiczoo.inference.scoring.replicas import replicas
 from topiczoo.testing import assert_mean_is
 
 
+@pytest.mark.slow
 def test_a_long_run_on_planted_topics_is_trusted(family, planted):
     corpus = planted(family)[0]
     fit = tz.fit(family(4), corpus, warmup=300, draws=300, thin=6, progress=False)

@@ -87,6 +87,7 @@ def many_topics(family):
 
 
 @pytest.mark.parametrize("effort", [0.02, 1])
+@pytest.mark.slow
 def test_estimator_is_unbiased_with_many_topics(family, effort):
     model, topics, document, exact, _ = many_topics(family)
     priors = model.fixed_priors
@@ -194,6 +195,7 @@ def test_chains_are_averaged_in_logs_and_the_ensemble_in_likelihoods(planted, qu
     assert score.ensemble_perplexity < score.perplexity
 
 
+@pytest.mark.slow
 def test_mcse_is_the_spread_over_seeds(family, planted, quick_fit):
     train, test = planted(family)[0].split(0.2)
     fit, repeats = quick_fit(family(9), train), 80
@@ -224,7 +226,7 @@ def test_scoring_training_documents_gives_a_warning(texts, quick_fit, recwarn):
     train, test = corpus.split(0.2)
     tz.heldout(quick_fit(tz.HTMM(2), train), test)
     assert not recwarn
-    with pytest.warns(UserWarning, match="trained on test documents"):
+    with pytest.warns(tz.OverlapWarning, match="has seen every test document"):
         tz.heldout(quick_fit(tz.HTMM(2), corpus), test)
 
 

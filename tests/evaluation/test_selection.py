@@ -81,6 +81,7 @@ def test_bad_columns_are_named(values, options, message):
         labelled(values).split(**options)
 
 
+@pytest.mark.slow
 def test_select_finds_the_planted_number_of_topics(family):
     corpus, _ = tz.simulate(PLANTED[family], 100, 100, sentences=12, sentence_length=6, seed=1)
     found = tz.select(

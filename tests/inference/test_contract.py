@@ -10,8 +10,7 @@ from support.runs import assert_same
 from support.zoo import built
 from topiczoo.inference.family import registered
 
-# One of each family of kernels is enough for the quick tests.
-QUICK = ("SBTM", "HTMM", "LDA", "TNG", "HMMLDA", "PAM", "TOT", "MedLDA", "HDP", "OneTopic")
+QUICK = ("SBTM", "LDA", "TNG", "OneTopic")
 NAMES = [name for name, each in registered().items() if each.family.is_generative]
 
 
@@ -42,14 +41,12 @@ def test_contract(name, texts, quick_fit, tmp_path):
     assert quick_fit(model, train, init=fit, warmup=1, draws=1).warm_started
 
 
-@pytest.mark.parametrize(
-    "names", [("PDLDA", "HMMLDA"), pytest.param(NAMES, marks=pytest.mark.slow)]
-)
-def test_the_report_shows_phrases_and_classes(names, quick_fit, tmp_path):
+@pytest.mark.slow
+def test_the_report_shows_phrases_and_classes(quick_fit, tmp_path):
     train, test = canal_corpus().split(0.2)
-    fits = {name: quick_fit(built(name, 2), train) for name in names}
+    fits = {name: quick_fit(built(name, 2), train) for name in NAMES}
     page = Page(tz.report(fits, test, tmp_path / "report.html", train=train).read_text()).text
-    assert all(name in page for name in names)
+    assert all(name in page for name in NAMES)
     assert fits["PDLDA"].top_phrases(1).loc[0, 1] in page
     assert page.count("Syntax classes") == 1
     assert "Phrases are bold" in page

@@ -65,7 +65,7 @@ def test_nothing_falls_back_for_a_model_that_is_not_known(texts):
 def test_a_fit_offers_only_what_applies_to_it(texts, quick_fit):
     fit = quick_fit(tz.LDA(2), tz.Corpus.from_texts(texts))
     assert not {"top_phrases", "syntax_classes", "upper_topics", "predict"} & set(dir(fit))
-    with pytest.raises(AttributeError, match=r"LDA has no syntax_classes\. Fit one of HMMLDA"):
+    with pytest.raises(AttributeError, match=r"LDA has no syntax_classes\. Fit HMMLDA"):
         fit.syntax_classes()
 
 

@@ -81,6 +81,7 @@ def test_fixed_priors_stay_fixed(family, texts, quick_fit):
     assert set(fit.idata["posterior"]) == {"log_joint", "topic_sizes", "self_transition_rate"}
 
 
+@pytest.mark.slow
 def test_posterior_means_match_enumeration():
     """Priors this uneven tell the topics apart, so their means are not blurred by relabelling."""
     gamma = np.array([[2.0, 0.5], [0.4, 0.3]])
@@ -211,6 +212,7 @@ def test_a_subclass_is_never_fitted_with_its_parents_kernel(texts):
         tz.log_likelihood(Variant(1, 1, 1, 1), [[1.0]], corpus, estimator="prior")
 
 
+@pytest.mark.slow
 def test_simulate_draws_unfixed_priors_and_ragged_shapes(family):
     shape = {"sentences": [1, 3], "sentence_length": [2, 1, 5, 1]}
     (corpus, truth), (again, _) = (tz.simulate(family(3), 2, 11, **shape) for _ in range(2))

@@ -126,6 +126,7 @@ def test_a_corpus_with_unsound_arrays_is_refused(family, corpus, quick_fit):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.slow
 def test_a_file_with_any_array_spoiled_is_refused_or_safe(family, corpus, quick_fit, tmp_path):
     sound = quick_fit(family(3), corpus, chains=1, draws=2).save(tmp_path / "sound.nc")
     with h5py.File(sound) as file:
@@ -158,6 +159,7 @@ def test_a_file_with_any_array_spoiled_is_refused_or_safe(family, corpus, quick_
         lambda header: header["content"]["chain0"]["topic_word"][2].reverse(),
     ],
 )
+@pytest.mark.slow
 def test_a_file_whose_header_lies_is_refused(family, corpus, quick_fit, tmp_path, edit):
     path = quick_fit(family(3), corpus, chains=1, draws=2).save(tmp_path / "a.nc")
     with h5py.File(path, "r+") as file:
@@ -181,6 +183,7 @@ def test_a_fit_that_was_edited_in_memory_is_refused(family, corpus, quick_fit):
 
 
 @pytest.mark.parametrize(("topics", "chains", "draws"), [(2, 1, 1), (60, 2, 33), (20, 4, 64)])
+@pytest.mark.slow
 def test_the_memory_estimate_is_a_floor(family, planted, topics, chains, draws):
     model, corpus = family(topics), planted(family)[0]
     method = tz.Gibbs(chains=chains, warmup=0, draws=draws, thin=1)

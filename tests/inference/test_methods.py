@@ -41,6 +41,7 @@ def assert_recovers(fit, corpus, truth):
 
 
 @pytest.mark.parametrize("method", ["gibbs", "svi"])
+@pytest.mark.slow
 def test_planted_topics_are_recovered(family, planted, method):
     corpus, truth = planted(family)
     fit = tz.fit(family(4), corpus, RUNS[method], progress=False)
@@ -82,6 +83,7 @@ def test_em_with_one_topic_gives_smoothed_word_counts():
 @pytest.mark.parametrize(
     "family", [tz.HTMM, *(pytest.param(slow, marks=pytest.mark.slow) for slow in (tz.LDA, tz.SBTM))]
 )
+@pytest.mark.slow
 def test_gibbs_and_nuts_agree_on_label_free_summaries(family):
     priors = {"alpha": 1.5, "beta": 0.5, "gamma": 1.5, "epsilon": 0.5}
     model = family(2, **{name: priors[name] for name in family.prior_names})
@@ -101,6 +103,7 @@ def test_gibbs_and_nuts_agree_on_label_free_summaries(family):
     assert tz.diagnose(nuts).traces["ess_bulk"].notna().all()
 
 
+@pytest.mark.slow
 def test_nuts_is_exact_at_a_small_concentration():
     """With one topic the posterior is a known Dirichlet, mostly near the simplex's corners."""
     corpus = reference.corpus_of([[[0]], [[1, 2, 3]]]).take([0])

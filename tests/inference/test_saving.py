@@ -125,6 +125,7 @@ def wait_for(path, child):
 
 @posix_only
 @pytest.mark.parametrize("sent", ["SIGINT", "SIGKILL"])
+@pytest.mark.slow
 def test_a_signal_leaves_a_run_that_resumes_exactly(tmp_path, sent):
     code = "tz.fit(tz.SBTM(2), corpus, warmup=10**12, checkpoint='run.nc', checkpoint_seconds=1e-9)"
     with start_child(code, tmp_path) as child:
@@ -141,6 +142,7 @@ def test_a_signal_leaves_a_run_that_resumes_exactly(tmp_path, sent):
     assert_same(resumed, tz.fit(tz.SBTM(2), corpus, resumed.method, progress=False))
 
 
+@pytest.mark.slow
 def test_a_finaliser_in_a_checkpoint_does_not_swallow_ctrl_c(tmp_path):
     code = (
         "import os, weakref; sent = [signal.SIGINT]\n"

@@ -129,6 +129,7 @@ def test_posterior_paths_match_enumeration(family):
     assert_mean_is((draws[:, None, -4:-1] == paths).all(-1), joint / joint.sum())
 
 
+@pytest.mark.slow
 def test_samples_follow_log_prob_which_sums_to_one(family):
     values, data = parameters(2), data_of([[[0], [1, 2]], [[0]]])
     chain, outcomes = chain_of(family, values, data), np.array(list(product(range(3), repeat=4)))
@@ -162,6 +163,7 @@ def test_declaration_gives_the_joint_density(family):
 
 @pytest.mark.parametrize("family", [tz.HTMM, tz.SBTM])
 @pytest.mark.parametrize(("double", "tolerance"), [(True, 1e-12), (False, 1e-4)])
+@pytest.mark.slow
 def test_a_5000_word_sentence(family, double, tolerance):
     long = [0, 1, 2, 2] * 1250
     values, data = parameters(1), data_of([[long, [1]]])

@@ -107,6 +107,7 @@ def test_plsa_stops_before_it_fits_noise():
         fit(tz.PLSA(2), corpus, steps=1)
 
 
+@pytest.mark.slow
 def test_plsa_finds_the_topics_of_short_documents():
     corpus, truth = tz.simulate(tz.LDA(10, alpha=0.1, beta=0.05), 1500, 600, 1, 15, seed=0)
     found = fit(tz.PLSA(10), corpus)

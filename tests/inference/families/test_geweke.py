@@ -94,6 +94,7 @@ def test_log_rising_is_the_sum_of_logs(base, count):
     assert log_rising.py_func(base, count) == pytest.approx(expected, rel=1e-12, abs=1e-11)
 
 
+@pytest.mark.slow
 def test_learned_priors_find_the_simulated_values(family, planted):
     corpus, truth = planted(family)
     fit = tz.fit(family(4), corpus, chains=4, warmup=200, draws=200, progress=False)

@@ -72,7 +72,8 @@ def run(model, corpus, read, rare=None):
 
 
 def is_quick(case, layout):
-    return layout == "dense" or (layout == "mixed" and case in ("lda", "sbtm", "htmm"))
+    """The other layouts' kernels take long to compile."""
+    return layout == "dense" and case in ("lda", "sbtm", "htmm", "sbtm-long", "htmm-extreme")
 
 
 @pytest.mark.parametrize(
@@ -91,6 +92,7 @@ def test_draws_match_the_enumerated_posterior(case, layout):
 
 
 @pytest.mark.parametrize("case", ["lda", "sbtm", "htmm"])
+@pytest.mark.slow
 def test_kept_assignments_match_the_enumerated_posterior(case):
     model, documents = CASES[case]
     corpus = reference.corpus_of(documents)

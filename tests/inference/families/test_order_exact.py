@@ -43,7 +43,8 @@ each_model = pytest.mark.parametrize("name", MODELS)
 
 def sampled_states(model, documents, sweeps=SWEEPS):
     corpus, rng = stories.corpus_of(documents, WORDS), np.random.default_rng(0)
-    marks = sampler_for(model, corpus.tokens, WORDS).first_marks(rng)
+    sampler = sampler_for(model, corpus.tokens, WORDS)
+    marks = sampler.first_marks(rng) if "marks" in family_of(model).state_arrays else None
     sampler, state = state_of(model, corpus, np.zeros(corpus.num_tokens, np.uint16), marks)
     draws = []
     for key in rng.integers(2**64, size=sweeps + 100, dtype=np.uint64):

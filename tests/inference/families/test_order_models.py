@@ -101,7 +101,7 @@ def test_bags_of_words_are_refused(family):
 def test_what_a_model_cannot_do_is_said(family, quick_fit):
     corpus, fit = canal_corpus(), quick_fit(family(2), canal_corpus(), warmup=0, draws=1)
     own = dataclass(frozen=True)(type("Own", (family,), {}))
-    lacks = fit.top_phrases if family is tz.HMMLDA else fit.syntax_classes
+    lacks = "top_phrases" if family is tz.HMMLDA else "syntax_classes"
     for call, message in [
         (lambda: tz.fit(family(2), corpus, "svi"), "Only Gibbs sampling"),
         (lambda: tz.fit(family(2), corpus, "nuts"), "Only Gibbs sampling"),
@@ -109,7 +109,7 @@ def test_what_a_model_cannot_do_is_said(family, quick_fit):
         (lambda: tz.fit(own(2), corpus), "a variant cannot"),
         (lambda: tz.heldout(fit, corpus, estimator="generic"), "Use 'auto'"),
         (lambda: tz.log_likelihood(family(2), fit.topic_word, corpus), "Topics alone"),
-        (lacks, f"{family.__name__} has no"),
+        (lambda: getattr(fit, lacks), f"{family.__name__} has no"),
     ]:
         with pytest.raises(tz.InputError, match=message):
             call()
@@ -176,6 +176,7 @@ def test_damaged_tables_are_refused(field):
         replace(fit, chains=(damaged,)).transform(["Cats purr."])
 
 
+@pytest.mark.slow
 def test_commands_show_phrases_and_classes(run):
     status, out, _ = run("fit", *READ, *QUICK, "--model", "hmmlda", "--json")
     assert status == 0

@@ -189,6 +189,7 @@ def data_of(documents, response=None, classes=0):
 
 
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "DiscLDA"])
+@pytest.mark.slow
 def test_the_log_joint_and_the_declaration_have_the_same_response_term(name):
     """Each is set beside the same model without its response, for the same topics."""
     model, rng = MODELS[name], np.random.default_rng(0)

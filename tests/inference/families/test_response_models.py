@@ -22,8 +22,9 @@ from support.pages import Page
 from support.paths import SAVED
 from support.planted_text import overlaps
 from support.runs import assert_same, interrupt_at
+from support.texts import prose
 from topiczoo.corpus.response import Response
-from topiczoo.inference import fitting
+from topiczoo.inference.families.supervised import family as supervised
 from topiczoo.inference.families.supervised.calibration import _fit_trust, log_probabilities
 from topiczoo.inference.families.supervised.folds import folds
 from topiczoo.inference.families.supervised.periods import period_words
@@ -180,7 +181,7 @@ def test_a_periods_words_are_those_of_its_documents():
 @pytest.mark.parametrize("kind", ["class", "time"])
 def test_calibration_holds_out_copies_and_equal_times_together(kind):
     times = np.arange(120) // 4
-    corpus = tz.Corpus.from_texts(themed_texts() * 2)
+    corpus = tz.Corpus.from_texts(prose(60) * 2)
     parts = list(folds(corpus, Response(kind, times.astype(float)), 0))
     assert sorted(np.concatenate([held for _, held in parts])) == list(range(120))
     for kept, held in parts:
@@ -265,10 +266,12 @@ def test_a_bad_column_is_named(model, columns, message):
         fit_to(model, themed(**columns))
 
 
-@pytest.mark.parametrize(("label", "message"), [("A ", "'A ', 'a'"), ("NA", "'d3', 'd41'")])
-def test_a_doubtful_class_is_named(label, message):
-    with pytest.warns(UserWarning, match=message):
-        fit_to(tz.DiscLDA(3), themed(label=with_blanks("ab" * 30, label)))
+def test_a_doubtful_class_is_merged_or_refused():
+    with pytest.warns(tz.InputWarning, match="'a', 'A '"):
+        fit = fit_to(tz.DiscLDA(3), themed(label=with_blanks("ab" * 30, "A ")))
+    assert fit.response.classes == ("a", "b")
+    with pytest.raises(tz.InputError, match="'d3', 'd41'"):
+        fit_to(tz.DiscLDA(3), themed(label=with_blanks("ab" * 30, "NA")))
 
 
 def test_no_length_makes_a_number_that_the_words_cannot_tell_seem_known():
@@ -288,12 +291,12 @@ def test_what_a_model_cannot_do_is_said():
         (lambda: fit_to(tz.TOT(3), corpus, shards=2), "cannot be split"),
         (lambda: fit_to(own(3), corpus), "a variant cannot"),
         (lambda: tz.heldout(fitted(tz.TOT), NEW, estimator="generic"), "Use 'auto'"),
-        (lambda: fitted(tz.LDA).predict(NEW), "no time or label"),
+        (lambda: fitted(tz.LDA).predict(NEW), "LDA has no predict"),
         (lambda: fitted(tz.TOT).predict(NEW, probability=90), "probability"),
         (lambda: fitted(tz.TOT).phrases_by_period(corpus), "Fit NTOT"),
         (lambda: tz.resume(fitted(tz.TOT), themed(range(60)), 2), "not the time values"),
-        (fitted(tz.TOT).topic_weights, "no labels"),
-        (fitted(tz.SLDA).topic_times, "no times"),
+        (lambda: fitted(tz.TOT).topic_weights(), "no topic_weights"),
+        (lambda: fitted(tz.SLDA).topic_times(), "no topic_times"),
     ]:
         with pytest.raises(tz.InputError, match=message):
             call()
@@ -305,7 +308,7 @@ def test_a_stopped_run_predicts_once_it_is_resumed(is_sampled, monkeypatch, tmp_
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(fitting, "calibrated", interrupt) if is_sampled else interrupt_at(patch, 7)
+        patch.setattr(supervised, "calibrated", interrupt) if is_sampled else interrupt_at(patch, 7)
         with pytest.warns(UserWarning, match="interrupted"):
             fit_to(tz.SLDA(3), themed(), checkpoint=tmp_path / "run.nc")
     with pytest.raises(tz.InputError, match="stopped early"):

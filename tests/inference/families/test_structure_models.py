@@ -136,11 +136,12 @@ def test_what_a_model_cannot_do_is_said(quick_fit):
         (lambda: tz.GDLDA(1), "at least 2"),
         (lambda: tz.PAM(4, 0), "num_upper_topics"),
         (lambda: tz.PAM(4, 2, alpha=[1, 2, 3, 4]), r"shape \(2, 4\)"),
-        (lambda: pam.correlations(prior=True), "Fit GDLDA"),
-        (lambda: tz.plots.upper_topics(gdlda), "GDLDA has no upper topics"),
+        (lambda: tz.plots.upper_topics(gdlda), "GDLDA has no upper_topics"),
     ]:
         with pytest.raises(tz.InputError, match=message):
             call()
+    with pytest.raises(TypeError, match="prior"):
+        pam.correlations(prior=True)
 
 
 def test_the_graph_leads_from_upper_topics_to_words_and_phrases(quick_fit):

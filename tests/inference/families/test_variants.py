@@ -160,6 +160,7 @@ def blended():
     return tz.fit(Blended(3), train, "svi", chains=2, steps=500, progress=False), train, test, truth
 
 
+@pytest.mark.slow
 def test_a_variant_gets_everything_with_no_more_code(blended, quick_fit, tmp_path):
     fit, train, test, truth = blended
     # Four standard errors of a share of 10,800 words, of which about a fifth reveal their route.
