@@ -77,8 +77,11 @@ class Sampler(ABC):
 
     @staticmethod
     def rare_words(num_topics: int) -> int | None:
-        """The most tokens of a word that is quicker as a list than as a row. None for no lists."""
-        return num_topics // 8 if num_topics >= PROPOSALS_FROM else None
+        """The most tokens of a word that is quicker as a list than as a row. None for no lists.
+
+        With lists, `counts.word_topic` is no longer indexed by word.
+        """
+        return None
 
     @abstractmethod
     def sweep(self, state: State, key: np.uint64) -> Priors | None:
@@ -145,3 +148,11 @@ class Sampler(ABC):
         theta += alpha
         theta *= 1 / theta.sum(1, keepdims=True)
         return theta
+
+
+class SentenceSampler(Sampler):
+    """Its kernel reads the lists, and with them takes the Metropolis-Hastings step."""
+
+    @staticmethod
+    def rare_words(num_topics: int) -> int | None:
+        return num_topics // 8 if num_topics >= PROPOSALS_FROM else None

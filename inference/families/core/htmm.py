@@ -12,7 +12,7 @@ from ...gibbs.counts import Counts
 from ...gibbs.emission import Emission, redraw_sentence
 from ...gibbs.proposal import Proposal, offer_topic, settle
 from ...gibbs.scores import prior_score
-from ...gibbs.state import Sampler, State
+from ...gibbs.state import SentenceSampler, State
 from ...gibbs.text import Text
 from ...means.estimate import Arrays
 
@@ -29,7 +29,7 @@ class _Urn(NamedTuple):
     scores: Any  # of the prior, or None where there is no proposal
 
 
-class HTMMSampler(Sampler):
+class HTMMSampler(SentenceSampler):
     def first_arrays(self) -> Arrays:
         return {"drawn": np.ones(self.text.num_steps, bool)}
 

@@ -21,7 +21,7 @@ from ...gibbs.counts import Counts
 from ...gibbs.emission import Emission, redraw_sentence, wide_part
 from ...gibbs.proposal import Proposal, offer_topic, settle
 from ...gibbs.scores import prior_score, prior_scores
-from ...gibbs.state import Sampler, State, UrnDraws
+from ...gibbs.state import SentenceSampler, State, UrnDraws
 from ...gibbs.text import Text
 
 
@@ -70,7 +70,7 @@ class _Chain(NamedTuple):
         )
 
 
-class SBTMSampler(Sampler):
+class SBTMSampler(SentenceSampler):
     def sweep(self, state: State, key: np.uint64) -> None:
         counts, priors = state.counts, state.priors
         if state.prepared.get("priors") is not priors:

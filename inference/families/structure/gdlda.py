@@ -13,10 +13,6 @@ from ...means.documents import count_by_document
 
 
 class GDLDASampler(Sampler):
-    @staticmethod
-    def rare_words(num_topics: int) -> None:
-        return None
-
     def sweep(self, state: State, key: np.uint64) -> None:
         counts, beta = state.counts, float(state.priors["beta"])
         # The last topic takes all that is left.

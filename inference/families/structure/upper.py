@@ -7,10 +7,6 @@ from ...gibbs.state import Sampler
 
 
 class UpperSampler(Sampler):
-    @staticmethod
-    def rare_words(num_topics: int) -> None:
-        return None
-
     def first_upper(self, topics: np.ndarray, priors: Priors) -> np.ndarray:
         """Each token draws the upper topic that most favours its topic. Ties take turns."""
         shares = priors["alpha"] / priors["alpha"].sum(1, keepdims=True)
