@@ -31,8 +31,8 @@ class ArraySpec(NamedTuple):
             isinstance(value, np.ndarray | np.generic)
             and np.issubdtype(value.dtype, self.dtype)
             and value.shape == self.shape(sizes or {})
-            and float(value.min(initial=0)) >= self.least
-            and float(value.max(initial=0)) <= self.most
+            and (not value.size or self.least <= float(value.min()))
+            and (not value.size or float(value.max()) <= self.most)
             and (not self.is_distribution or np.allclose(value.sum(-1), 1))
         )
 

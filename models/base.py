@@ -141,9 +141,11 @@ class Model(ABC):
         """The values that learning starts from, with room for `surplus` further topics."""
         found = {}
         for name in names:
-            first, shape = self._prior(name).first, np.add(self._prior_shape(name), surplus)
+            first, topics = self._prior(name).first, range(self._declared_topics)
+            axes = self._prior(name).axes(self).values()
+            shape = [len(labels) + surplus * (labels == topics) for labels in axes]
             value = first(self, self._declared_topics + surplus) if callable(first) else first
-            found[name] = np.full(shape.astype(int), value)
+            found[name] = np.full(shape, value, float)
         return found
 
 

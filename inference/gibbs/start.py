@@ -216,6 +216,7 @@ def _begin_pilot(
 
 def keep_pilot(shard: Shard, _: Counts) -> None:
     shard.sampler = shard.own_sampler
+    shard.place(shard.progress.topics)  # which gives it its own `first_arrays`
 
 
 def _end_pilot(shard: Shard, counts: Counts, named: int, keys: np.ndarray) -> None:

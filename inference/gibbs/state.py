@@ -107,7 +107,7 @@ class Sampler(ABC):
         return state.arrays
 
     def topical(self, state: State) -> np.ndarray | None:
-        """Which tokens have a topic. None if all do."""
+        """Which tokens have a topic, in a model of words. None if all do."""
         return None
 
     def factors(self, state: State) -> tuple[Factor, ...]:
@@ -124,7 +124,7 @@ class Sampler(ABC):
 
     def stepping(self, state: State) -> np.ndarray | None:
         """Which steps count in the transitions between topics. None if all do."""
-        return None
+        return self.topical(state)
 
     def trials(self, state: State) -> Mapping[str, tuple[int, int]]:
         """For each prior that is a probability, its successes and failures."""
