@@ -55,11 +55,9 @@ class Model(ABC):
             for name, value in vars(cls).items()
             if "prior" in getattr(value, "metadata", ())
         }
-        if "prior_names" not in vars(cls):
-            inherited = (
-                n for base in cls.__bases__[::-1] for n in getattr(base, "prior_names", ())
-            )
-            cls.prior_names = tuple(dict.fromkeys([*inherited, *cls._own_priors]))
+        inherited = (n for base in cls.__bases__[::-1] for n in getattr(base, "prior_names", ()))
+        listed = vars(cls).get("prior_names", inherited)
+        cls.prior_names = tuple(dict.fromkeys([*listed, *cls._own_priors]))
 
     def __post_init__(self) -> None:
         _settle_size(self)

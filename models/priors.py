@@ -39,7 +39,7 @@ class Prior:
         first: The value that learning starts from, or a function from the model and the number of
             topics to that value.
         axes: A function from the model to the labels along each of its axes.
-        largest: The largest value that is allowed.
+        largest: The largest value that is allowed. Under a `BetaPrior` it is at most 1.
         proportions: A function from the model to the Dirichlet prior of each row's proportions.
             By default they are uniform on the simplex.
         is_proportional: True if the data cannot inform its total, which then stays at the number
@@ -52,6 +52,10 @@ class Prior:
     largest: float = LARGEST_PRIOR
     proportions: Callable[[Any], np.ndarray | None] = lambda model: None
     is_proportional: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.hyperprior, BetaPrior):
+            object.__setattr__(self, "largest", min(self.largest, 1.0))
 
     def field(self, *, kw_only: bool = False, **changes: Any) -> Any:
         """A dataclass field that holds this prior, with any of its attributes changed."""
@@ -69,7 +73,7 @@ def _by_pair_of_topics(model: Any) -> Axes:
 MIXTURE = Prior(GammaPrior(1.0, 0.2), lambda model, size: 2 / size, by_topic)
 WORDS = Prior(GammaPrior(1.0, 10.0), 0.05)
 TRANSITIONS = Prior(GammaPrior(1.0, 0.2), lambda model, size: 1 / size, _by_pair_of_topics)
-REDRAW_RATE = Prior(BetaPrior(1.0, 1.0), 0.7, largest=1.0)
+REDRAW_RATE = Prior(BetaPrior(1.0, 1.0), 0.7)
 BACKOFF = Prior(GammaPrior(1.0, 0.05), 10.0)
 LINKS = Prior(GammaPrior(1.0, 0.2), 0.5, lambda model: {None: ("break", "link")})
 DISCOUNT = Prior(BetaPrior(1.0, 1.0), 0.5, largest=0.999999)

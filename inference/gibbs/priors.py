@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...common.errors import InputError
 from ...models.base import Model
 from ...models.priors import SMALLEST_PRIOR, BetaPrior, Priors
 from ...models.seeds import Seeds
@@ -38,6 +39,7 @@ def redrawn_priors(
     redrawn = dict(priors)
     value: float | np.ndarray
     for name in model.learned_priors:
+        _check_evidence(model, name, tally)
         if name == "beta":
             value = _draw_beta(model, priors[name], _word_terms(counts, seeds), rng)
         elif name in tally.trials:
@@ -48,6 +50,26 @@ def redrawn_priors(
             value = _draw_concentration(model, name, priors[name], tally.urns[name], rng)
         redrawn[name] = np.asarray(np.maximum(value, SMALLEST_PRIOR))
     return redrawn
+
+
+def _check_evidence(model: Model, name: str, tally: Tally) -> None:
+    """Each update reads one kind of term, and would silently leave any other out."""
+    kinds = {
+        "the topics' words": name == "beta",
+        "urns": name in tally.urns,
+        "trials": name in tally.trials,
+        "factors": any(name in factor.names for factor in tally.factors),
+    }
+    found, whose = [kind for kind in kinds if kinds[kind]], f"{type(model).__name__}'s {name}"
+    if len(found) != 1:
+        raise InputError(
+            f"To be learned, {whose} must appear in exactly one of its sampler's urns, trials and "
+            f"factors. It is in {' and '.join(found) or 'none'}."
+        )
+    is_rate = isinstance(model._prior(name).hyperprior, BetaPrior)
+    if not kinds["factors"] and is_rate != kinds["trials"]:
+        wanted = "GammaPrior" if is_rate else "BetaPrior"
+        raise InputError(f"To be learned from {found[0]}, {whose} needs a {wanted}.")
 
 
 def log_joint(model: Model, priors: Priors, counts: Counts, seeds: Seeds, tally: Tally) -> float:
