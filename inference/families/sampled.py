@@ -19,6 +19,7 @@ from ..gibbs.chain import Chain
 from ..gibbs.context import RunContext
 from ..gibbs.group import ShardGroup
 from ..gibbs.lda import LDASampler
+from ..gibbs.marked import WholeSampler
 from ..gibbs.shard import Shard
 from ..gibbs.state import Sampler
 from ..means.estimate import ChainEstimate, Learned, Position
@@ -44,9 +45,10 @@ class SampledFamily[M: Model](Family[M]):
 
     def check(self, corpus: Corpus, method: Method) -> None:
         super().check(corpus, method)
-        if self.whole_corpus_work and getattr(method, "shards", 1) > 1:
+        work = self.whole_corpus_work or (issubclass(self.sampler, WholeSampler) and "samples")
+        if work and getattr(method, "shards", 1) > 1:
             raise InputError(
-                f"{self.name} {self.whole_corpus_work} over the whole corpus, so it cannot be "
+                f"{self.name} {work} over the whole corpus, so it cannot be "
                 "split into shards. Leave out ",
                 TheOption("shards"),
                 ": its chains still run side by side.",

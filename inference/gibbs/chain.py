@@ -1,11 +1,14 @@
 """One chain: its priors and its averages, over a group of shards."""
 
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
+from ...common.errors import InputError, TheOption
 from ...models.priors import Priors
 from ..arrays import STEP_TOPICS
 from ..compiled.draws import Purpose, stream
@@ -71,6 +74,7 @@ class Chain:
         is_due = (self.sweeps + 1) % gap == 0
         learned = context.model.learned_priors if is_due else ()
         tallies = self.group.change(Shard.sweep, self.priors, self.group.keys(rng), learned)
+        self._check_alike([each.unknowns or {} for each in tallies])
         if unknowns := tallies[0].unknowns:
             self.priors = self.priors | unknowns
         if learned:
@@ -84,6 +88,7 @@ class Chain:
         arguments = self.priors, plan, self.averager.draws + 1, keep_assignments
         shards = self.group.read(Shard.draw, *arguments)
         (tallies, totals, assignments, _), summary = zip(*shards, strict=True), shards[0].summary
+        self._check_alike([each.summary.parameters | each.summary.traces for each in shards])
         evidence = counts, self._context.seeds, Tally.total(tallies)
         traces: dict[str, object] = {"log_joint": log_joint(model, self.priors, *evidence)}
         traces |= summary.traces
@@ -127,6 +132,17 @@ class Chain:
         self.group.restore(saved.shards)
         self._context.hand_out_response(self.group)
         self._recount()
+
+    def _check_alike(self, by_shard: Sequence[Mapping[str, Any]]) -> None:
+        """The first shard speaks for the corpus, so what it gives cannot be of its own steps."""
+        for name, value in by_shard[0].items():
+            if not all(np.array_equal(value, other[name]) for other in by_shard[1:]):
+                raise InputError(
+                    f"Each shard of {self._context.family.name} gives its own {name}, and they "
+                    "cannot be joined. Leave out ",
+                    TheOption("shards"),
+                    ".",
+                )
 
     def _starting_stream(self) -> np.random.Generator:
         return stream(self._seed, Purpose.START, self.number)
