@@ -19,6 +19,7 @@ from ..corpus.corpus import Corpus, check_order
 from ..corpus.response import Response
 from ..corpus.tokens import Tokens
 from ..models.base import Baseline, Model, order_needed_by
+from ..models.zoo import ZOO
 from .arrays import ArraySpec, Checks
 from .methods import Gibbs, Method
 from .warm_start import WarmStart
@@ -214,6 +215,8 @@ def register[F: type[BaseFamily]](
 
     def decorate(family: F) -> F:
         for model in models:
+            if ZOO.get(model.__name__, model) is not model:  # a file holds only the name
+                raise InputError(f"topiczoo has its own {model.__name__}. Rename this model.")
             _BY_MODEL[model] = family
             _BY_NAME[model.__name__] = Registration(model, family, {})
         for name, settings in (aliases or {}).items():

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...common.errors import InputError
 from ...corpus.tokens import Steps, Tokens
 from ...models.base import Model
 from ..compiled.draws import new_key
@@ -52,7 +53,7 @@ def from_declaration(
     from ...models.declaring import declaring
     from ...models.documents import Documents
     from ...models.exchangeability import check_exchangeable
-    from ...models.parts import WORDS, shared_sites
+    from ...models.parts import WORDS, is_latent, is_local, shared_sites
     from ...models.prior_draws import draw_sites
 
     num_words, use = estimate.topic_word.shape[1], "the checks simulate a sample of the documents"
@@ -62,6 +63,13 @@ def from_declaration(
     while True:
         with declaring():
             trace = draw_sites(model, data, int(new_key(rng)), jax.device_put(shared))
+        for name, site in trace.items():
+            # It would come from its prior, and the checks would judge a model that was not fitted.
+            if is_latent(site) and not is_local(site) and name not in shared:
+                raise InputError(
+                    f"The fit has no value for the site {name!r} of {model}. Its sampler's `read` "
+                    "must give one under that name."
+                )
         yield np.asarray(trace[WORDS]["value"])
 
 
