@@ -87,7 +87,7 @@ class Integrator:
         offsets = self._step_offsets
         found = np.zeros((offsets[-1], self._model.num_topics))
         total = len(self._rows) * (_SCOUT_STAGES + _MARGINAL_STAGES)
-        with declaring(), progress_bar(total, "ProposalTerms", "stages", progress) as bar:
+        with declaring(), progress_bar(total, "Reading", "stages", progress) as bar:
             for rows, walk in self._walks(topic_word, parameters, 0, bar.update):
                 steps = np.concatenate([np.arange(offsets[row], offsets[row + 1]) for row in rows])
                 found[steps] = walk.marginals(_MARGINAL_STAGES)[: len(steps)]
