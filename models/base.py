@@ -141,7 +141,7 @@ class Model(ABC):
         for name in names:
             first, topics = self._prior(name).first, range(self._declared_topics)
             axes = self._prior(name).axes(self).values()
-            shape = [len(labels) + surplus * (labels == topics) for labels in axes]
+            shape = [len(each) + surplus * np.array_equal(each, topics) for each in axes]
             value = first(self, self._declared_topics + surplus) if callable(first) else first
             found[name] = np.full(shape, value, float)
         return found

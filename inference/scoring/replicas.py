@@ -65,7 +65,7 @@ def from_declaration(
             trace = draw_sites(model, data, int(new_key(rng)), jax.device_put(shared))
         for name, site in trace.items():
             # It would come from its prior, and the checks would judge a model that was not fitted.
-            if is_latent(site) and not is_local(site) and name not in shared:
+            if is_latent(site) and not is_local(site) and name not in (*shared, WORDS):
                 raise InputError(
                     f"The fit has no value for the site {name!r} of {model}. Its sampler's `read` "
                     "must give one under that name."
