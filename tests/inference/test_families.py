@@ -11,9 +11,15 @@ from scipy.special import gammaln, softmax
 from support.outside_family import OneTopic
 from support.paths import ROOT
 from support.reference import corpus_of
+from topiczoo.inference import family
+from topiczoo.inference.arrays import ArraySpec
+from topiczoo.inference.families.core.family import MixtureFamily
 from topiczoo.inference.families.sampled import SampledFamily
 from topiczoo.inference.family import family_of, registered
+from topiczoo.inference.gibbs.factors import Known
+from topiczoo.inference.gibbs.state import DrawSummary, Sampler
 from topiczoo.models.base import Baseline
+from topiczoo.models.priors import KEEP_OR_REDRAW, BetaPrior, Prior
 
 
 def test_the_outside_sampler_matches_enumeration():
@@ -82,3 +88,95 @@ def test_shared_code_names_no_particular_model():
                 if package == "models" and module in particular and "families" not in file.parts:
                     found.add((file.name, module))
     assert found == {("em.py", "htmm")}  # EM is that model's own method
+
+
+class FlagSampler(Sampler):
+    """It moves nothing, and flags every other token as having no topic."""
+
+    def first_arrays(self):
+        return {"flag": np.arange(self.text.num_steps) % 2 == 0}
+
+    def topical(self, state):
+        return state.arrays["flag"]
+
+    def trials(self, state):
+        return {"rate": (1, 1)}
+
+    def sweep(self, state, key):
+        assert state.counts.lists is None
+
+
+@pytest.fixture
+def flagged(monkeypatch, texts, quick_fit):
+    """Fits a model of words whose sampler is a `FlagSampler` with these methods changed."""
+
+    @dataclass(frozen=True)
+    class Flagged(tz.LDA):
+        rate: float | None = Prior(BetaPrior(1, 1), 0.5).field()
+
+    class FlagFamily(MixtureFamily):
+        @property
+        def state_arrays(self):
+            return {"flag": ArraySpec(np.bool_, ("step",))}
+
+    def fit(size=2, rate=None, shards=1, **methods):
+        FlagFamily.sampler = type("Changed", (FlagSampler,), methods)
+        model, corpus = Flagged(size, rate=rate), tz.Corpus.from_texts(texts)
+        return quick_fit(model, corpus, chains=1, warmup=2, draws=2, shards=shards)
+
+    monkeypatch.setitem(family._BY_MODEL, Flagged, FlagFamily)
+    return fit
+
+
+def test_a_plain_sampler_gets_its_arrays_and_a_row_for_each_word(flagged):
+    estimate = flagged(100, shards=2).estimate
+    assert estimate.step_counts.sum() < estimate.position.arrays["flag"].sum()
+
+
+def test_one_shard_never_stands_for_the_corpus(flagged, monkeypatch, texts, quick_fit):
+    def read(self, state):
+        return DrawSummary({}, {"checksum": float(self.text.words @ np.arange(len(state.topics)))})
+
+    assert "checksum" in flagged(read=read).estimate.traces
+    with pytest.raises(tz.InputError, match="gives its own checksum"):
+        flagged(read=read, shards=2)
+    monkeypatch.setattr(type(family_of(OneTopic(2))), "whole_corpus_work", None)
+    with pytest.raises(tz.InputError, match="cannot be split into shards"):
+        quick_fit(OneTopic(2), tz.Corpus.from_texts(texts), shards=2)
+
+
+@pytest.mark.parametrize(
+    ("methods", "message"),
+    [
+        ({"rate": 5}, "must lie between"),
+        ({"trials": lambda *_: {}}, "It is in none"),
+        ({"factors": lambda *_: (Known(0.0, ("beta",)),)}, "words and factors"),
+        ({"trials": lambda *_: {"alpha": (1, 1)}, "urns": lambda *_: {}}, "needs a BetaPrior"),
+    ],
+)
+def test_a_prior_is_never_learned_from_part_of_its_evidence(flagged, methods, message):
+    with pytest.raises(tz.InputError, match=message):
+        flagged(**methods)
+
+
+def test_the_checks_never_draw_a_shared_site_from_its_prior(texts, quick_fit):
+    corpus = tz.Corpus.from_texts(texts)
+    estimate = quick_fit(OneTopic(2), corpus, chains=1, warmup=0, draws=1).estimate
+    del estimate.parameters["shares"]
+    with pytest.raises(tz.InputError, match="no value for the site 'shares'"):
+        next(family_of(OneTopic(2)).replicas(estimate, corpus.tokens, np.random.default_rng(0)))
+
+
+def test_specs_priors_and_names_of_ones_own():
+    @dataclass(frozen=True)
+    class Listed(tz.HTMM):
+        zeta: float | None = KEEP_OR_REDRAW.field()
+        prior_names = ("alpha",)
+
+    first = Listed(2)._first_priors(Listed.prior_names, surplus=3)
+    assert {name: value.shape for name, value in first.items()} == {"alpha": (5,), "zeta": (2,)}
+    spec = ArraySpec(np.int64, (2,), least=1)
+    assert spec.describes(np.array([1, 2]))
+    assert not spec.describes(np.array([0, 2]))
+    with pytest.raises(tz.InputError, match="has its own LDA"):
+        family.register(type("LDA", (tz.LDA,), {}))(MixtureFamily)
