@@ -55,11 +55,9 @@ class Model(ABC):
             for name, value in vars(cls).items()
             if "prior" in getattr(value, "metadata", ())
         }
-        if "prior_names" not in vars(cls):
-            inherited = (
-                n for base in cls.__bases__[::-1] for n in getattr(base, "prior_names", ())
-            )
-            cls.prior_names = tuple(dict.fromkeys([*inherited, *cls._own_priors]))
+        inherited = (n for base in cls.__bases__[::-1] for n in getattr(base, "prior_names", ()))
+        listed = vars(cls).get("prior_names", inherited)
+        cls.prior_names = tuple(dict.fromkeys([*listed, *cls._own_priors]))
 
     def __post_init__(self) -> None:
         _settle_size(self)
@@ -141,9 +139,11 @@ class Model(ABC):
         """The values that learning starts from, with room for `surplus` further topics."""
         found = {}
         for name in names:
-            first, shape = self._prior(name).first, np.add(self._prior_shape(name), surplus)
+            first, topics = self._prior(name).first, range(self._declared_topics)
+            axes = self._prior(name).axes(self).values()
+            shape = [len(each) + surplus * np.array_equal(each, topics) for each in axes]
             value = first(self, self._declared_topics + surplus) if callable(first) else first
-            found[name] = np.full(shape.astype(int), value)
+            found[name] = np.full(shape, value, float)
         return found
 
 

@@ -77,8 +77,11 @@ class Sampler(ABC):
 
     @staticmethod
     def rare_words(num_topics: int) -> int | None:
-        """The most tokens of a word that is quicker as a list than as a row. None for no lists."""
-        return num_topics // 8 if num_topics >= PROPOSALS_FROM else None
+        """The most tokens of a word that is quicker as a list than as a row. None for no lists.
+
+        With lists, `counts.word_topic` is no longer indexed by word.
+        """
+        return None
 
     @abstractmethod
     def sweep(self, state: State, key: np.uint64) -> Priors | None:
@@ -104,7 +107,7 @@ class Sampler(ABC):
         return state.arrays
 
     def topical(self, state: State) -> np.ndarray | None:
-        """Which tokens have a topic. None if all do."""
+        """Which tokens have a topic, in a model of words. None if all do."""
         return None
 
     def factors(self, state: State) -> tuple[Factor, ...]:
@@ -121,7 +124,7 @@ class Sampler(ABC):
 
     def stepping(self, state: State) -> np.ndarray | None:
         """Which steps count in the transitions between topics. None if all do."""
-        return None
+        return self.topical(state)
 
     def trials(self, state: State) -> Mapping[str, tuple[int, int]]:
         """For each prior that is a probability, its successes and failures."""
@@ -145,3 +148,11 @@ class Sampler(ABC):
         theta += alpha
         theta *= 1 / theta.sum(1, keepdims=True)
         return theta
+
+
+class SentenceSampler(Sampler):
+    """Its kernel reads the lists, and with them takes the Metropolis-Hastings step."""
+
+    @staticmethod
+    def rare_words(num_topics: int) -> int | None:
+        return num_topics // 8 if num_topics >= PROPOSALS_FROM else None
