@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+import sys
+import uuid
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +22,7 @@ from ..inference.methods import Gibbs, Method
 from ..inference.results.fit import Fit
 from ..inference.workers import Tick, progress_bar, run_jobs
 from ..models.base import Model
+from ..models.zoo import is_built_in
 from .checkpoint import Checkpoint
 from .heldout import Scorer
 
@@ -75,14 +79,17 @@ def cross_validate(
 
     @cache
     def model_name(position: int) -> Any:
-        """A variant keeps its name while its author edits it, so what it does counts too."""
-        if response := family_of(model := candidates[position].model).prepared(corpus)[1]:
-            return _chosen(model), _digest([response.kind, response.values.tolist()])
-        if is_registered(model):
-            return _chosen(model)
+        """A user's model keeps its name while its author edits it, so what it does counts too."""
+        family = family_of(model := candidates[position].model)
+        name: tuple[Any, ...] = (_chosen(model),)
+        if response := family.prepared(corpus)[1]:
+            name += (_digest([response.kind, response.values.tolist()]),)
+        if is_built_in(model):
+            return name if response else name[0]
         from ..models.convention import check_declaration
 
-        return _chosen(model), model.unit, check_declaration(model, len(corpus.vocabulary))
+        name += model.unit, check_declaration(model, len(corpus.vocabulary))
+        return (*name, _source_of(type(family))) if is_registered(model) else name
 
     def keys(candidate: Candidate, fold: int) -> list[str]:
         """All that a result depends on, so that no other run's result can stand in for it."""
@@ -128,6 +135,12 @@ def whole_fit(*arguments: Any, **options: Any) -> Fit:
     if not result.finished:
         raise KeyboardInterrupt
     return result
+
+
+def _source_of(family: type) -> str:
+    """A digest of its module. In a notebook there is no file, so no result is taken up again."""
+    file = getattr(sys.modules[family.__module__], "__file__", None)
+    return _digest(Path(file).read_text("utf-8")) if file else uuid.uuid4().hex
 
 
 def _chosen(settings: Any) -> Any:

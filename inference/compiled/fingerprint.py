@@ -7,6 +7,7 @@ inlined helper or a constant elsewhere. This follows the names that the kernel u
 import hashlib
 import inspect
 from collections.abc import Callable, Iterator
+from enum import EnumType
 from functools import cache
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -17,11 +18,15 @@ from numba import config
 
 # Their versions are part of every key already.
 _LIBRARIES = ("builtins", "math", "numba", "numpy")
+# The vector instructions and the compiler's options are this folder's. They are read at import,
+# so that a later edit is not taken for the code that is running.
+_SOURCES = (file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+_FOUNDATION = hashlib.sha256(b"".join([repr(config.BOUNDSCHECK).encode(), *_SOURCES])).digest()
 
 
 @cache
 def fingerprint(function: Callable[..., Any]) -> str:
-    digest = hashlib.sha256(_foundation())
+    digest = hashlib.sha256(_FOUNDATION)
     for part in _parts(function, set()):
         digest.update(f"{part}\0".encode())
     return digest.hexdigest()
@@ -31,13 +36,6 @@ def field_names(kind: Any) -> list[Any]:
     """Of the named tuples in a Numba type. Its own name has only their types."""
     members = getattr(kind, "types", kind if isinstance(kind, tuple) else ())
     return [getattr(kind, "fields", None), *map(field_names, members)]
-
-
-@cache
-def _foundation() -> bytes:
-    """The vector instructions and the compiler's options are this folder's."""
-    sources = (file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
-    return hashlib.sha256(b"".join([repr(config.BOUNDSCHECK).encode(), *sources])).digest()
 
 
 def _parts(function: Any, seen: set[Any]) -> Iterator[Any]:
@@ -64,9 +62,16 @@ def _value_parts(value: Any, names: list[str], seen: set[Any]) -> Iterator[Any]:
         yield from () if value.py_func in seen else _parts(value.py_func, seen)
     elif isinstance(value, ModuleType):
         yield value.__name__
-        if value not in seen and value.__name__.partition(".")[0] not in _LIBRARIES:
+        if (value, *names) not in seen and value.__name__.partition(".")[0] not in _LIBRARIES:
+            seen.add((value, *names))
             for name in (name for name in names if name in vars(value)):
-                yield from _value_parts(vars(value)[name], [], seen)
+                yield from _value_parts(vars(value)[name], names, seen)
+    elif isinstance(value, tuple):
+        yield type(value).__name__, getattr(value, "_fields", len(value))
+        for member in value:
+            yield from _value_parts(member, names, seen)
+    elif isinstance(value, EnumType):
+        yield repr(dict(value.__members__))
     elif isinstance(value, type):
         yield (
             value.__qualname__,

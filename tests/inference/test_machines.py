@@ -18,7 +18,8 @@ from support.paths import ROOT
 from topiczoo.common import release
 from topiczoo.corpus import free_memory
 from topiczoo.corpus.limits import check_free_memory
-from topiczoo.inference.compiled.jit import kernel
+from topiczoo.inference.compiled.fingerprint import fingerprint
+from topiczoo.inference.compiled.jit import inlined, kernel
 from topiczoo.reporting.plots import canvas
 
 GB = 10**9
@@ -164,3 +165,14 @@ def test_plots_past_their_limits_are_refused(planted, quick_fit, monkeypatch):
     ]:
         with pytest.raises(tz.InputError, match=f"{message}.* past the limit"):
             call()
+
+
+def test_a_kernels_name_in_the_cache_follows_all_that_it_uses():
+    def fingerprint_with(size, rate, padding=""):
+        names = {"inlined": inlined, "SIZES": (np.append(np.zeros(5000), [size] * 9 + [0] * 9),)}
+        source = f"@inlined\ndef helper(): return {rate} * SIZES[0]\n{padding}def run(): helper()"
+        exec(source, names)
+        return fingerprint(names["run"])
+
+    assert fingerprint_with(1, 2) == fingerprint_with(1, 2, padding="unused = 3\n")
+    assert len({fingerprint_with(1, 2), fingerprint_with(1, 3), fingerprint_with(4, 2)}) == 3
