@@ -33,8 +33,7 @@ def checked_destination(path: PathLike, kind: FileKind | None = None) -> Path:
     path = Path(path).expanduser()
     if path.exists() and not path.is_file():
         raise IsADirectoryError(f"{str(path)!r} is a folder or a device. Give a file name.")
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {str(path.parent)!r} to write in. Make it.")
+    check_parent(path)
     if not all(os.access(each, os.W_OK) for each in (path, path.parent) if each.exists()):
         raise PermissionError(f"Cannot write {str(path)!r}. Choose another place.")
     _check_not_an_input(path)
@@ -43,6 +42,11 @@ def checked_destination(path: PathLike, kind: FileKind | None = None) -> Path:
             f"{str(path)!r} is not {kind.name}, so it will not be overwritten. Choose another name."
         )
     return path
+
+
+def check_parent(path: Path) -> None:
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {str(path.parent)!r} to write in. Make it.")
 
 
 def _check_not_an_input(path: Path) -> None:

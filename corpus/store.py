@@ -17,7 +17,7 @@ import pandas as pd
 
 from ..common.checks import check_integer, listing
 from ..common.errors import FileWarning, InputError, Option, warn
-from ..common.files import PathLike
+from ..common.files import PathLike, check_parent
 from .corpus import Corpus
 from .encoding import document_frequencies, translate
 from .forms import Forms
@@ -63,8 +63,7 @@ def save_corpus(
         check_integer("min_df", min_df)
     if folder.exists():
         raise FileExistsError(f"{str(folder)!r} is in use. Name a new folder.")
-    if not folder.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {str(folder.parent)!r} to write in. Make it.")
+    check_parent(folder)
     parts: Any = corpus
     if not isinstance(corpus, Iterable) or isinstance(corpus, str | dict | pd.DataFrame):
         parts = [corpus]

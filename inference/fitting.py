@@ -106,6 +106,7 @@ def fit(
         warm_started=init is not None,
         chains=(),
         response=response,
+        has_order=corpus.has_order,
         sketch=corpus._traits.sketch,
     )
     if unknown := blank.unknown_seed_words:

@@ -1,5 +1,6 @@
 """Independent jobs on a cluster. Dask itself runs a dead worker's jobs again."""
 
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -22,22 +23,15 @@ def results_of[Job, Result](
                 raise keep_dying(error) from error
 
 
-class _Sealed:
-    """Dask would search a tuple for tasks, and rebuild a dataclass."""
-
-    def __init__(self, content: Any) -> None:
-        self.content = content
-
-
 def _attempt(
     client: Any, work: Callable[..., Any], shared: Any, jobs: dict[int, Any]
 ) -> Iterator[tuple[int, Any]]:
     from distributed import as_completed
 
     link.threads_by_worker(client)
-    common = client.scatter(_Sealed(shared), hash=False)
+    common = client.scatter(link.packed(shared), hash=False)
     futures = {
-        link.submitted(client, _run, release(), work, common, _Sealed(job)): number
+        link.submitted(client, _run, release(), work, common, link.packed(job)): number
         for number, job in jobs.items()
     }
     try:
@@ -47,6 +41,6 @@ def _attempt(
         link.cancel(client, list(futures))
 
 
-def _run(clients_release: str, work: Callable[..., Any], shared: _Sealed, job: _Sealed) -> Any:
+def _run(clients_release: str, work: Callable[..., Any], shared: bytes, job: bytes) -> Any:
     link.check_own_release(clients_release)
-    return work(shared.content, job.content)
+    return work(pickle.loads(shared), pickle.loads(job))

@@ -1,7 +1,6 @@
 """Talking to a Dask cluster so that a dead worker raises `WorkerLost`, and never hangs a run."""
 
 import asyncio
-import pickle
 import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
@@ -108,7 +107,9 @@ def cancel(client: Client, futures: list[Any]) -> None:
 
 def packed(value: Any) -> bytes:
     """Dask would search a tuple for tasks, and share an array with a worker in this process."""
-    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    from distributed.protocol.pickle import dumps  # which also takes a notebook's classes
+
+    return dumps(value)
 
 
 def sent(client: Client, message: bytes, worker: str) -> Any:

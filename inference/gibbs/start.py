@@ -41,7 +41,7 @@ _MOST_TOPICS_TO_MERGE = 99  # past this, the surplus costs time and memory, and 
 
 def starting_sweeps(context: RunContext, init: WarmStart | None) -> int:
     if init:
-        return _WARM_SWEEPS
+        return 0  # its few sweeps are one step, with no progress to show
     model, (surplus, *stages) = context.model, _surpluses(context)
     is_seeded = bool(model.seed_words)
     pilots = (is_seeded or context.family.needs_pilot) + (is_seeded and model.unit != "word")
@@ -62,7 +62,7 @@ def start(
     model, priors = context.model, starting_priors(context.model, init)
     context.hand_out_response(group)
     if init:
-        _warm(context, group, rng, tick, init, priors)
+        group.read(_settle, context.family, init.topic_word, priors, group.keys(rng))
     elif not (context.family.needs_pilot or model.seed_words):
         group.read(_scatter, context.family, model.num_topics, group.keys(rng))
     else:
@@ -91,7 +91,8 @@ def first_topics(
     """A topic for each token, as the setting's LDA finds them, whatever the shards' own model."""
     group.read(_begin_pilot, context.family, context.model.num_topics, group.keys(rng))
     if init:
-        _warm(context, group, rng, tick, init, starting_priors(context.model))
+        priors = starting_priors(context.model)
+        group.read(_settle, context.family, init.topic_word, priors, group.keys(rng))
     else:
         _pilot(context, group, rng, tick)
 
@@ -115,19 +116,6 @@ def rough_topic_counts(
     counts = np.zeros((model.num_topics, len(corpus.vocabulary)))
     np.add.at(counts, (shard.progress.topics, corpus.tokens.words), 1.0)
     return counts
-
-
-def _warm(
-    context: RunContext,
-    group: ShardGroup,
-    rng: np.random.Generator,
-    tick: Tick,
-    init: WarmStart,
-    priors: Priors,
-) -> None:
-    group.read(_settle, context.family, init.topic_word, priors, group.keys(rng))
-    for _ in range(_WARM_SWEEPS):
-        tick()
 
 
 def _surpluses(context: RunContext) -> list[int]:

@@ -79,6 +79,7 @@ class Fit(Fitted):
     chains: tuple[ChainEstimate, ...]
     response: Response | None = None  # the training documents' times or labels
     sketch: Sketch | None = None  # of the training documents, to notice their near copies
+    has_order: bool = True  # False if the training corpus was bags of words
     period_words: np.ndarray | None = None  # (words, periods) for dating new documents
 
     distinctive_words = by_word.distinctive_words
@@ -225,8 +226,7 @@ class Fit(Fitted):
             >>> fit.transitions()
         """
         if document is None:
-            has_steps = np.diff(self.step_offsets).max() > 1 and not self.model.needs_order
-            if has_steps and not self.estimate.step_counts.any():
+            if not self.has_order:
                 raise InputError(
                     "No word follows another in bags of words, so there are no transitions to "
                     "count. Build the corpus from the texts."

@@ -5,6 +5,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...common.checks import listing
 from ...common.errors import InputError
 from ...common.files import PathLike
@@ -114,6 +116,12 @@ def _model(description: dict[str, Any], given: Any, path: Path) -> Any:
     return rebuilt(kind, description)
 
 
+def _shows_order(content: dict[str, Any], model: Model) -> bool:
+    """Older formats do not say. In bags of words, no step was counted as following another."""
+    has_steps = np.diff(content["step_offsets"]).max() > 1
+    return bool(model.needs_order or not has_steps or content["chain0"]["step_counts"].any())
+
+
 def _fit(header: dict[str, Any], shared: dict[str, Any], family: Family) -> Fit:
     content, method = header["content"], header["method"]
     method = rebuilt(METHODS[method["class"].lower()], method)
@@ -122,6 +130,7 @@ def _fit(header: dict[str, Any], shared: dict[str, Any], family: Family) -> Fit:
         response=response and Response(**response | {"classes": decoded(header["classes"])}),
         sketch=content.get("sketch") and Sketch(**content["sketch"]),  # from format 6
         period_words=content.get("period_words"),  # formats 1 to 5 have none
+        has_order=content.get("has_order", _shows_order(content, shared["model"])),
         method=method,
         chains=tuple(_chain(content[f"chain{number}"], family) for number in range(method.chains)),
         **shared,

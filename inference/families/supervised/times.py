@@ -22,6 +22,7 @@ class _TimeSampler(WholeSampler, MixtureSampler):
     def sweep(self, state: State, key: np.uint64) -> None:
         dates = Dates.of(state.counts, self._terms(state), self._times(state)[1])
         self.sweep_under(Mixture.of(state.counts, state.priors)._replace(dates=dates), state, key)
+        state.prepared.pop("psi", None)
 
     def factors(self, state: State) -> tuple[Factor, ...]:
         by_topic = self._terms(state) * self._sums(state, self._times(state)[1])
@@ -32,6 +33,12 @@ class _TimeSampler(WholeSampler, MixtureSampler):
         return found._replace(parameters=found.parameters | {"psi": self._psi(state)})
 
     def _psi(self, state: State) -> np.ndarray:
+        """Worked out once for the topics as they stand. A sweep or a new array outdates it."""
+        if state.prepared.get("psi", (None,))[0] is not state.topics:
+            state.prepared["psi"] = state.topics, self._fitted_psi(state)
+        return state.prepared["psi"][1]
+
+    def _fitted_psi(self, state: State) -> np.ndarray:
         """By moments. One uniform token gives an empty topic a Beta too."""
         if self.model.psi is not None:
             return np.full((self.model.num_topics, 2), self.model.psi)
