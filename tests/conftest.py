@@ -18,6 +18,9 @@ PLANTED = {
 
 def pytest_addoption(parser):
     parser.addoption("--all-mutants", action="store_true", help="not only those that are due")
+    parser.addoption(
+        "--whole-notebooks", action="store_true", help="with all their text and sweeps"
+    )
 
 
 @cache

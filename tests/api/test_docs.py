@@ -5,7 +5,6 @@ import inspect
 import re
 import shlex
 import warnings
-from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,12 +16,11 @@ from distributed import Client
 from support.clusters import local_cluster
 from support.paths import ROOT
 from support.public import public_objects
+from support.short_runs import shortened
 from topiczoo.cli import app, steps
 from topiczoo.inference import fitting
-from topiczoo.inference.methods import resolve_method
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-MOST = {"chains": 2, "warmup": 5, "draws": 10, "steps": 40, "max_sweeps": 60, "shards": 3}
 
 
 def blocks(page, language):
@@ -42,18 +40,6 @@ def addresses(preprocess=None, whole=tz.datasets.state_of_the_union):
     )
     return tz.Corpus.from_texts(
         [text[:3000] for text in rows.texts], rows.ids, metadata, preprocess
-    )
-
-
-def shortened(method, options):
-    method = resolve_method(method, options)
-    return replace(
-        method,
-        **{
-            n: min(getattr(method, n) or most, most)
-            for n, most in MOST.items()
-            if hasattr(method, n)
-        },
     )
 
 

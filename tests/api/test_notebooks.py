@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.paths import ROOT
+from support.paths import ROOT, TESTS
 
 FOLDER = ROOT / "notebooks"
 NAMES = [
@@ -16,6 +16,15 @@ NAMES = [
     "7-through-time",
     "8-classification",
 ]
+SHORT = f"""
+import sys, warnings
+sys.path.append({str(TESTS)!r})
+import topiczoo
+from support.short_runs import first_pages, shortened
+from topiczoo.inference import fitting
+fitting.resolve_method, topiczoo.datasets.state_of_the_union = shortened, first_pages
+warnings.simplefilter("ignore", topiczoo.TopiczooWarning)
+"""
 
 
 def pictures(notebook):
@@ -31,10 +40,12 @@ def test_it_is_committed_with_its_pictures(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
-def test_it_runs_and_draws_as_many_pictures(name, tmp_path):
+def test_it_runs_and_draws_as_many_pictures(name, tmp_path, request):
     import nbclient
     import nbformat
 
     notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
     committed = pictures(notebook)
+    if not request.config.getoption("--whole-notebooks"):
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(SHORT))
     assert pictures(nbclient.execute(notebook, cwd=tmp_path)) == committed
