@@ -56,6 +56,13 @@ def calibrated(fit: "Fit", corpus: Corpus, workers: int, progress: bool = False)
     fits = [
         _fit_trust(each, lengths, shares, truth[held], bool(response.classes)) for each in by_reach
     ]
+    if response.classes:
+        # The fit's own chains may sit in a worse mode than the fresh ones found. It then does worse
+        # on documents that it has seen than they do on new ones, and that is what to go by.
+        given = fit.model, list(fit.chains), response, support
+        own = scores(*given, None, corpus.tokens.take(held), fit.seed, workers, False)
+        seen = _fit_trust(own, lengths, shares, truth[held], True)
+        fits = [max(fits[0], seen, key=lambda each: each[1])]
     best = int(np.argmin([loss for _, loss in fits]))
     return replace(
         fit,
