@@ -49,19 +49,23 @@ def coherence(
             )
     tokens = align(corpus, fit.vocabulary, fit.preprocess).tokens
     top = pd.Index(fit.vocabulary).get_indexer(fit.top_words(n).to_numpy().ravel())
+    scores, missing = npmi(tokens, top.reshape(fit.num_topics, -1), window)
+    result = pd.Series(np.where(is_minor(fit), np.nan, scores), fit._topics(), name="npmi")
+    result.attrs["missing"] = [fit.vocabulary[word] for word in missing]
+    return result
+
+
+def npmi(tokens: Tokens, top: np.ndarray, window: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """The score of each row of words, and the words that the text lacks."""
     words, columns = np.unique(top, return_inverse=True)
     together = _shared_windows(tokens, words, window or len(tokens.words) + 1)
-    columns = columns.reshape(fit.num_topics, -1)
-    pairs = np.triu_indices(columns.shape[1], min(1, columns.shape[1] - 1))
-    first, second = (columns[:, each].ravel() for each in pairs)
+    pairs = np.triu_indices(top.shape[1], min(1, top.shape[1] - 1))
+    first, second = (columns.reshape(top.shape)[:, each].ravel() for each in pairs)
     alone, both = together.diagonal(), together[first, second]
     with np.errstate(divide="ignore", invalid="ignore"):
-        npmi = np.log(both / (alone[first] * alone[second])) / -np.log(both)
-    npmi = np.select([both == 0, both == 1], [-1.0, 1.0], npmi)
-    scores = np.where(is_minor(fit), np.nan, npmi.reshape(len(columns), -1).mean(1))
-    result = pd.Series(scores, fit._topics(), name="npmi")
-    result.attrs["missing"] = [fit.vocabulary[word] for word in words[alone == 0]]
-    return result
+        by_pair = np.log(both / (alone[first] * alone[second])) / -np.log(both)
+    by_pair = np.select([both == 0, both == 1], [-1.0, 1.0], by_pair)
+    return by_pair.reshape(len(top), -1).mean(1), words[alone == 0]
 
 
 def usual_coherence(fit: Fit | BaselineFit, corpus: Corpus) -> pd.Series:

@@ -8,7 +8,7 @@ import numpy as np
 
 LARGEST = 1e30  # within single precision, with room for a sum over topics
 
-Sizes = Mapping[str, int]  # of the named axes: "topic", "word", "document" and "step"
+Sizes = Mapping[str, int]  # of the named axes: "topic", "word", "document", "step", "token"
 Checks = Iterator[tuple[str, Any]]  # what is checked, and whether it is sound
 
 

@@ -205,19 +205,20 @@ class Registration(NamedTuple):
     settings: Mapping[str, Any]  # that its name stands for
 
 
-_BY_MODEL: dict[type, type[BaseFamily]] = {}
+_BY_MODEL: dict[tuple[type, bool], type[BaseFamily]] = {}  # and whether any part is switched on
 _BY_NAME: dict[str, Registration] = {}
 _LOADING = threading.RLock()
 
 
 def register[F: type[BaseFamily]](
-    *models: type, aliases: Mapping[str, Mapping[str, Any]] | None = None
+    *models: type, aliases: Mapping[str, Mapping[str, Any]] | None = None, extended: bool = False
 ) -> Callable[[F], F]:
     """Make the decorated class the family of these models, and of no subclass of them.
 
     Args:
         models: Their classes. Saved fits and the commands know each by its name.
         aliases: Further names for the first model, each with the settings that it stands for.
+        extended: Take only those of the models in which a further source of words is switched on.
 
     Returns:
         A decorator for the family's class.
@@ -227,8 +228,9 @@ def register[F: type[BaseFamily]](
         for model in models:
             if ZOO.get(model.__name__, model) is not model:  # a file holds only the name
                 raise InputError(f"topiczoo has its own {model.__name__}. Rename this model.")
-            _BY_MODEL[model] = family
-            _BY_NAME[model.__name__] = Registration(model, family, {})
+            _BY_MODEL[model, extended] = family
+            if not extended:
+                _BY_NAME[model.__name__] = Registration(model, family, {})
         for name, settings in (aliases or {}).items():
             _BY_NAME[name] = Registration(models[0], family, settings)
         return family
@@ -238,15 +240,20 @@ def register[F: type[BaseFamily]](
 
 def family_of(model: Model | Baseline) -> Any:
     """By exact type, since a subclass may declare another story. Any other model is a variant."""
-    _load_families()
-    if type(model) not in _BY_MODEL and not isinstance(model, Model):
+    if is_registered(model):
+        return _BY_MODEL[_key(model)](model)
+    if not isinstance(model, Model):
         raise InputError(f"No family is registered for {type(model).__name__}.")
-    return _BY_MODEL.get(type(model), _BY_MODEL[Model])(model)
+    return _BY_MODEL[Model, False](model)
 
 
 def is_registered(model: Model | Baseline) -> bool:
     _load_families()
-    return type(model) in _BY_MODEL
+    return _key(model) in _BY_MODEL
+
+
+def _key(model: Model | Baseline) -> tuple[type, bool]:
+    return type(model), bool(getattr(model, "_switched_on", ()))
 
 
 def registered() -> dict[str, Registration]:

@@ -39,6 +39,7 @@ def _least_bytes(
     family, size, draws = family_of(model), model.num_topics or 1, getattr(method, "draws", 1)
     steps = int(corpus.tokens.step_offsets(model.unit)[-1])
     sizes = {"topic": size, "word": len(corpus.vocabulary), "document": len(corpus), "step": steps}
+    sizes["token"] = corpus.num_tokens
     snapshots = min(draws, Plan.of(model, corpus).most_snapshots // 2)
     specs = [*MEANS.values(), *family.parameter_arrays(response).values()]
     chain = sum(spec.num_bytes(sizes) for spec in specs) + 2 * snapshots * size * len(corpus)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from ..common.checks import check_choice, check_integer
-from ..common.errors import InputError
+from ..common.errors import InputError, Option
 from .priors import STANDARD_PRIORS, Prior, Priors, checked_prior
 from .seeds import checked_seed_words
 
@@ -65,6 +65,7 @@ class Model(ABC):
 
     def _check_settings(self) -> None:
         check_choice("A model's unit", self.unit, ("sentence", "word"))
+        self._drop_idle_priors()
         for name in self.prior_names:
             largest = self._prior(name).largest
             if not hasattr(self, name):
@@ -77,6 +78,20 @@ class Model(ABC):
             object.__setattr__(self, "seed_words", seed_words)
         if self.seed_strength is not None:
             check_integer("seed_strength", self.seed_strength)
+
+    def _drop_idle_priors(self) -> None:
+        names = type(self).prior_names
+        idle = [name for name in names if self._prior(name).needs not in (None, *self._switched_on)]
+        for name in (name for name in idle if getattr(self, name) is not None):
+            needs = Option(str(self._prior(name).needs), True)
+            raise InputError(Option(name), " has no use without ", needs, ".")
+        if idle:
+            object.__setattr__(self, "prior_names", tuple(n for n in names if n not in idle))
+
+    @property
+    def _switched_on(self) -> frozenset[str]:
+        """The names of the settings that add a part to its story, and are True."""
+        return frozenset()
 
     def __repr__(self) -> str:
         return _written_out(self)

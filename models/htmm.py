@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from . import priors
-from .base import Model
+from .sourced import SourcedModel
 from .transitions import KeepOrRedraw
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class HTMM(Model):
+class HTMM(SourcedModel):
     """Each sentence keeps the last topic or redraws it (Gruber, Rosen-Zvi and Weiss 2007).
 
     Attributes:
@@ -23,6 +23,12 @@ class HTMM(Model):
         beta: Concentration of each topic's words.
         epsilon: The probability of a redraw; at 1 there is no chain. A prior left as None is
             learned.
+        background: Let a word come from one distribution that all documents share.
+        repeats: Let a word repeat an earlier word of its document.
+        background_rate: The probability that a word that is no repeat comes from the background.
+        background_beta: Concentration of the background's words.
+        repeat_rate: The probability of a repeat, far into a document.
+        repeat_delay: The number of tokens after which a repeat has half that probability.
         seed_words: Names for the first topics, each with the words to build it around. See `Model`.
         seed_strength: The count that the prior adds for each seed word.
 

@@ -44,6 +44,7 @@ class Prior:
             By default they are uniform on the simplex.
         is_proportional: True if the data cannot inform its total, which then stays at the number
             of topics.
+        needs: The name of a setting, if the model has this prior only when that is True.
     """
 
     hyperprior: GammaPrior | BetaPrior
@@ -52,6 +53,7 @@ class Prior:
     largest: float = LARGEST_PRIOR
     proportions: Callable[[Any], np.ndarray | None] = lambda model: None
     is_proportional: bool = False
+    needs: str | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.hyperprior, BetaPrior):

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from .markov_model import MarkovModel
+from .sourced import SourcedModel
 
 
 @dataclass(frozen=True)
-class SBTM(MarkovModel):
+class SBTM(MarkovModel, SourcedModel):
     """One topic a sentence, in a Markov chain that is each document's own (Sari 2014).
 
     Attributes:
@@ -16,6 +17,12 @@ class SBTM(MarkovModel):
         beta: Concentration of each topic's words.
         gamma: Concentration of each document's transition rows: a number, or a topic by topic
             matrix. A prior left as None is learned.
+        background: Let a word come from one distribution that all documents share.
+        repeats: Let a word repeat an earlier word of its document.
+        background_rate: The probability that a word that is no repeat comes from the background.
+        background_beta: Concentration of the background's words.
+        repeat_rate: The probability of a repeat, far into a document.
+        repeat_delay: The number of tokens after which a repeat has half that probability.
         seed_words: Names for the first topics, each with the words to build it around. See `Model`.
         seed_strength: The count that the prior adds for each seed word.
 

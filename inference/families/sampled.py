@@ -91,6 +91,11 @@ class SampledFamily[M: Model](Family[M]):
         """Once each step has a topic, fill in the `state_arrays`, and give the first priors."""
         return priors
 
+    @property
+    def redrawn_names(self) -> tuple[str, ...]:
+        """What a chain redraws from its shards' tallies."""
+        return self.model.learned_priors
+
     def sweeps_per_update(self, priors: Priors, num_tokens: int) -> int:
         """Between redraws of the priors. More, if those would cost much beside the topics."""
         cells = max(priors[name].size for name in self.model.prior_names)

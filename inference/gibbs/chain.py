@@ -47,6 +47,7 @@ class Saved:
         specs = context.family.state_arrays
         for first, end in pairwise(bounds):
             runs = {"document": slice(first, end), "step": slice(*step_offsets[[first, end]])}
+            runs["token"] = slice(*context.corpus.tokens.document_token_offsets[[first, end]])
             own = {name: spec.part(arrays[name], runs) for name, spec in specs.items()}
             means = DocumentMeans.part_of(estimate, runs["document"], runs["step"])
             shards.append(Progress(STEP_TOPICS.part(topics, runs), own, means))
@@ -72,14 +73,17 @@ class Chain:
         context, rng = self._context, stream(self._seed, Purpose.SWEEP, self.number, self.sweeps)
         gap = context.family.sweeps_per_update(self.priors, context.corpus.num_tokens)
         is_due = (self.sweeps + 1) % gap == 0
-        learned = context.model.learned_priors if is_due else ()
+        learned = context.family.redrawn_names if is_due else ()
         tallies = self.group.change(Shard.sweep, self.priors, self.group.keys(rng), learned)
         self._check_alike([each.unknowns or {} for each in tallies])
         if unknowns := tallies[0].unknowns:
             self.priors = self.priors | unknowns
         if learned:
-            evidence = self.group.counts, context.seeds, Tally.total(tallies)
+            tally = Tally.total(tallies, self.priors)
+            evidence = self.group.counts, context.seeds, tally
             self.priors = redrawn_priors(context.model, self.priors, *evidence, rng)
+            if tally.pooled is not None:
+                self.priors |= tally.pooled.redrawn(self.priors, rng)
         self.sweeps += 1
 
     def draw(self, keep_assignments: bool) -> None:
@@ -89,7 +93,9 @@ class Chain:
         shards = self.group.read(Shard.draw, *arguments)
         (tallies, totals, assignments, _), summary = zip(*shards, strict=True), shards[0].summary
         self._check_alike([each.summary.parameters | each.summary.traces for each in shards])
-        evidence = counts, self._context.seeds, Tally.total(tallies)
+        evidence = counts, self._context.seeds, (tally := Tally.total(tallies, self.priors))
+        if tally.pooled is not None:
+            summary = summary.joined(tally.pooled.read(self.priors))
         traces: dict[str, object] = {"log_joint": log_joint(model, self.priors, *evidence)}
         traces |= summary.traces
         if keep_assignments:

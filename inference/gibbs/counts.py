@@ -77,7 +77,10 @@ class Counts(NamedTuple):
 
     def add(self, text: Text, topics: np.ndarray, change: int = 1) -> None:
         """Count a text in, or with -1 out, under the topics of its steps."""
-        _add(self, text.words, text.by_token(topics), change)
+        self.add_tokens(text.words, text.by_token(topics), change)
+
+    def add_tokens(self, words: np.ndarray, topics: np.ndarray, change: int = 1) -> None:
+        _add(self, words, topics, change)
 
     def apply(self, changes: Changes) -> None:
         _apply(self, changes.cells.astype(np.int64), changes.amounts.astype(np.int32))

@@ -42,6 +42,7 @@ class Emission(NamedTuple):
     handicaps: np.ndarray  # exponents that rule the padding out: a prior of 0 is read as 2^-127
     mantissas: np.ndarray
     exponents: np.ndarray
+    inverse_sizes: np.ndarray  # for a kernel that holds them still within a sentence
 
     @classmethod
     def of(cls, counts: Counts, beta: float) -> "Emission":
@@ -57,6 +58,7 @@ class Emission(NamedTuple):
             np.where(np.arange(*shape) < counts.num_topics, 0, -200).astype(np.int32),
             lane_zeros(shape),
             lane_zeros(shape, np.int32),
+            lane_zeros(shape),
         )
 
 
@@ -142,7 +144,7 @@ def _ratio_terms(counts: Counts, rows: tuple, factors: tuple, block: int, like: 
 
 
 @inlined
-def _begin(emission: Emission, block: int, like: Any) -> None:
+def begin_product(emission: Emission, block: int, like: Any) -> None:
     mantissa, exponent = split_exponent(load_like(emission.prior, block, like))
     store(emission.mantissas, block, mantissa)
     store(emission.exponents, block, exponent + load_like(emission.handicaps, block, like))
@@ -168,12 +170,12 @@ def draw_sentence_topic(
     Each topic's product keeps its own integer exponent. A shared rescaling would lose a topic that
     falls far behind early in a long sentence and leads at its end.
     """
-    mantissas, exponents, width = emission.mantissas, emission.exponents, len(emission.mantissas)
+    width = len(emission.mantissas)
     wide, narrow, rest = load_wide(emission.prior, 0), zeros(), wide_part(width)
     for block in range(0, rest, WIDE):
-        _begin(emission, block, wide)
+        begin_product(emission, block, wide)
     for block in range(rest, width, LANES):
-        _begin(emission, block, narrow)
+        begin_product(emission, block, narrow)
     start, end = text.token_offsets[step], text.token_offsets[step + 1]
     for token in range(start, end, 4):
         factors = (
@@ -191,6 +193,13 @@ def draw_sentence_topic(
         for block in range(rest, width, LANES):
             _multiply(counts, emission, rows, factors, block, narrow)
         _rows(counts, counts.lists, words, -1)
+    return draw_product(counts, emission, bits)
+
+
+@inlined
+def draw_product(counts: Counts, emission: Emission, bits: np.uint64) -> int:
+    """A topic, in proportion to its mantissa times two to its exponent."""
+    mantissas, exponents, width = emission.mantissas, emission.exponents, len(emission.mantissas)
     highest = load(exponents, 0)
     for block in range(LANES, width, LANES):
         highest = maximum(highest, load(exponents, block))

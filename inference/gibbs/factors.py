@@ -1,7 +1,7 @@
 """The parts of the collapsed joint that belong to links, bigram tables, classes and the like."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -99,7 +99,12 @@ class Known(NamedTuple):
         return self.value
 
 
-Factor = Urns | Seating | Normals | Process | Known
+class Factor(Protocol):
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The priors that it depends on."""
+
+    def log_probability(self, priors: Priors) -> float: ...
 
 
 def bag_of(values: np.ndarray) -> Bag:

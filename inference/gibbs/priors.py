@@ -48,7 +48,7 @@ def redrawn_priors(
             value = _draw_under(factors, model, name, redrawn, rng)
         else:
             value = _draw_concentration(model, name, priors[name], tally.urns[name], rng)
-        redrawn[name] = np.asarray(np.maximum(value, SMALLEST_PRIOR))
+        redrawn[name] = np.asarray(np.clip(value, SMALLEST_PRIOR, model._prior(name).largest))
     return redrawn
 
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -60,6 +60,25 @@ class DrawSummary(NamedTuple):
     traces: dict[str, float]
     phrases: PhraseTables | None = None
 
+    def joined(self, other: "DrawSummary") -> "DrawSummary":
+        parameters, traces = self.parameters | other.parameters, self.traces | other.traces
+        return DrawSummary(parameters, traces, self.phrases or other.phrases)
+
+
+class Pooled(Protocol):
+    """Counts that say nothing until those of all the shards have been added up."""
+
+    def plus(self, other: Any) -> "Pooled": ...
+
+    def trials(self, priors: Priors) -> Mapping[str, tuple[int, int]]: ...
+
+    def factors(self, priors: Priors) -> tuple[Factor, ...]: ...
+
+    def redrawn(self, priors: Priors, rng: np.random.Generator) -> Priors:
+        """The unknowns that `factors` sum out but the kernel needs, given the new priors."""
+
+    def read(self, priors: Priors) -> DrawSummary: ...
+
 
 class Sampler(ABC):
     """The collapsed sampler of one model on one text. It holds no state of any chain."""
@@ -114,6 +133,9 @@ class Sampler(ABC):
         """The terms of the log joint besides the topics' words, the `urns` and the `trials`."""
         return ()
 
+    def pooled(self, state: State) -> Pooled | None:
+        return None
+
     def read(self, state: State) -> DrawSummary:
         """What a draw adds to the chain's means and traces."""
         return DrawSummary({}, {})
@@ -152,6 +174,9 @@ class Sampler(ABC):
 
 class SentenceSampler(Sampler):
     """Its kernel reads the lists, and with them takes the Metropolis-Hastings step."""
+
+    def sources(self, state: State) -> Any:
+        """Where its tokens come from, or None if all come from their topic."""
 
     @staticmethod
     def rare_words(num_topics: int) -> int | None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..compiled.jit import inlined, kernel
 from ..compiled.special import log_of, times
 from .counts import Bag
 from .factors import Factor
-from .state import ProcessDraws, Sampler, State, StickDraws, UrnDraws
+from .state import Pooled, ProcessDraws, Sampler, State, StickDraws, UrnDraws
 
 
 class UrnTally(NamedTuple):
@@ -26,6 +27,7 @@ class Tally(NamedTuple):
     trials: Mapping[str, tuple[int, int]]
     factors: tuple[Factor, ...] = ()  # each shard's are of its own documents
     unknowns: Priors | None = None  # what a sweep over the whole corpus drew besides topics
+    pooled: Pooled | None = None
 
     @classmethod
     def of(cls, sampler: Sampler, state: State, names: Collection[str], key: np.uint64) -> "Tally":
@@ -34,11 +36,12 @@ class Tally(NamedTuple):
             for number, (name, draws) in enumerate(sampler.urns(state).items())
             if name in names
         }
-        return cls(urns, sampler.trials(state), sampler.factors(state) if names else ())
+        factors, pooled = (sampler.factors(state), sampler.pooled(state)) if names else ((), None)
+        return cls(urns, sampler.trials(state), factors, pooled=pooled)
 
     @classmethod
-    def total(cls, tallies: Sequence["Tally"]) -> "Tally":
-        urns, trials, factors, _ = zip(*tallies, strict=True)
+    def total(cls, tallies: Sequence["Tally"], priors: Priors) -> "Tally":
+        urns, trials, factors, _, parts = zip(*tallies, strict=True)
         merged = {}
         for name in urns[0]:
             tables, sizes, logs = zip(*(each[name] for each in urns), strict=True)
@@ -46,7 +49,11 @@ class Tally(NamedTuple):
         totals = {
             n: (sum(t[n][0] for t in trials), sum(t[n][1] for t in trials)) for n in trials[0]
         }
-        return cls(merged, totals, sum(factors, ()))
+        if parts[0] is None:
+            return cls(merged, totals, sum(factors, ()))
+        pooled = reduce(lambda total, part: total.plus(part), parts)
+        terms = sum(factors, pooled.factors(priors))
+        return cls(merged, totals | pooled.trials(priors), terms, pooled=pooled)
 
 
 def _merged(bags: Sequence[Bag]) -> Bag:

@@ -22,10 +22,7 @@ class Text(NamedTuple):
             no_offsets, no_repeats = np.zeros(0, np.int64), np.zeros(0, np.uint16)
             return cls(tokens.words, tokens.document_token_offsets, no_offsets, no_repeats)
         token_offsets, document_offsets = tokens.sentence_steps
-        for kind in (np.uint16, np.int32):
-            repeats = np.zeros(len(tokens.words), kind)
-            if _count_repeats(tokens.words, token_offsets, np.zeros(num_words, np.int32), repeats):
-                break
+        repeats = earlier_copies(tokens.words, token_offsets, num_words)
         return cls(tokens.words, document_offsets, token_offsets, repeats)
 
     @property
@@ -35,6 +32,15 @@ class Text(NamedTuple):
     def by_token(self, by_step: np.ndarray) -> np.ndarray:
         is_by_word = not len(self.token_offsets)
         return by_step if is_by_word else np.repeat(by_step, np.diff(self.token_offsets))
+
+
+def earlier_copies(words: np.ndarray, offsets: np.ndarray, num_words: int) -> np.ndarray:
+    """For each token, how often its word came before in its run."""
+    for kind in (np.uint16, np.int32):
+        repeats = np.zeros(len(words), kind)
+        if _count_repeats(words, offsets, np.zeros(num_words, np.int32), repeats):
+            break
+    return repeats
 
 
 @kernel

@@ -46,7 +46,7 @@ def _parts(fit: "Fit") -> Checks:
     for chain in fit.chains:
         size = fit.model.num_topics or len(np.atleast_2d(chain.topic_word))
         sizes = {"topic": size, "word": len(fit.vocabulary), "document": len(fit.ids)}
-        sizes["step"] = offsets[-1]
+        sizes |= {"step": offsets[-1], "token": fit.num_tokens}
         yield from checks_of(MEANS, vars(chain), sizes)
         yield from checks_of(fit._family.parameter_arrays(fit.response), chain.parameters, sizes)
         yield "draws", isinstance(chain.draws, Integral) and chain.draws >= 0

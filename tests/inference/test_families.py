@@ -124,7 +124,7 @@ def flagged(monkeypatch, texts, quick_fit):
         model, corpus = Flagged(size, rate=rate), tz.Corpus.from_texts(texts)
         return quick_fit(model, corpus, chains=1, warmup=2, draws=2, shards=shards)
 
-    monkeypatch.setitem(family._BY_MODEL, Flagged, FlagFamily)
+    monkeypatch.setitem(family._BY_MODEL, (Flagged, False), FlagFamily)
     return fit
 
 

@@ -9,11 +9,13 @@ from ...compiled.draws import random_bits, uniform
 from ...compiled.jit import inlined, kernel
 from ...compiled.vectors import RUN, lane_zeros
 from ...gibbs.counts import Counts
-from ...gibbs.emission import Emission, redraw_sentence
+from ...gibbs.emission import Emission
 from ...gibbs.proposal import Proposal, offer_topic, settle
 from ...gibbs.scores import prior_score
 from ...gibbs.state import SentenceSampler, State
 from ...gibbs.text import Text
+from ...gibbs.sourced_sentence import redraw_with_sources
+from ...gibbs.sources import Sources
 from ...means.estimate import Arrays
 
 # Extreme priors give weights from 1e-9 to 1e59. Times this, they all fit in float32.
@@ -53,9 +55,8 @@ class HTMMSampler(SentenceSampler):
             scores = lane_zeros(alpha.shape, np.int16, RUN)
             urn = urn._replace(prior=lane_zeros(alpha.shape), scores=scores)
         priors = alpha.sum(), float(state.priors["epsilon"])
-        _sweep(
-            self.text, counts, emission, proposal, state.topics, self.drawn(state), urn, priors, key
-        )
+        steps = self.sources(state), state.topics, self.drawn(state)
+        _sweep(self.text, counts, emission, proposal, *steps, urn, priors, key)
 
     def mean_transition(self, state: State, documents: slice) -> KeepOrRedraw:
         return KeepOrRedraw.shared(self.mean_theta(state, documents), state.priors["epsilon"])
@@ -85,6 +86,7 @@ def _sweep(
     counts: Counts,
     emission: Emission,
     proposal: Proposal | None,
+    sources: Sources | None,
     topics: np.ndarray,
     drawn: np.ndarray,
     urn: _Urn,
@@ -132,7 +134,7 @@ def _sweep(
 
             bits = random_bits(key, 3 * step)
             if proposal is None:
-                topic = redraw_sentence(text, counts, emission, topics, step, bits)
+                topic = redraw_with_sources(text, counts, emission, sources, topics, step, bits)
             else:
                 topic, rows = np.int64(topics[np.uint64(step)]), (urn.scores,)
                 other, odds = offer_topic(text, counts, emission, proposal, rows, step, topic, bits)

@@ -18,11 +18,13 @@ from ...compiled.vectors import (
     store,
 )
 from ...gibbs.counts import Counts
-from ...gibbs.emission import Emission, redraw_sentence, wide_part
+from ...gibbs.emission import Emission, wide_part
 from ...gibbs.proposal import Proposal, offer_topic, settle
 from ...gibbs.scores import prior_score, prior_scores
 from ...gibbs.state import SentenceSampler, State, UrnDraws
 from ...gibbs.text import Text
+from ...gibbs.sourced_sentence import redraw_with_sources
+from ...gibbs.sources import Sources
 
 
 class _Factors(NamedTuple):
@@ -78,7 +80,8 @@ class SBTMSampler(SentenceSampler):
             chain = _Chain.of(priors["alpha"], priors["gamma"], as_scores=counts.lists is not None)
             state.prepared.update(priors=priors, chain=chain)
         emission, chain = Emission.of(counts, float(priors["beta"])), state.prepared["chain"]
-        _sweep(self.text, counts, emission, Proposal.of(counts, emission), state.topics, chain, key)
+        proposal, sources = Proposal.of(counts, emission), self.sources(state)
+        _sweep(self.text, counts, emission, proposal, sources, state.topics, chain, key)
 
     def urns(self, state: State) -> dict[str, UrnDraws]:
         draws = self.text.document_offsets, state.topics
@@ -174,6 +177,7 @@ def _sweep(
     counts: Counts,
     emission: Emission,
     proposal: Proposal | None,
+    sources: Sources | None,
     topics: np.ndarray,
     chain: _Chain,
     key: np.uint64,
@@ -190,7 +194,7 @@ def _sweep(
             _count_step(chain, topic, after, -1)
             if proposal is None:
                 _weigh_topics(chain, chain.weights, before, after, emission.prior)
-                topic = redraw_sentence(text, counts, emission, topics, step, bits)
+                topic = redraw_with_sources(text, counts, emission, sources, topics, step, bits)
             else:
                 rows = _score_topics(chain, before, after, proposal.gains)
                 other, odds = offer_topic(text, counts, emission, proposal, rows, step, topic, bits)

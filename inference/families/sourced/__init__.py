@@ -1,0 +1,1 @@
+"""LDA, HTMM and SBTM with a background, repeats or both."""

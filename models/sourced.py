@@ -1,0 +1,59 @@
+"""The two further sources of words that LDA, HTMM and SBTM may have."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..common.errors import InputError, Option
+from .base import Model
+from .priors import BetaPrior, GammaPrior, Prior
+
+SOURCES = TOPIC, BACKGROUND, REPEAT = "topic", "background", "repeat"
+_BELOW_ONE = 0.999999  # some words must be left to the topics
+
+
+def _switch() -> Any:
+    return field(default=False, kw_only=True, metadata={"is_source": True})
+
+
+def _prior_of(source: str, prior: Prior) -> Any:
+    return prior.field(kw_only=True, needs=source)
+
+
+@dataclass(frozen=True)
+class SourcedModel(Model):
+    """With `i` tokens before it in its document, `c[w]` of them the word `w`, and topic `z`:
+
+        p(w) = r * c[w] / i + (1 - r) * (b * background[w] + (1 - b) * topic_word[z, w])
+
+    Here `b` is `background_rate`, and `r` is `repeat_rate * i / (i + repeat_delay)`.
+    """
+
+    background: bool = _switch()
+    repeats: bool = _switch()
+    background_rate: float | None = _prior_of(
+        "background", Prior(BetaPrior(1.0, 1.0), 0.3, largest=_BELOW_ONE)
+    )
+    background_beta: float | None = _prior_of("background", Prior(GammaPrior(1.0, 1.0), 0.1))
+    repeat_rate: float | None = _prior_of(
+        "repeats", Prior(BetaPrior(1.0, 1.0), 0.3, largest=_BELOW_ONE)
+    )
+    repeat_delay: float | None = _prior_of("repeats", Prior(GammaPrior(1.0, 0.02), 30.0))
+
+    @cached_property
+    def _switched_on(self) -> frozenset[str]:
+        """A variant may have a field of its own under one of these names."""
+        ours = (n for n, each in self.__dataclass_fields__.items() if "is_source" in each.metadata)
+        settings = {name: getattr(self, name) for name in ours}
+        for name, value in settings.items():
+            if not isinstance(value, bool | np.bool_):
+                raise InputError(Option(name), f" must be True or False, not {value!r:.60}.")
+            object.__setattr__(self, name, bool(value))
+        return frozenset(name for name in settings if settings[name])
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        if "repeats" in self._switched_on:  # a sorted bag would make them look certain
+            object.__setattr__(self, "needs_order", True)
