@@ -8,7 +8,7 @@ import numpy as np
 
 from ..common.errors import InputError, Option
 from .base import Model
-from .priors import BetaPrior, GammaPrior, Prior
+from .priors import BetaPrior, GammaPrior, Prior, by_topic
 
 SOURCES = TOPIC, BACKGROUND, REPEAT = "topic", "background", "repeat"
 _BELOW_ONE = 0.999999  # some words must be left to the topics
@@ -34,7 +34,7 @@ class SourcedModel(Model):
     background: bool = _switch()
     repeats: bool = _switch()
     background_rate: float | None = _prior_of(
-        "background", Prior(BetaPrior(1.0, 1.0), 0.3, largest=_BELOW_ONE)
+        "background", Prior(BetaPrior(1.0, 1.0), 0.3, by_topic, largest=_BELOW_ONE)
     )
     background_beta: float | None = _prior_of("background", Prior(GammaPrior(1.0, 1.0), 0.1))
     repeat_rate: float | None = _prior_of(

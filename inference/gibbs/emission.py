@@ -42,7 +42,7 @@ class Emission(NamedTuple):
     handicaps: np.ndarray  # exponents that rule the padding out: a prior of 0 is read as 2^-127
     mantissas: np.ndarray
     exponents: np.ndarray
-    inverse_sizes: np.ndarray  # for a kernel that holds them still within a sentence
+    per_count: np.ndarray  # what a count adds to a word's weight, if sizes are held still
 
     @classmethod
     def of(cls, counts: Counts, beta: float) -> "Emission":

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def redrawn_priors(
         if name == "beta":
             value = _draw_beta(model, priors[name], _word_terms(counts, seeds), rng)
         elif name in tally.trials:
-            value = rng.beta(*np.add(model._prior(name).hyperprior, tally.trials[name]))
+            value = rng.beta(*map(np.add, model._prior(name).hyperprior, tally.trials[name]))
         elif factors := [factor for factor in tally.factors if name in factor.names]:
             value = _draw_under(factors, model, name, redrawn, rng)
         else:
@@ -80,19 +80,22 @@ def log_joint(model: Model, priors: Priors, counts: Counts, seeds: Seeds, tally:
         total += urns.log_numerator + _log_terms(_normalisers(urns, len(row_totals)), row_totals)
     total += sum(factor.log_probability(priors) for factor in tally.factors)
     for name, trials in tally.trials.items():
-        total += _log_bernoulli(float(priors[name]), *trials)
+        total += _log_bernoulli(priors[name], *trials)
     return total + sum(_log_hyperprior(model, name, priors[name]) for name in model.learned_priors)
 
 
-def _log_bernoulli(rate: float, successes: float, failures: float) -> float:
-    return successes * math.log(rate) + (failures * math.log1p(-rate) if failures else 0.0)
+def _log_bernoulli(rates: np.ndarray, successes: Any, failures: Any) -> float:
+    return sum(
+        wins * math.log(rate) + (losses * math.log1p(-rate) if losses else 0.0)
+        for rate, wins, losses in np.broadcast(rates, successes, failures)
+    )
 
 
 def _log_hyperprior(model: Model, name: str, value: np.ndarray) -> float:
     if isinstance((prior := model._prior(name)).hyperprior, BetaPrior):
         a, b = prior.hyperprior
         constant = math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
-        return constant + _log_bernoulli(float(value), a - 1, b - 1)
+        return value.size * constant + _log_bernoulli(value, a - 1, b - 1)
     rows = np.atleast_2d(value)
     log_density = len(rows) * math.lgamma(rows.shape[1])  # of uniform proportions
     if (counts := prior.proportions(model)) is not None:

@@ -17,10 +17,10 @@ from ..compiled.vectors import LANES, floats, load, scaled_plus, split_exponent,
 from .counts import Counts
 from .emission import Emission, begin_product, draw_product, prefetch_row, redraw_sentence
 from .text import Text
-from .sources import FROM_TOPIC, Sources, drawn_source, share_of
+from .sources import FROM_TOPIC, Sources, drawn_source, share_of, source_weights
 
-# In the proposal, these bounds keep the product of any four words within float32.
-_LEAST_ODDS, _MOST_ODDS = np.float32(1e-9), np.float32(1e8)
+# In the proposal, this keeps the product of any four words within float32.
+_LEAST_WEIGHT = np.float32(1e-9)
 
 
 @inlined
@@ -36,14 +36,11 @@ def _count(text: Text, counts: Counts, own: np.ndarray, start: int, topic: int, 
 
 @inlined
 def _terms(text: Text, emission: Emission, sources: Sources, token: int, end: int) -> tuple:
-    """The proposal's factor for a word is (slope * count + above) / size + outside.
-
-    Past the sentence's end that is 1, so that every pass can take four words.
-    """
+    """Those of `_factor`. Past the sentence's end they give 1, so every pass can take four words."""
     inside, at = np.float32(token < end), np.uint64(min(token, end - 1))
-    above = emission.beta + np.float32(text.repeats[at])
-    outside = min(max(sources.odds.outside[at], _LEAST_ODDS), _MOST_ODDS)
-    return text.words[at], inside, inside * above, outside if token < end else np.float32(1)
+    word, above = text.words[at], emission.beta + np.float32(text.repeats[at])
+    repeat = max(sources.repeat[at], _LEAST_WEIGHT) if token < end else np.float32(1)
+    return word, inside, inside * above, inside * sources.background[word], repeat
 
 
 @inlined
@@ -53,9 +50,18 @@ def _smoothing(emission: Emission, length: int) -> np.float32:
 
 
 @inlined
-def _factor(counts: Counts, terms: tuple, block: int, inverse_size: Any) -> Any:
-    word, slope, above, outside = terms
-    return scaled_plus(load(counts.word_topic, (word, block)), slope, above) * inverse_size + outside
+def _factor(counts: Counts, terms: tuple, block: int, by_topic: tuple) -> Any:
+    """The proposal's weight for one word, in a vector of topics."""
+    (word, slope, above, background, repeat), (per_count, background_rates) = terms, by_topic
+    own = scaled_plus(load(counts.word_topic, (word, block)), slope, above) * per_count
+    return own + (background_rates * background + repeat)
+
+
+@inlined
+def _one_factor(counts: Counts, emission: Emission, sources: Sources, terms: tuple, topic: Any) -> Any:
+    word, _, above, background, repeat = terms
+    own = (np.float32(counts.word_topic[word, topic]) + above) * emission.per_count[topic]
+    return own + (sources.background_rates[topic] * background + repeat)
 
 
 @inlined
@@ -63,11 +69,11 @@ def _proposed_topic(
     text: Text, counts: Counts, emission: Emission, sources: Sources, step: int, bits: np.uint64
 ) -> int:
     start, end = text.token_offsets[step], text.token_offsets[step + 1]
-    mantissas, exponents, inverses = emission.mantissas, emission.exponents, emission.inverse_sizes
+    mantissas, exponents, per_count = emission.mantissas, emission.exponents, emission.per_count
     for block in range(0, len(mantissas), LANES):
         begin_product(emission, block, zeros())
         size = floats(load(counts.tokens_per_topic, block)) + _smoothing(emission, end - start)
-        store(inverses, block, (zeros() + np.float32(1)) / size)
+        store(per_count, block, load(sources.own_rates, block) / size)
     for token in range(start, end, 4):
         first = _terms(text, emission, sources, token, end)
         second = _terms(text, emission, sources, token + 1, end)
@@ -76,9 +82,9 @@ def _proposed_topic(
         for offset in range(4):
             prefetch_row(text, counts, None, token + offset)
         for block in range(0, len(mantissas), LANES):
-            inverse = load(inverses, block)
-            early = _factor(counts, first, block, inverse) * _factor(counts, second, block, inverse)
-            late = _factor(counts, third, block, inverse) * _factor(counts, fourth, block, inverse)
+            rates = load(per_count, block), load(sources.background_rates, block)
+            early = _factor(counts, first, block, rates) * _factor(counts, second, block, rates)
+            late = _factor(counts, third, block, rates) * _factor(counts, fourth, block, rates)
             product, raised = split_exponent(load(mantissas, block) * (early * late))
             store(mantissas, block, product)
             store(exponents, block, load(exponents, block) + raised)
@@ -96,7 +102,8 @@ def _redraw_sources(
         was = np.int32(sources.of_token[np.uint64(token)] == FROM_TOPIC)
         count, size = counts.word_topic[word, np.uint64(topic)] - was, size - was
         own, unit = np.float32(count) + emission.beta, np.float32(size) + emission.beta_total
-        source = drawn_source(sources, token, word, own, unit, share_of(key, token + 1))
+        weights = source_weights(sources, token, word, topic, own, unit)
+        source = drawn_source(weights, share_of(key, token + 1))
         sources.of_token[np.uint64(token)], now = source, np.int32(source == FROM_TOPIC)
         counts.word_topic[word, np.uint64(topic)], size = count + now, size + now
     counts.tokens_per_topic[np.uint64(topic)] = size
@@ -123,10 +130,11 @@ def _count_in_turn(
         word = text.words[token]
         count = np.float32(counts.word_topic[word, np.uint64(topic)]) + emission.beta
         unit = np.float32(size) + emission.beta_total
-        product = times(product, np.float64(count / unit + sources.odds.outside[token]))
+        weights = source_weights(sources, token, word, topic, count, unit)
+        product = times(product, np.float64(weights[2] / unit))
         if key is not None:
             share = share_of(key, start + position + 1)
-            own[np.uint64(position)] = drawn_source(sources, token, word, count, unit, share)
+            own[np.uint64(position)] = drawn_source(weights, share)
         now = np.int32(own[np.uint64(position)] == FROM_TOPIC)
         counts.word_topic[word, np.uint64(topic)] += now
         size += now
@@ -140,11 +148,10 @@ def _proposal_odds(
 ) -> tuple:
     """Of the old topic against the new, by the words alone."""
     end, odds = text.token_offsets[step + 1], (0.0, 1.0)
-    first, second = emission.inverse_sizes[np.uint64(old)], emission.inverse_sizes[np.uint64(new)]
     for token in range(text.token_offsets[step], end):
-        word, _, above, outside = _terms(text, emission, sources, token, end)
-        stays = (np.float32(counts.word_topic[word, np.uint64(old)]) + above) * first + outside
-        moves = (np.float32(counts.word_topic[word, np.uint64(new)]) + above) * second + outside
+        terms = _terms(text, emission, sources, token, end)
+        stays = _one_factor(counts, emission, sources, terms, np.uint64(old))
+        moves = _one_factor(counts, emission, sources, terms, np.uint64(new))
         odds = times(odds, np.float64(stays / moves))
     return odds
 

@@ -1,7 +1,7 @@
 """Each token's source: its topic, the background, or an earlier word of its document.
 
-The background is drawn outright, and a repeat depends only on the text. So a kernel sees both as
-one number for each token: their odds beside the probability that a topic gives its word.
+The background is drawn outright, and a repeat depends only on the text. So neither has counts that
+a kernel must keep. All weights are relative to the probability that a token is no repeat.
 """
 
 import math
@@ -16,6 +16,7 @@ from ...models.priors import Priors
 from ...models.sourced import BACKGROUND, SOURCES
 from ..compiled.draws import random_bits
 from ..compiled.jit import inlined, kernel
+from ..compiled.vectors import in_lanes
 from ..compiled.special import log_of, times
 from .counts import Counts
 from .factors import Factor, Known, Urns, bag_of
@@ -26,46 +27,26 @@ from ..means.estimate import Arrays
 FROM_TOPIC, FROM_BACKGROUND, FROM_REPEAT = range(len(SOURCES))
 
 
-class Odds(NamedTuple):
-    """In units of a topic's probability of the word."""
-
-    outside: np.ndarray  # (tokens,) of the background and a repeat together
-    background: np.ndarray  # (words,)
-
-    @classmethod
-    def of(cls, history: "History", priors: Priors, num_words: int) -> "Odds":
-        rates = Rates.of(priors)
-        background = np.zeros(num_words, np.float32)
-        if BACKGROUND in priors:
-            background[:] = rates.background / (1 - rates.background) * priors[BACKGROUND]
-        odds = cls(np.empty(len(history.words), np.float32), background)
-        _fill_odds(history, rates.per_copy(history.longest).astype(np.float32), odds)
-        return odds
-
-
 class Rates(NamedTuple):
     """A source that the model lacks has a rate of 0."""
 
-    background: float
+    background: Any  # by topic
     repeat: float
     delay: float
 
     @classmethod
     def of(cls, priors: Priors) -> "Rates":
-        usual = {"background_rate": 0, "repeat_rate": 0, "repeat_delay": 1}
-        return cls(*(float(priors.get(name, usual[name])) for name in usual))
+        repeat = float(priors.get("repeat_rate", 0)), float(priors.get("repeat_delay", 1))
+        return cls(priors.get("background_rate", 0.0), *repeat)
 
     def of_repeat(self, length: int) -> np.ndarray:
         """The probability of a repeat at each position."""
         before = np.arange(length)
         return self.repeat * before / (before + self.delay)
 
-    def of_topic(self, length: int) -> np.ndarray:
-        return (1 - self.of_repeat(length)) * (1 - self.background)
-
     def per_copy(self, length: int) -> np.ndarray:
-        """At each position, the odds that each earlier copy of a word adds."""
-        return self.repeat / (np.arange(length) + self.delay) / self.of_topic(length)
+        """At each position, the weight that each earlier copy of a word adds."""
+        return self.repeat / ((1 - self.repeat) * np.arange(length) + self.delay)
 
 
 class History(NamedTuple):
@@ -86,8 +67,11 @@ class Sources(NamedTuple):
     """What a kernel needs of them."""
 
     of_token: np.ndarray  # (tokens,) uint8
-    odds: Odds
-    proposed: np.ndarray  # room for one sentence's
+    repeat: np.ndarray  # (tokens,) the weight of a repeat
+    background: np.ndarray  # (words,)
+    background_rates: np.ndarray  # (padded topics,)
+    own_rates: np.ndarray  # 1 less those
+    proposed: np.ndarray  # room for one sentence's sources
 
 
 @inlined
@@ -97,11 +81,17 @@ def share_of(key: np.uint64, counter: int) -> np.float32:
 
 
 @inlined
-def drawn_source(sources: Sources, token: int, word: int, own: Any, unit: Any, share: Any) -> int:
-    """`own` is the weight of the topics, and `unit` that of odds of 1. `share` is uniform."""
-    odds = sources.odds
-    point = share * (own + unit * odds.outside[np.uint64(token)])
-    return np.uint8(point > own) + np.uint8(point > own + unit * odds.background[word])
+def source_weights(sources: Sources, token: int, word: int, topic: int, count: Any, size: Any) -> tuple:
+    """Running sums over the sources, times `size`. The topic gives the word `count / size`."""
+    own = count * sources.own_rates[np.uint64(topic)]
+    fresh = own + size * (sources.background_rates[np.uint64(topic)] * sources.background[word])
+    return own, fresh, fresh + size * sources.repeat[np.uint64(token)]
+
+
+@inlined
+def drawn_source(weights: tuple, share: np.float32) -> int:
+    point = share * weights[2]
+    return np.uint8(point > weights[0]) + np.uint8(point > weights[1])
 
 
 class _Repeats(NamedTuple):
@@ -126,7 +116,7 @@ class _Repeats(NamedTuple):
 class SourceCounts(NamedTuple):
     """One shard's, or the sum of several."""
 
-    totals: np.ndarray  # (sources,)
+    by_topic: np.ndarray  # (topics, sources)
     background: np.ndarray  # (words,)
     by_position: np.ndarray  # (positions, 2) the tokens that were fresh, and the repeats
     log_copies: float  # over the repeats, of the earlier copies that each could have come from
@@ -135,17 +125,17 @@ class SourceCounts(NamedTuple):
         shorter, longer = sorted([self.by_position, other.by_position], key=len)
         longer = longer.copy()
         longer[: len(shorter)] += shorter
-        totals, background = self.totals + other.totals, self.background + other.background
-        return SourceCounts(totals, background, longer, self.log_copies + other.log_copies)
+        by_topic, background = self.by_topic + other.by_topic, self.background + other.background
+        return SourceCounts(by_topic, background, longer, self.log_copies + other.log_copies)
 
-    def trials(self, priors: Priors) -> dict[str, tuple[int, int]]:
-        counts = int(self.totals[FROM_BACKGROUND]), int(self.totals[FROM_TOPIC])
+    def trials(self, priors: Priors) -> dict[str, Any]:
+        counts = self.by_topic[:, FROM_BACKGROUND], self.by_topic[:, FROM_TOPIC]
         return {"background_rate": counts} if "background_rate" in priors else {}
 
     def factors(self, priors: Priors) -> tuple[Factor, ...]:
         found: list[Factor] = []
         if "background_rate" in priors:
-            size = bag_of(self.totals[[FROM_BACKGROUND]])
+            size = bag_of(self.background.sum(keepdims=True))
             cells = bag_of(self.background[self.background > 0])
             found.append(Urns("background_beta", (cells,), size, len(self.background)))
         if "repeat_rate" in priors:
@@ -159,7 +149,7 @@ class SourceCounts(NamedTuple):
         return {BACKGROUND: rng.dirichlet(self.background + priors["background_beta"])}
 
     def read(self, priors: Priors) -> DrawSummary:
-        means = {"sources": self.totals / self.totals.sum()}
+        means = {"sources": self.by_topic / self.by_topic.sum()}
         if "background_rate" in priors:
             smoothed = self.background + priors["background_beta"]
             means[BACKGROUND] = smoothed / smoothed.sum()
@@ -189,11 +179,16 @@ class SourcedSampler(Sampler):
     def sources(self, state: State) -> Sources | None:
         if "sources" not in state.arrays:
             return None
-        priors, kept = state.priors, state.prepared
-        if kept.get("odds under") is not priors:
-            odds = Odds.of(self.history, priors, state.counts.num_words)
-            kept.update({"odds under": priors, "odds": odds})
-        return Sources(state.arrays["sources"], kept["odds"], np.empty(self._longest_step, np.uint8))
+        priors, kept, counts = state.priors, state.prepared, state.counts
+        if kept.get("sources under") is not priors:
+            rates, repeat = Rates.of(priors), np.empty(len(self.history.words), np.float32)
+            _weigh_repeats(self.history, rates.per_copy(self.history.longest).astype("f4"), repeat)
+            background = priors.get(BACKGROUND, np.zeros(counts.num_words)).astype(np.float32)
+            shares = np.broadcast_to(rates.background, counts.num_topics)
+            weights = repeat, background, in_lanes(shares), in_lanes(1 - shares)
+            kept.update({"sources under": priors, "sources": weights})
+        room = np.empty(self._longest_step, np.uint8)
+        return Sources(state.arrays["sources"], *kept["sources"], room)
 
     def count_in(self, counts: Counts, topics: np.ndarray, arrays: Arrays) -> None:
         if "sources" not in arrays:
@@ -202,27 +197,30 @@ class SourcedSampler(Sampler):
         counts.add_tokens(self.text.words[own], self.text.by_token(topics)[own])
 
     def pooled(self, state: State) -> SourceCounts:
-        totals, background = (np.zeros(n, np.int64) for n in (3, state.counts.num_words))
-        by_position = np.zeros((self.history.longest, 2), np.int64)
-        logs = _count_sources(self.history, state.arrays["sources"], background, by_position)
-        totals[FROM_BACKGROUND], totals[FROM_REPEAT] = background.sum(), by_position[:, 1].sum()
-        totals[FROM_TOPIC] = len(self.history.words) - totals.sum()
-        return SourceCounts(totals, background, by_position, logs)
+        counts, topics = state.counts, self.text.by_token(state.topics)
+        shapes = (counts.num_topics, len(SOURCES)), counts.num_words, (self.history.longest, 2)
+        tables = tuple(np.zeros(shape, np.int64) for shape in shapes)
+        logs = _count_sources(self.history, state.arrays["sources"], topics, *tables)
+        return SourceCounts(*tables, logs)
 
 
 @kernel
-def _fill_odds(history: History, per_copy: np.ndarray, odds: Odds) -> None:
+def _weigh_repeats(history: History, per_copy: np.ndarray, repeat: np.ndarray) -> None:
     for document in range(len(history.offsets) - 1):
         start = history.offsets[document]
         for position in range(history.offsets[document + 1] - start):
             token = np.uint64(start + position)
-            repeated = np.float32(history.copies[token]) * per_copy[np.uint64(position)]
-            odds.outside[token] = odds.background[history.words[token]] + repeated
+            repeat[token] = np.float32(history.copies[token]) * per_copy[np.uint64(position)]
 
 
 @kernel
 def _count_sources(
-    history: History, sources: np.ndarray, background: np.ndarray, by_position: np.ndarray
+    history: History,
+    sources: np.ndarray,
+    topics: np.ndarray,
+    by_topic: np.ndarray,
+    background: np.ndarray,
+    by_position: np.ndarray,
 ) -> float:
     product = 0.0, 1.0
     for document in range(len(history.offsets) - 1):
@@ -230,7 +228,8 @@ def _count_sources(
         for position in range(history.offsets[document + 1] - start):
             token = np.uint64(start + position)
             is_repeat = sources[token] == FROM_REPEAT
+            by_topic[topics[token], sources[token]] += 1
             background[history.words[token]] += sources[token] == FROM_BACKGROUND
             by_position[np.uint64(position), np.uint64(is_repeat)] += 1
-            product = times(product, max(np.float64(history.copies[token] * is_repeat), 1.0))
+            product = times(product, np.float64(max(history.copies[token] * is_repeat, 1)))
     return log_of(product)

@@ -43,7 +43,7 @@ class SourcedFamily[M: SourcedModel](CoreFamily[M]):
 
     def parameter_arrays(self, response: Response | None) -> Mapping[str, ArraySpec]:
         own = {BACKGROUND: distributions("word")} if self.model.background else {}
-        return own | {"sources": distributions(len(SOURCES))}
+        return own | {"sources": ArraySpec(np.float64, ("topic", len(SOURCES)), most=1)}
 
     def complete_start(
         self,

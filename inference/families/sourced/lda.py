@@ -1,20 +1,22 @@
 """The collapsed kernel of LDA with further sources of words.
 
-A token from another source has its topic summed out, so it makes no draw from its mixture.
+A repeat has its topic summed out, so it makes no draw from its document's mixture.
 """
+
+from typing import Any
 
 import numpy as np
 
 from ...compiled.draws import draw_topic, random_bits
-from ...compiled.jit import kernel
-from ...compiled.vectors import total
+from ...compiled.jit import inlined, kernel
+from ...compiled.vectors import LANES, floats, load, store, total, zeros
 from ...gibbs.counts import Counts
 from ...gibbs.emission import prefetch_row
 from ...gibbs.lda import LDASampler
-from ...gibbs.mixture import Mixture, count_token, open_document, weigh_topics
+from ...gibbs.mixture import Mixture, count_topic, open_document
 from ...gibbs.state import State
 from ...gibbs.text import Text
-from ...gibbs.sources import FROM_TOPIC, SourcedSampler, Sources, drawn_source, share_of
+from ...gibbs.sources import FROM_REPEAT, FROM_TOPIC, SourcedSampler, Sources, share_of, source_weights
 
 
 class SourcedLDASampler(SourcedSampler, LDASampler):
@@ -27,7 +29,27 @@ class SourcedLDASampler(SourcedSampler, LDASampler):
         return state.arrays["sources"] == FROM_TOPIC
 
     def drawn(self, state: State) -> np.ndarray:
-        return self.topical(state)
+        return state.arrays["sources"] != FROM_REPEAT
+
+
+@inlined
+def _count(counts: Counts, mixture: Mixture, word: int, topic: int, source: int, change: int) -> None:
+    own = change * (source == FROM_TOPIC)
+    counts.word_topic[word, topic] += own
+    count_topic(counts, mixture, topic, own, change * (source != FROM_REPEAT))
+
+
+@inlined
+def _weigh_topics(counts: Counts, mixture: Mixture, sources: Sources, word: int) -> Any:
+    """Each topic's weight by way of itself or the background, as `draw_topic` takes them."""
+    totals, background = zeros(), sources.background[word]
+    for block in range(0, len(mixture.weights), LANES):
+        smoothed = floats(load(counts.word_topic, (word, block))) + mixture.beta
+        own = smoothed * load(mixture.weights, block) * load(sources.own_rates, block)
+        share = floats(load(mixture.tokens_per_topic, block)) + load(mixture.alpha, block)
+        totals = totals + (own + share * load(sources.background_rates, block) * background)
+        store(mixture.cumulative, block, totals)
+    return totals
 
 
 @kernel
@@ -41,18 +63,28 @@ def _sweep(
 ) -> None:
     for document in range(len(text.document_offsets) - 1):
         start, end = text.document_offsets[document], text.document_offsets[document + 1]
-        draws = open_document(counts, mixture, topics[start:end], sources.of_token[start:end])
+        draws = open_document(counts, mixture, topics[start:end], None)
+        for token in range(start, end):
+            is_repeat = np.int64(sources.of_token[np.uint64(token)] == FROM_REPEAT)
+            count_topic(counts, mixture, topics[np.uint64(token)], 0, -is_repeat)
+            draws -= is_repeat
         for token in range(start, end):
             prefetch_row(text, counts, None, token)
             at = np.uint64(token)
-            word, was = text.words[at], np.int64(sources.of_token[at] == FROM_TOPIC)
-            count_token(counts, mixture, word, topics[at], -was)
-            totals, draws = weigh_topics(counts, mixture, word), draws - was
-            unit, share = np.float32(mixture.alpha_total + draws), share_of(key, 2 * token)
-            source = drawn_source(sources, token, word, total(totals), unit, share)
-            sources.of_token[at] = source
-            if source == FROM_TOPIC:
-                bits = random_bits(key, 2 * token + 1)
-                topics[at] = draw_topic(mixture.cumulative, totals, bits, counts.num_topics)
-                count_token(counts, mixture, word, topics[at], 1)
-                draws += 1
+            word, source = text.words[at], sources.of_token[at]
+            _count(counts, mixture, word, topics[at], source, -1)
+            draws -= source != FROM_REPEAT
+            totals = _weigh_topics(counts, mixture, sources, word)
+            repeat = sources.repeat[at] * np.float32(mixture.alpha_total + draws)
+            if share_of(key, 3 * token) * (total(totals) + repeat) < repeat:
+                sources.of_token[at] = FROM_REPEAT
+                continue
+            bits = random_bits(key, 3 * token + 1)
+            topic = np.uint16(draw_topic(mixture.cumulative, totals, bits, counts.num_topics))
+            count = np.float32(counts.word_topic[word, topic]) + mixture.beta
+            size = np.float32(counts.tokens_per_topic[topic]) + mixture.beta_total
+            own, fresh, _ = source_weights(sources, token, word, topic, count, size)
+            source = np.uint8(share_of(key, 3 * token + 2) * fresh > own)
+            topics[at], sources.of_token[at] = topic, source
+            _count(counts, mixture, word, topic, source, 1)
+            draws += 1

@@ -20,30 +20,30 @@ class Routes(NamedTuple):
     """For each token of a document, the probability of its word by way of each source."""
 
     topics: np.ndarray  # (tokens, topics)
-    background: np.ndarray
-    repeat: np.ndarray
+    background: np.ndarray  # the same
+    repeat: np.ndarray  # (tokens, 1)
 
     @classmethod
     def of(cls, chain: Learned, words: np.ndarray) -> "Routes":
         rates, length = Rates.of(chain.parameters), len(words)
-        own = rates.of_topic(length)
+        fresh = 1 - rates.of_repeat(length)[:, None]
+        topics = fresh * (1 - rates.background) * chain.topic_word.T[words]
+        background = np.zeros(topics.shape)
+        if BACKGROUND in chain.parameters:
+            background += fresh * rates.background * chain.parameters[BACKGROUND][words, None]
         copies = earlier_copies(words, np.array([0, length]), chain.topic_word.shape[1])
-        background = (1 - rates.of_repeat(length)) * rates.background
-        if rates.background:
-            background *= chain.parameters[BACKGROUND][words]
-        repeat = own * rates.per_copy(length) * copies
-        return cls(own[:, None] * chain.topic_word.T[words], background, repeat)
+        return cls(topics, background, fresh * (rates.per_copy(length) * copies)[:, None])
 
     @property
     def total(self) -> np.ndarray:
         """(tokens, topics)"""
-        return self.topics + (self.background + self.repeat)[:, None]
+        return self.topics + self.background + self.repeat
 
     def given(self, by_token: np.ndarray) -> "Routes":
         """The posterior of each route, from that of each token's topic."""
         weights = by_token / self.total
-        outside = weights.sum(1)
-        return Routes(weights * self.topics, outside * self.background, outside * self.repeat)
+        repeat = weights.sum(1, keepdims=True) * self.repeat
+        return Routes(weights * self.topics, weights * self.background, repeat)
 
 
 def as_plain(chain: Learned, document: Document) -> tuple[Learned, Document]:
