@@ -130,8 +130,7 @@ def expected_uses(fit: "Fit", estimate: ChainEstimate) -> np.ndarray:
     seeds = Seeds.of(fit.model, fit)
     prior = np.full(estimate.topic_word.shape, estimate.parameters.get("beta", 0.0))
     prior[seeds.topics, seeds.words] += seeds.counts
-    sizes = estimate.phrases.sizes if estimate.phrases else estimate.document_tokens.sum(0)
-    totals = sizes + prior.sum(1)
+    totals = fit._family.topic_draws(fit, estimate) + prior.sum(1)
     return np.maximum(estimate.topic_word * totals[:, None] - prior, np.finfo(float).tiny)
 
 

@@ -80,7 +80,11 @@ def verdicts(means: pd.DataFrame) -> list[dict]:
     rows = []
     for (corpus, size), cell in means.groupby(level=["corpus", "K"]):
         cell = cell.droplevel(["corpus", "K"]).reindex([*OURS, *PEERS])
-        own, plain, peer = cell.loc["sbtm+"], cell.loc["sbtm"], cell.loc[["MALLET", "tomotopy"]].max()
+        own, plain, peer = (
+            cell.loc["sbtm+"],
+            cell.loc["sbtm"],
+            cell.loc[["MALLET", "tomotopy"]].max(),
+        )
         ratios = {
             "perplexity / lda": (own["perplexity"] / cell["perplexity"]["lda"], 0, 0.85),
             "/ lda+": (own["perplexity"] / cell["perplexity"]["lda+"], 0, 1.01),
@@ -116,6 +120,8 @@ if __name__ == "__main__":
                 row = run(name, train, test, size, seed, options.out)
                 path.write_text(json.dumps({"corpus": corpus, "K": size, "name": name} | row))
     table = pd.DataFrame(json.loads(each.read_text()) for each in options.out.glob("*.json"))
-    cells = table.reindex(columns=["corpus", "K", "name", *MEASURES]).groupby(["corpus", "K", "name"])
+    cells = table.reindex(columns=["corpus", "K", "name", *MEASURES]).groupby(
+        ["corpus", "K", "name"]
+    )
     print(cells.mean().assign(seeds=cells.size()).round(3).to_string(), end="\n\n")
     finish(verdicts(cells.mean()))

@@ -49,7 +49,9 @@ def mallet_lda(corpus: tz.Corpus, num_topics: int, seed: int) -> Found:
             f"--optimize-interval 10 --optimize-burn-in 100 --random-seed {seed + 1} "
             "--output-doc-topics shares --topic-word-weights-file weights",
         ):
-            subprocess.run(["mallet", *command.split()], cwd=folder, check=True, capture_output=True)
+            subprocess.run(
+                ["mallet", *command.split()], cwd=folder, check=True, capture_output=True
+            )
         shares, weights = (
             pd.read_table(Path(folder, name), header=None, keep_default_na=False)
             for name in ("shares", "weights")

@@ -112,6 +112,12 @@ class Family[M: Model](BaseFamily[M], ABC):
         """The chains of any method in `methods` but Gibbs."""
         raise NotImplementedError(f"{type(self).__name__} lists a method that it does not run.")
 
+    def read_declared(
+        self, chain: "Learned", tokens: Tokens, topics: np.ndarray
+    ) -> tuple[np.ndarray | None, "Arrays"]:
+        """For one draw of the declaration: the sampler's `credit`, and any further means."""
+        return None, {}
+
     def finished(self, fit: "Fit", corpus: Corpus, running: Running) -> "Fit":
         """The fit with whatever must be added once its chains are complete."""
         return fit
@@ -182,6 +188,12 @@ class Family[M: Model](BaseFamily[M], ABC):
     ) -> Iterator[np.ndarray]:
         """Endless new words for documents of these shapes, as the fitted model would write them."""
 
+    def token_sources(
+        self, chain: "Learned", tokens: Tokens, by_step: np.ndarray
+    ) -> np.ndarray | None:
+        """(tokens, topics, sources) their joint posterior, given that of the steps' topics."""
+        return None
+
     def sentence_chain(
         self, chain: "Learned", tokens: Tokens, seed: int
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -193,6 +205,10 @@ class Family[M: Model](BaseFamily[M], ABC):
         return 1
 
     # Reading a fit
+
+    def topic_draws(self, fit: "Fit", estimate: "ChainEstimate") -> np.ndarray:
+        """The expected number of training tokens that each row of `topic_word` produced."""
+        return estimate.phrases.sizes if estimate.phrases else estimate.document_tokens.sum(0)
 
     def minor_share(self, shares: np.ndarray) -> float:
         """The share below which a topic is too small to be judged."""

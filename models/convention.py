@@ -81,7 +81,7 @@ def _digest(trace: dict[str, Any]) -> str:
     digest = hashlib.blake2b(digest_size=12)
     for array in [
         *drawn,
-        *jax.tree.leaves((chain.transition, chain.topic_word, chain.blend)),
+        *jax.tree.leaves((chain.transition, chain.topic_word, chain.blend, chain.repeats)),
         moved,
     ]:
         digest.update(np.asarray(array, np.float32).tobytes())

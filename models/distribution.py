@@ -13,6 +13,7 @@ from numpyro.distributions import Distribution, constraints
 from . import forward
 from .documents import Layout
 from .emissions import Blend
+from .repeats import Repeats
 from .transitions import Transition
 
 
@@ -74,24 +75,33 @@ class TopicChain(Words):
         topic_word: (topics, words), with rows that sum to 1.
         layout: Which tokens share a topic, and which steps make a document.
         blend: Where words come from besides their topic, in the form that `Blend.shaped` gives.
+        repeats: How often a word repeats an earlier one in place of all that.
     """
 
-    pytree_data_fields = ("transition", "topic_word", "layout", "blend")
+    pytree_data_fields = ("transition", "topic_word", "layout", "blend", "repeats")
 
     def __init__(
-        self, transition: Transition, topic_word: Array, layout: Layout, blend: Blend | None = None
+        self,
+        transition: Transition,
+        topic_word: Array,
+        layout: Layout,
+        blend: Blend | None = None,
+        repeats: Repeats | None = None,
     ) -> None:
         self.transition, self.blend = jax.tree.map(jnp.asarray, (transition, blend))
+        self.repeats = repeats
         super().__init__(topic_word, layout)
 
     def log_emissions(self, words: Array) -> Array:
-        if self.blend is None:
-            by_token = jnp.log(forward.floored(self.topic_word)).T[words]
-        else:
+        if self.blend is None and self.repeats is None:
+            return self.by_step(jnp.log(forward.floored(self.topic_word)).T[words])
+        by_token = self.topic_word.T[words]
+        if self.blend is not None:
             own, weights, sources = self._blend_by_token()
-            others = (weights * sources.T[words]).sum(1, keepdims=True)
-            by_token = jnp.log(forward.floored(own * self.topic_word.T[words] + others))
-        return self.by_step(by_token)
+            by_token = own * by_token + (weights * sources.T[words]).sum(1, keepdims=True)
+        if self.repeats is not None:
+            by_token = self.repeats.mixed_in(by_token, words, self._token_documents)
+        return self.by_step(jnp.log(forward.floored(by_token)))
 
     def document_log_prob(self, words: Array) -> Array:
         return forward.log_likelihood(self.transition, self.log_emissions(words), self.layout)
@@ -107,10 +117,13 @@ class TopicChain(Words):
     def hidden(self, intermediates: list[Array]) -> dict[str, np.ndarray]:
         return {"z": np.array(intermediates[0])[:-1]}
 
+    @property
+    def _token_documents(self) -> Array:
+        return self.layout.step_document[self.layout.token_step]
+
     def _blend_by_token(self) -> tuple[Array, Array, Array]:
         own, ((weights, sources),) = self.blend
-        documents = self.layout.step_document[self.layout.token_step]
-        return *forward.rows_of((own[:, None], weights), documents), sources
+        return *forward.rows_of((own[:, None], weights), self._token_documents), sources
 
     def _generate(self, key: Array) -> tuple[Array, Array]:
         topic_key, word_key = jax.random.split(key)
@@ -132,7 +145,10 @@ class TopicChain(Words):
         def fill(row: Array, words: Array) -> Array:
             return jnp.where(rows == row, pick(table[row], uniform), words)
 
-        return lax.fori_loop(0, len(table), fill, jnp.zeros(self.event_shape, jnp.int32)), topics
+        words = lax.fori_loop(0, len(table), fill, jnp.zeros(self.event_shape, jnp.int32))
+        if self.repeats is not None:
+            words = self.repeats.drawn(jax.random.fold_in(key, 2), words, self._token_documents)
+        return words, topics
 
 
 def pick(weights: Array, uniform: Array) -> Array:

@@ -16,6 +16,8 @@ from .emissions import Blend, Source
 from .gdlda import broken
 from .nonparametric import GLOBAL_WEIGHTS
 from .priors import BetaPrior, Priors
+from .repeats import Repeats
+from .sourced import BACKGROUND
 from .transitions import Transition
 
 # The names by which generic code finds its way in any declaration.
@@ -42,7 +44,8 @@ def prior(model: Model, name: str) -> Array:
     if name not in model.learned_priors:
         return numpyro.deterministic(name, jnp.asarray(model.fixed_priors[name]))
     if isinstance((spec := model._prior(name)).hyperprior, BetaPrior):
-        return numpyro.sample(name, Beta(*spec.hyperprior))
+        rates = Beta(*spec.hyperprior).expand(model._prior_shape(name))
+        return numpyro.sample(name, rates.to_event())
     hyperprior, shape = Gamma(*spec.hyperprior), model._prior_shape(name)
     if not shape:
         return numpyro.sample(name, hyperprior)
@@ -56,13 +59,11 @@ def prior(model: Model, name: str) -> Array:
 
 def prior_sites(priors: Priors) -> dict[str, Any]:
     """The values of the sites in `prior` that would give these learned priors."""
-    sites = {}
+    sites = dict(priors)
     for name, value in priors.items():
         if value.ndim:
             sites[f"{name}_total"] = value.sum(-1)
             sites[f"{name}_proportions"] = value / value.sum(-1, keepdims=True)
-        else:
-            sites[name] = value
     return sites
 
 
@@ -142,7 +143,7 @@ def words(
     own: Array | float = 1.0,
     sources: Sequence[Source] = (),
 ) -> Array:
-    """Observe the words, or simulate them.
+    """Observe the words, or simulate them. It adds any background and repeats that the model has.
 
     Args:
         model: The model itself, as `self`.
@@ -170,8 +171,22 @@ def words(
     if not sources and not (isinstance(own, float) and own == 1):
         raise InputError("With own below 1, give the sources of the other words.")
     blend = Blend(jnp.asarray(own), tuple(sources)).shaped(data.num_documents) if sources else None
-    chain = TopicChain(transition, topic_word, data.layouts[model.unit], blend)
+    if BACKGROUND in model._switched_on:
+        topic_word = _with_background(model, data, topic_word)
+    repeats = None
+    if "repeats" in model._switched_on:
+        repeats = Repeats(prior(model, "repeat_rate"), prior(model, "repeat_delay"))
+    chain = TopicChain(transition, topic_word, data.layouts[model.unit], blend, repeats)
     return numpyro.sample(WORDS, chain, obs=data.words)
+
+
+def _with_background(model: Model, data: Documents, topic_word: Array) -> Array:
+    concentration = jnp.full(data.num_words, prior(model, "background_beta"))
+    if len(data.seeds.background):
+        concentration += data.seeds.background
+    background = numpyro.sample(BACKGROUND, Dirichlet(concentration))
+    rates = prior(model, "background_rate")[:, None]
+    return (1 - rates) * topic_word + rates * background
 
 
 def is_latent(site: dict[str, Any]) -> bool:

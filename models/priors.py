@@ -56,8 +56,12 @@ class Prior:
     needs: str | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.hyperprior, BetaPrior):
+        if self.is_probability:
             object.__setattr__(self, "largest", min(self.largest, 1.0))
+
+    @property
+    def is_probability(self) -> bool:
+        return isinstance(self.hyperprior, BetaPrior)
 
     def field(self, *, kw_only: bool = False, **changes: Any) -> Any:
         """A dataclass field that holds this prior, with any of its attributes changed."""

@@ -37,6 +37,7 @@ class Seeds(NamedTuple):
     topics: np.ndarray
     words: np.ndarray
     counts: np.ndarray
+    background: np.ndarray = np.zeros(0)  # the same for a background's prior, by word
 
     @classmethod
     def of(cls, model: "Model", corpus: Counted) -> "Seeds":

@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..common.errors import InputError, Option
+from ..corpus.corpus import Corpus
+from ..corpus.spread import spread
 from .base import Model
 from .priors import BetaPrior, GammaPrior, Prior, by_topic
 
 SOURCES = TOPIC, BACKGROUND, REPEAT = "topic", "background", "repeat"
+_LEAST_SPREAD = 0.2
 _BELOW_ONE = 0.999999  # some words must be left to the topics
 
 
@@ -26,17 +31,18 @@ def _prior_of(source: str, prior: Prior) -> Any:
 class SourcedModel(Model):
     """With `i` tokens before it in its document, `c[w]` of them the word `w`, and topic `z`:
 
-        p(w) = r * c[w] / i + (1 - r) * (b * background[w] + (1 - b) * topic_word[z, w])
+        p(w) = r * c[w] / i + (1 - r) * (b[z] * background[w] + (1 - b[z]) * topic_word[z, w])
 
     Here `b` is `background_rate`, and `r` is `repeat_rate * i / (i + repeat_delay)`.
     """
 
     background: bool = _switch()
     repeats: bool = _switch()
-    background_rate: float | None = _prior_of(
-        "background", Prior(BetaPrior(1.0, 1.0), 0.3, by_topic, largest=_BELOW_ONE)
+    background_rate: ArrayLike | None = _prior_of(
+        "background", Prior(BetaPrior(1.0, 1.0), 0.5, by_topic, largest=_BELOW_ONE)
     )
     background_beta: float | None = _prior_of("background", Prior(GammaPrior(1.0, 1.0), 0.1))
+    background_strength: float = field(default=0.01, kw_only=True)
     repeat_rate: float | None = _prior_of(
         "repeats", Prior(BetaPrior(1.0, 1.0), 0.3, largest=_BELOW_ONE)
     )
@@ -55,5 +61,26 @@ class SourcedModel(Model):
 
     def _check_settings(self) -> None:
         super()._check_settings()
+        if not isinstance(strength := self.background_strength, Real) or not 0 <= strength <= 1:
+            raise InputError(
+                Option("background_strength"), f" must be from 0 to 1, not {strength!r:.60}."
+            )
         if "repeats" in self._switched_on:  # a sorted bag would make them look certain
             object.__setattr__(self, "needs_order", True)
+
+
+def background_seeds(model: Any, corpus: Corpus) -> np.ndarray:
+    """The counts that the background's prior adds for the words that most passages use.
+
+    The likelihood cannot tell whether such a word belongs to the background or to every topic, and
+    leaves it at the head of many. A word's count is its uses times its spread above a threshold,
+    which is the lowest at which all the counts stay within `background_strength`.
+    """
+    if BACKGROUND not in model._switched_on:
+        return np.zeros(0)
+    evenly, uses = spread(corpus.tokens, len(corpus.vocabulary)), corpus._word_counts
+    common = np.flatnonzero(evenly > _LEAST_SPREAD)
+    thresholds = np.linspace(_LEAST_SPREAD, 1, 161)
+    totals = np.maximum(evenly[common] - thresholds[:, None], 0) @ uses[common]
+    threshold = thresholds[np.argmax(totals <= model.background_strength * corpus.num_tokens)]
+    return np.rint(np.maximum(evenly - threshold, 0) * uses)

@@ -14,10 +14,12 @@ from ...models.convention import check_declaration
 from ...models.documents import Documents
 from ...models.parts import TOPIC_WORD, WORDS, is_latent, is_local
 from ...models.seeds import Seeds
+from ...models.sourced import background_seeds
 from ...models.transitions import TRANSITIONS, Markov
+from ..family import family_of
 from ..means.averager import Averager, TopicDraw
 from ..means.documents import DocumentMeans, Plan
-from ..means.estimate import Arrays, ChainEstimate
+from ..means.estimate import Arrays, ChainEstimate, Learned
 
 Sites = dict[str, Any]
 # For each draw, the values of the latent sites, and any traces of the method's own.
@@ -38,7 +40,7 @@ class _Draw(NamedTuple):
 
 def training_data(model: Model, corpus: Corpus) -> Documents:
     check_declaration(model, len(corpus.vocabulary))
-    seeds = Seeds.of(model, corpus)
+    seeds = Seeds.of(model, corpus)._replace(background=background_seeds(model, corpus))
     return jax.device_put(Documents.of(corpus.tokens, len(corpus.vocabulary), seeds))
 
 
@@ -49,11 +51,14 @@ def summarise(
     for number, (sites, traces) in enumerate(draws):
         draw = jax.device_get(_read_draw(model, sites, data, jax.random.fold_in(key, number)))
         topics = draw.topics[:-1].astype(np.uint16)
+        learned = Learned(draw.topic_word, draw.parameters)
+        credit, others = family_of(model).read_declared(learned, corpus.tokens, topics)
+        expected = draw.document_tokens if credit is None else None
         totals = means.add(
-            plan, number + 1, corpus.tokens, topics, draw.transitions, draw.document_tokens
+            plan, number + 1, corpus.tokens, topics, draw.transitions, expected, credit=credit
         )
         table = TopicDraw([(0, np.array(draw.topic_word, float, order="C"))])
-        averager.add(plan, table, draw.parameters, draw.traces | traces, totals)
+        averager.add(plan, table, draw.parameters | others, draw.traces | traces, totals)
     return averager.estimate(means)
 
 

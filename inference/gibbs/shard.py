@@ -83,10 +83,10 @@ class Shard:
         """Fold the state into the documents' means as draw `number`, from 1."""
         state = self._state(counts, priors)
         sampler, topics, topical = self.sampler, state.topics, self.sampler.topical(state)
-        stepping = sampler.stepping(state)
+        credit, stepping = sampler.credit(state), sampler.stepping(state)
         transitions = partial(sampler.mean_transition, state)
         totals = self.progress.means.add(
-            plan, number, self.tokens, topics, transitions, topical=topical, stepping=stepping
+            plan, number, self.tokens, topics, transitions, credit=credit, stepping=stepping
         )
         tally = Tally.of(sampler, state, tuple(priors), np.uint64(0))
         assignments = self._assignments(plan, topical) if keep_assignments else None

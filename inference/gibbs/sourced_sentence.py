@@ -16,15 +16,17 @@ from ..compiled.special import log_of, times
 from ..compiled.vectors import LANES, floats, load, scaled_plus, split_exponent, store, zeros
 from .counts import Counts
 from .emission import Emission, begin_product, draw_product, prefetch_row, redraw_sentence
-from .text import Text
 from .sources import FROM_TOPIC, Sources, drawn_source, share_of, source_weights
+from .text import Text
 
 # In the proposal, this keeps the product of any four words within float32.
 _LEAST_WEIGHT = np.float32(1e-9)
 
 
 @inlined
-def _count(text: Text, counts: Counts, own: np.ndarray, start: int, topic: int, change: int) -> None:
+def _count(
+    text: Text, counts: Counts, own: np.ndarray, start: int, topic: int, change: int
+) -> None:
     """`own` has the sources of the sentence that begins at token `start`."""
     moved = 0
     for position in range(len(own)):
@@ -58,7 +60,9 @@ def _factor(counts: Counts, terms: tuple, block: int, by_topic: tuple) -> Any:
 
 
 @inlined
-def _one_factor(counts: Counts, emission: Emission, sources: Sources, terms: tuple, topic: Any) -> Any:
+def _one_factor(
+    counts: Counts, emission: Emission, sources: Sources, terms: tuple, topic: Any
+) -> Any:
     word, _, above, background, repeat = terms
     own = (np.float32(counts.word_topic[word, topic]) + above) * emission.per_count[topic]
     return own + (sources.background_rates[topic] * background + repeat)
@@ -93,7 +97,13 @@ def _proposed_topic(
 
 @inlined
 def _redraw_sources(
-    text: Text, counts: Counts, emission: Emission, sources: Sources, step: int, topic: int, key: Any
+    text: Text,
+    counts: Counts,
+    emission: Emission,
+    sources: Sources,
+    step: int,
+    topic: int,
+    key: Any,
 ) -> None:
     """A Gibbs step for each token of a sentence that is counted in."""
     size = counts.tokens_per_topic[np.uint64(topic)]
@@ -179,7 +189,10 @@ def redraw_with_sources(
         _count(text, counts, own, start, old, 1)
         _redraw_sources(text, counts, emission, sources, step, old, key)
         return old
-    proposed, odds = sources.proposed[: end - start], _proposal_odds(text, counts, emission, sources, step, old, new)
+    proposed, odds = (
+        sources.proposed[: end - start],
+        _proposal_odds(text, counts, emission, sources, step, old, new),
+    )
     # The two topics' counts are apart, so the sentence can be in both at once.
     was = _count_in_turn(text, counts, emission, sources, own, start, old, None)
     now = _count_in_turn(text, counts, emission, sources, proposed, start, new, key)

@@ -16,15 +16,17 @@ from ...models.priors import Priors
 from ...models.sourced import BACKGROUND, SOURCES
 from ..compiled.draws import random_bits
 from ..compiled.jit import inlined, kernel
-from ..compiled.vectors import in_lanes
 from ..compiled.special import log_of, times
+from ..compiled.vectors import in_lanes
+from ..means.estimate import Arrays
 from .counts import Counts
 from .factors import Factor, Known, Urns, bag_of
 from .state import DrawSummary, Sampler, State
 from .text import Text, earlier_copies
-from ..means.estimate import Arrays
 
 FROM_TOPIC, FROM_BACKGROUND, FROM_REPEAT = range(len(SOURCES))
+SEEDS = "background_seeds"  # among a chain's priors
+SHARES = "source_shares"  # among its means: (topics, sources), of all the tokens
 
 
 class Rates(NamedTuple):
@@ -56,11 +58,24 @@ class History(NamedTuple):
     offsets: np.ndarray  # of the documents, into the tokens
     copies: np.ndarray  # of the token's word
     longest: int
+    num_words: int
 
     @classmethod
     def of(cls, words: np.ndarray, offsets: np.ndarray, num_words: int) -> "History":
         longest = int(np.diff(offsets).max(initial=0))
-        return cls(words, offsets, earlier_copies(words, offsets, num_words), longest)
+        return cls(words, offsets, earlier_copies(words, offsets, num_words), longest, num_words)
+
+    def positions(self) -> np.ndarray:
+        return np.arange(len(self.words)) - self.offsets[:-1].repeat(np.diff(self.offsets))
+
+    def credit(self, own: np.ndarray, repeated: np.ndarray) -> np.ndarray:
+        """What each token adds to its topic's share: itself and its repeats, if the topic gave it.
+
+        The arguments are each token's probability of coming from its topic, and of being a repeat.
+        """
+        credit = np.empty(len(self.words))
+        _credit(self, own, repeated, np.empty(self.num_words), credit)
+        return credit
 
 
 class Sources(NamedTuple):
@@ -81,7 +96,9 @@ def share_of(key: np.uint64, counter: int) -> np.float32:
 
 
 @inlined
-def source_weights(sources: Sources, token: int, word: int, topic: int, count: Any, size: Any) -> tuple:
+def source_weights(
+    sources: Sources, token: int, word: int, topic: int, count: Any, size: Any
+) -> tuple:
     """Running sums over the sources, times `size`. The topic gives the word `count / size`."""
     own = count * sources.own_rates[np.uint64(topic)]
     fresh = own + size * (sources.background_rates[np.uint64(topic)] * sources.background[word])
@@ -113,6 +130,29 @@ class _Repeats(NamedTuple):
         return float(self.repeated.sum() * math.log(rate) + left - everywhere)
 
 
+class _Background(NamedTuple):
+    """Its words, as those of all its counts less those of its seeds alone."""
+
+    seeded: Urns
+    seeds: Urns
+
+    @classmethod
+    def of(cls, counts: np.ndarray, seeds: np.ndarray) -> "_Background":
+        return cls(
+            *(
+                Urns("background_beta", (bag_of(n[n > 0]),), bag_of(n.sum(keepdims=True)), len(n))
+                for n in (counts + seeds, seeds)
+            )
+        )
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.seeds.names
+
+    def log_probability(self, priors: Priors) -> float:
+        return self.seeded.log_probability(priors) - self.seeds.log_probability(priors)
+
+
 class SourceCounts(NamedTuple):
     """One shard's, or the sum of several."""
 
@@ -135,9 +175,7 @@ class SourceCounts(NamedTuple):
     def factors(self, priors: Priors) -> tuple[Factor, ...]:
         found: list[Factor] = []
         if "background_rate" in priors:
-            size = bag_of(self.background.sum(keepdims=True))
-            cells = bag_of(self.background[self.background > 0])
-            found.append(Urns("background_beta", (cells,), size, len(self.background)))
+            found.append(_Background.of(self.background, priors[SEEDS]))
         if "repeat_rate" in priors:
             fresh, repeated = np.array(self.by_position.T, float, order="C")
             found += [_Repeats(repeated, fresh), Known(self.log_copies)]
@@ -146,14 +184,17 @@ class SourceCounts(NamedTuple):
     def redrawn(self, priors: Priors, rng: np.random.Generator) -> Priors:
         if "background_rate" not in priors:
             return {}
-        return {BACKGROUND: rng.dirichlet(self.background + priors["background_beta"])}
+        return {BACKGROUND: rng.dirichlet(self._concentration(priors))}
 
     def read(self, priors: Priors) -> DrawSummary:
-        means = {"sources": self.by_topic / self.by_topic.sum()}
+        means = {SHARES: self.by_topic / self.by_topic.sum()}
         if "background_rate" in priors:
-            smoothed = self.background + priors["background_beta"]
+            smoothed = self._concentration(priors)
             means[BACKGROUND] = smoothed / smoothed.sum()
         return DrawSummary(means, {})
+
+    def _concentration(self, priors: Priors) -> np.ndarray:
+        return self.background + priors[SEEDS] + priors["background_beta"]
 
 
 class SourcedSampler(Sampler):
@@ -196,6 +237,11 @@ class SourcedSampler(Sampler):
         own = arrays["sources"] == FROM_TOPIC
         counts.add_tokens(self.text.words[own], self.text.by_token(topics)[own])
 
+    def credit(self, state: State) -> np.ndarray:
+        sources, offsets = state.arrays["sources"], self.text.token_offsets
+        by_token = self.history.credit(sources == FROM_TOPIC, sources == FROM_REPEAT)
+        return np.add.reduceat(by_token, offsets[:-1]) if len(offsets) else by_token
+
     def pooled(self, state: State) -> SourceCounts:
         counts, topics = state.counts, self.text.by_token(state.topics)
         shapes = (counts.num_topics, len(SOURCES)), counts.num_words, (self.history.longest, 2)
@@ -211,6 +257,20 @@ def _weigh_repeats(history: History, per_copy: np.ndarray, repeat: np.ndarray) -
         for position in range(history.offsets[document + 1] - start):
             token = np.uint64(start + position)
             repeat[token] = np.float32(history.copies[token]) * per_copy[np.uint64(position)]
+
+
+@kernel
+def _credit(
+    history: History, own: np.ndarray, repeated: np.ndarray, worth: np.ndarray, credit: np.ndarray
+) -> None:
+    """Backwards, since a repeat hands its worth to the earlier copies of its word in equal parts."""
+    for token in range(len(credit)):
+        worth[history.words[token]] = 1
+    for token in range(len(credit) - 1, -1, -1):
+        at = np.uint64(token)
+        word, copies = history.words[at], history.copies[at]
+        credit[at] = worth[word] * own[at]
+        worth[word] = worth[word] * (1 + repeated[at] / copies) if copies else 1.0
 
 
 @kernel

@@ -129,6 +129,10 @@ class Sampler(ABC):
         """Which tokens have a topic, in a model of words. None if all do."""
         return None
 
+    def credit(self, state: State) -> np.ndarray | None:
+        """The tokens that each step adds to its topic's share. None if it adds its own."""
+        return self.topical(state)
+
     def factors(self, state: State) -> tuple[Factor, ...]:
         """The terms of the log joint besides the topics' words, the `urns` and the `trials`."""
         return ()

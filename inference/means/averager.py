@@ -134,7 +134,7 @@ def _label_free(family: Family, parameters: Arrays, totals: Totals) -> dict[str,
             traces[name] = value
         elif name not in model.prior_names:
             traces |= family.parameter_traces(name, value)
-        elif not model._prior(name).is_proportional:
+        elif not (prior := model._prior(name)).is_proportional and not prior.is_probability:
             traces[f"{name}_total"] = value.sum(-1).mean()
     return traces
 

@@ -104,7 +104,7 @@ class DocumentMeans:
         transitions: Callable[[slice], Any],
         expected: np.ndarray | None = None,
         *,
-        topical: np.ndarray | None = None,
+        credit: np.ndarray | None = None,
         stepping: np.ndarray | None = None,
     ) -> Totals:
         """Take in draw number `draw`, a few documents at a time. The first starts afresh.
@@ -112,11 +112,12 @@ class DocumentMeans:
         Args:
             transitions: Those of some documents, or None if they follow from the topics.
             expected: Counts by document and topic, to average in place of the drawn ones.
-            topical: Which words have a topic, if not all.
+            credit: The tokens that each step counts for, if not simply its own.
             stepping: Which words count as steps from topic to topic, if not all.
         """
         offsets, size = tokens.step_offsets(plan.unit), plan.num_topics
-        lengths = topical if plan.unit == "word" else np.diff(tokens.sentence_steps.token_offsets)
+        if credit is None and plan.unit == "sentence":
+            credit = np.diff(tokens.sentence_steps.token_offsets)
         count, stride = len(offsets) - 1, max(_CELLS_PER_BLOCK // size, 1)
         if draw == 1:
             like = transitions(slice(0, 1))
@@ -132,7 +133,7 @@ class DocumentMeans:
                 self._keep(plan, "topics", topics.copy())
         totals = Totals(np.zeros(size), np.zeros((size, size), np.int32))
         for documents in (slice(first, first + stride) for first in range(0, count, stride)):
-            drawn = count_by_document(offsets, documents, topics, lengths, size)
+            drawn = count_by_document(offsets, documents, topics, credit, size)
             totals.sizes[:] += drawn.sum(0)
             move_mean(
                 self.tokens[documents], drawn if expected is None else expected[documents], draw
@@ -141,7 +142,7 @@ class DocumentMeans:
                 for mean, value in zip(self.transition, transitions(documents), strict=True):
                     move_mean(mean[documents], value, draw)
             if snapshot is not None:
-                snapshot[documents] = drawn
+                snapshot[documents] = np.rint(drawn)
         if plan.has_order:
             _count_steps(offsets, topics, stepping, totals.step_counts)
         return totals

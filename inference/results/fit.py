@@ -114,6 +114,7 @@ class Fit(Fitted):
         if self.model.seed_words:
             table.insert(0, "name", pd.Series([name for name, _ in self.model.seed_words]))
         note = f"{self.method}, seed {self.seed}. Topics of chain {self.representative_chain}."
+        note += f" {others}" if (others := self._other_words(8)) else ""
         return card(self._title, note, table)
 
     @property
@@ -286,6 +287,10 @@ class Fit(Fitted):
 
     def _topic_notes(self) -> list[str] | None:
         """For the same: a few words on each topic, if the model has more to say of it."""
+        return None
+
+    def _other_words(self, n: int) -> str | None:
+        """For the same: a sentence on the tokens that no topic produced, with `n` examples."""
         return None
 
     def _upper_level(self) -> tuple[pd.DataFrame, pd.Series] | None:

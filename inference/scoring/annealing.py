@@ -47,6 +47,22 @@ def expected_tokens(
     return tokens * (len(runs.words) / tokens.sum())
 
 
+def sampled_topics(
+    alpha: np.ndarray, likelihoods: np.ndarray, sweeps: int, each: int, key: np.uint64
+) -> np.ndarray:
+    """(RUNS * each, tokens) draws from the last three quarters of the runs. Each token has a row."""
+    once = np.ones(len(likelihoods), np.int64)
+    guess = guess_mixture(alpha, likelihoods, once, _PILOT_PASSES)
+    (lists, _), runs = shortlist(likelihoods, guess), Runs.allocate(once, len(alpha))
+    runs.prior[:], draws = alpha, []
+    kept = set(np.linspace(sweeps // 4, sweeps - 1, each).astype(int))
+    for number in range(sweeps):
+        sweep(runs, lists, 1.0 * (number > 0), key, number)
+        if number in kept:
+            draws.append(runs.topics.T.copy())
+    return np.concatenate(draws)
+
+
 def strengths_for(length: int, stages: int) -> np.ndarray:
     step = math.log1p(length / _WEAKEST_STRENGTH) / stages
     strengths = length / np.expm1(step * np.arange(1, stages + 1)) - _WEAKEST_STRENGTH

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..compiled.vectors import in_lanes
-from .annealing import anneal, expected_tokens
+from .annealing import anneal, expected_tokens, sampled_topics
 from .document import RUNS, Document
 from .filtering import filtered_tokens, run_filter, sample_paths
 from .prior_sampling import sample_prior
@@ -61,7 +61,10 @@ class Predictor:
         return filtered_tokens(self._urn, self._log_emissions(document), lengths, PARTICLES, keys)
 
     def paths(self, document: Document, runs: int, each: int) -> np.ndarray:
-        """Draws of a sentence model's topics: `each` from every one of `runs` filters."""
+        """Draws of the steps' topics: `each` from every one of `runs` filters, or Gibbs runs."""
+        if self._by_word:
+            words, key = self._scaled[document.words], self._keys(document)[0]
+            return sampled_topics(self._urn.rows[0], words, SWEEPS, each * runs // RUNS, key)
         log_emissions = self._log_emissions(document)
         rng = np.random.default_rng(self._keys(document))
         return np.concatenate(

@@ -12,10 +12,10 @@ from ...gibbs.counts import Counts
 from ...gibbs.emission import Emission
 from ...gibbs.proposal import Proposal, offer_topic, settle
 from ...gibbs.scores import prior_score
-from ...gibbs.state import SentenceSampler, State
-from ...gibbs.text import Text
 from ...gibbs.sourced_sentence import redraw_with_sources
 from ...gibbs.sources import Sources
+from ...gibbs.state import SentenceSampler, State
+from ...gibbs.text import Text
 from ...means.estimate import Arrays
 
 # Extreme priors give weights from 1e-9 to 1e59. Times this, they all fit in float32.

@@ -21,10 +21,10 @@ from ...gibbs.counts import Counts
 from ...gibbs.emission import Emission, wide_part
 from ...gibbs.proposal import Proposal, offer_topic, settle
 from ...gibbs.scores import prior_score, prior_scores
-from ...gibbs.state import SentenceSampler, State, UrnDraws
-from ...gibbs.text import Text
 from ...gibbs.sourced_sentence import redraw_with_sources
 from ...gibbs.sources import Sources
+from ...gibbs.state import SentenceSampler, State, UrnDraws
+from ...gibbs.text import Text
 
 
 class _Factors(NamedTuple):

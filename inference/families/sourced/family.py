@@ -1,37 +1,39 @@
 """The core three, when a word may also come from a background or repeat an earlier word."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
 from ....corpus.response import Response
+from ....corpus.tokens import Tokens
 from ....models.htmm import HTMM
 from ....models.lda import LDA
-from ....models.priors import Priors
 from ....models.sbtm import SBTM
 from ....models.sourced import BACKGROUND, SOURCES, SourcedModel
-from ...arrays import ArraySpec, distributions
+from ...arrays import ArraySpec, Checks, distributions, is_array
 from ...family import register
-from ...gibbs.context import RunContext
-from ...gibbs.counts import Counts
-from ...gibbs.group import ShardGroup
-from ...gibbs.shard import Shard
-from ...gibbs.sources import FROM_REPEAT, SourcedSampler
-from ...means.estimate import Learned
-from ...scoring.document import DocumentPredictor
-from ...warm_start import WarmStart
-from ..core.family import CoreFamily, HTMMFamily, LDAFamily, SBTMFamily
+from ...gibbs.sources import FROM_REPEAT, SEEDS, SHARES, History, Rates, SourcedSampler
+from ...means.estimate import Arrays, ChainEstimate, Learned, Position
+from ...methods import NUTS, SVI, Gibbs
+from ...results.fit import Fit
+from ...scoring.document import Document, DocumentPredictor, Posterior, documents_of
+from ...scoring.replicas import words_for
+from ..core.family import CoreFamily, HTMMFamily, LDAFamily, SBTMFamily, SentenceFamily
 from ..core.htmm import HTMMSampler
 from ..core.sbtm import SBTMSampler
+from .fit import SourcedFit
 from .lda import SourcedLDASampler
-from .predictor import SourcedPredictor
+from .predictor import SourcedPredictor, as_plain, every_topic, source_shares
+from .start import SourcedChain
 
 _BOTH = {"background": True, "repeats": True}
 
 
 class SourcedFamily[M: SourcedModel](CoreFamily[M]):
-    is_topics_alone = False
-    other_sources = "to the background and to repeats"
+    fit_class, chain_class = SourcedFit, SourcedChain
+    methods = Gibbs, NUTS, SVI
+    is_topics_alone, other_sources = False, "to its other sources"
 
     @property
     def redrawn_names(self) -> tuple[str, ...]:
@@ -39,34 +41,89 @@ class SourcedFamily[M: SourcedModel](CoreFamily[M]):
 
     @property
     def state_arrays(self) -> Mapping[str, ArraySpec]:
-        return {**super().state_arrays, "sources": ArraySpec(np.uint8, ("token",), most=FROM_REPEAT)}
+        return {
+            **super().state_arrays,
+            "sources": ArraySpec(np.uint8, ("token",), most=FROM_REPEAT),
+        }
 
     def parameter_arrays(self, response: Response | None) -> Mapping[str, ArraySpec]:
         own = {BACKGROUND: distributions("word")} if self.model.background else {}
-        return own | {"sources": ArraySpec(np.float64, ("topic", len(SOURCES)), most=1)}
+        return own | {SHARES: ArraySpec(np.float64, ("topic", len(SOURCES)), most=1)}
 
-    def complete_start(
-        self,
-        context: RunContext,
-        group: ShardGroup,
-        priors: Priors,
-        rng: np.random.Generator,
-        init: WarmStart | None,
-    ) -> Priors:
-        group.read(_all_from_topics)
-        if not self.model.background:
-            return priors
-        counts = context.corpus._word_counts + 0.01
-        return priors | {BACKGROUND: counts / counts.sum()}
+    def check_position(self, fit: Fit, chain: ChainEstimate, position: Position) -> Checks:
+        yield from super().check_position(fit, chain, position)
+        for name in (BACKGROUND, SEEDS):
+            found = position.priors.get(name)
+            is_whole = is_array(found, np.float64, len(fit.vocabulary))
+            yield name, is_whole if self.model.background else found is None
+
+    def parameter_traces(self, name: str, value: np.ndarray) -> dict[str, Any]:
+        if name != SHARES:
+            return {}
+        _, background, repeat = value.sum(0)
+        traces = {"background_share": background} if self.model.background else {}
+        return traces | ({"repeat_share": repeat} if self.model.repeats else {})
+
+    def read_declared(
+        self, chain: Learned, tokens: Tokens, topics: np.ndarray
+    ) -> tuple[np.ndarray | None, Arrays]:
+        history, offsets = _history(chain, tokens), tokens.steps(self.model.unit).token_offsets
+        by_token = topics.repeat(np.diff(offsets))
+        shares = source_shares(chain, history, by_token)
+        table = np.transpose([np.bincount(by_token, row, len(chain.topic_word)) for row in shares])
+        credit = np.add.reduceat(history.credit(shares[0], shares[2]), offsets[:-1])
+        return credit, {SHARES: table / table.sum()}
+
+    def topic_draws(self, fit: Fit, estimate: ChainEstimate) -> np.ndarray:
+        return estimate.parameters[SHARES][:, 0] * fit.num_tokens
+
+    def prediction_cells(self) -> int:
+        return 8
 
     def predictor(
         self, chain: Learned, seed: int, number: int = 0, estimator: str = "auto"
     ) -> DocumentPredictor:
         return SourcedPredictor(self.urn(chain.parameters), self.model.unit, chain, seed, number)
 
+    def posterior(
+        self, chain: Learned, documents: list[Document], seed: int, thrift: int
+    ) -> Iterator[Posterior]:
+        for document in documents:
+            plain, renamed = as_plain(chain, document)
+            yield from super().posterior(plain, [renamed], seed, thrift)  # type: ignore[safe-super]
 
-def _all_from_topics(shard: Shard, _: Counts) -> None:
-    shard.progress.arrays["sources"] = np.zeros(len(shard.tokens.words), np.uint8)
+    def token_sources(self, chain: Learned, tokens: Tokens, by_step: np.ndarray) -> np.ndarray:
+        by_token = by_step.repeat(np.diff(tokens.steps(self.model.unit).token_offsets), axis=0)
+        shares = source_shares(chain, _history(chain, tokens), every_topic(chain))
+        return np.transpose(shares * by_token.T, (2, 1, 0))
+
+    def replicas(
+        self, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        rates, table = Rates.of(estimate.parameters), estimate.topic_word
+        if self.model.background:
+            table = table + rates.background[:, None] * (estimate.parameters[BACKGROUND] - table)
+        history = _history(estimate.learned, tokens)
+        before, paths = history.positions(), self.topic_paths(estimate, tokens, rng)
+        chances = rates.of_repeat(history.longest)[before]
+        for fresh in words_for(paths, table, tokens.steps(self.model.unit), rng):
+            back = (1 + rng.integers(np.maximum(before, 1))) * (rng.random(len(before)) < chances)
+            origin = np.arange(len(before)) - back
+            for _ in range(history.longest.bit_length()):  # a repeat may copy a repeat
+                origin = origin[origin]
+            yield fresh[origin]
+
+
+class SourcedSentenceFamily[M: SourcedModel](SourcedFamily[M], SentenceFamily[M]):
+    def sentence_chain(
+        self, chain: Learned, tokens: Tokens, seed: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        (document,) = documents_of(tokens, "sentence")
+        return self._steps(*as_plain(chain, document), seed, thrift=4)
+
+
+def _history(chain: Learned, tokens: Tokens) -> History:
+    return History.of(tokens.words, tokens.document_token_offsets, chain.topic_word.shape[1])
 
 
 class SourcedSBTMSampler(SourcedSampler, SBTMSampler):
@@ -78,12 +135,12 @@ class SourcedHTMMSampler(SourcedSampler, HTMMSampler):
 
 
 @register(SBTM, aliases={"SBTM+": _BOTH}, extended=True)
-class SourcedSBTMFamily(SourcedFamily[SBTM], SBTMFamily):
+class SourcedSBTMFamily(SourcedSentenceFamily[SBTM], SBTMFamily):
     sampler = SourcedSBTMSampler
 
 
 @register(HTMM, aliases={"HTMM+": _BOTH}, extended=True)
-class SourcedHTMMFamily(SourcedFamily[HTMM], HTMMFamily):
+class SourcedHTMMFamily(SourcedSentenceFamily[HTMM], HTMMFamily):
     sampler = SourcedHTMMSampler
 
 

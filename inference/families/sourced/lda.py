@@ -14,9 +14,16 @@ from ...gibbs.counts import Counts
 from ...gibbs.emission import prefetch_row
 from ...gibbs.lda import LDASampler
 from ...gibbs.mixture import Mixture, count_topic, open_document
+from ...gibbs.sources import (
+    FROM_REPEAT,
+    FROM_TOPIC,
+    SourcedSampler,
+    Sources,
+    share_of,
+    source_weights,
+)
 from ...gibbs.state import State
 from ...gibbs.text import Text
-from ...gibbs.sources import FROM_REPEAT, FROM_TOPIC, SourcedSampler, Sources, share_of, source_weights
 
 
 class SourcedLDASampler(SourcedSampler, LDASampler):
@@ -33,7 +40,9 @@ class SourcedLDASampler(SourcedSampler, LDASampler):
 
 
 @inlined
-def _count(counts: Counts, mixture: Mixture, word: int, topic: int, source: int, change: int) -> None:
+def _count(
+    counts: Counts, mixture: Mixture, word: int, topic: int, source: int, change: int
+) -> None:
     own = change * (source == FROM_TOPIC)
     counts.word_topic[word, topic] += own
     count_topic(counts, mixture, topic, own, change * (source != FROM_REPEAT))

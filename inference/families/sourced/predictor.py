@@ -1,5 +1,7 @@
-"""New documents under further sources. Each token counts as a word of its own, whose probability in
-a topic takes in the other sources. The plain model's estimators then apply unchanged.
+"""New documents under further sources.
+
+Each token counts as a word of its own, whose probability in a topic takes in the other sources. The
+plain model's estimators then apply unchanged.
 """
 
 from typing import NamedTuple
@@ -8,47 +10,46 @@ import numpy as np
 
 from ....models.sourced import BACKGROUND
 from ...compiled.draws import new_key
-from ...gibbs.sources import Rates
-from ...gibbs.text import earlier_copies
+from ...gibbs.sources import History, Rates
 from ...means.estimate import Learned
 from ...scoring.document import RUNS, Document
 from ...scoring.predictor import SWEEPS, Predictor
 from ...scoring.urn import Urn
 
+_PATHS = 25  # from each run
 
-class Routes(NamedTuple):
-    """For each token of a document, the probability of its word by way of each source."""
 
-    topics: np.ndarray  # (tokens, topics)
-    background: np.ndarray  # the same
-    repeat: np.ndarray  # (tokens, 1)
+def by_source(chain: Learned, history: History, topics: np.ndarray) -> np.ndarray:
+    """(sources, ..., tokens) the probability of each token's word by way of each source.
 
-    @classmethod
-    def of(cls, chain: Learned, words: np.ndarray) -> "Routes":
-        rates, length = Rates.of(chain.parameters), len(words)
-        fresh = 1 - rates.of_repeat(length)[:, None]
-        topics = fresh * (1 - rates.background) * chain.topic_word.T[words]
-        background = np.zeros(topics.shape)
-        if BACKGROUND in chain.parameters:
-            background += fresh * rates.background * chain.parameters[BACKGROUND][words, None]
-        copies = earlier_copies(words, np.array([0, length]), chain.topic_word.shape[1])
-        return cls(topics, background, fresh * (rates.per_copy(length) * copies)[:, None])
+    `topics` has one for each token, or else a column of topics that all tokens take in turn.
+    """
+    rates, words, before = Rates.of(chain.parameters), history.words, history.positions()
+    fresh = 1 - rates.of_repeat(history.longest)[before]
+    rate = np.broadcast_to(rates.background, len(chain.topic_word))[topics]
+    background = chain.parameters[BACKGROUND][words] if BACKGROUND in chain.parameters else 0.0
+    repeat = rates.per_copy(history.longest)[before] * history.copies
+    weights = (1 - rate) * chain.topic_word[topics, words], rate * background, repeat
+    return fresh * np.array(np.broadcast_arrays(*weights))
 
-    @property
-    def total(self) -> np.ndarray:
-        """(tokens, topics)"""
-        return self.topics + self.background + self.repeat
 
-    def given(self, by_token: np.ndarray) -> "Routes":
-        """The posterior of each route, from that of each token's topic."""
-        weights = by_token / self.total
-        repeat = weights.sum(1, keepdims=True) * self.repeat
-        return Routes(weights * self.topics, weights * self.background, repeat)
+def source_shares(chain: Learned, history: History, topics: np.ndarray) -> np.ndarray:
+    """The same, as the probability of each source given the word and the topic."""
+    weights = by_source(chain, history, topics)
+    return weights / np.maximum(weights.sum(0), np.finfo(float).tiny)
+
+
+def every_topic(chain: Learned) -> np.ndarray:
+    return np.arange(len(chain.topic_word))[:, None]
+
+
+def history_of(chain: Learned, document: Document) -> History:
+    return History.of(document.words, document.step_offsets[[0, -1]], chain.topic_word.shape[1])
 
 
 def as_plain(chain: Learned, document: Document) -> tuple[Learned, Document]:
+    table = by_source(chain, history_of(chain, document), every_topic(chain)).sum(0)
     own_words = np.arange(len(document.words), dtype=np.uint32)
-    table = Routes.of(chain, document.words).total.T
     return Learned(table, chain.parameters), document._replace(words=own_words)
 
 
@@ -66,7 +67,18 @@ class SourcedPredictor(NamedTuple):
         return plain.log_likelihoods(renamed, estimator, effort)
 
     def topic_tokens(self, document: Document, sweeps: int = SWEEPS) -> np.ndarray:
-        raise NotImplementedError
+        size = len(self.chain.topic_word)
+        if not len(document.words):
+            return np.zeros(size)
+        (plain, renamed), history = self._plain(document), history_of(self.chain, document)
+        shares, tokens = source_shares(self.chain, history, every_topic(self.chain)), np.zeros(size)
+        paths = plain.paths(renamed, RUNS, _PATHS)
+        lengths, places = np.diff(document.step_offsets), np.arange(len(document.words))
+        for path in paths:
+            topics = path.repeat(lengths)
+            own, repeated = shares[0][topics, places], shares[2][topics, places]
+            tokens += np.bincount(topics, history.credit(own, repeated), size)
+        return tokens / len(paths)
 
     def _plain(self, document: Document) -> tuple[Predictor, Document]:
         chain, renamed = as_plain(self.chain, document)
