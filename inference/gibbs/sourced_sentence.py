@@ -2,7 +2,7 @@
 
 Given the sources, a sentence would hardly ever move: the words that it has left to the background
 are those that its topic fits worst. So a topic is proposed with the sources summed out, which is
-simple if the counts are held still within the sentence. A Metropolis-Hastings step corrects for that.
+simple if the counts are held still within the sentence. A Metropolis-Hastings step corrects that.
 """
 
 import math
@@ -38,7 +38,7 @@ def _count(
 
 @inlined
 def _terms(text: Text, emission: Emission, sources: Sources, token: int, end: int) -> tuple:
-    """Those of `_factor`. Past the sentence's end they give 1, so every pass can take four words."""
+    """Those of `_factor`. Past the sentence's end they give 1, so each pass takes four words."""
     inside, at = np.float32(token < end), np.uint64(min(token, end - 1))
     word, above = text.words[at], emission.beta + np.float32(text.repeats[at])
     repeat = max(sources.repeat[at], _LEAST_WEIGHT) if token < end else np.float32(1)

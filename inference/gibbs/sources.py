@@ -263,7 +263,7 @@ def _weigh_repeats(history: History, per_copy: np.ndarray, repeat: np.ndarray) -
 def _credit(
     history: History, own: np.ndarray, repeated: np.ndarray, worth: np.ndarray, credit: np.ndarray
 ) -> None:
-    """Backwards, since a repeat hands its worth to the earlier copies of its word in equal parts."""
+    """Backwards, since a repeat shares its worth among the earlier copies of its word."""
     for token in range(len(credit)):
         worth[history.words[token]] = 1
     for token in range(len(credit) - 1, -1, -1):

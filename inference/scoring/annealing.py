@@ -50,7 +50,7 @@ def expected_tokens(
 def sampled_topics(
     alpha: np.ndarray, likelihoods: np.ndarray, sweeps: int, each: int, key: np.uint64
 ) -> np.ndarray:
-    """(RUNS * each, tokens) draws from the last three quarters of the runs. Each token has a row."""
+    """(RUNS * each, tokens) draws from the runs' last three quarters. Each token has a row."""
     once = np.ones(len(likelihoods), np.int64)
     guess = guess_mixture(alpha, likelihoods, once, _PILOT_PASSES)
     (lists, _), runs = shortlist(likelihoods, guess), Runs.allocate(once, len(alpha))
