@@ -1,6 +1,9 @@
 import sys
 from functools import cache
 
+from support import speed
+
+# isort: split
 import pandas as pd
 import pytest
 import topiczoo as tz
@@ -8,6 +11,7 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+speed.reuse_xla_programs()
 
 PLANTED = {
     tz.LDA: tz.LDA(4, alpha=0.3, beta=0.05),

@@ -16,13 +16,17 @@ NAMES = [
     "7-through-time",
     "8-classification",
 ]
-SHORT = f"""
-import sys, warnings
-sys.path.append({str(TESTS)!r})
+# The characters kept of each address. Notebook 6 splices sentences 80 to 90 of six of them.
+LENGTHS = dict.fromkeys(NAMES, 8000) | {"6-segmentation": 20_000}
+SHORT = """
+import functools, sys, warnings
+sys.path.append({tests!r})
+from support import speed
 import topiczoo
 from support.short_runs import first_pages, shortened
 from topiczoo.inference import fitting
-fitting.resolve_method, topiczoo.datasets.state_of_the_union = shortened, first_pages
+fitting.resolve_method = shortened
+topiczoo.datasets.state_of_the_union = functools.partial(first_pages, {length})
 warnings.simplefilter("ignore", topiczoo.TopiczooWarning)
 """
 
@@ -47,5 +51,6 @@ def test_it_runs_and_draws_as_many_pictures(name, tmp_path, request):
     notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
     committed = pictures(notebook)
     if not request.config.getoption("--whole-notebooks"):
-        notebook.cells.insert(0, nbformat.v4.new_code_cell(SHORT))
+        short = SHORT.format(tests=str(TESTS), length=LENGTHS[name])
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(short))
     assert pictures(nbclient.execute(notebook, cwd=tmp_path)) == committed

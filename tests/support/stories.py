@@ -5,9 +5,10 @@ or K plus a syntax class, less 1. A place is (document, opens a sentence, follow
 """
 
 import math
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import product
+from itertools import accumulate, product
 
 import numpy as np
 import topiczoo as tz
@@ -52,9 +53,12 @@ def states_of(model, topics, marks):
 
 def urn_draws(seen, urn, prior, outcomes):
     """For each outcome of a Polya urn: itself, its chance, and the counts that it adds to."""
-    prior = np.full(outcomes, prior)
-    total = prior.sum() + seen[urn]
-    return [(k, (prior[k] + seen[urn, k]) / total, [urn, (urn, k)]) for k in range(outcomes)]
+    prior = np.asarray(prior).tolist()  # Python's own floats are the quicker, one at a time
+    prior = prior if isinstance(prior, list) else [prior] * outcomes
+    total = sum(prior) + seen.get(urn, 0)
+    return [
+        (k, (prior[k] + seen.get((urn, k), 0)) / total, [urn, (urn, k)]) for k in range(outcomes)
+    ]
 
 
 def _franchise_draws(seen, document, alpha, gamma):
@@ -151,8 +155,8 @@ class Teller:
         self.seen, self.log_chance, self.rng = Counter(), 0.0, rng
 
     def choose(self, options):
-        weights = np.cumsum([chance for _, chance, _ in options])
-        outcome, chance, noted = options[weights.searchsorted(self.rng.random() * weights[-1])]
+        weights = list(accumulate(chance for _, chance, _ in options))
+        outcome, chance, noted = options[bisect_left(weights, self.rng.random() * weights[-1])]
         self.seen.update(noted)
         self.log_chance += math.log(chance)
         return outcome

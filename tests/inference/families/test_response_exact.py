@@ -363,7 +363,7 @@ def test_learned_priors_leave_the_joint_invariant(model):
         words, shard.progress.topics, shard.response, unknowns = told(model, chain.priors, rng)
         shard.sampler = sampler_for(model, replace(corpus.tokens, words=words), WORDS)
         chain.priors = {name: chain.priors[name] for name in model.prior_names} | unknowns
-        chain._setting.recount(chain.group, type(shard.sampler))
+        chain._context.recount(chain.group, type(shard.sampler))
         chain.sweep()
         chain.sweep()
         priors = {name: chain.priors[name] for name in model.prior_names}

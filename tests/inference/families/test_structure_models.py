@@ -48,7 +48,7 @@ def test_planted_structure_is_recovered(family, seed):
     assert matched(fit.upper_topics().to_numpy()[:, topics], mixtures)[1].min() > 0.8
     if "y" in truth:
         found = tz.segment(fit, corpus.take(range(20)), method="chain").values()
-        changes = np.array([each.probabilities > 0.5 for each in found])
+        changes = np.array([each.strengths > 0.5 for each in found])
         assert np.mean(changes != (np.diff(truth["y"].reshape(-1, 12)[:20]) != 0)) < 0.03
 
 
