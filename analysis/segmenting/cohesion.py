@@ -75,7 +75,7 @@ def cues(own: list[set[int]], continues: Any) -> np.ndarray:
     - introduces words that the next few sentences take up,
     - is near the start, or near the end, where long texts tend to have short sections.
     """
-    uses = np.bincount(np.fromiter(chain(*own), int))
+    uses = np.bincount(np.fromiter(chain(*own), int)).clip(min=1)  # a stem may be in no sentence
     rarity = np.log(np.minimum(len(own) / uses, _RAREST)).tolist()
     found, opening = np.zeros((len(own), 6)), next(filter(None, own), set())
     for at in range(1, len(own)):

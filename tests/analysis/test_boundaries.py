@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nltk.metrics import segmentation as nltk_metrics
 from scipy.special import softmax
-from topiczoo.analysis.segmenting import cuts, lattice, prediction, tiling
+from topiczoo.analysis.segmenting import cohesion, cuts, lattice, prediction, tiling
 from topiczoo.analysis.segmenting.segmenter import Segmenter
 
 seeds = st.integers(0, 2**32 - 1)
@@ -131,6 +131,12 @@ def test_tiling_takes_cosines_and_cuts_at_the_deepest_dips():
     similarity = np.array([0.1, 0.0, 0.6, 1.0, 0.3, 0.8, 0.7, 0.8])
     found = [tiling.deepest(similarity, number).tolist() for number in (2, 3, 4, None)]
     assert found == [[5], [2, 5], [2, 5, 7], [2, 5]]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_stem_that_no_sentence_uses_changes_no_cue():
+    with_gap, without = (cohesion.cues([{0, last}, {last}], [False] * 2) for last in (2, 1))
+    np.testing.assert_array_equal(with_gap, without)
 
 
 def test_each_sentence_is_predicted_from_those_before_it_in_its_segment(quick_fit):
