@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import topiczoo as tz
 from hypothesis import settings
+from support.turns import Turns
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -21,10 +22,19 @@ PLANTED = {
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all-mutants", action="store_true", help="not only those that are due")
+    parser.addoption(
+        "--budget", type=float, metavar="SECONDS", help="of one core, for the longest tests"
+    )
+    parser.addoption(
+        "--record-durations", action="store_true", help="update tests/longest.txt from this run"
+    )
     parser.addoption(
         "--whole-notebooks", action="store_true", help="with all their text and sweeps"
     )
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(Turns())
 
 
 @cache

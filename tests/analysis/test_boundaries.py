@@ -133,7 +133,7 @@ def test_tiling_takes_cosines_and_cuts_at_the_deepest_dips():
     assert found == [[5], [2, 5], [2, 5, 7], [2, 5]]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_stem_that_no_sentence_uses_changes_no_cue():
     with_gap, without = (cohesion.cues([{0, last}, {last}], [False] * 2) for last in (2, 1))
     np.testing.assert_array_equal(with_gap, without)

@@ -113,6 +113,7 @@ def test_french_text_from_a_spreadsheet(run, tmp_path):
     assert pd.read_parquet("shares.parquet")["id"].tolist() == [f"{n:03}" for n in range(9)]
 
 
+@pytest.mark.slow
 def test_a_tokenizer_from_the_working_folder(run, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
     (tmp_path / "my_cutter.py").write_text("def cut(text): return [w[:3] for w in text.split()]")
@@ -135,6 +136,7 @@ def test_bags_of_words(run, tmp_path):
     assert run("transform", "model.nc", *bags)[1].count("\n") == 21
 
 
+@pytest.mark.slow
 def test_an_interrupted_fit_spares_the_old_one_and_resumes(run, tmp_path, monkeypatch):
     run("fit", *READ, *QUICK, "--out", "whole.nc")
     run("fit", *READ, *QUICK, "--model", "lda")

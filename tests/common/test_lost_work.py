@@ -164,6 +164,7 @@ def test_ids_survive_any_standard_output(fit, tmp_path, monkeypatch):
     assert pipe.buffer.getvalue().decode() == text.getvalue()
 
 
+@pytest.mark.slow
 def test_commands_read_comments_and_name_their_flags(run, tmp_path):
     (tmp_path / "stop.txt").write_text(
         "# cats and dogs stay\nthe | a comment on rain\nand # loans\n"

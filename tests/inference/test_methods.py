@@ -133,6 +133,7 @@ def test_minibatch_bounds_average_to_the_exact_evidence():
     np.testing.assert_allclose(slopes.counts["topic_word"], counts)
 
 
+@pytest.mark.slow
 def test_svi_finds_the_exact_posterior_of_one_topic_and_its_beta():
     corpus, _ = tz.simulate(tz.LDA(1, beta=0.3), 40, 200, sentences=5, sentence_length=10)
     fit = tz.fit(tz.LDA(1, alpha=1.0), corpus, "svi", batch_size=16, draws=200, progress=False)

@@ -6,7 +6,6 @@ import subprocess
 import sys
 
 import pytest
-from support.mutants import due
 from support.paths import ROOT, TESTS
 
 GIBBS = "test_gibbs_exact.py::test_draws_match_the_enumerated_posterior"
@@ -106,11 +105,9 @@ COMPLAINTS = {
 }
 
 
-def pytest_generate_tests(metafunc):
-    places = {name: (ROOT / "inference" / file, term) for name, (file, term, *_) in MUTANTS.items()}
-    if "mutant" in metafunc.fixturenames:
-        is_all = metafunc.config.getoption("--all-mutants")
-        metafunc.parametrize("mutant", list(MUTANTS) if is_all else due(places))
+def watching(name):
+    file, term, *_ = MUTANTS[name]
+    return pytest.param(name, marks=pytest.mark.watches(ROOT / "inference" / file, term))
 
 
 def test_each_term_and_each_test_is_still_there():
@@ -126,13 +123,15 @@ def file_of(test):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("mutant", [watching(name) for name in MUTANTS])
 def test_a_dropped_term_is_caught(tmp_path, mutant):
     """The copy has the machine code too, so only the kernels that the term reaches are compiled."""
     file, term, replacement, test = MUTANTS[mutant]
-    package, no_bytecode = tmp_path / "topiczoo", shutil.ignore_patterns("*.pyc")
-    shutil.copytree(ROOT / "api", package, ignore=no_bytecode)
+    # The other worker may be writing bytecode or machine code, under a name that then vanishes.
+    package, fleeting = tmp_path / "topiczoo", shutil.ignore_patterns("*.pyc*", "*.tmp.*")
+    shutil.copytree(ROOT / "api", package, ignore=fleeting)
     for layer in ("common", "corpus", "models", "inference", "analysis", "evaluation", "reporting"):
-        shutil.copytree(ROOT / layer, package / layer, ignore=no_bytecode)
+        shutil.copytree(ROOT / layer, package / layer, ignore=fleeting)
     source = package / "inference" / file
     assert source.read_text().count(term) == 1
     source.write_text(source.read_text().replace(term, replacement))

@@ -27,7 +27,7 @@ def corpus(texts):
     return tz.Corpus.from_texts([*texts, ""], preprocess=tz.Preprocess(stop_words=["the", "and"]))
 
 
-@pytest.mark.parametrize("method", ["gibbs", "svi"])
+@pytest.mark.parametrize("method", ["gibbs", pytest.param("svi", marks=pytest.mark.slow)])
 def test_a_loaded_fit_gives_the_same_numbers(family, corpus, texts, quick_fit, tmp_path, method):
     model = family(3, alpha=[0.1, 0.2, 0.3], seed_words={"pets": ["cats"]})
     fit = quick_fit(model, corpus, keep_assignments=True)
@@ -91,6 +91,7 @@ def test_an_interrupted_run_keeps_its_sweeps(
     assert_same(finished, quick_fit(family(3), corpus))
 
 
+@pytest.mark.slow
 def test_sampling_until_stationary_ends_as_a_longer_run_would(planted, monkeypatch):
     corpus, method = planted(tz.LDA)[0], tz.Gibbs(2, 0, 50, 1, until_stationary=True)
     fit = tz.fit(tz.LDA(4), corpus, method, progress=False)
@@ -154,6 +155,7 @@ def test_a_finaliser_in_a_checkpoint_does_not_swallow_ctrl_c(tmp_path):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_kill_during_a_save_leaves_the_old_file_whole(tmp_path, corpus, quick_fit):
     old = quick_fit(tz.LDA(2), corpus).save(tmp_path / "fit.nc").read_bytes()
     code = (
@@ -248,7 +250,7 @@ def test_what_cannot_be_resumed_says_why(corpus, quick_fit):
     [
         tz.Gibbs(2, 0, 10, 1),
         tz.EM(steps=2),
-        tz.SVI(steps=150, draws=2),
+        pytest.param(tz.SVI(steps=150, draws=2), marks=pytest.mark.slow),
         pytest.param(tz.NUTS(1, 30, 10, max_tree_depth=4), marks=pytest.mark.slow),
     ],
     ids=lambda method: type(method).__name__,

@@ -42,6 +42,7 @@ def stale_chain(model, documents):
 @pytest.mark.parametrize(
     "model", [tz.LDA(2, alpha=[0.4, 0.9], beta=0.2), tz.SBTM(2, alpha=1.0, beta=0.2, gamma=0.6)]
 )
+@pytest.mark.slow
 def test_shards_follow_the_enumerated_law_of_stale_counts(model):
     documents = [[[0], [1]], [[0], [1]]]
     options = {"chains": 1, "draws": 3000, "thin": 1, "keep_assignments": True, "progress": False}

@@ -21,6 +21,7 @@ def log_words(beta, steps, topics):
     )
 
 
+@pytest.mark.slow
 def test_draws_match_the_enumerated_posterior(family):
     model = family(3, **dict.fromkeys(family.prior_names, 0.6), seed_words=SEEDS, seed_strength=2)
     first, second = (reference.steps_of(model, document) for document in DOCUMENTS)
@@ -38,6 +39,7 @@ def test_draws_match_the_enumerated_posterior(family):
         assert traces["log_joint"][0, 0] == pytest.approx(log_joint(tuple(draws[0])))
 
 
+@pytest.mark.slow
 def test_beta_is_learned_under_the_seeds():
     corpus = reference.corpus_of([[[0, 0, 1, 2, 2, 2, 3]]])
     model = tz.LDA(1, alpha=1.0, seed_words={"all": ["w00", "w01"]}, seed_strength=3)

@@ -78,7 +78,6 @@ def from_sampler(model, corpus):
     return statistics(model, *jax.tree.map(lambda *values: np.array(values), *draws))
 
 
-# HTMM has a prior of each kind, so it alone is in the quick tests.
 @pytest.mark.slow
 def test_learned_priors_leave_the_joint_invariant(family):
     model, corpus = family(2), reference.corpus_of(SHAPE)

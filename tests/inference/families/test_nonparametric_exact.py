@@ -139,7 +139,9 @@ def predictive(name, document):
     return stories.predictive(finite_twin(fit.model, fit.num_topics), sites, document)
 
 
-@each_model
+@pytest.mark.parametrize(
+    "name", ["HDP", *(pytest.param(n, marks=slow) for n in ("NgramHDP", "NNTM"))]
+)
 def test_held_out_scores_and_shares_match_enumeration(name):
     document, fit = [[0, 1, 1], [2]], fitted(name)
     (chance, states), test = predictive(name, document), stories.corpus_of([document], WORDS)

@@ -53,7 +53,9 @@ def sampled_states(model, documents, sweeps=SWEEPS):
     return np.array(draws[100:])
 
 
-@pytest.mark.parametrize("text", ["pairs", "repeats", pytest.param("wide", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "text", [pytest.param(t, marks=[pytest.mark.slow] * (t != "pairs")) for t in TEXTS]
+)
 @each_model
 def test_draws_match_the_enumerated_posterior(name, text):
     model = MODELS[name]

@@ -398,6 +398,7 @@ def test_the_report_shows_times_and_labels(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_commands_take_a_time_or_a_label(run):
     themed().metadata.set_axis(["year", "era"], axis=1).assign(text=themed_texts()).to_csv("a.csv")
     _, out, _ = run("fit", "a.csv", *QUICK, "--model", "tot", "--time", "year")

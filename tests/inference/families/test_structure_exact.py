@@ -50,7 +50,7 @@ def events(states):
 
 
 @pytest.mark.parametrize(
-    "text", ["sentences", "documents", pytest.param("wide", marks=pytest.mark.slow)]
+    "text", [pytest.param(t, marks=[pytest.mark.slow] * (t != "sentences")) for t in TEXTS]
 )
 @each_model
 def test_draws_match_the_enumerated_posterior(name, text):

@@ -56,9 +56,7 @@ def blended_likelihood(theta, epsilon, topics, document):
     return total
 
 
-@pytest.mark.parametrize(
-    "family", [tz.SBTM, *(pytest.param(slow, marks=pytest.mark.slow) for slow in (tz.LDA, tz.HTMM))]
-)
+@pytest.mark.slow
 def test_generic_estimator_is_unbiased_for_the_enumerated_likelihood(family):
     """With few stages the weights do the work, so their faults show."""
     exact, _ = reference.predictive(MODELS[family], TOPICS, DOCUMENT)
@@ -174,6 +172,7 @@ def test_a_variant_gets_everything_with_no_more_code(blended, quick_fit, tmp_pat
     assert "Blended(3)" in tz.report(fits, test, tmp_path / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_variants_numbers_depend_on_the_document_alone(blended, tmp_path):
     fit, _, test, _ = blended
     pair = test.take([3, 5])
@@ -186,6 +185,7 @@ def test_a_variants_numbers_depend_on_the_document_alone(blended, tmp_path):
     assert tz.heldout(loaded, test).perplexity == tz.heldout(fit, test).perplexity
 
 
+@pytest.mark.slow
 def test_generic_topic_probabilities_match_enumeration():
     @dataclass(frozen=True)
     class Same(tz.SBTM):
