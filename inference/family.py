@@ -112,6 +112,10 @@ class Family[M: Model](BaseFamily[M], ABC):
         """The chains of any method in `methods` but Gibbs."""
         raise NotImplementedError(f"{type(self).__name__} lists a method that it does not run.")
 
+    def background_seeds(self, corpus: Corpus) -> np.ndarray:
+        """By word, what the prior of a background adds. Empty if nothing."""
+        return np.zeros(0)
+
     def read_declared(
         self, chain: "Learned", tokens: Tokens, topics: np.ndarray
     ) -> tuple[np.ndarray | None, "Arrays"]:

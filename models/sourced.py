@@ -9,13 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..common.errors import InputError, Option
-from ..corpus.corpus import Corpus
-from ..corpus.spread import spread
 from .base import Model
 from .priors import BetaPrior, GammaPrior, Prior, by_topic
 
 SOURCES = TOPIC, BACKGROUND, REPEAT = "topic", "background", "repeat"
-_LEAST_SPREAD = 0.2
 _BELOW_ONE = 0.999999  # some words must be left to the topics
 
 
@@ -42,7 +39,7 @@ class SourcedModel(Model):
         "background", Prior(BetaPrior(1.0, 1.0), 0.5, by_topic, largest=_BELOW_ONE)
     )
     background_beta: float | None = _prior_of("background", Prior(GammaPrior(1.0, 1.0), 0.1))
-    background_strength: float = field(default=0.01, kw_only=True)
+    background_strength: float = field(default=0.02, kw_only=True)
     repeat_rate: float | None = _prior_of(
         "repeats", Prior(BetaPrior(1.0, 1.0), 0.3, largest=_BELOW_ONE)
     )
@@ -67,20 +64,3 @@ class SourcedModel(Model):
             )
         if "repeats" in self._switched_on:  # a sorted bag would make them look certain
             object.__setattr__(self, "needs_order", True)
-
-
-def background_seeds(model: Any, corpus: Corpus) -> np.ndarray:
-    """The counts that the background's prior adds for the words that most passages use.
-
-    The likelihood cannot tell whether such a word belongs to the background or to every topic, and
-    leaves it at the head of many. A word's count is its uses times its spread above a threshold,
-    which is the lowest at which all the counts stay within `background_strength`.
-    """
-    if BACKGROUND not in model._switched_on:
-        return np.zeros(0)
-    evenly, uses = spread(corpus.tokens, len(corpus.vocabulary)), corpus._word_counts
-    common = np.flatnonzero(evenly > _LEAST_SPREAD)
-    thresholds = np.linspace(_LEAST_SPREAD, 1, 161)
-    totals = np.maximum(evenly[common] - thresholds[:, None], 0) @ uses[common]
-    threshold = thresholds[np.argmax(totals <= model.background_strength * corpus.num_tokens)]
-    return np.rint(np.maximum(evenly - threshold, 0) * uses)

@@ -14,7 +14,6 @@ from ...models.convention import check_declaration
 from ...models.documents import Documents
 from ...models.parts import TOPIC_WORD, WORDS, is_latent, is_local
 from ...models.seeds import Seeds
-from ...models.sourced import background_seeds
 from ...models.transitions import TRANSITIONS, Markov
 from ..family import family_of
 from ..means.averager import Averager, TopicDraw
@@ -40,7 +39,7 @@ class _Draw(NamedTuple):
 
 def training_data(model: Model, corpus: Corpus) -> Documents:
     check_declaration(model, len(corpus.vocabulary))
-    seeds = Seeds.of(model, corpus)._replace(background=background_seeds(model, corpus))
+    seeds = Seeds.of(model, corpus)._replace(background=family_of(model).background_seeds(corpus))
     return jax.device_put(Documents.of(corpus.tokens, len(corpus.vocabulary), seeds))
 
 

@@ -106,7 +106,7 @@ def source_weights(
 
 
 @inlined
-def drawn_source(weights: tuple, share: np.float32) -> int:
+def drawn_source(weights: tuple, share: np.float32) -> np.uint8:
     point = share * weights[2]
     return np.uint8(point > weights[0]) + np.uint8(point > weights[1])
 
@@ -229,7 +229,7 @@ class SourcedSampler(Sampler):
             weights = repeat, background, in_lanes(shares), in_lanes(1 - shares)
             kept.update({"sources under": priors, "sources": weights})
         room = np.empty(self._longest_step, np.uint8)
-        return Sources(state.arrays["sources"], *kept["sources"], room)
+        return Sources._make((state.arrays["sources"], *kept["sources"], room))
 
     def count_in(self, counts: Counts, topics: np.ndarray, arrays: Arrays) -> None:
         if "sources" not in arrays:
@@ -247,7 +247,7 @@ class SourcedSampler(Sampler):
         shapes = (counts.num_topics, len(SOURCES)), counts.num_words, (self.history.longest, 2)
         tables = tuple(np.zeros(shape, np.int64) for shape in shapes)
         logs = _count_sources(self.history, state.arrays["sources"], topics, *tables)
-        return SourceCounts(*tables, logs)
+        return SourceCounts._make((*tables, logs))
 
 
 @kernel

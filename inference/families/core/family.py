@@ -116,13 +116,13 @@ class SentenceFamily[M: Model](CoreFamily[M]):
 
 @register(SBTM)
 class SBTMFamily(SentenceFamily[SBTM], MarkovFamily[SBTM]):
-    sampler = SBTMSampler
+    sampler: ClassVar[type[Sampler]] = SBTMSampler
 
 
 @register(HTMM)
 class HTMMFamily(SentenceFamily[HTMM]):
-    sampler = HTMMSampler
-    methods = Gibbs, NUTS, SVI, EM
+    sampler: ClassVar[type[Sampler]] = HTMMSampler
+    methods: ClassVar[tuple[type, ...]] = Gibbs, NUTS, SVI, EM
 
     def urn(self, parameters: Priors) -> Urn:
         return Urn.of_mixture(parameters["alpha"], float(parameters["epsilon"]))
@@ -141,5 +141,5 @@ class HTMMFamily(SentenceFamily[HTMM]):
 
 @register(LDA)
 class LDAFamily(CoreFamily[LDA], MixtureFamily[LDA]):
-    sampler = LDASampler
+    sampler: ClassVar[type[Sampler]] = LDASampler
     needs_pilot = False

@@ -1,10 +1,12 @@
 """The core three, when a word may also come from a background or repeat an earlier word."""
 
+import threading
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from ....corpus.corpus import Corpus
 from ....corpus.response import Response
 from ....corpus.tokens import Tokens
 from ....models.htmm import HTMM
@@ -22,18 +24,33 @@ from ...scoring.replicas import words_for
 from ..core.family import CoreFamily, HTMMFamily, LDAFamily, SBTMFamily, SentenceFamily
 from ..core.htmm import HTMMSampler
 from ..core.sbtm import SBTMSampler
+from .common_words import background_seeds
 from .fit import SourcedFit
 from .lda import SourcedLDASampler
 from .predictor import SourcedPredictor, as_plain, every_topic, source_shares
 from .start import SourcedChain
 
+_SEEDING = threading.Lock()
 _BOTH = {"background": True, "repeats": True}
 
 
 class SourcedFamily[M: SourcedModel](CoreFamily[M]):
     fit_class, chain_class = SourcedFit, SourcedChain
-    methods = Gibbs, NUTS, SVI
+    methods: ClassVar[tuple[type, ...]] = Gibbs, NUTS, SVI
     is_topics_alone, other_sources = False, "to its other sources"
+
+    _seeded: tuple[Corpus, np.ndarray] | None = None
+
+    def background_seeds(self, corpus: Corpus) -> np.ndarray:
+        """Kept, since each chain of a fit asks."""
+        if not self.model.background:
+            return np.zeros(0)
+        if not self.model.background_strength:
+            return np.zeros(len(corpus.vocabulary))
+        with _SEEDING:
+            if self._seeded is None or self._seeded[0] is not corpus:
+                self._seeded = corpus, background_seeds(self.model, corpus)
+            return self._seeded[1]
 
     @property
     def redrawn_names(self) -> tuple[str, ...]:

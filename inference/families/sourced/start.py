@@ -4,15 +4,12 @@ Repeats take away the evidence of a document's key terms, so topics that are bui
 tend to follow the wording of sentences. Clusters of whole passages follow their subjects.
 """
 
-from typing import Any
-
 import numpy as np
 
 from ....common.imports import IMPORTING
 from ....corpus.corpus import Corpus
 from ....corpus.spread import passage_counts, passage_offsets, spread
-from ....models.priors import Priors
-from ....models.sourced import BACKGROUND, background_seeds
+from ....models.sourced import BACKGROUND
 from ...gibbs.chain import Chain
 from ...gibbs.counts import Counts
 from ...gibbs.shard import Shard
@@ -38,7 +35,9 @@ class SourcedChain(Chain):
             self.sweeps, self.priors = 0, starting_priors(model)
             self.discard_draws()
         self.group.read(_all_from_topics)
-        self.priors = self.priors | _first_background(model, context.corpus)
+        if len(seeds := context.family.background_seeds(context.corpus)):
+            evenly = spread(context.corpus.tokens, len(seeds))
+            self.priors = self.priors | {BACKGROUND: evenly / evenly.sum(), SEEDS: seeds}
         self._recount()
 
     def starting_sweeps(self, init: WarmStart | None) -> int:
@@ -84,13 +83,6 @@ def _unit_rows(rows: np.ndarray) -> np.ndarray:
 def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     # Rounded, so that no tie is settled by the order in which a processor adds.
     return (points @ centres.T).round(9).argmax(1).astype(np.uint16)
-
-
-def _first_background(model: Any, corpus: Corpus) -> Priors:
-    if not model.background:
-        return {}
-    evenly = spread(corpus.tokens, len(corpus.vocabulary))
-    return {BACKGROUND: evenly / evenly.sum(), SEEDS: background_seeds(model, corpus)}
 
 
 def _num_tokens(shard: Shard, _: Counts) -> int:

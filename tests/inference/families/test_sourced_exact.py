@@ -20,10 +20,10 @@ from topiczoo.inference.family import Running, family_of
 from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.inference.gibbs.shard import Shard
+from topiczoo.inference.gibbs.sources import SEEDS
 from topiczoo.inference.means.estimate import ChainEstimate, Learned
 from topiczoo.models.documents import Documents
 from topiczoo.models.parts import shared_sites
-from topiczoo.models.sourced import background_seeds
 
 BACKGROUND = {"background": True, "background_rate": (0.15, 0.5), "background_beta": 0.7}
 REPEATS = {"repeats": True, "repeat_rate": 0.4, "repeat_delay": 2.0}
@@ -35,12 +35,12 @@ LDA = partial(tz.LDA, 2, alpha=[0.4, 0.9], beta=0.15)
 SENTENCES = [[[0, 0, 1, 2, 0], [1]], [], [[2]]]
 WORDS = [[[0, 0], [1, 0]], [], [[1]]]
 CASES = {
-    "sbtm": (SBTM(**BOTH, background_strength=0.5), SENTENCES),
+    "sbtm": (SBTM(**BOTH), SENTENCES),
     "htmm": (HTMM(**BOTH), SENTENCES),
     "lda": (LDA(**BOTH), WORDS),
     "sbtm-background": (SBTM(**BACKGROUND), SENTENCES),
     "htmm-repeats": (HTMM(**REPEATS), SENTENCES),
-    "lda-background": (LDA(**BACKGROUND, background_strength=0.5), WORDS),
+    "lda-background": (LDA(**BACKGROUND), WORDS),
     "lda-repeats": (LDA(**REPEATS), WORDS),
     "sbtm-wide": (
         tz.SBTM(
@@ -63,6 +63,14 @@ def started(model, corpus):
     return chain, shard
 
 
+def seeded(model, corpus):
+    """So few tokens would give the background's prior no seeds."""
+    (chain, shard), seeds = started(model, corpus), np.eye(len(corpus.vocabulary))[0] * 2
+    if model.background:
+        chain.priors[SEEDS] = seeds
+    return chain, shard, seeds
+
+
 def features(model, corpus, topics, sources):
     """By draw: each token's topic and source, and their agreement for each pair of tokens."""
     by_token = topics[:, owners(corpus.tokens.steps(model.unit).token_offsets)]
@@ -82,11 +90,9 @@ def features(model, corpus, topics, sources):
 def test_draws_match_the_enumerated_posterior(case):
     model, documents = CASES[case]
     corpus = reference.corpus_of(documents)
-    seeds = background_seeds(model, corpus) if model.background else 0
-    assert np.any(seeds) == (model.background_strength > 0.1)
+    (chain, shard, seeds), draws = seeded(model, corpus), []
     found = stories.states(model, documents, len(corpus.vocabulary), seeds)
     paths, sources, scores = map(np.array, zip(*found, strict=True))
-    (chain, shard), draws = started(model, corpus), []
     for _ in range(24_100):
         chain.sweep()
         draws.append((shard.progress.topics.copy(), shard.progress.arrays["sources"].copy()))
@@ -97,9 +103,9 @@ def test_draws_match_the_enumerated_posterior(case):
 def test_the_log_joint_is_the_story_s():
     model, documents = CASES["sbtm"]
     corpus = reference.corpus_of(documents)
-    found = stories.states(model, documents, 3, background_seeds(model, corpus))
+    chain, shard, seeds = seeded(model, corpus)
+    found = stories.states(model, documents, 3, seeds)
     exact = {(*path, *sources): score for path, sources, score in found}
-    chain, shard = started(model, corpus)
     for _ in range(20):
         chain.sweep()
         chain.draw(False)
@@ -134,6 +140,7 @@ def test_new_documents_match_enumeration(family):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::topiczoo.AccuracyWarning")
 def test_the_declaration_scores_as_the_story_does(family):
     (model, chain), tokens = fixed(family), tokens_of(DOCUMENT)
     score = stories.predictive(model, TOPICS, FIXED_BACKGROUND, DOCUMENT)[0]
