@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _COMPANY = 6  # words shown beside each sense
 _SEEDS_AT_HOME = 0.4
+LABEL_WEIGHT = 0.5  # of frequency, wherever a topic is named or listed
 LEAST_USES = 0.25  # expected tokens
 
 
@@ -134,9 +135,9 @@ def expected_uses(fit: "Fit", estimate: ChainEstimate) -> np.ndarray:
     return np.maximum(estimate.topic_word * totals[:, None] - prior, np.finfo(float).tiny)
 
 
-def used_top_words(fit: "Fit", n: int) -> pd.Series:
-    """A list for each topic: its top words, less those that only the prior puts there."""
-    order = highest(fit.estimate.topic_word, n)
+def used_words(fit: "Fit", n: int, frequency_weight: float = LABEL_WEIGHT) -> pd.Series:
+    """A list for each topic: its distinctive words, less those that only the prior puts there."""
+    order = highest(relevance(fit, frequency_weight), n)
     is_used = np.take_along_axis(expected_uses(fit, fit.estimate), order, 1) >= LEAST_USES
     is_used[:, 0] = True
     words = np.array(fit.vocabulary, object)[order]

@@ -57,7 +57,8 @@ class Model(ABC):
         }
         inherited = (n for base in cls.__bases__[::-1] for n in getattr(base, "prior_names", ()))
         listed = vars(cls).get("prior_names", inherited)
-        cls.prior_names = tuple(dict.fromkeys([*listed, *cls._own_priors]))
+        always = (name for name, prior in cls._own_priors.items() if prior.needs is None)
+        cls.prior_names = tuple(dict.fromkeys([*listed, *always]))
 
     def __post_init__(self) -> None:
         _settle_size(self)
@@ -65,7 +66,7 @@ class Model(ABC):
 
     def _check_settings(self) -> None:
         check_choice("A model's unit", self.unit, ("sentence", "word"))
-        self._drop_idle_priors()
+        self._add_optional_priors()
         for name in self.prior_names:
             largest = self._prior(name).largest
             if not hasattr(self, name):
@@ -79,14 +80,18 @@ class Model(ABC):
         if self.seed_strength is not None:
             check_integer("seed_strength", self.seed_strength)
 
-    def _drop_idle_priors(self) -> None:
-        names = type(self).prior_names
-        idle = [name for name in names if self._prior(name).needs not in (None, *self._switched_on)]
-        for name in (name for name in idle if getattr(self, name) is not None):
-            needs = Option(str(self._prior(name).needs), True)
-            raise InputError(Option(name), " has no use without ", needs, ".")
-        if idle:
-            object.__setattr__(self, "prior_names", tuple(n for n in names if n not in idle))
+    def _add_optional_priors(self) -> None:
+        """Those of the parts that are switched on. The class lists only the others."""
+        for each in fields(self):
+            if (needs := getattr(each.metadata.get("prior"), "needs", None)) is None:
+                continue
+            if needs in self._switched_on:
+                names = dict.fromkeys([*self.prior_names, each.name])
+                object.__setattr__(self, "prior_names", tuple(names))
+            elif getattr(self, each.name) is not None:
+                raise InputError(
+                    Option(each.name), " has no use without ", Option(needs, True), "."
+                )
 
     @property
     def _switched_on(self) -> frozenset[str]:
@@ -197,7 +202,10 @@ def chosen_settings(model: Any) -> dict[str, Any]:
 
 
 def order_needed_by(model: Model) -> str | None:
-    return type(model).__name__ if model.needs_order else None
+    """The model's name, with the setting that asks for order if its class does not."""
+    if not model.needs_order:
+        return None
+    return type(model).__name__ if type(model).needs_order else repr(model)
 
 
 def check_model(model: Any) -> None:

@@ -28,8 +28,8 @@ class HTMM(SourcedModel):
         background_rate: The probability that a word that is no repeat comes from the background: a
             number, or one for each topic.
         background_beta: Concentration of the background's words.
-        background_strength: The most that the background's prior adds for the commonest words, as a
-            share of the corpus's tokens.
+        background_strength: The most that the background's prior adds for the words that would lead
+            many topics, as a share of the corpus's tokens.
         repeat_rate: The probability of a repeat, far into a document.
         repeat_delay: The number of tokens after which a repeat has half that probability.
         seed_words: Names for the first topics, each with the words to build it around. See `Model`.

@@ -22,6 +22,7 @@ from ..inference.results.fit import Fit, check_fit
 from ..inference.scoring.new_documents import step_posterior
 from ..models.base import order_needed_by
 from .coloured_text import coloured_text
+from .word_sources import credited_topics, source_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +40,10 @@ class Annotation:
             last. HMMLDA adds `syntax_class`, and a word that is likelier syntax has no topic.
         labels: A name for each topic, for the legend.
         phrases: For a phrase model, the runs of linked words, each under its last word's topic.
+        sources: For a model with a background or repeats, each known word's `start`, `end`, `text`
+            and likeliest `source`, and the probabilities `from_topic`, `from_background` and
+            `from_repeat`. In `words`, a repeat has the topic of the word that it repeats, and a
+            word that is likelier from the background has none.
 
     Example:
         >>> tz.annotate(fit, text).sentences
@@ -51,6 +56,7 @@ class Annotation:
     word_probabilities: pd.DataFrame | None
     labels: pd.Series
     phrases: pd.DataFrame | None = None
+    sources: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         return repr(self.sentences)
@@ -79,7 +85,7 @@ class Annotation:
         if self.words is not None and (self.words["end"] > self.words["start"]).all():
             spans, probabilities = _joined(self.words, self.phrases), self.word_probabilities
         spans = spans[spans["topic"].notna() & (spans["start"] < end)]
-        return coloured_text(self.text, end, spans, probabilities, self.labels)
+        return coloured_text(self.text, end, spans, probabilities, self.labels, self.sources)
 
 
 def annotate(
@@ -140,6 +146,16 @@ def _annotation(
 ) -> Annotation:
     lengths, topics = np.diff(tokens.sentence_offsets), fit.topic_shares.index
     by_token = by_step.repeat(np.diff(tokens.steps(fit.model.unit).token_offsets), axis=0)
+    joint = fit._family.token_sources(fit.estimate.learned, tokens, by_step)
+    has_word_topics, sources = fit.model.unit == "word", None
+    if has_word_topics or joint is not None:
+        found = word_spans(text, tokens.spans.tolist(), preprocess, fit.vocabulary)
+        spans = np.array(list(found), int).reshape(-1, 2)
+    if joint is not None:
+        sources = source_table(text, spans, joint)
+        if has_word_topics:
+            by_token = credited_topics(tokens.words, joint)
+            by_step = by_token / np.maximum(by_token.sum(1, keepdims=True), np.finfo(float).tiny)
     by_sentence = np.zeros((len(lengths), len(topics)))
     np.add.at(by_sentence, owners(tokens.sentence_offsets), by_token)
     is_blank = ~by_sentence.any(1)
@@ -148,21 +164,23 @@ def _annotation(
     sentences = _table(text, tokens.spans, by_sentence).rename_axis("sentence")
     sentences.loc[is_blank, ["topic", "probability"]] = None
     words = by_word = phrases = None
-    if fit.model.unit == "word":
-        spans = list(word_spans(text, tokens.spans.tolist(), preprocess, fit.vocabulary))
-        words = _table(text, np.array(spans, int).reshape(-1, 2), by_step).rename_axis("word")
+    if has_word_topics:
+        words = _table(text, spans, by_step).rename_axis("word")
         by_word = pd.DataFrame(by_step, words.index, topics)
         if fit.estimate.phrases is not None:
             words["link"] = marks[:, 0]
             phrases = _phrases(
                 text, words, (marks[:, 0] > 0.5) & ends_known_pair(fit, tokens.words)
             )
+        elif sources is not None:
+            words.loc[by_token.sum(1) < 0.5, ["topic", "probability"]] = None
         elif marks.shape[1]:
             is_syntax = marks.sum(1) > 0.5
             words["syntax_class"] = pd.Series(marks.argmax(1) + 1, dtype="Int64").where(is_syntax)
             words.loc[is_syntax, ["topic", "probability"]] = None
     probabilities = pd.DataFrame(by_sentence, sentences.index, topics)
-    return Annotation(text, sentences, probabilities, words, by_word, fit.topic_labels, phrases)
+    tables = sentences, probabilities, words, by_word
+    return Annotation(text, *tables, fit.topic_labels, phrases, sources)
 
 
 def _phrases(text: str, words: pd.DataFrame, continues: np.ndarray) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ..analysis.tables import listed
-from ..analysis.words import used_top_words
+from ..analysis.words import used_words
 from ..common.errors import InputError
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.preprocess import function_name
@@ -101,13 +101,28 @@ def topic_table(fit: Fit, diagnosis: Diagnosis) -> pd.DataFrame:
     names = [name for name, _ in fit.model.seed_words or ()]
     table = diagnosis.topics.drop(columns="label").assign(
         name=names + [""] * (fit.num_topics - len(names)),
-        top_words=used_top_words(fit, _TOP_WORDS),
+        distinctive_words=used_words(fit, _TOP_WORDS),
+        top_words=used_words(fit, _TOP_WORDS, frequency_weight=1),
     )
     if (phrases := fit._topic_phrases(_TOP_PHRASES)) is not None:
         table["top_phrases"] = listed(phrases)
     if (notes := fit._topic_notes()) is not None:
         table["response"] = notes
     return table[table["recurs"] != "minor"].sort_values("share", ascending=False, kind="stable")
+
+
+def topic_sentences(fit: Fit, corpus: Corpus) -> pd.Series:
+    """The most typical one, for each topic that has any."""
+    if not corpus.has_order:
+        return pd.Series()
+    return fit.typical_sentences(corpus, 1)["sentence"].droplevel("rank")
+
+
+def recurring(diagnosis: Diagnosis) -> str:
+    """Such as "12 of 20"."""
+    marks = diagnosis.topics["recurs"]
+    count = "unknown" if diagnosis.stability.isna().all() else (marks == "yes").sum()
+    return f"{count} of {(marks != 'minor').sum()}"
 
 
 def baseline_table(fit: BaselineFit, corpus: Corpus) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from ..inference.drift import DRIFT_LIMIT
 from ..inference.results.baseline import BaselineFit
 from ..inference.results.fit import Fit
 from .annotation import annotate_all
-from .findings import Findings, class_table, formatted
+from .findings import Findings, class_table, formatted, recurring, topic_sentences
 
 _DOCUMENTS, _CHARACTERS = 2, 1200
 _OPEN_TOPICS = 25  # the rest of a long list is folded away
@@ -47,7 +47,7 @@ def report(
     workers: int | None = None,
     progress: bool = False,
 ) -> Path:
-    """Write the fits' comparison, diagnostics and topics to one HTML file.
+    """Write one HTML file: the best fit's topics, then the comparison, diagnostics and the rest.
 
     Args:
         fits: The fits, by the names to show.
@@ -114,9 +114,7 @@ def _section(findings: Findings, name: str, quotations: bool) -> dict[str, Any]:
     from .plots.transitions import transitions
 
     fit, reference = findings.fits[name], findings.reference
-    plotted, sentences = main_traces(fit), pd.Series()
-    if reference.has_order and quotations:
-        sentences = fit.typical_sentences(reference, 1)["sentence"].droplevel("rank")
+    plotted = main_traces(fit)
     has_chain = fit._family.has_topic_chain and fit.num_topics > 1
     return {
         "name": name,
@@ -128,7 +126,9 @@ def _section(findings: Findings, name: str, quotations: bool) -> dict[str, Any]:
             columns=[] if quotations else "top_phrases", errors="ignore"
         ),
         "classes": class_table(fit),
-        "sentences": sentences,
+        "sentences": topic_sentences(fit, reference) if quotations else pd.Series(),
+        "recurring": recurring(findings.diagnoses[name]),
+        "other_words": fit._other_words(10),
         "graph": transitions(fit, most=_OPEN_TOPICS) if has_chain else None,
         "upper_graph": upper_topics(fit) if fit._upper_level() else None,
         "correlations": correlations(fit, most=_OPEN_TOPICS) if fit._learns_correlations else None,

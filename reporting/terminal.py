@@ -1,6 +1,7 @@
 """Results as plain text and JSON."""
 
 import json
+import re
 import textwrap
 from collections.abc import Hashable, Mapping
 from typing import Any
@@ -11,31 +12,49 @@ from ..common.display import counted
 from ..evaluation.diagnostics import Diagnosis
 from ..evaluation.selection import Selection
 from ..inference.results.fit import Fit
-from .findings import Findings, class_table, fit_settings, formatted, topic_table
+from .findings import (
+    Findings,
+    class_table,
+    fit_settings,
+    formatted,
+    recurring,
+    topic_sentences,
+    topic_table,
+)
 from .segmentation import Segmentation
 
-_WIDTH = 100
+_WIDTH, _QUOTED = 100, 110
 _COMPARISON_COLUMNS = ["perplexity", "mcse", "chain_se", "elpd_diff", "dse", "weight"]
 
 
-def comparison_text(findings: Findings) -> str:
-    """The topics, then the diagnostics, then the comparison, which stays on the screen."""
+def comparison_text(findings: Findings, quotations: bool, details: bool) -> str:
+    """The verdict, the best model's topics and the scores. `details` adds all the rest."""
+    table, (best, *others) = findings.comparison, findings.fits
+    sentences = topic_sentences(findings.fits[best], findings.reference) if quotations else None
+    documents, tokens = table[["num_documents", "num_tokens"]].iloc[0]
+    scores = formatted(table[_COMPARISON_COLUMNS])
+    scores["topics that recur"] = pd.Series(
+        {n: recurring(d) for n, d in findings.diagnoses.items()}
+    )
     blocks = [
-        f"{name}: topics\n{_topics(findings.topics(name))}{_classes(fit)}"
-        for name, fit in findings.fits.items()
+        _wrapped(table.verdict),
+        f"{best}: topics\n{_topics(findings.fits[best], findings.diagnoses[best], sentences)}",
+        f"Held-out comparison: {counted(documents, 'document')}, {counted(tokens, 'token')}\n"
+        f"{scores.fillna('-').rename_axis(None).to_string()}",
+        *(_wrapped(f"{name}: {verdict}") for name, verdict in findings.predictions.items()),
+    ]
+    if not details:
+        rest = "The diagnostics" + " and the other topics" * bool(others or findings.baselines)
+        return "\n\n".join([*blocks, f"{rest} are in the report. --details prints them too."])
+    blocks += [f"{name}: {_diagnostics(each)}" for name, each in findings.diagnoses.items()]
+    blocks += [
+        f"{name}: topics\n{_topics(findings.fits[name], findings.diagnoses[name], None)}"
+        for name in others
     ]
     blocks += [
         f"{name}: topics\n{baseline_text(findings.baseline_topics(name))}"
         for name in findings.baselines
     ]
-    blocks += [f"{name}: {_diagnostics(each)}" for name, each in findings.diagnoses.items()]
-    blocks += [_wrapped(f"{name}: {verdict}") for name, verdict in findings.predictions.items()]
-    table = findings.comparison
-    documents, tokens = table[["num_documents", "num_tokens"]].iloc[0]
-    blocks.append(
-        f"Held-out comparison: {counted(documents, 'document')}, {counted(tokens, 'token')}\n"
-        f"{_table(table[_COMPARISON_COLUMNS])}\n{_wrapped(table.verdict)}"
-    )
     return "\n\n".join(blocks)
 
 
@@ -62,8 +81,8 @@ def baseline_json(table: pd.DataFrame) -> str:
     return json.dumps({"topics": _records(table)}, indent=2)
 
 
-def fit_text(fit: Fit, diagnosis: Diagnosis) -> str:
-    return f"{_topics(topic_table(fit, diagnosis))}{_classes(fit)}\n\n{_diagnostics(diagnosis)}"
+def fit_text(fit: Fit, diagnosis: Diagnosis, sentences: pd.Series | None) -> str:
+    return f"{_topics(fit, diagnosis, sentences)}\n\n{_diagnostics(diagnosis)}"
 
 
 def fit_json(fit: Fit, diagnosis: Diagnosis) -> str:
@@ -128,18 +147,28 @@ def _table(table: pd.DataFrame) -> str:
     return formatted(table).rename_axis(None).to_string()
 
 
-def _topics(table: pd.DataFrame) -> str:
+def _topics(fit: Fit, diagnosis: Diagnosis, sentences: pd.Series | None) -> str:
+    table = topic_table(fit, diagnosis)
     numbers = formatted(table[["stability", "npmi"]])
-    lines = ["topic  share  stability   npmi  top words"]
+    lines = ["topic  share  stability   npmi  distinctive words"]
     for topic, row in table.iterrows():
         (stability, npmi), name = numbers.loc[topic], f"[{row['name']}] " if row["name"] else ""
-        words = " ".join(row["top_words"])
+        words = " ".join(row["distinctive_words"])
         lines.append(f"{topic:>5}  {row['share']:.3f}  {stability:>9}  {npmi:>5}  {name}{words}")
         if phrases := row.get("top_phrases"):
             lines.append(f"{'phrases':>30}  {', '.join(phrases)}")
         if response := row.get("response"):
             lines.append(f"{'':>30}  ({response})")
-    return "\n".join(lines)
+        if sentences is not None and topic in sentences:
+            lines.append(f'{"":>5}  "{_quoted(sentences[topic])}"')
+    lines += [_wrapped(others)] if (others := fit._other_words(10)) else []
+    return "\n".join(lines) + _classes(fit)
+
+
+def _quoted(sentence: str) -> str:
+    """On one line, and without the control characters that a terminal would obey."""
+    plain = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", sentence).split())
+    return plain if len(plain) <= _QUOTED else f"{plain[: _QUOTED - 3].rsplit(' ', 1)[0]}..."
 
 
 def _classes(fit: Fit) -> str:

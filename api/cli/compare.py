@@ -16,13 +16,16 @@ def compare(
     path: o.CorpusPath = None,
     topics: o.Topics = None,
     out: Annotated[Path, Option(help="Where to write the report.")] = Path("report.html"),
-    models: o.Models = "sbtm,htmm,lda",
+    models: o.Models = "sbtm+,sbtm,htmm,lda",
     time: o.Time = None,
     label: o.Label = None,
     kind: o.Kind = None,
     test_fraction: Annotated[float, Option(help="The share of documents held out.")] = 0.1,
     find_copies: o.FindCopies = True,
-    quotations: Annotated[bool, Option(help="Whether the report quotes the texts.")] = True,
+    quotations: o.Quotations = True,
+    details: Annotated[
+        bool, Option("--details", help="Print every model's topics and checks.")
+    ] = False,
     seed: o.Seed = 0,
     json: o.Json = False,
     quiet: o.Quiet = False,
@@ -81,5 +84,7 @@ def compare(
         notes = {"corpus": steps.source_name(path), "command": command}
         outputs.write(out, lambda file: write_report(findings, file, notes, quotations))
     finally:  # a full disk must not cost the results too
-        outputs.show(comparison_json(findings) if json else comparison_text(findings))
+        outputs.show(
+            comparison_json(findings) if json else comparison_text(findings, quotations, details)
+        )
     steps.say(f"Wrote {out}", quiet)

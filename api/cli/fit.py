@@ -13,7 +13,7 @@ _INTERRUPTED = 130
 @o.grouped(reading=o.READING, cleaning=o.CLEANING, functions=o.FUNCTIONS)
 def fit(
     path: o.CorpusPath = None,
-    model: Annotated[str | None, Option(help=f"{o.MODEL_NAMES}: sbtm by default.")] = None,
+    model: Annotated[str | None, Option(help=f"{o.MODEL_NAMES}: sbtm+ by default.")] = None,
     topics: o.Topics = None,
     upper_topics: Annotated[
         int | None, Option(help="For ldseg, ntseg and pam: half the topics by default.")
@@ -32,6 +32,7 @@ def fit(
         Path | None, Option(help="Go on with this saved run. --draws then adds draws to it.")
     ] = None,
     seed: Annotated[int | None, Option(help="Fixes every random choice: 0 by default.")] = None,
+    quotations: o.Quotations = True,
     json: o.Json = False,
     quiet: o.Quiet = False,
     method: Annotated[str | None, o.sampling("gibbs (the default), nuts, svi or em.")] = None,
@@ -56,7 +57,7 @@ def fit(
     from ..inference.methods import Gibbs, resolve_method
     from ..inference.results.loading import load, open_fit
     from ..inference.results.netcdf import FIT_FILE
-    from ..reporting.findings import baseline_table
+    from ..reporting.findings import baseline_table, topic_sentences
     from ..reporting.terminal import baseline_json, baseline_text, fit_json, fit_text
     from . import outputs, steps
 
@@ -87,7 +88,7 @@ def fit(
         result = fitting.resume(earlier, corpus, draws, warmup=warmup, **sampling, **running)
     else:
         more = {"upper_topics": upper_topics, "time": time, "label": label, "kind": kind}
-        chosen = _model(model or "sbtm", topics, _named_words(seed_words), more)
+        chosen = _model(model or "sbtm+", topics, _named_words(seed_words), more)
         sampling |= steps.given(chains=chains, warmup=warmup, draws=draws, shards=shards)
         way: Any = method
         if family_of(chosen).is_generative:
@@ -115,8 +116,11 @@ def fit(
     partial.unlink(missing_ok=True)
     if not result._family.is_generative:
         outputs.show((baseline_json if json else baseline_text)(baseline_table(result, corpus)))
+    elif json:
+        outputs.show(fit_json(result, diagnose(result, corpus)))
     else:
-        outputs.show((fit_json if json else fit_text)(result, diagnose(result, corpus)))
+        sentences = topic_sentences(result, corpus) if quotations else None
+        outputs.show(fit_text(result, diagnose(result, corpus), sentences))
     steps.say(f"Wrote {out}", quiet)
 
 

@@ -59,7 +59,7 @@ CorpusPath = Annotated[
     Path | None,
     Argument(help=f"{FILES} By default, the State of the Union addresses.", show_default=False),
 ]
-MODEL_NAMES = "A name from the gallery, such as sbtm, htmm, lda, tng or hdp"
+MODEL_NAMES = "A name from the gallery, such as sbtm+, sbtm, htmm, lda, tng or hdp"
 Models = Annotated[str, Option(help=f"{MODEL_NAMES}; or several, with commas between.")]
 Topics = Annotated[
     int | None, Option(help="The number of topics: 20 by default. hdp and its kin learn it.")
@@ -70,6 +70,7 @@ Label = Annotated[
 ]
 Kind = Annotated[str | None, Option(help="For slda: whether the label is a number or a class.")]
 FindCopies = Annotated[bool, Option(help="Keep a document and its copies on one side of a split.")]
+Quotations = Annotated[bool, Option(help="Whether the results quote the texts.")]
 Seed = Annotated[int, Option(help="Fixes every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 TableOut = Annotated[

@@ -107,8 +107,8 @@ class Fit(Fitted):
         return f"<Fit: {self._title}>"
 
     def _repr_html_(self) -> str:
-        words = by_word.used_top_words(self, 8).map(", ".join)
-        table = pd.DataFrame({"share": self.topic_shares, "top words": words})
+        words = by_word.used_words(self, 8).map(", ".join)
+        table = pd.DataFrame({"share": self.topic_shares, "distinctive words": words})
         if (phrases := self._topic_phrases(4)) is not None:
             table["top phrases"] = listed(phrases).map(", ".join)
         if self.model.seed_words:
@@ -190,7 +190,7 @@ class Fit(Fitted):
     @property
     def topic_labels(self) -> pd.Series:
         """Each topic's name from `seed_words`, or else three distinctive words."""
-        words = self.distinctive_words(3, frequency_weight=0.5)
+        words = self.distinctive_words(3, frequency_weight=by_word.LABEL_WEIGHT)
         labels = words.agg(" ".join, axis=1).rename("label")
         for topic, (name, _) in enumerate(self.model.seed_words or ()):
             labels[topic] = name

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...analysis.tables import listed
-from ...analysis.words import used_top_words
+from ...analysis.words import used_words
 from ...common.checks import check_integer
 from ...inference.results.fit import Fit, check_fit, check_offers
 from ..colours import GREY, LINE_COLOURS
@@ -110,7 +110,7 @@ def _spread(count: int, rows: int) -> np.ndarray:
 
 
 def _name_topics(axes: Axes, fit: Fit, heights: dict[int, float]) -> None:
-    words = used_top_words(fit, 6)
+    words = used_words(fit, 6)
     phrases = None if (table := fit._topic_phrases(3)) is None else listed(table)
     for topic, height in heights.items():
         node(axes, 2, height, topic, 8)

@@ -13,7 +13,7 @@ import topiczoo as tz
 from support.commands import QUICK, READ
 from support.pages import Page
 from support.runs import assert_same, interrupt_at
-from topiczoo.analysis.words import used_top_words
+from topiczoo.analysis.words import used_words
 
 
 def test_compare_prints_and_reports_the_librarys_numbers(run, tmp_path, texts):
@@ -31,7 +31,7 @@ def test_compare_prints_and_reports_the_librarys_numbers(run, tmp_path, texts):
             "LDA",
         ):
             assert expected in shown
-    assert " ".join(used_top_words(fit, 10)[0]) in out
+    assert " ".join(used_words(fit, 10)[0]) in out
     assert "sweeps" in err
     assert page.tags.count("img") == 1 + 3 * 6 + 2
     assert all(link.startswith(("data:", "#")) for link in page.links)
@@ -80,7 +80,7 @@ def test_fit_then_transform_gives_the_librarys_numbers(run, tmp_path, texts):
     model = tz.HTMM(3, seed_words={"pets": ["cats", "dogs"]})
     fit = tz.fit(model, tz.Corpus.from_texts(texts), warmup=20, draws=10, progress=False)
     assert (status, sorted(os.listdir())) == (0, ["model.nc", "texts.csv"])
-    assert "[pets] " + " ".join(used_top_words(fit, 10)[0]) in out
+    assert "[pets] " + " ".join(used_words(fit, 10)[0]) in out
     # Texts that could not make a corpus of their own, with ids that a spreadsheet would run.
     new = pd.Series(["Cats purr.", "", "Zebras!", "The"], ["=1+1", "007", "@x", "-5"], name="text")
     new.rename_axis("id").to_csv("new.csv")

@@ -18,6 +18,7 @@ ORDER = "test_order_exact.py::test_draws_match_the_enumerated_posterior"
 ORDER_HELDOUT = "test_order_exact.py::test_estimator_is_unbiased_for_the_enumerated_likelihood"
 PROCESS = "test_nonparametric_exact.py::test_"
 STRUCTURE = ORDER.replace("order", "structure")
+SOURCED = ORDER.replace("order", "sourced")
 RESPONSE = ORDER.replace("order", "response")
 RULED = "test_response_exact.py::test_tot_with_lists_of_topics_matches_enumeration[ruled]"
 STRUCTURE_HELDOUT = ORDER_HELDOUT.replace("order", "structure")
@@ -57,6 +58,9 @@ MUTANTS = {
     "em's draws": ("declared/em.py", "theta * slopes[1]", "slopes[1]", "test_forward.py::test_ems_expected_counts_match_enumeration"),
     "svi's batch scale": ("declared/svi.py", " + num_batches * (guide", " + (guide", "test_methods.py::test_minibatch_bounds_average_to_the_exact_evidence"),
     "nuts's concentration": ("declared/simplex.py", "self.concentration * value", "value", "test_methods.py::test_nuts_is_exact_at_a_small_concentration"),
+    "sources' proposal": ("gibbs/sourced_sentence.py", "< log_of(odds) + log_of(now)", "< log_of(now)", f"{SOURCED}[sbtm]"),
+    "a repeat's draw": ("families/sourced/lda.py", "draws -= is_repeat", "pass", f"{SOURCED}[lda]"),
+    "a repeat's position": ("gibbs/sources.py", "((1 - self.repeat) * np.arange(length) + self.delay)", "(np.arange(length) + self.delay)", f"{SOURCED}[sbtm]"),
     "tng's next link": ("families/phrases/tng.py", "next_link if has_links else -1", "-1", f"{ORDER}[TNG-pairs]"),
     "tng's repeated word": ("families/phrases/tng.py", "if word == before and", "if False and", "test_order_exact.py::test_a_repeated_word_whose_links_share_an_urn_matches_enumeration"),
     "a table's size": ("families/phrases/tng.py", "np.int64(entries[entry, SIZE])", "0", f"{ORDER}[BigramLDA-pairs]"),

@@ -1,0 +1,116 @@
+"""The background and repeats, as users meet them."""
+
+import numpy as np
+import pytest
+import topiczoo as tz
+from scipy.optimize import linear_sum_assignment
+from support.pages import Page
+from support.runs import assert_same
+
+BOTH = {"background": True, "repeats": True}
+RATES = {"background_rate": 0.3, "background_beta": 0.3, "repeat_rate": 0.3, "repeat_delay": 20.0}
+CHAINS = {tz.SBTM: {"gamma": 0.3}, tz.HTMM: {"epsilon": 0.4}, tz.LDA: {}}
+TEXT = "The cats purr and <b>dogs</b> bark. Dogs chase cats & kittens purr. Zebras graze."
+
+
+def planted(family, documents=300):
+    model = family(5, alpha=0.3, beta=0.05, **CHAINS[family], **BOTH, **RATES)
+    return tz.simulate(model, documents, 300, sentences=12, sentence_length=8, seed=0)
+
+
+def matched_correlations(truth, fit):
+    correlations = np.corrcoef(truth["topic_word"], fit.topic_word)[:5, 5:]
+    return correlations[linear_sum_assignment(-correlations)]
+
+
+@pytest.mark.slow
+def test_planted_topics_and_sources_are_found(family):
+    corpus, truth = planted(family)
+    train, test = corpus.split(0.1)
+    options = {"chains": 2, "warmup": 300, "draws": 30, "progress": False}
+    fit, plain = (tz.fit(family(5, **more), train, **options) for more in (BOTH, {}))
+    assert matched_correlations(truth, fit).min() > 0.95
+    assert np.corrcoef(truth["background"], fit.background)[0, 1] > 0.8
+    # Four standard errors, were a tenth of the tokens independent trials.
+    assert fit.priors["repeat_rate"] == pytest.approx(0.3, abs=4 * (0.21 / 2600) ** 0.5)
+    assert tz.heldout(fit, test).perplexity < 0.95 * tz.heldout(plain, test).perplexity
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", [tz.SVI(chains=1), tz.NUTS(chains=1, warmup=40, draws=20)])
+def test_the_declaration_can_be_fitted(method):
+    train, test = planted(tz.SBTM, 40)[0].split(0.2)
+    fit = tz.fit(tz.SBTM(3, **BOTH), train, method, progress=False)
+    assert fit.sources.sum() == pytest.approx(1)
+    assert fit.sources["repeat"] > 0.1
+    scores = tz.compare({"sourced": fit}, test)["perplexity"]
+    assert scores["sourced"] < scores["unigram"]
+
+
+def test_the_background_takes_a_word_that_would_lead_every_topic(quick_fit):
+    rng, subjects = np.random.default_rng(0), np.arange(200) % 5
+
+    def sentence(subject):
+        return [f"w{subject}x{n}" for n in rng.integers(20, size=6)] + ["said"] * rng.integers(3)
+
+    corpus = tz.Corpus.from_tokens([[sentence(each) for _ in range(6)] for each in subjects])
+    plain, fit = (quick_fit(tz.SBTM(5, **more), corpus) for more in ({}, BOTH))
+    assert (plain.top_words(1)[1] == "said").all()
+    assert "said" not in fit.top_words(3).to_numpy()
+    assert fit.background.idxmax() == "said"
+    assert "said" in fit._repr_html_()
+    assert tz.diagnose(fit).traces.index.isin(["background_share", "repeat_share"]).sum() == 2
+
+
+def test_seed_words_and_shards(family, texts, quick_fit):
+    corpus = tz.Corpus.from_texts(texts)
+    model = family(3, seed_words={"pets": ["cats", "dogs"]}, **BOTH)
+    fit = quick_fit(model, corpus, shards=2, workers=1)
+    assert_same(quick_fit(model, corpus, shards=2, workers=4), fit)
+    assert fit.topic_labels[0] == "pets"
+    assert fit.topic_word["cats"].idxmax() == 0
+
+
+def test_annotation_shows_each_words_source(family, texts, quick_fit):
+    model = family(3, **BOTH | RATES | {"repeat_rate": 0.95, "repeat_delay": 0.1})
+    found = tz.annotate(quick_fit(model, tz.Corpus.from_texts(texts)), TEXT)
+    words = found.sources
+    assert words["text"].tolist() == [
+        "cats",
+        "purr",
+        "dogs",
+        "bark",
+        "Dogs",
+        "chase",
+        "cats",
+        "kittens",
+        "purr",
+    ]
+    np.testing.assert_allclose(words.filter(like="from_").sum(axis=1), 1)
+    is_again = words["text"].str.lower().duplicated()
+    assert ((words["source"] == "repeat") == is_again).all()
+    assert (words["from_repeat"][~is_again] == 0).all()
+    page = found.to_html()
+    assert page.count("% a repeat") == 3
+    assert "<b>" not in page
+    assert "Zebras graze." in Page(page).text
+    if found.words is not None:
+        assert found.words["topic"][6] == found.words["topic"][0]
+    assert tz.annotate(quick_fit(model, tz.Corpus.from_texts(texts)), "").sources.empty
+
+
+def test_settings_and_refusals(texts, quick_fit):
+    corpus = tz.Corpus.from_texts(texts)
+    bags = tz.Corpus.from_counts(corpus.counts(), corpus.vocabulary)
+    assert tz.SBTM(3).prior_names == tz.SBTM.prior_names == ("alpha", "beta", "gamma")
+    assert quick_fit(tz.LDA(3, background=True), bags).sources["repeat"] == 0
+    with pytest.raises(tz.InputError, match=r"LDA\(3, repeats=True\) needs"):
+        quick_fit(tz.LDA(3, repeats=True), bags)
+    with pytest.raises(tz.InputError, match="repeat_rate has no use without repeats=True"):
+        tz.LDA(3, repeat_rate=0.2)
+    with pytest.raises(tz.InputError, match="background must be True or False"):
+        tz.SBTM(3, background="yes")
+    with pytest.raises(AttributeError, match="background=True"):
+        _ = quick_fit(tz.SBTM(3, repeats=True), corpus).background
+    with pytest.raises(AttributeError, match=r"SBTM\+"):
+        _ = quick_fit(tz.SBTM(3), corpus).sources
