@@ -13,7 +13,7 @@ from ....models.sourced import BACKGROUND
 from ...gibbs.chain import Chain
 from ...gibbs.counts import Counts
 from ...gibbs.shard import Shard
-from ...gibbs.sources import SEEDS
+from ...gibbs.sources import FROM_BACKGROUND, FROM_TOPIC, SEEDS
 from ...warm_start import WarmStart, starting_priors
 from ...workers import Tick
 
@@ -34,8 +34,9 @@ class SourcedChain(Chain):
             self.group.read(_place, offsets, labels, np.cumulative_sum(sizes, include_initial=True))
             self.sweeps, self.priors = 0, starting_priors(model)
             self.discard_draws()
-        self.group.read(_all_from_topics)
-        if len(seeds := context.family.background_seeds(context.corpus)):
+        seeds = context.family.background_seeds(context.corpus)
+        self.group.read(_first_sources, np.flatnonzero(seeds))
+        if len(seeds):
             evenly = spread(context.corpus.tokens, len(seeds))
             self.priors = self.priors | {BACKGROUND: evenly / evenly.sum(), SEEDS: seeds}
         self._recount()
@@ -97,5 +98,7 @@ def _place(
     shard.place(labels[offsets.searchsorted(first + starts, "right") - 1])
 
 
-def _all_from_topics(shard: Shard, _: Counts) -> None:
-    shard.progress.arrays["sources"] = np.zeros(len(shard.tokens.words), np.uint8)
+def _first_sources(shard: Shard, _: Counts, common: np.ndarray) -> None:
+    """A topic soon takes back a common word that it needs, but is slow to give one up."""
+    sources = np.where(np.isin(shard.tokens.words, common), FROM_BACKGROUND, FROM_TOPIC)
+    shard.progress.arrays["sources"] = sources.astype(np.uint8)

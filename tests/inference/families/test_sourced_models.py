@@ -30,7 +30,8 @@ def test_planted_topics_and_sources_are_found(family):
     options = {"chains": 2, "warmup": 300, "draws": 30, "progress": False}
     fit, plain = (tz.fit(family(5, **more), train, **options) for more in (BOTH, {}))
     assert matched_correlations(truth, fit).min() > 0.95
-    assert np.corrcoef(truth["background"], fit.background)[0, 1] > 0.8
+    unseeded = tz.fit(family(5, **BOTH, background_strength=0), train, **options)  # as simulated
+    assert np.corrcoef(truth["background"], unseeded.background)[0, 1] > 0.8
     # Four standard errors, were a tenth of the tokens independent trials.
     assert fit.priors["repeat_rate"] == pytest.approx(0.3, abs=4 * (0.21 / 2600) ** 0.5)
     assert tz.heldout(fit, test).perplexity < 0.95 * tz.heldout(plain, test).perplexity
