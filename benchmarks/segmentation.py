@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 import topiczoo as tz
 from scipy.special import gammaln
-from segmentation_data import METHOD, NUM_TOPICS, Segmented, corpus_of, read
+from segmentation_data import METHOD, MODELS, Segmented, corpus_of, read
 from topiczoo.analysis.segmenting import cohesion, cuts
+from topiczoo.analysis.segmenting.cues import cues
 from topiczoo.corpus.languages import language
 
 from common import command_line, finish, show
 
-RECOMMENDED, TARGETS = "SBTM, cohesion", {"choi": 0.05, "clinical": 0.32, "lectures": 0.31}
-CHAINS = tz.SBTM, tz.HTMM, tz.LDSeg, tz.NTSeg
+RECOMMENDED, TARGETS = "SBTM+, cohesion", {"choi": 0.05, "clinical": 0.29, "lectures": 0.28}
 PRIOR = 0.2  # of each stem, in the Dirichlet-multinomial baseline
 
 Lengths = list[int]
@@ -34,7 +34,8 @@ def equal_lengths(document: Segmented) -> Lengths:
 def by_place_alone(document: Segmented) -> Lengths:
     """A control: the cohesion method's prior and its way of choosing cuts, with no text."""
     count, number = len(document.sentences), len(document.lengths)
-    blank = cohesion.Evidence(np.zeros((count, 2)), cohesion.cues([set()] * count, [False] * count))
+    nothing, never = np.zeros(count + 1, int), np.zeros(count, bool)
+    blank = cohesion.Evidence(np.zeros((count, 2)), cues(nothing[:0], nothing, never, never))
     return np.diff([0, *cuts.fewest_errors(blank.probabilities(number), number), count]).tolist()
 
 
@@ -99,7 +100,7 @@ def calibration(documents: list[Segmented], found: list) -> str:
     return "; ".join(f"{stated[c].mean():.2f}: {true[c].mean():.2f} of {c.sum()}" for c in chosen)
 
 
-def measure(folder: Path, name: str, families: list[type[tz.Model]], chains: bool) -> list[dict]:
+def measure(folder: Path, name: str, models: list[str], chains: bool) -> list[dict]:
     documents = read(folder, name)
     corpus, (places,) = (
         corpus_of(documents),
@@ -122,16 +123,16 @@ def measure(folder: Path, name: str, families: list[type[tz.Model]], chains: boo
     }
     for labels, baseline in baselines.items() if chains else ():
         note(*labels, list(map(baseline, test)))
-    for family in families:
-        fit = tz.fit(family(NUM_TOPICS), corpus, METHOD, progress=False)
-        for method in ["cohesion"] + ["chain" if family in CHAINS else "tiling"] * chains:
+    for model in models:
+        fit = tz.fit(MODELS[model], corpus, METHOD, progress=False)
+        for method in ["cohesion"] + ["tiling" if model == "LDA" else "chain"] * chains:
             for number, numbers in (
                 ("given", [len(each.lengths) for each in test]),
                 ("inferred", None),
             ):
                 found = list(tz.segment(fit, corpus.take(places), numbers, method=method).values())
                 note(
-                    label := f"{family.__name__}, {method}",
+                    label := f"{model}, {method}",
                     number,
                     [each.lengths for each in found],
                 )
@@ -174,11 +175,12 @@ if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("parts", nargs="+", choices=[*TARGETS, "length"])
     parser.add_argument("--cohesion-only", action="store_true", help="leave out the slow rows")
+    parser.add_argument("--models", nargs="+", default=[*MODELS], choices=MODELS)
     options, rows = parser.parse_args(), []
     warnings.simplefilter("ignore")
     for part in options.parts:
         if part == "length":
             rows += length_rows(options.corpora)
         else:
-            rows += measure(options.corpora, part, [*CHAINS, tz.LDA], not options.cohesion_only)
+            rows += measure(options.corpora, part, options.models, not options.cohesion_only)
     finish([row for row in rows if "times" in row or row["segmenter"] == RECOMMENDED])

@@ -9,6 +9,9 @@ import numpy as np
 import topiczoo as tz
 
 NUM_TOPICS, METHOD = 100, tz.Gibbs(chains=2)
+MODELS = {"SBTM+": tz.SBTM(NUM_TOPICS, background=True, repeats=True)} | {
+    kind.__name__: kind(NUM_TOPICS) for kind in (tz.SBTM, tz.HTMM, tz.LDSeg, tz.NTSeg, tz.LDA)
+}
 
 
 class Segmented(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import topiczoo as tz
 from scipy.optimize import minimize
-from segmentation_data import METHOD, NUM_TOPICS, corpus_of, read
+from segmentation_data import METHOD, MODELS, corpus_of, read
 from sklearn.linear_model import LogisticRegression
 from topiczoo.analysis.segmenting import calibration, cohesion, cuts
 from topiczoo.analysis.segmenting.segmenter import Segmenter
@@ -19,12 +19,12 @@ from common import corpora_folder, show
 # Of a boundary in the likelihood. The spliced ones are many and alike, and the lectures' few.
 IMPORTANCE = {"spliced": 0.15, "clinical": 1.0, "lectures": 1.5}
 FOLDS = 3  # one for each dev lecture
-SCALES = np.array([0.1, 0.1, 1, 1, 1, 1, 1, 1])
+SCALES = np.array([0.1, 0.1, *[1] * (len(cohesion.WEIGHTS) - 2)])
 
 
-def fitted(folder: Path, name: str, family: type[tz.Model]) -> tuple[tz.Fit, list]:
+def fitted(folder: Path, name: str, model: str) -> tuple[tz.Fit, list]:
     documents = read(folder, name)
-    fit = tz.fit(family(NUM_TOPICS), corpus_of(documents), METHOD, progress=False)
+    fit = tz.fit(MODELS[model], corpus_of(documents), METHOD, progress=False)
     return fit, [each for each in documents if each.part == "dev"]
 
 
@@ -60,21 +60,21 @@ def best_weights(sets: dict[str, list]) -> dict[str, float]:
     return dict(zip(cohesion.WEIGHTS, (found.x * SCALES).round(3).tolist(), strict=True))
 
 
-def best_calibration(by_family: dict[type[tz.Model], dict[str, list]]) -> dict[bool, tuple]:
+def best_calibration(by_family: dict[str, dict[str, list]]) -> dict[bool, tuple]:
     """A logistic regression over every gap, under weights that were fitted without its document."""
     rows: dict[bool, list] = {True: [], False: []}
     usual = dict(cohesion.WEIGHTS)
     for fold in range(FOLDS):
         rest = {
             name: [each for number, each in enumerate(documents) if number % FOLDS != fold]
-            for name, documents in by_family[tz.LDA].items()
+            for name, documents in by_family["LDA"].items()
         }
         cohesion.WEIGHTS.update(best_weights(rest))
         for (family, sets), name, is_given in product(by_family.items(), IMPORTANCE, rows):
             for evidence, lengths in sets[name][fold::FOLDS]:
                 posterior = evidence.probabilities(len(lengths) if is_given else None)
                 is_true = np.isin(np.arange(1, sum(lengths)), np.cumsum(lengths))
-                features = calibration.features(posterior, family.unit == "sentence")
+                features = calibration.features(posterior, MODELS[family].unit == "sentence")
                 rows[is_given].append((features, is_true, np.full(len(is_true), IMPORTANCE[name])))
     cohesion.WEIGHTS.update(usual)
     regression, found = LogisticRegression(C=10, fit_intercept=False, max_iter=1000), {}
@@ -97,10 +97,10 @@ def errors(sets: dict[str, list], cut) -> dict[str, str]:  # noqa: ANN001
 
 if __name__ == "__main__":
     folder, rows = corpora_folder(__doc__), []
-    families = tz.LDSeg, tz.SBTM, tz.HTMM, tz.LDA
+    families = "SBTM+", "SBTM", "LDA"
     fits = {(f, name): fitted(folder, name, f) for f, name in product(families, IMPORTANCE)}
     by_family = {f: {name: evidence_of(*fits[f, name]) for name in IMPORTANCE} for f in families}
-    sets = by_family[tz.LDA]
+    sets = by_family["LDA"]
     print("In use:", cohesion.WEIGHTS, "\nFitted:", weights := best_weights(sets))
     cohesion.WEIGHTS.update(weights)
     print("Calibration:", best_calibration(by_family))
@@ -109,18 +109,18 @@ if __name__ == "__main__":
     def given(own: cohesion.Evidence, true: list[int]) -> np.ndarray:
         return cuts.fewest_errors(own.probabilities(len(true)), len(true))
 
-    show([{"topics of": f.__name__} | errors(by_family[f], given) for f in families])
+    show([{"topics of": f} | errors(by_family[f], given) for f in families])
     for trust in (0.5, 0.65, 0.8, 1.0):
         scale = trust / cohesion.TRUST["sentence"]
         scaled = {
             name: [(own._replace(logs=scale * own.logs), true) for own, true in documents]
-            for name, documents in by_family[tz.SBTM].items()
+            for name, documents in by_family["SBTM"].items()
         }
         found = errors(scaled, lambda own, _: cuts.likely_peaks(own.probabilities(None)))
         rows.append({"setting": f"SBTM, trust {trust}, inferred"} | found)
     for cuts.EXACTNESS in (0.001, 0.02, 0.05, 0.1, 0.3):
         rows.append({"setting": f"exactness {cuts.EXACTNESS}"} | errors(sets, given))
-    for odds in ((-3, 0), (-2, 0.3), (-1, 0.3), (-2, 0.6), (-1, 0.6), (0, 0.6), (0, 0.8)):
+    for odds in ((-4, 0.3), (-3.5, 0.6), (-3, 0.6), (-2, 0.6), (-2.5, 0.8), (-2, 0.9)):
         found = errors(
             sets, lambda own, _, odds=odds: cuts.likely_peaks(own.probabilities(None, odds))
         )
@@ -139,7 +139,7 @@ if __name__ == "__main__":
         documents = {
             name: [((fit, each.sentences), each.lengths) for each in dev]
             for name in IMPORTANCE
-            for fit, dev in [fits[tz.LDA, name]]
+            for fit, dev in [fits["LDA", name]]
         }
         label = f"tiling, window {window}, {'given' if is_given else 'inferred'}"
         rows.append({"setting": label} | errors(documents, tiled))

@@ -37,6 +37,7 @@ class Language(NamedTuple):
         elisions: Words that lose their vowel and join the next, as in l'eau. They are stop words.
         ordinals: Whether "3." can mean "third".
         continuers: First words that tie a sentence to the last, and so seldom open a segment.
+        announcers: First words or phrases with which a speaker turns to a new subject.
         kept_apart: Words that the rules in spelling.py would merge with a different word.
     """
 
@@ -46,6 +47,7 @@ class Language(NamedTuple):
     elisions: tuple[str, ...]
     ordinals: bool
     continuers: frozenset[str]
+    announcers: tuple[str, ...]
     kept_apart: frozenset[str]
 
 
@@ -73,6 +75,7 @@ def language(name: str | None) -> Language:
         tuple(elisions),
         own.get("ordinals", False),
         frozenset(own.get("continuers", "").split()),
+        tuple(own.get("announcers", ())),
         frozenset(own.get("kept_apart", "").split()),
     )
 

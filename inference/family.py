@@ -192,6 +192,10 @@ class Family[M: Model](BaseFamily[M], ABC):
     ) -> Iterator[np.ndarray]:
         """Endless new words for documents of these shapes, as the fitted model would write them."""
 
+    def fresh_words(self, chain: "Learned", words: np.ndarray | slice) -> np.ndarray:
+        """(topics, words) their probabilities under each topic, where they repeat nothing."""
+        return chain.topic_word[:, words]
+
     def token_sources(
         self, chain: "Learned", tokens: Tokens, by_step: np.ndarray
     ) -> np.ndarray | None:

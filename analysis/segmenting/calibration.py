@@ -9,8 +9,8 @@ from scipy.special import expit, logit
 
 # The weights of `features` in the log odds, by whether the number of segments is given.
 WEIGHTS = {
-    True: (-0.21, 0.84, 1.18, 1.23, 0.2, 0.08),
-    False: (-0.51, 0.61, -0.66, 2.59, 0.42, 0.14),
+    True: (-0.38, 0.76, 1.9, 1.41, 0.1, 0.04),
+    False: (-0.58, 0.49, 0.86, 2.76, 0.1, 0.06),
 }
 _NEAREST = 1e-9  # to 0 or 1
 

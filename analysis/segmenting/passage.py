@@ -1,5 +1,6 @@
 """One document as the segmenters read it: every sentence that was given, and every kept word."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
@@ -28,6 +29,7 @@ class Passage(NamedTuple):
     words: tuple[str, ...]
     columns: np.ndarray  # each word's position in the fit's vocabulary, or -1
     continues: np.ndarray  # (sentences,) whether its first word ties it to the last sentence
+    announces: np.ndarray  # and whether its first words announce a new subject
 
     @property
     def known(self) -> Tokens:
@@ -47,6 +49,8 @@ class Reader:
             self.preprocess = replace(self.preprocess, unit=unit)
         read, own = WordReader(self.preprocess).read, language(self.preprocess.language)
         self._continuers = {read(word).word for word in own.continuers}
+        announcers = "|".join(map(re.escape, own.announcers)) or "(?!)"
+        self._announcer = re.compile(rf"\W*(?:{announcers})\b", re.IGNORECASE)
 
     def one(self, document: Any) -> Passage:
         """A text, or its sentences as strings or as lists of words."""
@@ -116,7 +120,8 @@ class Reader:
             scan = scan._replace(dropped_by=self._unknown(scan.words))
         tokens, words = scan.kept()
         columns = np.array([self._columns.get(word, -1) for word in words], np.int32)
-        return Passage(text, spans, tokens, words, columns, continues)
+        announces = np.array([bool(self._announcer.match(text, *each)) for each in spans], bool)
+        return Passage(text, spans, tokens, words, columns, continues, announces)
 
 
 def _lines(texts: list[str]) -> list[Span]:

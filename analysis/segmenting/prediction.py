@@ -56,7 +56,8 @@ class Predictions:
         offsets = passage.tokens.sentence_offsets
         logs, seen = np.zeros((len(offsets) - 1, memory + 1)), np.zeros(len(stems))
         for each in fit.chains:
-            by_topic = in_lanes(merge @ each.topic_word[:, columns].T + unknown[:, None])
+            fresh = fit._family.fresh_words(each.learned, columns)
+            by_topic = in_lanes(merge @ fresh.T + unknown[:, None])
             tokens = each.document_tokens.sum(0) + _LEAST_WEIGHT
             shares = in_lanes(np.maximum(tokens / tokens.sum(), _LEAST_WEIGHT))
             scratch = seen, lane_zeros(shares.shape)

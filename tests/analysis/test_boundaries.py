@@ -1,6 +1,6 @@
 """The mathematics of boundaries, against enumeration and NLTK."""
 
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 
 import numpy as np
 import pytest
@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nltk.metrics import segmentation as nltk_metrics
 from scipy.special import softmax
-from topiczoo.analysis.segmenting import cohesion, cuts, lattice, prediction, tiling
+from topiczoo.analysis.segmenting import cuts, lattice, prediction, tiling
+from topiczoo.analysis.segmenting.cues import cues
+from topiczoo.analysis.segmenting.passage import Reader
 from topiczoo.analysis.segmenting.segmenter import Segmenter
 
 seeds = st.integers(0, 2**32 - 1)
@@ -134,9 +136,44 @@ def test_tiling_takes_cosines_and_cuts_at_the_deepest_dips():
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_a_stem_that_no_sentence_uses_changes_no_cue():
-    with_gap, without = (cohesion.cues([{0, last}, {last}], [False] * 2) for last in (2, 1))
-    np.testing.assert_array_equal(with_gap, without)
+@given(st.lists(st.lists(st.integers(0, 9), max_size=5), min_size=2, max_size=14))
+def test_the_cues_of_repetition_follow_their_definitions(sentences):
+    stems, never = np.array([*chain(*sentences)], int), np.zeros(len(sentences), bool)
+    found = cues(stems, np.cumsum([0, *map(len, sentences)]), never, never)[1:]
+
+    def uses(start, end):
+        return np.array(
+            [sum(w in each for each in sentences[max(start, 0) : end]) for w in range(10)]
+        )
+
+    rarity, rows = np.log(len(sentences) / uses(0, None).clip(min=1)), []
+    for at in range(1, len(sentences)):
+        own, last, before, after = (
+            uses(at, at + 1),
+            uses(at - 1, at),
+            uses(at - 8, at),
+            uses(at, at + 8),
+        )
+        left, right = before**0.5 * rarity, after**0.5 * rarity
+        rows.append(
+            [
+                (own * last @ rarity) ** 0.5,
+                (own * (uses(at - 3, at) == 0) @ (uses(at + 1, at + 4) > 0)) ** 0.5,
+                (last * (after == 0) @ np.log1p(uses(at - 9, at - 1))) ** 0.5,
+                left @ right / max(np.linalg.norm(left) * np.linalg.norm(right), 1e-9),
+            ]
+        )
+    expected = np.array(rows)
+    expected[:, 3] = (expected[:, 3] - expected[:, 3].mean()) / (expected[:, 3].std() + 0.01)
+    np.testing.assert_allclose(found[:, 3:7], expected, atol=1e-9)
+
+
+def test_a_speaker_announces_a_subject(texts, quick_fit):
+    reader = Reader(quick_fit(tz.LDA(2), tz.Corpus.from_texts(texts)), None)
+    passage = reader.one(
+        ["Cats purr.", '"All right, banks."', "Nowhere now.", "", "let 's see rain"]
+    )
+    assert passage.announces.tolist() == [False, True, False, False, True]
 
 
 def test_each_sentence_is_predicted_from_those_before_it_in_its_segment(quick_fit):

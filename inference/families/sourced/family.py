@@ -109,6 +109,12 @@ class SourcedFamily[M: SourcedModel](CoreFamily[M]):
             plain, renamed = as_plain(chain, document)
             yield from super().posterior(plain, [renamed], seed, thrift)  # type: ignore[safe-super]
 
+    def fresh_words(self, chain: Learned, words: np.ndarray | slice) -> np.ndarray:
+        own, found = chain.topic_word[:, words], chain.parameters
+        if not self.model.background:
+            return own
+        return own + found["background_rate"][:, None] * (found[BACKGROUND][words] - own)
+
     def token_sources(self, chain: Learned, tokens: Tokens, by_step: np.ndarray) -> np.ndarray:
         by_token = by_step.repeat(np.diff(tokens.steps(self.model.unit).token_offsets), axis=0)
         shares = source_shares(chain, _history(chain, tokens), every_topic(chain))
@@ -117,9 +123,10 @@ class SourcedFamily[M: SourcedModel](CoreFamily[M]):
     def replicas(
         self, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
-        rates, table = Rates.of(estimate.parameters), estimate.topic_word
-        if self.model.background:
-            table = table + rates.background[:, None] * (estimate.parameters[BACKGROUND] - table)
+        rates, table = (
+            Rates.of(estimate.parameters),
+            self.fresh_words(estimate.learned, slice(None)),
+        )
         history = _history(estimate.learned, tokens)
         before, paths = history.positions(), self.topic_paths(estimate, tokens, rng)
         chances = rates.of_repeat(history.longest)[before]
