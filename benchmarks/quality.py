@@ -17,6 +17,7 @@ import pandas as pd
 import quality_peers as peers
 import topiczoo as tz
 from sklearn.metrics import normalized_mutual_info_score
+from sweeps import ROUNDS, sweep_seconds
 from threadpoolctl import threadpool_limits
 from topiczoo.evaluation.coherence import npmi
 
@@ -100,6 +101,16 @@ def verdicts(means: pd.DataFrame) -> list[dict]:
     return rows
 
 
+def sweep_row(name: str, train: tz.Corpus, size: int) -> dict:
+    """The two take turns, and each keeps its best round."""
+    rounds = [
+        [sweep_seconds(OURS[n](size), train) for n in ("sbtm+", "sbtm")] for _ in range(ROUNDS)
+    ]
+    own, plain = np.min(rounds, axis=0)
+    row = {"corpus": name, "K": size, "M tokens/s": round(train.num_tokens / own / 1e6, 1)}
+    return row | {"times sbtm's sweep": round(own / plain, 2), "met": own <= 2.5 * plain}
+
+
 if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("--out", type=Path, default=Path("quality"), help="a folder for results")
@@ -107,10 +118,14 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", default=CORPORA, help="names of corpora")
     parser.add_argument("--topics", nargs="+", type=int, default=TOPICS)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--sweeps", action="store_true", help="time the sweeps instead")
     options = parser.parse_args()
-    options.out.mkdir(exist_ok=True)
     warnings.simplefilter("ignore")
     threadpool_limits(1)
+    if options.sweeps:
+        cases = product(options.only, options.topics)
+        finish([sweep_row(name, parts(options.corpora, name)[0], size) for name, size in cases])
+    options.out.mkdir(exist_ok=True)
     for seed, size, corpus, name in product(
         range(options.seeds), options.topics, options.only, options.contenders
     ):

@@ -3,6 +3,7 @@
 Finished fits are kept in the output folder, so a run can be stopped and resumed.
 """
 
+from argparse import Namespace
 from pathlib import Path
 
 import pandas as pd
@@ -20,20 +21,23 @@ TOPICS = (2, 4, 7, 10, 13, 16, 20)
 FOLDS = 10
 ESTIMATORS = {"auto": "accurate estimator", "prior": "prior sampling"}
 GIBBS = tz.Gibbs(chains=1, warmup=50, draws=10, thin=5)
+BOTH = {"background": True, "repeats": True}
 ARMS = {
     "SBTM": lambda size: Candidate(tz.SBTM(size), GIBBS),
     "HTMM": lambda size: Candidate(tz.HTMM(size), GIBBS),
     "HTMM by EM": lambda size: Candidate(tz.HTMM(size), tz.EM(steps=50)),
     "LDA": lambda size: Candidate(tz.LDA(size), GIBBS),
+    "SBTM+": lambda size: Candidate(tz.SBTM(size, **BOTH), GIBBS),
+    "LDA+": lambda size: Candidate(tz.LDA(size, **BOTH), GIBBS),
     "no chain": lambda size: Candidate(tz.HTMM(size, epsilon=1), GIBBS),
 }
 
 
-def run(corpus: tz.Corpus, checkpoint: Path) -> dict[str, Selection]:
-    names = [name for name in ARMS for _ in TOPICS]
-    candidates = [arm(size) for arm in ARMS.values() for size in TOPICS]
+def run(corpus: tz.Corpus, checkpoint: Path, plan: Namespace) -> dict[str, Selection]:
+    names = [name for name in plan.arms for _ in plan.topics]
+    candidates = [ARMS[name](size) for name in plan.arms for size in plan.topics]
     scorers = [Scorer(0, estimator, 1.0, False, None, False) for estimator in ESTIMATORS]
-    folds = corpus.folds(FOLDS)
+    folds = corpus.folds(FOLDS)[: plan.folds]
     found = cross_validate(candidates, corpus, folds, scorers, 0, checkpoint, None, True)
     models = [candidate.model for candidate in candidates]
     return {name: Selection._of(names, models, found[..., n]) for n, name in enumerate(ESTIMATORS)}
@@ -51,9 +55,9 @@ def draw(results: dict[tuple[str, str], Selection], path: Path) -> None:
     figure.savefig(path, dpi=100)
 
 
-def summary(found: Selection) -> pd.DataFrame:
-    """Each arm's perplexity, starred where its gap from SBTM's is over two paired errors."""
-    gaps = found.by_fold.sub(found.by_fold.loc["SBTM"], level="num_topics")
+def summary(found: Selection, base: str) -> pd.DataFrame:
+    """Each arm's perplexity, starred where its gap from the base's is over two paired errors."""
+    gaps = found.by_fold.sub(found.by_fold.loc[base], level="num_topics")
     stars = (gaps.mean(axis=1).abs() > 2 * gaps.sem(axis=1)).map({True: "*", False: " "})
     cells = found.table["perplexity"].map("{:.0f}".format) + stars
     return cells.unstack().join(found.by_model)
@@ -62,12 +66,18 @@ def summary(found: Selection) -> pd.DataFrame:
 if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("--out", type=Path, default=Path("study"), help="a folder for the results")
+    parser.add_argument("--arms", nargs="+", default=[*ARMS], choices=ARMS, help="the base first")
+    parser.add_argument("--topics", nargs="+", type=int, default=TOPICS)
+    parser.add_argument("--folds", type=int, default=FOLDS, help=f"how many of the {FOLDS} to run")
     options, results = parser.parse_args(), {}
     options.out.mkdir(exist_ok=True)
     for name in CORPORA:
         for estimator, found in run(
-            load(options.corpora, name), options.out / f"{name}.json"
+            load(options.corpora, name), options.out / f"{name}.json", options
         ).items():
             results[name, estimator] = found
-            print(f"{CORPORA[name]}, {ESTIMATORS[estimator]}\n{summary(found).to_string()}\n")
+            print(
+                f"{CORPORA[name]}, "
+                f"{ESTIMATORS[estimator]}\n{summary(found, options.arms[0]).to_string()}\n"
+            )
     draw(results, options.out / "study.png")

@@ -241,7 +241,7 @@ def log_likelihood(
     check_corpus(corpus)
     if not family_of(model).is_topics_alone:
         raise InputError(
-            f"Topics alone do not make a {type(model).__name__}, so log_likelihood cannot score "
+            f"Topics alone do not make {model}, so log_likelihood cannot score "
             "it. Fit it, and use tz.heldout."
         )
     if unfixed := [name for name in model.learned_priors if name != "beta"]:

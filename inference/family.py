@@ -93,7 +93,8 @@ class Family[M: Model](BaseFamily[M], ABC):
         names = [each.__name__.replace("Gibbs", "Gibbs sampling") for each in self.methods]
         problem = f"Only {' and '.join(names)} fit{'s' * (len(names) == 1)} {self.name}."
         if len(able) == 1:
-            problem = f"{type(method).__name__} fits only {able[0]}, not {self.name}."
+            own = self.model if able[0] == self.name else self.name
+            problem = f"{type(method).__name__} fits only {able[0]}, not {own}."
         choices = " or ".join(repr(each.__name__.lower()) for each in self.methods)
         return InputError(f"{problem} Set ", TheOption("method"), f" to {choices}.")
 

@@ -37,7 +37,7 @@ class WarmStart(NamedTuple):
 def starting_priors(model: Model, init: WarmStart | None = None) -> Priors:
     learned = model._first_priors(model.learned_priors)
     for name, value in (init.priors if init else {}).items():
-        learned[name] = np.asarray(np.clip(value, SMALLEST_PRIOR, model._prior(name).largest))
+        learned[name] = np.asarray(np.clip(value, SMALLEST_PRIOR, model._prior(name).highest_start))
     return learned | model.fixed_priors
 
 

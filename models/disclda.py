@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..common.checks import check_integer
 from ..common.errors import InputError
 from . import priors
-from .lda import LDA
+from .lda import WordMixture
 from .response_model import LabelModel
 from .transitions import Independent
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class DiscLDA(LDA, LabelModel):
+class DiscLDA(WordMixture, LabelModel):
     """A document mixes shared topics with its class's own (Lacoste-Julien, Sha and Jordan 2008).
 
     The shared topics come first, and then a block for each class.

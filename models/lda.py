@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from . import priors
+from .base import Model
 from .sourced import SourcedModel
 from .transitions import Independent
 
@@ -14,28 +15,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class LDA(SourcedModel):
-    """Each word draws its topic from its document's mixture (Blei, Ng and Jordan 2003).
-
-    Attributes:
-        num_topics: The number of topics.
-        alpha: Concentration of each document's mixture: a number, or one for each topic.
-        beta: Concentration of each topic's words. A prior left as None is learned.
-        background: Let a word come from one distribution that all documents share.
-        repeats: Let a word repeat an earlier word of its document.
-        background_rate: The probability that a word that is no repeat comes from the background: a
-            number, or one for each topic.
-        background_beta: Concentration of the background's words.
-        background_strength: The most that the background's prior adds for the words that would lead
-            many topics, as a share of the corpus's tokens.
-        repeat_rate: The probability of a repeat, far into a document.
-        repeat_delay: The number of tokens after which a repeat has half that probability.
-        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
-        seed_strength: The count that the prior adds for each seed word.
-
-    Example:
-        >>> tz.fit(tz.LDA(10), corpus).top_words(10)
-    """
+class WordMixture(Model):
+    """LDA's story with no further sources, which the models of time and labels build on."""
 
     alpha: ArrayLike | None = priors.MIXTURE.field()
     beta: float | None = priors.WORDS.field()
@@ -48,3 +29,28 @@ class LDA(SourcedModel):
 
         topic_word, theta = parts.topics(self, data), parts.mixtures(self, data)
         parts.words(self, data, Independent(theta), topic_word)
+
+
+@dataclass(frozen=True)
+class LDA(WordMixture, SourcedModel):
+    """Each word draws its topic from its document's mixture (Blei, Ng and Jordan 2003).
+
+    Attributes:
+        num_topics: The number of topics.
+        alpha: Concentration of each document's mixture: a number, or one for each topic.
+        beta: Concentration of each topic's words. A prior left as None is learned.
+        background: Let a word come from one distribution that all documents share.
+        repeats: Let a word repeat an earlier word of its document.
+        background_rate: The probability that a word that is no repeat comes from the background: a
+            number, or one for each topic.
+        background_beta: Concentration of the background's words. None learns it.
+        background_strength: The most that the background's prior adds for the words that would lead
+            many topics, as a share of the corpus's tokens.
+        repeat_rate: The probability of a repeat, far into a document.
+        repeat_delay: The number of tokens after which a repeat has half that probability.
+        seed_words: Names for the first topics, each with the words to build it around. See `Model`.
+        seed_strength: The count that the prior adds for each seed word.
+
+    Example:
+        >>> tz.fit(tz.LDA(10), corpus).top_words(10)
+    """

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .lda import LDA
+from .lda import WordMixture
 from .response_model import HingeModel
 from .transitions import Independent
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class MedLDA(LDA, HingeModel):
+class MedLDA(WordMixture, HingeModel):
     """Topics that a support vector machine for each class can use (Zhu, Ahmed and Xing 2009).
 
     Attributes:

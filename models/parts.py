@@ -6,7 +6,7 @@ from typing import Any
 import jax.numpy as jnp
 import numpyro
 from jax import Array
-from numpyro.distributions import Beta, Dirichlet, ExpandedDistribution, Gamma, Independent
+from numpyro.distributions import Beta, Dirichlet, ExpandedDistribution, Gamma, Independent, Uniform
 
 from ..common.errors import InputError
 from .base import Model
@@ -15,7 +15,7 @@ from .documents import Documents
 from .emissions import Blend, Source
 from .gdlda import broken
 from .nonparametric import GLOBAL_WEIGHTS
-from .priors import BetaPrior, Priors
+from .priors import BetaPrior, Priors, UniformPrior
 from .repeats import Repeats
 from .sourced import BACKGROUND
 from .transitions import Transition
@@ -46,6 +46,8 @@ def prior(model: Model, name: str) -> Array:
     if isinstance((spec := model._prior(name)).hyperprior, BetaPrior):
         rates = Beta(*spec.hyperprior).expand(model._prior_shape(name))
         return numpyro.sample(name, rates.to_event())
+    if isinstance(spec.hyperprior, UniformPrior):
+        return numpyro.sample(name, Uniform(0.0, spec.hyperprior.most))
     hyperprior, shape = Gamma(*spec.hyperprior), model._prior_shape(name)
     if not shape:
         return numpyro.sample(name, hyperprior)

@@ -30,6 +30,12 @@ class BetaPrior(NamedTuple):
     failures: float
 
 
+class UniformPrior(NamedTuple):
+    """For a single concentration that must not grow without bound."""
+
+    most: float
+
+
 @dataclass(frozen=True)
 class Prior:
     """A setting that a model may fix, or leave as None to be learned.
@@ -47,7 +53,7 @@ class Prior:
         needs: The name of a setting, if the model has this prior only when that is True.
     """
 
-    hyperprior: GammaPrior | BetaPrior
+    hyperprior: GammaPrior | BetaPrior | UniformPrior
     first: Any
     axes: Callable[[Any], Axes] = lambda model: {}
     largest: float = LARGEST_PRIOR
@@ -63,9 +69,15 @@ class Prior:
     def is_probability(self) -> bool:
         return isinstance(self.hyperprior, BetaPrior)
 
-    def field(self, *, kw_only: bool = False, **changes: Any) -> Any:
+    @property
+    def highest_start(self) -> float:
+        """Learning must begin inside the hyperprior's support."""
+        is_capped = isinstance(self.hyperprior, UniformPrior)
+        return 0.9 * self.hyperprior[0] if is_capped else self.largest
+
+    def field(self, *, default: Any = None, kw_only: bool = False, **changes: Any) -> Any:
         """A dataclass field that holds this prior, with any of its attributes changed."""
-        return field(default=None, kw_only=kw_only, metadata={"prior": replace(self, **changes)})
+        return field(default=default, kw_only=kw_only, metadata={"prior": replace(self, **changes)})
 
 
 def by_topic(model: Any) -> Axes:

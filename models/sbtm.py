@@ -21,7 +21,7 @@ class SBTM(MarkovModel, SourcedModel):
         repeats: Let a word repeat an earlier word of its document.
         background_rate: The probability that a word that is no repeat comes from the background: a
             number, or one for each topic.
-        background_beta: Concentration of the background's words.
+        background_beta: Concentration of the background's words. None learns it.
         background_strength: The most that the background's prior adds for the words that would lead
             many topics, as a share of the corpus's tokens.
         repeat_rate: The probability of a repeat, far into a document.

@@ -9,7 +9,7 @@ from ..common.checks import check_choice, listing
 from ..common.errors import InputError, Option
 from ..corpus.numerals import as_floats, looks_numeric
 from . import priors
-from .lda import LDA
+from .lda import WordMixture
 from .response_model import LabelModel
 from .transitions import Independent
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class SLDA(LDA, LabelModel):
+class SLDA(WordMixture, LabelModel):
     """A number or a class is regressed on the topics' shares (Blei and McAuliffe 2007).
 
     Attributes:

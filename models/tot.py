@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .lda import LDA
+from .lda import WordMixture
 from .response_model import TimeModel
 from .transitions import Independent
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class TOT(LDA, TimeModel):
+class TOT(WordMixture, TimeModel):
     """LDA in which each word also emits its document's time (Wang and McCallum 2006).
 
     Attributes:

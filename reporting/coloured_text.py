@@ -64,7 +64,7 @@ def coloured_text(
     if sources is not None:
         used = (each for name, each in _SOURCES.items() if sources[f"from_{name}"].any())
         kinds = [f'<span style="{style}">{meaning}</span>' for meaning, style in used]
-        keys += [f"A word is from its topic, or {', or '.join(kinds)}."] * bool(kinds)
+        keys += [f"A word may be {', or '.join(kinds)}. Unknown words are unmarked."] * bool(kinds)
     return (
         f'<div class="{PLAIN_TEXT}" style="{_BLOCK};overflow-wrap:anywhere">'
         f'<p style="font-size:0.85em">{" &nbsp; ".join(keys)}</p>'

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...models.base import Model
-from ...models.priors import SMALLEST_PRIOR, BetaPrior, Priors
+from ...models.priors import SMALLEST_PRIOR, BetaPrior, Priors, UniformPrior
 from ...models.seeds import Seeds
 from ..compiled.draws import new_key, uniform
 from ..compiled.jit import inlined, kernel
@@ -96,6 +96,8 @@ def _log_hyperprior(model: Model, name: str, value: np.ndarray) -> float:
         a, b = prior.hyperprior
         constant = math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
         return value.size * constant + _log_bernoulli(value, a - 1, b - 1)
+    if isinstance(prior.hyperprior, UniformPrior):
+        return -math.log(prior.hyperprior.most) if value <= prior.hyperprior.most else -math.inf
     rows = np.atleast_2d(value)
     log_density = len(rows) * math.lgamma(rows.shape[1])  # of uniform proportions
     if (counts := prior.proportions(model)) is not None:
@@ -110,7 +112,15 @@ def _log_hyperprior(model: Model, name: str, value: np.ndarray) -> float:
 
 
 def _draw_beta(model: Model, current: np.ndarray, terms: _Terms, rng: np.random.Generator) -> float:
-    (shape, rate), beta = model._prior("beta").hyperprior, current.flatten()
+    if isinstance(hyperprior := model._prior("beta").hyperprior, UniformPrior):
+
+        def log_density(log_beta: float) -> float:
+            if not math.log(SMALLEST_PRIOR) <= log_beta <= math.log(hyperprior.most):
+                return -math.inf
+            return _log_terms(terms, np.array([math.exp(log_beta)])) + log_beta
+
+        return math.exp(_slice_step(log_density, math.log(current), rng))
+    (shape, rate), beta = hyperprior, current.flatten()
     _slice_sample(terms, np.array([shape]), rate, beta, new_key(rng))
     return beta[0]
 

@@ -345,6 +345,8 @@ def check_offers(fit: Any, name: str) -> None:
 def _lacks(fit: Fit, name: str) -> AttributeError:
     others = [model for model, each in registered().items() if hasattr(each.family.fit_class, name)]
     problem = f"A fit of {type(fit.model).__name__} has no {name}."
+    if others and name in fit.estimate.parameters:
+        return NotOffered(f"{problem} Its site of that name is fit.parameters[{name!r}].")
     return (
         NotOffered(f"{problem} Fit {' or '.join(others)}.") if others else AttributeError(problem)
     )

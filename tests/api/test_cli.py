@@ -17,7 +17,7 @@ from topiczoo.analysis.words import used_words
 
 
 def test_compare_prints_and_reports_the_librarys_numbers(run, tmp_path, texts):
-    status, out, err = run("compare", *READ, *QUICK)
+    status, out, err = run("compare", *READ, *QUICK, "--details")
     train, test = tz.Corpus.from_texts(texts).split(0.1, 0)
     fit = tz.fit(tz.HTMM(3), train, warmup=20, draws=10, progress=False)
     page = Page((tmp_path / "report.html").read_text("utf-8"))
@@ -33,8 +33,22 @@ def test_compare_prints_and_reports_the_librarys_numbers(run, tmp_path, texts):
             assert expected in shown
     assert " ".join(used_words(fit, 10)[0]) in out
     assert "sweeps" in err
-    assert page.tags.count("img") == 1 + 3 * 6 + 2
+    assert page.tags.count("img") == 1 + 4 * 6 + 3
     assert all(link.startswith(("data:", "#")) for link in page.links)
+
+
+def test_the_best_models_topics_come_first_and_the_rest_is_folded(run, texts, tmp_path):
+    _, out, _ = run("compare", *READ, *QUICK, "--models", "sbtm+,lda")
+    assert out.index("lowest held-out") < out.index("distinctive words") < out.index("unigram")
+    assert (out.count("distinctive words"), "r_hat" in out) == (1, False)
+    first = Page((tmp_path / "report.html").read_text("utf-8").partition("<details")[0])
+    assert "lowest held-out" in first.text
+    assert (first.tags.count("blockquote"), first.tags.count("table")) == (3, 0)
+    sentences = {each.strip(". ") for text in texts for each in text.split(".")} - {""}
+    assert any(each in out for each in sentences)
+    _, out, _ = run("fit", *READ, *QUICK, "--no-quotations")
+    assert not any(each in out for each in sentences)
+    assert tz.load("model.nc").model == tz.SBTM(3, background=True, repeats=True)
 
 
 def test_json_is_all_that_goes_to_standard_output(run):
@@ -183,6 +197,7 @@ def test_advice_names_flags_and_topics_show_only_words_that_they_use(run, tmp_pa
     (tmp_path / "a.csv").write_text(f"Survey\ntext\n{rows}")
     assert "with --skip-rows." in run("fit", "a.csv", *QUICK)[2]
     options = ["--skip-rows", "1", "--extra-stop-words", "um,uh", "--topics", "2", "--json"]
+    options += ["--model", "sbtm"]
     topics = json.loads(run("fit", "a.csv", *options)[1])["topics"]
     assert sorted(sorted(each["top_words"]) for each in topics) == [
         ["banks", "lend"],

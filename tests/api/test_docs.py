@@ -108,7 +108,7 @@ def test_the_examples_run(page, names, request, capsys):
         exec(compile(code, page.name, "exec"), names)
     for command in commands(page):
         app(command, standalone_mode=False)
-        assert "top words" in capsys.readouterr().out
+        assert "distinctive words" in capsys.readouterr().out
 
 
 def test_the_reference_and_the_index_leave_nothing_out():

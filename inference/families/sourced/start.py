@@ -18,7 +18,7 @@ from ...warm_start import WarmStart, starting_priors
 from ...workers import Tick
 
 _PASSAGE, _FEWEST_PASSAGES_PER_TOPIC = 300, 10  # tokens, and passages
-_DIMENSIONS, _MOST_PASSAGES, _ROUNDS = 100, 30_000, 20
+_DIMENSIONS, _PASSAGES_PER_DIMENSION, _MOST_PASSAGES, _ROUNDS = 100, 10, 30_000, 20
 
 
 class SourcedChain(Chain):
@@ -64,7 +64,9 @@ def passage_topics(
     weighted, seed = TfidfTransformer(sublinear_tf=True).fit_transform(counts), rng.integers(2**32)
     chosen = np.sort(rng.permutation(len(offsets) - 1)[:_MOST_PASSAGES])
     sample, tokens = weighted[chosen], np.diff(offsets)[chosen].astype(float)
-    axes = randomized_svd(sample, _DIMENSIONS, n_iter=3, random_state=seed)[2].T
+    # With few passages, further dimensions hold only noise.
+    dimensions = min(_DIMENSIONS, max(size, len(chosen) // _PASSAGES_PER_DIMENSION))
+    axes = randomized_svd(sample, dimensions, n_iter=3, random_state=seed)[2].T
     points = _unit_rows(sample @ axes)
     size = min(size, len(points))
     centres = kmeans_plusplus(points, size, sample_weight=tokens, random_state=seed)[0]

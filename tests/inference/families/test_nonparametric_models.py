@@ -1,6 +1,7 @@
 """What the models with no fixed number of topics promise their users."""
 
 import json
+import re
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -72,7 +73,7 @@ def test_the_report_counts_the_topics(tmp_path):
     corpus, _, fit = four_topics()
     page = Page(tz.report({"HDP": fit}, corpus[:20], tmp_path / "report.html").read_text()).text
     assert "How many topics?" in page
-    assert page.count("% of tokens") == 4
+    assert len(re.findall(r"Topic \d+ [\d.]+%", page)) == 4
     titles = [axes.get_title() for axes in tz.plots.traces(fit).axes]
     assert titles == ["log joint", "num topics", "sizeable topics"]
 

@@ -211,7 +211,9 @@ def fresh_words(model, priors, tokens, topics, rng):
 @pytest.mark.slow
 def test_learned_priors_leave_the_joint_invariant():
     """Geweke's test. The priors of the topic chain have theirs among the plain models'."""
-    model = SBTM(beta=None, background=True, repeats=True, background_strength=0)
+    model = SBTM(
+        beta=None, background=True, repeats=True, background_beta=None, background_strength=0
+    )
     corpus, rng, draws = reference.corpus_of(SHAPE), np.random.default_rng(0), []
     data = replace(Documents.of(corpus.tokens, 3), words=None)
 

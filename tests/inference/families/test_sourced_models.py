@@ -5,6 +5,7 @@ import pytest
 import topiczoo as tz
 from scipy.optimize import linear_sum_assignment
 from support.pages import Page
+from support.paths import SAVED
 from support.runs import assert_same
 
 BOTH = {"background": True, "repeats": True}
@@ -63,6 +64,24 @@ def test_the_background_takes_a_word_that_would_lead_every_topic(quick_fit):
     assert tz.diagnose(fit).traces.index.isin(["background_share", "repeat_share"]).sum() == 2
 
 
+def test_little_text_does_not_flatten_the_topics(quick_fit):
+    """With each word once in a document, and most in no other, the likeliest topics are flat."""
+    rng = np.random.default_rng(0)
+    words = [rng.choice(2000, (5, 8), replace=False).astype(str).tolist() for _ in range(30)]
+    corpus = tz.Corpus.from_tokens(words)
+    plain = quick_fit(tz.SBTM(3), corpus)
+    assert plain.priors["beta"] > 0.5
+    for start in (None, plain):
+        assert 0.14 < quick_fit(tz.SBTM(3, **BOTH), corpus, init=start).priors["beta"] <= 0.15
+
+
+def test_a_saved_fit_still_opens(texts):
+    fit = tz.load(SAVED / "format-6-sbtm+.nc")
+    assert fit.model == tz.SBTM(3, **BOTH)
+    assert fit.background["cats"] == pytest.approx(0.26837991)
+    assert tz.resume(fit, tz.Corpus.from_texts(texts), 2, progress=False).method.draws == 6
+
+
 def test_seed_words_and_shards(family, texts, quick_fit):
     corpus = tz.Corpus.from_texts(texts)
     model = family(3, seed_words={"pets": ["cats", "dogs"]}, **BOTH)
@@ -109,6 +128,8 @@ def test_settings_and_refusals(texts, quick_fit):
         quick_fit(tz.LDA(3, repeats=True), bags)
     with pytest.raises(tz.InputError, match="repeat_rate has no use without repeats=True"):
         tz.LDA(3, repeat_rate=0.2)
+    with pytest.raises(TypeError, match="background"):
+        tz.TOT(3, time="year", background=True)
     with pytest.raises(tz.InputError, match="background must be True or False"):
         tz.SBTM(3, background="yes")
     with pytest.raises(AttributeError, match="background=True"):
