@@ -156,7 +156,7 @@ def test_an_interrupted_fit_spares_the_old_one_and_resumes(run, tmp_path, monkey
     run("fit", *READ, *QUICK, "--model", "lda")
     old = (tmp_path / "model.nc").read_bytes()
     with monkeypatch.context() as patch:
-        interrupt_at(patch, 40)
+        interrupt_at(patch, 80)  # the pilot for the background takes 40
         status, _, err = run("fit", *READ, *QUICK)
     assert (status, (tmp_path / "model.nc").read_bytes()) == (130, old)
     assert "--resume model.partial.nc" in err
