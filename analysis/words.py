@@ -106,12 +106,11 @@ def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
         raise InputError(f"{word!r} is in the vocabulary, but no training document uses it.")
     probability = fit.estimate.topic_word[:, position]
     uses = pd.Series(expected_uses(fit, fit.estimate)[:, position], fit.topic_shares.index)
-    if (others := fit._family.other_sources) and uses.sum() < (
-        count := fit.word_counts[position]
-    ) / 2:
+    count, others = fit._family.fresh_uses(fit, position, uses.sum()), fit._family.other_sources
+    if others and uses.sum() < count / 2:
         warn(
             InputWarning(
-                f"These shares are of only {uses.sum():,.0f} of the {count:,} uses of {word!r}. "
+                f"These shares are of only {uses.sum():,.0f} of the {count:,.0f} uses of {word!r}. "
                 f"{type(fit.model).__name__} gives the rest {others}."
             )
         )

@@ -219,6 +219,10 @@ class Family[M: Model](BaseFamily[M], ABC):
         """The expected number of training tokens that each row of `topic_word` produced."""
         return estimate.phrases.sizes if estimate.phrases else estimate.document_tokens.sum(0)
 
+    def fresh_uses(self, fit: "Fit", word: int, by_topics: float) -> float:
+        """Its uses that repeat nothing, given how many the topics produced."""
+        return fit.word_counts[word]
+
     def minor_share(self, shares: np.ndarray) -> float:
         """The share below which a topic is too small to be judged."""
         return 0.0

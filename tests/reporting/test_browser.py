@@ -51,7 +51,8 @@ def test_the_report_works_offline_at_any_width(page, report, width):
     assert page.evaluate(
         "[...document.links].every(link => document.querySelector(link.getAttribute('href')))"
     )
-    assert page.locator(".topic:visible").count() == 2 * 25
+    assert page.locator(".topic:visible").count() == 25
+    assert page.locator(".topic").first.bounding_box()["y"] < 740 - 100
     for summary in page.locator("summary").all():
         summary.click()
     assert page.locator(".topic:visible").count() == 2 * 100

@@ -15,7 +15,15 @@ from ....models.sbtm import SBTM
 from ....models.sourced import BACKGROUND, SOURCES, SourcedModel
 from ...arrays import ArraySpec, Checks, distributions, is_array
 from ...family import register
-from ...gibbs.sources import FROM_REPEAT, SEEDS, SHARES, History, Rates, SourcedSampler
+from ...gibbs.sources import (
+    FROM_BACKGROUND,
+    FROM_REPEAT,
+    SEEDS,
+    SHARES,
+    History,
+    Rates,
+    SourcedSampler,
+)
 from ...means.estimate import Arrays, ChainEstimate, Learned, Position
 from ...methods import NUTS, SVI, Gibbs
 from ...results.fit import Fit
@@ -37,7 +45,7 @@ _BOTH = {"background": True, "repeats": True}
 class SourcedFamily[M: SourcedModel](CoreFamily[M]):
     fit_class, chain_class = SourcedFit, SourcedChain
     methods: ClassVar[tuple[type, ...]] = Gibbs, NUTS, SVI
-    is_topics_alone, other_sources = False, "to its other sources"
+    is_topics_alone, other_sources = False, "to the background, repeats apart"
 
     _seeded: tuple[Corpus, np.ndarray] | None = None
 
@@ -93,6 +101,13 @@ class SourcedFamily[M: SourcedModel](CoreFamily[M]):
 
     def topic_draws(self, fit: Fit, estimate: ChainEstimate) -> np.ndarray:
         return estimate.parameters[SHARES][:, 0] * fit.num_tokens
+
+    def fresh_uses(self, fit: Fit, word: int, by_topics: float) -> float:
+        if not self.model.background:
+            return by_topics
+        found = fit.estimate.parameters
+        tokens = found[SHARES][:, FROM_BACKGROUND].sum() * fit.num_tokens
+        return min(by_topics + tokens * found[BACKGROUND][word], fit.word_counts[word])
 
     def prediction_cells(self) -> int:
         return 8

@@ -61,6 +61,8 @@ def test_the_background_takes_a_word_that_would_lead_every_topic(quick_fit):
     assert "said" not in fit.top_words(3).to_numpy()
     assert fit.background.idxmax() == "said"
     assert "said" in fit._repr_html_()
+    with pytest.warns(tz.InputWarning, match="to the background"):
+        fit.senses("said")
     assert tz.diagnose(fit).traces.index.isin(["background_share", "repeat_share"]).sum() == 2
 
 
