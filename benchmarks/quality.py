@@ -97,7 +97,9 @@ def verdicts(means: pd.DataFrame) -> list[dict]:
         }
         missed = {n: value < least or value > most for n, (value, least, most) in ratios.items()}
         shown = {n: f"{ratios[n][0]:.3f}{'!' if missed[n] else ' '}" for n in ratios}
-        rows.append({"corpus": corpus, "K": size, **shown, "met": not any(missed.values())})
+        needed = cell["npmi"][["sbtm+", "sbtm", "lda+", "lda", "MALLET", "tomotopy"]]
+        met = needed.notna().all() and not any(missed.values())
+        rows.append({"corpus": corpus, "K": size, **shown, "met": met})
     return rows
 
 

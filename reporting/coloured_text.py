@@ -15,7 +15,7 @@ _SURE = 0.6
 _BLOCK = "max-width:52em;line-height:1.75;color:#1c1c1c;background:#fff;print-color-adjust:exact"
 _PHRASE = ";font-weight:700"
 _SOURCES = {
-    "background": ("from the background", "color:#5f5f5f;font-style:italic"),
+    "background": ("from the background", "color:#454545;font-style:italic"),
     "repeat": ("a repeat", "text-decoration:underline;text-underline-offset:0.15em"),
 }
 _NUMBER = '<sub style="font-size:0.7em;line-height:0;color:#333;user-select:none">{}</sub>'
