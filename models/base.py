@@ -88,7 +88,7 @@ class Model(ABC):
             if needs in self._switched_on:
                 names = dict.fromkeys([*self.prior_names, each.name])
                 object.__setattr__(self, "prior_names", tuple(names))
-            elif not np.array_equal(getattr(self, each.name), each.default):
+            elif not np.array_equal(getattr(self, each.name), getattr(type(self), each.name)):
                 raise InputError(
                     Option(each.name), " has no use without ", Option(needs, True), "."
                 )

@@ -70,6 +70,11 @@ class Prior:
         return isinstance(self.hyperprior, BetaPrior)
 
     @property
+    def shape_and_rate(self) -> GammaPrior:
+        assert isinstance(self.hyperprior, GammaPrior)
+        return self.hyperprior
+
+    @property
     def highest_start(self) -> float:
         """Learning must begin inside the hyperprior's support."""
         is_capped = isinstance(self.hyperprior, UniformPrior)

@@ -116,7 +116,7 @@ def raise_evidence(
 
     The joint mode of a concentration and its simplexes would be degenerate.
     """
-    shape, rate = model._prior(name).hyperprior
+    shape, rate = model._prior(name).shape_and_rate
     each = np.broadcast_to(value, counts.shape[1])
     prior = each + seeds
     uses = each * (digamma(counts + prior) - digamma(prior)).sum(0)

@@ -164,7 +164,7 @@ def _draw_concentration(
 ) -> np.ndarray:
     """Given table counts, a row's proportions are Dirichlet, and independent of its total."""
     prior = model._prior(name)
-    (shape, rate), rows = prior.hyperprior, np.atleast_2d(current)
+    (shape, rate), rows = prior.shape_and_rate, np.atleast_2d(current)
     cells, tables = urns.tables
     if prior.is_proportional:
         totals = np.full(len(rows), float(model.num_topics))
