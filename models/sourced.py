@@ -43,7 +43,7 @@ class SourcedModel(Model):
     )
     # Learned from little text, it grows until the background takes the topics' rarer words.
     background_beta: float | None = _prior_of("background", Prior(GammaPrior(1.0, 1.0), 0.1), 0.1)
-    background_strength: float = field(default=_STRENGTH, kw_only=True)
+    background_strength: float = field(default=_STRENGTH, kw_only=True, metadata={"is_ours": True})
     repeat_rate: float | None = _prior_of(
         "repeats", Prior(BetaPrior(1.0, 1.0), 0.3, largest=_BELOW_ONE)
     )
@@ -66,6 +66,12 @@ class SourcedModel(Model):
 
     def _check_settings(self) -> None:
         super()._check_settings()
+        if "is_ours" in self.__dataclass_fields__["background_strength"].metadata:
+            self._check_strength()
+        if "repeats" in self._switched_on:  # a sorted bag would make them look certain
+            object.__setattr__(self, "needs_order", True)
+
+    def _check_strength(self) -> None:
         if not isinstance(strength := self.background_strength, Real) or not 0 <= strength <= 1:
             raise InputError(
                 Option("background_strength"), f" must be from 0 to 1, not {strength!r:.60}."
@@ -73,5 +79,3 @@ class SourcedModel(Model):
         if strength != _STRENGTH and BACKGROUND not in self._switched_on:
             needs = Option(BACKGROUND, True)
             raise InputError(Option("background_strength"), " has no use without ", needs, ".")
-        if "repeats" in self._switched_on:  # a sorted bag would make them look certain
-            object.__setattr__(self, "needs_order", True)

@@ -1,5 +1,7 @@
 """The background and repeats, as users meet them."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 import topiczoo as tz
@@ -119,6 +121,16 @@ def test_annotation_shows_each_words_source(family, texts, quick_fit):
     if found.words is not None:
         assert found.words["topic"][6] == found.words["topic"][0]
     assert tz.annotate(quick_fit(model, tz.Corpus.from_texts(texts)), "").sources.empty
+
+
+def test_a_variant_may_have_its_own_fields_under_these_names():
+    @dataclass(frozen=True)
+    class Own(tz.LDA):
+        background: float = 0.3
+        background_strength: float = 5.0
+        repeat_rate: float = 0.1
+
+    assert Own(3, background_strength=9.0).prior_names == ("alpha", "beta")
 
 
 def test_settings_and_refusals(texts, quick_fit):
