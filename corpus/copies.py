@@ -22,6 +22,7 @@ _SURE = 4  # shared runs
 _MOST_USUAL, _NEARLY_ALL = 12, 0.7
 _LONG_PASSAGE = 40  # runs; more than a form keeps unchanged
 _MOST_CHANCE = 0.05
+_RUNS_AT_ONCE = 2**16
 
 
 class Sketch(NamedTuple):
@@ -139,9 +140,22 @@ def _near_copies(new: Sketch, old: Sketch) -> np.ndarray:
         spread = spread + counts[inverse]
     is_usual = spread > _MOST_USUAL
     ends = np.where(is_usual, np.minimum(ends, starts + _MOST_HOLDERS), ends)
-    places, offsets = members_of(starts, ends)
-    pairs = owners(new.offsets)[asked][owners(offsets)] << 32 | holders[places]
-    is_rare = ~is_usual[owners(offsets)]
+    askers, found = owners(new.offsets), [np.zeros((2, 0), np.int64)]
+    ranks = np.empty_like(asked)
+    ranks[asked] = np.arange(len(asked))
+    # A few whole documents at a time, since each run of a much copied one has many holders.
+    firsts = new.offsets[new.offsets.searchsorted(range(0, len(asked), _RUNS_AT_ONCE))]
+    for first, end in pairwise(np.unique([*firsts, len(asked)])):
+        own = ranks[first:end]
+        places, offsets = members_of(starts[own], ends[own])
+        runs = owners(offsets)
+        pairs = askers[first:end][runs] << 32 | holders[places]
+        found.append(_judged(new, old, pairs, ~is_usual[own][runs]))
+    return np.hstack(found)
+
+
+def _judged(new: Sketch, old: Sketch, pairs: np.ndarray, is_rare: np.ndarray) -> np.ndarray:
+    """Those that are copies, among pairs of documents listed once for each run that they share."""
     pairs, inverse, in_all = np.unique(pairs, return_inverse=True, return_counts=True)
     shared = np.bincount(inverse[is_rare], minlength=len(pairs))
     one, other = pairs >> 32, pairs & (2**32 - 1)
