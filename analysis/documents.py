@@ -1,19 +1,16 @@
-"""What a fit says about sentences, documents and groups of documents."""
+"""What a fit says about sentences and documents."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ..common.checks import check_integer, listing
-from ..common.errors import InputError, InputWarning, Option, warn
+from ..common.checks import check_integer
+from ..common.errors import InputError
 from ..corpus.corpus import Corpus, check_corpus, check_order
-from ..corpus.labels import checked_labels, id_index, is_missing
 from ..corpus.passages import sentence_text
 from ..corpus.tokens import Tokens, owners
-from ..inference.methods import NUTS, Gibbs
-from .intervals import beta_interval, tails
 from .words import relevance
 
 if TYPE_CHECKING:
@@ -112,85 +109,3 @@ def compared(fit: Any, document: Any, n: int, text: str | None) -> tuple[np.ndar
     if not has_words:
         raise InputError("That document has no word that the fit knows, so nothing is like it.")
     return query.to_numpy(), table[others]
-
-
-def shares_by(
-    fit: "Fit", groups: pd.Series | Mapping[Hashable, Any], *, probability: float = 0.9
-) -> pd.DataFrame:
-    """The mean topic shares of each group's training documents, leaving out empty ones.
-
-    Args:
-        groups: A value for each id, such as `corpus.metadata["party"]`. Documents with none
-            are left out, with a warning.
-        probability: The probability that an interval holds the true value.
-
-    Returns:
-        By group and topic: `share`; `lower` and `upper`, its credible interval for these very
-        documents; `population_lower` and `population_upper`, for the source that they are a sample
-        of; and the number of `documents`. To claim that groups differ, use the second interval.
-
-    Example:
-        >>> fit.shares_by(train.metadata["party"])
-    """
-    from scipy.stats import t
-
-    labels = _labels(groups, id_index(fit.ids), fit.estimate.document_tokens.any(1))
-    counted = id_index(fit.ids).isin(labels.index)
-    codes, distinct = pd.factorize(labels, sort=labels.dtype != object)
-    sizes = np.bincount(codes)[:, None]
-
-    def by_group(tokens: np.ndarray) -> Any:
-        tokens = tokens[counted]
-        # In one draw, HMM-LDA may take a whole document for syntax.
-        tokens = np.where(
-            tokens.any(1, keepdims=True), tokens, fit.estimate.document_tokens[counted]
-        )
-        return pd.DataFrame(tokens / tokens.sum(1, keepdims=True)).groupby(codes)
-
-    share = by_group(fit.estimate.document_tokens).mean().to_numpy()
-    draws = [by_group(tokens) for tokens in fit.estimate.snapshots["document_tokens"]]
-    within = np.full(share.shape, np.nan)
-    if len(draws) > 1:
-        within = np.var([draw.mean() for draw in draws], axis=0, ddof=1)
-    lower, upper = beta_interval(share, within, probability)
-    if not isinstance(fit.method, Gibbs | NUTS):  # which take the topics as known
-        lower = upper = np.full(share.shape, np.nan)
-    # Rubin's rule: the variance between documents in a draw, plus that between draws.
-    error = np.sqrt(np.mean([draw.var() for draw in draws], axis=0) / sizes + within)
-    margin = t.ppf(tails(probability)[1], sizes - 1) * error
-    columns = {
-        "share": share,
-        "lower": lower,
-        "upper": upper,
-        "population_lower": np.clip(share - margin, 0, 1),
-        "population_upper": np.clip(share + margin, 0, 1),
-        "documents": np.broadcast_to(sizes, share.shape),
-    }
-    index = pd.MultiIndex.from_product(
-        [distinct, fit.topic_shares.index], names=[labels.name or "group", "topic"]
-    )
-    return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
-
-
-def _labels(groups: Any, ids: pd.Index, has_words: np.ndarray) -> pd.Series:
-    if not isinstance(groups, pd.Series | Mapping):
-        raise InputError(
-            "A fit keeps no metadata, so give a value for each id, as in "
-            f'fit.shares_by(corpus.metadata["party"]), not {groups!r:.40}.'
-        )
-    groups = groups if isinstance(groups, pd.Series) else pd.Series(groups)
-    if groups.index.has_duplicates:
-        raise InputError(Option("groups"), " gives some id twice. Index it by the documents' ids.")
-    labels = groups[~is_missing(groups)]
-    ids = ids[has_words]
-    if not (known := ids.isin(labels.index)).any():
-        raise InputError(
-            Option("groups"), f" has no value for any training id, such as {ids[0]!r}."
-        )
-    if not known.all():
-        warn(
-            InputWarning(
-                f"Left out documents that have no group: {listing(ids[~known].tolist(), 5)}."
-            )
-        )
-    return checked_labels(labels.reindex(ids[known]))

@@ -1,10 +1,20 @@
 """Credible intervals for probabilities."""
 
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
 from ..common.errors import InputError, Option
+from ..inference.methods import NUTS, Gibbs
+
+
+def check_sampled(fit: Any, wanted: str) -> None:
+    if not isinstance(fit.method, Gibbs | NUTS):
+        raise InputError(
+            f"{type(fit.method).__name__} does not sample the topics, so it gives no {wanted}. "
+            "Fit by Gibbs or NUTS."
+        )
 
 
 def tails(probability: float) -> np.ndarray:

@@ -11,9 +11,9 @@ from ..common.checks import check_integer, listing
 from ..common.errors import InputError, InputWarning, Option, warn
 from ..corpus.words import as_word
 from ..inference.means.estimate import ChainEstimate
-from ..inference.methods import NUTS, Gibbs
+from ..inference.means.matching import in_order
 from ..models.seeds import Seeds
-from .intervals import beta_interval
+from .intervals import beta_interval, check_sampled
 from .tables import highest
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def distinctive_words(fit: "Fit", n: int = 10, *, frequency_weight: float = 0.4)
 def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.DataFrame:
     """For each topic's `n` likeliest words, the posterior mean and a central credible interval.
 
-    They come from the representative chain, so they hold for its reading of the topic.
+    The intervals cover the spread between chains, as well as that within each.
 
     Args:
         n: How many to give for each topic.
@@ -62,23 +62,30 @@ def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.D
         >>> fit.word_intervals(5)
     """
     check_integer("n", n)
-    if not isinstance(fit.method, Gibbs | NUTS):
-        raise InputError(
-            f"{type(fit.method).__name__} does not sample the topics, so it gives no intervals. "
-            "Fit by Gibbs or NUTS."
-        )
-    estimate = fit.estimate
-    order = highest(estimate.topic_word, n)
-    mean, variance = (
-        np.take_along_axis(values, order, 1).ravel()
-        for values in (estimate.topic_word, estimate.topic_word_variance)
-    )
-    lower, upper = beta_interval(mean, variance, probability)
+    check_sampled(fit, "intervals")
+    order = highest(fit.estimate.topic_word, n)
+    mean = np.take_along_axis(fit.estimate.topic_word, order, 1).ravel()
+    lower, upper = beta_interval(mean, _word_variances(fit, order).ravel(), probability)
     index = pd.MultiIndex.from_arrays(
         [np.indices(order.shape)[0].ravel(), np.array(fit.vocabulary, object)[order.ravel()]],
         names=["topic", "word"],
     )
     return pd.DataFrame({"probability": mean, "lower": lower, "upper": upper}, index)
+
+
+def _word_variances(fit: "Fit", words: np.ndarray) -> np.ndarray:
+    """For some words of each topic, the mean squared distance of a draw from `topic_word`."""
+    rows = np.arange(fit.num_topics)[:, None]
+    if fit.consensus is not None:
+        return fit.estimate.topic_word_variance[rows, words]
+    total = np.zeros(words.shape)
+    for chain, numbers in zip(fit.chains, fit._chain_numbers, strict=True):
+        own, variance = (
+            in_order(each, numbers)[rows, words]
+            for each in (chain.topic_word, chain.topic_word_variance)
+        )
+        total += variance + (own - fit.estimate.topic_word[rows, words]) ** 2
+    return total / len(fit.chains)
 
 
 def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:

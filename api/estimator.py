@@ -371,7 +371,7 @@ class LikelihoodClassifier(ClassifierMixin, _TopicEstimator):
     def _joints(self, fits: list[Fit], tokens: Tokens) -> np.ndarray:
         logs = np.tile(self.class_log_prior_, (len(tokens.document_offsets) - 1, 1))
         for column, fit in enumerate(fits if len(tokens.words) else ()):
-            runs = self._scorer().run(fit.model, [chain.learned for chain in fit.chains], tokens)
+            runs = self._scorer().run(fit.model, [each.learned for each in fit._scored], tokens)
             logs[:, column] += log_mean_exp(runs).mean(1)
         return logs
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import topiczoo as tz
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from topiczoo.corpus.preprocess import NO_CLEANING
 
@@ -34,6 +35,11 @@ def load(folder: Path, name: str) -> tz.Corpus:
     """A corpus under the reference preprocessing, without its empty documents."""
     if name == "sotu":
         return tz.datasets.state_of_the_union(REFERENCE)
+    if name == "poliblog":  # bags of stems, which were cleaned by those who prepared them
+        posts = pd.read_json(folder / "poliblog.jsonl.gz", lines=True, convert_dates=False)
+        words = DictVectorizer(dtype=np.int64)
+        counts = words.fit_transform(map(dict, posts.pop("counts")))
+        return tz.Corpus.from_counts(counts, words.feature_names_, posts.pop("id"), posts)
     corpus = tz.read_corpus(folder / f"{name}.jsonl.gz", preprocess=REFERENCE)
     return corpus.take(np.flatnonzero(~corpus.is_empty))
 

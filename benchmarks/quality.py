@@ -54,7 +54,7 @@ def measured(found: peers.Found, train: tz.Corpus) -> dict:
     row: dict = {"perplexity": found.perplexity}
     if (labels := labels_of(train)) is not None:
         known = ~pd.isna(labels)
-        row["nmi"] = normalized_mutual_info_score(labels[known], found.main_topics[known])
+        row["nmi"] = normalized_mutual_info_score(labels[known], found.shares[known].argmax(1))
     if found.topic_word is not None:
         top = np.argsort(-found.topic_word, axis=1, kind="stable")[:, :10]
         row["npmi"] = npmi(train.tokens, top, 10)[0].mean()
@@ -68,8 +68,9 @@ def run(name: str, train: tz.Corpus, test: tz.Corpus, size: int, seed: int, out:
     if name in OURS:
         fit = tz.fit(OURS[name](size), train, chains=1, seed=seed, workers=1, progress=False)
         seconds, score = time.perf_counter() - began, tz.heldout(fit, test, workers=1)
-        main = fit.document_topic.to_numpy().argmax(1)
-        found = peers.Found(fit.topic_word.to_numpy(), main, score.perplexity)
+        found = peers.Found(
+            fit.topic_word.to_numpy(), fit.document_topic.to_numpy(), score.perplexity
+        )
     else:
         found = PEERS[name](train, size, seed, **{"cache": out} if name == "MiniLM" else {})
         seconds = time.perf_counter() - began

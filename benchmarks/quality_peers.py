@@ -1,4 +1,4 @@
-"""Other libraries' topics for quality.py. Each gets the same training tokens, and one thread."""
+"""Other libraries' topics for quality.py and replication.py, from our tokens on one thread."""
 
 import subprocess
 import tempfile
@@ -11,12 +11,13 @@ import pandas as pd
 import topiczoo as tz
 
 SWEEPS = tz.Gibbs().sweeps
+_MODELS, _PASSES = 4, 5  # for EnsembleLda, which then takes about as long as our default fit
 _ENCODER, _MOST_PIECES = "Xenova/all-MiniLM-L6-v2", 256  # sentence-transformers' model, as ONNX
 
 
 class Found(NamedTuple):
     topic_word: np.ndarray | None  # any weights, over the corpus's vocabulary
-    main_topics: np.ndarray  # of the training documents
+    shares: np.ndarray  # (training documents, topics), or any weights
     perplexity: float | None = None
 
 
@@ -34,8 +35,8 @@ def tomotopy_lda(corpus: tz.Corpus, num_topics: int, seed: int) -> Found:
     model.train(SWEEPS, workers=1)
     topics = pd.DataFrame(map(model.get_topic_word_dist, range(num_topics)))
     topics = topics.set_axis(list(model.used_vocabs), axis=1)
-    main = [np.argmax(each.get_topic_dist()) for each in model.docs]
-    return Found(topics.reindex(columns=corpus.vocabulary, fill_value=0).to_numpy(), np.array(main))
+    shares = np.array([each.get_topic_dist() for each in model.docs])
+    return Found(topics.reindex(columns=corpus.vocabulary, fill_value=0).to_numpy(), shares)
 
 
 def mallet_lda(corpus: tz.Corpus, num_topics: int, seed: int) -> Found:
@@ -58,7 +59,31 @@ def mallet_lda(corpus: tz.Corpus, num_topics: int, seed: int) -> Found:
         )
     topics = weights.pivot(index=0, columns=1, values=2)
     topics = topics.reindex(columns=corpus.vocabulary, fill_value=0)
-    return Found(topics.to_numpy(), shares.iloc[:, 2 : 2 + num_topics].to_numpy().argmax(1))
+    return Found(topics.to_numpy(), shares.iloc[:, 2 : 2 + num_topics].to_numpy())
+
+
+def ensemble_lda(corpus: tz.Corpus, num_topics: int, seed: int) -> Found:
+    """It keeps only the topics that its models share, so it may give fewer, or none."""
+    from gensim.corpora import Dictionary
+    from gensim.models import EnsembleLda
+
+    documents = _documents(corpus)
+    words = Dictionary(documents)
+    bags = list(map(words.doc2bow, documents))
+    model = EnsembleLda(
+        "lda",
+        _MODELS,
+        corpus=bags,
+        id2word=words,
+        num_topics=num_topics,
+        passes=_PASSES,
+        random_state=seed,
+    )
+    if not len(topics := model.get_topics()):
+        return Found(None, np.zeros((len(corpus), 0)))
+    table = pd.DataFrame(topics, columns=[words[each] for each in range(len(words))])
+    table = table.reindex(columns=corpus.vocabulary, fill_value=0)
+    return Found(table.to_numpy(), model.inference(bags)[0])
 
 
 def nmf(corpus: tz.Corpus, num_topics: int, seed: int) -> Found:
@@ -69,7 +94,7 @@ def nmf(corpus: tz.Corpus, num_topics: int, seed: int) -> Found:
     model = NMF(num_topics, init="nndsvda", max_iter=500, random_state=seed)
     counts = corpus.tokens.counts(len(corpus.vocabulary))
     weights = model.fit_transform(TfidfTransformer().fit_transform(counts))
-    return Found(model.components_, (weights * model.components_.sum(1)).argmax(1))
+    return Found(model.components_, weights * model.components_.sum(1))
 
 
 def minilm_clusters(corpus: tz.Corpus, num_topics: int, seed: int, cache: Path) -> Found:
@@ -79,7 +104,8 @@ def minilm_clusters(corpus: tz.Corpus, num_topics: int, seed: int, cache: Path) 
     path = cache / f"minilm-{corpus.fingerprint[:16]}.npy"
     if not path.exists():
         np.save(path, _encoded(corpus.texts))
-    return Found(None, KMeans(num_topics, n_init=1, random_state=seed).fit_predict(np.load(path)))
+    clusters = KMeans(num_topics, n_init=1, random_state=seed).fit_predict(np.load(path))
+    return Found(None, np.eye(num_topics)[clusters])
 
 
 def _encoded(texts: list[str]) -> np.ndarray:

@@ -21,7 +21,8 @@ def passage_counts(tokens: Tokens, offsets: np.ndarray, num_words: int) -> Any:
     """A sparse matrix of passages by words."""
     from scipy.sparse import csr_array
 
-    cells = np.ones(len(tokens.words), np.int32), tokens.words.astype(np.int32), offsets
+    words = tokens.words[offsets[0] : offsets[-1]]
+    cells = np.ones(len(words), np.int32), words.astype(np.int32), offsets - offsets[0]
     matrix = csr_array(cells, (len(offsets) - 1, num_words), copy=True)
     matrix.sum_duplicates()
     return matrix

@@ -15,7 +15,7 @@ from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.labels import id_index
 from ..corpus.tokens import Tokens
 from ..inference.family import family_of
-from ..inference.means.estimate import Learned
+from ..inference.means.estimate import ChainEstimate, Learned
 from ..inference.results.fit import Fit, check_fit
 from ..inference.scoring.document import RUNS
 from ..inference.scoring.new_documents import ESTIMATORS, log_likelihoods
@@ -24,6 +24,7 @@ from ..models.base import Model, check_model, order_needed_by
 from .overlap import Overlap, seen_by
 
 MOST_EFFORT = 100_000
+_CHAINS_AT_FULL_EFFORT = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,8 +35,8 @@ class HeldOut:
         perplexity: exp(-sum of log-likelihoods / scored tokens).
         mcse: The estimator's Monte Carlo standard error on the perplexity. It leaves out the
             differences between chains and between test sets.
-        log_likelihood: By id, the mean over chains. A document with no known word has 0, and
-            one that was left out as seen has NaN.
+        log_likelihood: By id, under the pooled topics, or else the mean over chains. A document
+            with no known word has 0, and one that was left out as seen has NaN.
         num_tokens: The tokens scored.
         num_unknown: The tokens left out because the fit's vocabulary lacks them.
         num_seen: The documents left out because training has seen them, wholly or nearly.
@@ -55,26 +56,6 @@ class HeldOut:
     ensemble_perplexity: float
     chain_perplexities: tuple[float, ...]
     num_seen: int = 0
-
-    @classmethod
-    def _of(
-        cls, by_chain: np.ndarray, error: float, documents: Aligned, num_tokens: int
-    ) -> "HeldOut":
-        """From log-likelihoods by document and chain, and the standard error of their total."""
-        mean = by_chain.mean(1)
-
-        def perplexity(scores: np.ndarray) -> float:
-            return math.exp(-scores.sum() / num_tokens)
-
-        return cls(
-            perplexity(mean),
-            perplexity(mean) * error / num_tokens,
-            _by_id(mean, documents),
-            num_tokens,
-            documents.num_unknown,
-            perplexity(log_mean_exp(by_chain)),
-            tuple(map(perplexity, by_chain.T)),
-        )
 
     def __repr__(self) -> str:
         return (
@@ -131,13 +112,24 @@ class Scorer:
 
     def score_all(self, fit: Fit, documents: Aligned) -> HeldOut:
         self.check_order(documents.has_order)
-        chains = [chain.learned for chain in fit.chains]
+        scores, error = self._scores(fit.model, fit._scored, documents.tokens)
+        if fit.consensus is None:
+            return self.summary(scores, error, documents)
+        # So that many chains cost no more than a few.
+        brief = replace(self, effort=self.effort * min(_CHAINS_AT_FULL_EFFORT / len(fit.chains), 1))
+        by_chain, _ = brief._scores(fit.model, fit.chains, documents.tokens)
+        return self.summary(scores, error, documents, by_chain)
+
+    def _scores(
+        self, model: Model, estimates: Sequence[ChainEstimate], text: Tokens
+    ) -> tuple[np.ndarray, float]:
+        """Log-likelihoods by document and estimate, and the standard error of their mean total."""
         total, variance = 0.0, 0.0
-        for sign, tokens in self.terms(documents.tokens):
-            runs = self.run(fit.model, chains, tokens)
+        for sign, tokens in self.terms(text):
+            runs = self.run(model, [each.learned for each in estimates], tokens)
             total = total + sign * log_mean_exp(runs)
             variance += _jackknife_variance(runs).sum()
-        return self.summary(np.asarray(total), math.sqrt(variance) / len(chains), documents)
+        return np.asarray(total), math.sqrt(variance) / len(estimates)
 
     def check_order(self, has_order: bool) -> None:
         if self.completion and not has_order:
@@ -154,9 +146,29 @@ class Scorer:
         terms = [(1, tokens), *([(-1, tokens.first_halves())] if self.completion else [])]
         return [(sign, each) for sign, each in terms if len(each.words)]
 
-    def summary(self, by_chain: np.ndarray, error: float, documents: Aligned) -> HeldOut:
+    def summary(
+        self,
+        scores: np.ndarray,
+        error: float,
+        documents: Aligned,
+        by_chain: np.ndarray | None = None,
+    ) -> HeldOut:
+        """From `_scores`, and each chain's own if they are not those."""
         num_tokens = sum(sign * len(tokens.words) for sign, tokens in self.terms(documents.tokens))
-        return HeldOut._of(by_chain, error, documents, num_tokens)
+        mean, by_chain = scores.mean(1), scores if by_chain is None else by_chain
+
+        def perplexity(log_likelihoods: np.ndarray) -> float:
+            return math.exp(-log_likelihoods.sum() / num_tokens)
+
+        return HeldOut(
+            perplexity(mean),
+            perplexity(mean) * error / num_tokens,
+            _by_id(mean, documents),
+            num_tokens,
+            documents.num_unknown,
+            perplexity(log_mean_exp(by_chain)),
+            tuple(map(perplexity, by_chain.T)),
+        )
 
     def run(self, model: Model, chains: Sequence[Learned], tokens: Tokens) -> np.ndarray:
         options = self.seed, self.estimator, self.effort, self.workers, self.progress

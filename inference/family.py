@@ -72,6 +72,9 @@ class Family[M: Model](BaseFamily[M], ABC):
     learns_topics: ClassVar[bool] = False  # whether a fit finds their number
     # Where a token goes that has no topic, or does not draw from one, as in "to syntax".
     other_sources: ClassVar[str | None] = None
+    # Why the chains' topics cannot be matched and averaged, or None if they can. That needs topics
+    # that can swap numbers, and specs and priors that name every axis of topics.
+    unpooled_because: ClassVar[str | None] = "it is not known which of its sites go with a topic"
     has_topic_chain: ClassVar[bool] = False  # whether a topic depends on the one before
     has_sentence_chain: ClassVar[bool] = False  # whether `sentence_chain` works
     main_traces: ClassVar[tuple[str, ...]] = ("log_joint", "self_transition_rate", "largest_topic")

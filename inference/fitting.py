@@ -28,6 +28,7 @@ from .gibbs.runner import Cluster, GibbsRun
 from .memory import check_memory
 from .methods import Gibbs, Method, resolve_method
 from .results.baseline import BaselineFit
+from .results.consensus import with_consensus
 from .results.fit import Fit, check_fit
 from .warm_start import WarmStart
 from .workers import count_workers
@@ -88,7 +89,7 @@ def fit(
         if given := [name for name, value in others.items() if value is not None]:
             raise InputError(f"{type(model).__name__} is a baseline. Leave out {listing(given)}.")
         return family.fit(corpus, method, options, running)
-    method = resolve_method("gibbs" if method is None else method, options)
+    method = resolve_method("gibbs" if method is None else method, options, family.usual_method)
     family.check(corpus, method)
     settled, response = family.prepared(corpus)
     check_memory(settled, corpus, method, response)
@@ -123,7 +124,7 @@ def fit(
     if checkpoint is not None:
         raise InputError("Only a Gibbs run takes checkpoints. Use fit.save for other methods.")
     chains = family_of(settled).run_declared(corpus, response, method, running, start)
-    result = replace(blank, chains=tuple(chains))
+    result = with_consensus(replace(blank, chains=tuple(chains)))
     return _with_seeds_checked(family.finished(result, corpus, running))
 
 
@@ -228,7 +229,7 @@ def _finish(
     earlier: Fit, corpus: Corpus, run: GibbsRun, running: Running, checkpoints: Checkpoints
 ) -> Fit:
     def current() -> Fit:
-        return replace(earlier, method=run.method, chains=run.estimates())
+        return with_consensus(replace(earlier, method=run.method, chains=run.estimates()))
 
     try:
         run.run(running.progress, lambda: checkpoints.save(current))

@@ -140,11 +140,14 @@ Method = Gibbs | NUTS | SVI | EM
 METHODS: dict[str, type[Method]] = {"gibbs": Gibbs, "nuts": NUTS, "svi": SVI, "em": EM}
 
 
-def resolve_method(method: Method | str, options: dict[str, Any]) -> Method:
+def resolve_method(
+    method: Method | str, options: dict[str, Any], usual: Method | None = None
+) -> Method:
+    """The name of the `usual` method stands for its settings too."""
     if not isinstance(method, Method):
         name = method.lower() if isinstance(method, str) else method
         check_choice("method", name, METHODS)
-        method = METHODS[name]()
+        method = usual if isinstance(usual, METHODS[name]) else METHODS[name]()
     known = [field.name for field in fields(method)]
     if unknown := [name for name in options if name not in known]:
         raise InputError(

@@ -55,14 +55,14 @@ class Predictions:
         background += FROM_DOCUMENT * np.bincount(words) / len(words)
         offsets = passage.tokens.sentence_offsets
         logs, seen = np.zeros((len(offsets) - 1, memory + 1)), np.zeros(len(stems))
-        for each in fit.chains:
+        for each in fit._scored:
             fresh = fit._family.fresh_words(each.learned, columns)
             by_topic = in_lanes(merge @ fresh.T + unknown[:, None])
             tokens = each.document_tokens.sum(0) + _LEAST_WEIGHT
             shares = in_lanes(np.maximum(tokens / tokens.sum(), _LEAST_WEIGHT))
             scratch = seen, lane_zeros(shares.shape)
             _predict(words, offsets, by_topic, background, shares, scratch, logs)
-        return logs / len(fit.chains)
+        return logs / len(fit._scored)
 
 
 @lru_cache(2)

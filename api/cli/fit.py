@@ -91,8 +91,8 @@ def fit(
         chosen = _model(model or "sbtm+", topics, _named_words(seed_words), more)
         sampling |= steps.given(chains=chains, warmup=warmup, draws=draws, shards=shards)
         way: Any = method
-        if family_of(chosen).is_generative:
-            way, sampling = resolve_method(method or "gibbs", sampling), {}
+        if (family := family_of(chosen)).is_generative:
+            way, sampling = resolve_method(method or "gibbs", sampling, family.usual_method), {}
         if not isinstance(way, Gibbs):
             del running["checkpoint"]
         start = None if init is None else open_fit(init, None, None)

@@ -41,6 +41,9 @@ class SampledFamily[M: Model](Family[M]):
     # What it does over the whole corpus at once, if anything. It then cannot run in shards.
     whole_corpus_work: ClassVar[str | None] = None
     needs_pilot: ClassVar[bool] = True  # whether a chain starts from LDA's topics, not at random
+    # Whether it starts from clusters of passages instead, where the corpus has enough of them.
+    starts_from_passages: ClassVar[bool] = False
+    tries_pilot_too: ClassVar[bool] = False
 
     def check(self, corpus: Corpus, method: Method) -> None:
         super().check(corpus, method)
@@ -95,6 +98,10 @@ class SampledFamily[M: Model](Family[M]):
     def redrawn_names(self) -> tuple[str, ...]:
         """What a chain redraws from its shards' tallies."""
         return self.model.learned_priors
+
+    def further_moves(self, group: ShardGroup, priors: Priors, rng: np.random.Generator) -> Priors:
+        """Any steps of its own after each redraw of the priors. They must not change the counts."""
+        return priors
 
     def sweeps_per_update(self, priors: Priors, num_tokens: int) -> int:
         """Between redraws of the priors. More, if those would cost much beside the topics."""

@@ -84,6 +84,7 @@ class Chain:
             self.priors = redrawn_priors(context.model, self.priors, *evidence, rng)
             if tally.pooled is not None:
                 self.priors |= tally.pooled.redrawn(self.priors, rng)
+            self.priors = context.family.further_moves(self.group, self.priors, rng)
         self.sweeps += 1
 
     def draw(self, keep_assignments: bool) -> None:

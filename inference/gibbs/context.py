@@ -1,6 +1,7 @@
 """What the chains of one fit have in common."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...corpus.corpus import Corpus
@@ -11,6 +12,7 @@ from ..family import family_of
 from ..means.documents import Plan
 from .counts import Counts
 from .group import ShardGroup
+from .passages import Passages
 from .shard import Shard
 from .state import Sampler
 
@@ -35,6 +37,14 @@ class RunContext:
     @property
     def model(self) -> Model:
         return self.family.model
+
+    @cached_property
+    def passages(self) -> Passages | None:
+        """None if the chains do not start from clusters of them."""
+        # Seed words tie a topic to its number, which clusters know nothing of.
+        if not self.family.starts_from_passages or self.model.seed_words is not None:
+            return None
+        return Passages.of(self.corpus, self.model.num_topics)
 
     def hand_out_response(self, group: ShardGroup) -> None:
         """A model with one has one shard."""

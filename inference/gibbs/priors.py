@@ -13,7 +13,7 @@ from ...models.seeds import Seeds
 from ..compiled.draws import new_key, uniform
 from ..compiled.jit import inlined, kernel
 from ..compiled.special import log_rising
-from .counts import Counts
+from .counts import Bag, Counts
 from .factors import Factor
 from .tallies import Tally, UrnTally
 
@@ -181,11 +181,32 @@ def _draw_concentration(
     return weights.reshape(current.shape)
 
 
+def redrawn_totals(
+    model: Model, name: str, current: np.ndarray, cells: Bag, sizes: Bag, rng: np.random.Generator
+) -> np.ndarray:
+    """A step in each row's total, given its proportions and the urns' counts, with no tables.
+
+    `cells` holds `cell << 32 | draws` for each urn's cells, and `sizes` is as in an `UrnTally`.
+    """
+    (shape, rate), totals = model._prior(name).shape_and_rate, current.sum(1)
+    proportions, places = current / totals[:, None], cells[0] >> 32
+    rows = np.append(places // current.shape[1], sizes[0] >> 32)
+    order = np.argsort(rows, kind="stable")
+    terms = _Terms(
+        np.searchsorted(rows[order], np.arange(len(totals) + 1)),
+        np.append(proportions.ravel()[places], np.ones(len(sizes[0])))[order],
+        np.append(cells[0], sizes[0])[order] & 0xFFFFFFFF,
+        np.append(cells[1], -sizes[1])[order],
+    )
+    _slice_sample(terms, np.full(len(totals), shape), rate, totals, new_key(rng))
+    return np.clip(proportions * totals[:, None], SMALLEST_PRIOR, model._prior(name).largest)
+
+
 def _normalisers(urns: UrnTally, num_rows: int) -> _Terms:
     """For each row, as a function of its total concentration."""
     pairs, copies = urns.sizes
     offsets = np.searchsorted(pairs >> 32, np.arange(num_rows + 1))
-    return _Terms(offsets, np.ones_like(pairs), pairs & 0xFFFFFFFF, -copies)
+    return _Terms(offsets, np.ones(len(pairs)), pairs & 0xFFFFFFFF, -copies)
 
 
 def _word_terms(counts: Counts, seeds: Seeds) -> _Terms:
@@ -195,7 +216,7 @@ def _word_terms(counts: Counts, seeds: Seeds) -> _Terms:
     lengths = len(sizes), len(seeds.counts), len(seeded_sizes)
     return _Terms(
         np.array([0, len(values) + sum(lengths)]),
-        np.repeat([1, num_words, 1, num_words], [len(values), *lengths]),
+        np.repeat([1.0, num_words, 1, num_words], [len(values), *lengths]),
         np.concatenate([values, sizes, seeds.counts, seeded_sizes]),
         np.concatenate([copies, np.repeat([-1, -1, 1], lengths)]),
     )

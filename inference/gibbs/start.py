@@ -18,8 +18,11 @@ from .fixed import sweeps_under
 from .group import LocalGroup, ShardGroup
 from .lda import LDASampler
 from .merging import merged_labels
+from .passages import Passages, place_by_passage
+from .priors import log_joint
 from .seeding import hold_seeds
 from .shard import Shard
+from .tallies import Tally
 from .text import Text
 
 if TYPE_CHECKING:
@@ -38,14 +41,21 @@ _SURPLUS_PER_TOPIC, _FEWEST_SENTENCES_PER_TOPIC = 2, 20
 _STAGES, _SWEEPS_PER_STAGE = 6, 3
 _MOST_TOPICS_TO_MERGE = 99  # past this, the surplus costs time and memory, and gains nothing
 
+# Where every passage mixes all the topics, their clusters say little, and sentences are slow to
+# leave them. So a sentence model tries its pilot too, and keeps that if it is clearly better.
+_TRIAL_SWEEPS, _CLEAR_LEAD = 15, 0.025  # in nats a token
+
 
 def starting_sweeps(context: RunContext, init: WarmStart | None) -> int:
     if init:
         return 0  # its few sweeps are one step, with no progress to show
+    if context.passages and not context.family.tries_pilot_too:
+        return 0
     model, (surplus, *stages) = context.model, _surpluses(context)
     is_seeded = bool(model.seed_words)
     pilots = (is_seeded or context.family.needs_pilot) + (is_seeded and model.unit != "word")
-    return _pilot_sweeps(surplus) * pilots + _SWEEPS_PER_STAGE * len(stages)
+    trials = 2 * _TRIAL_SWEEPS if context.passages else 0
+    return _pilot_sweeps(surplus) * pilots + _SWEEPS_PER_STAGE * len(stages) + trials
 
 
 def start(
@@ -55,30 +65,61 @@ def start(
     tick: Tick,
     init: WarmStart | None,
 ) -> Priors:
-    """Each sentence takes the commonest topic of its words in a pilot, and any surplus is merged.
-
-    A model of words keeps the pilot's topics. Some need no pilot.
-    """
+    """Place the steps by given topics, by clusters of passages, by a pilot, or else at random."""
     model, priors = context.model, starting_priors(context.model, init)
     context.hand_out_response(group)
     if init:
         group.read(_settle, context.family, init.topic_word, priors, group.keys(rng))
-    elif not (context.family.needs_pilot or model.seed_words):
-        group.read(_scatter, context.family, model.num_topics, group.keys(rng))
+    elif passages := context.passages:
+        _from_passages(context, passages, group, rng, tick)
+    elif context.family.needs_pilot or model.seed_words:
+        _from_pilot(context, group, rng, tick)
     else:
-        surpluses = _surpluses(context)
-        _pilot(context, group, rng, tick, surpluses[0])
-        if model.unit == "word":
-            group.read(keep_pilot)
-        else:
-            group.read(_end_pilot, len(model.seed_words or ()), group.keys(rng))
-        for surplus, left in pairwise(surpluses):
-            _merge(context, group, rng, tick, surplus, left)
+        group.read(_scatter, context.family, model.num_topics, group.keys(rng))
     priors = context.family.complete_start(context, group, priors, rng, init)
     context.recount(group, context.family.sampler)
     if not init and model.seed_words is not None and model.unit != "word":
         hold_seeds(group, context.seeds, priors, PILOT_SWEEPS, rng, tick)
     return priors
+
+
+def _from_passages(
+    context: RunContext, passages: Passages, group: ShardGroup, rng: np.random.Generator, tick: Tick
+) -> None:
+    place_by_passage(group, passages.offsets, passages.labels(context.model.num_topics, rng))
+    if context.family.tries_pilot_too:
+        own, tried = _trial(context, group, rng, tick), group.read(Shard.current)
+        _from_pilot(context, group, rng, tick)
+        if _trial(context, group, rng, tick) < own + _CLEAR_LEAD * context.corpus.num_tokens:
+            group.restore(tried)
+
+
+def _from_pilot(
+    context: RunContext, group: ShardGroup, rng: np.random.Generator, tick: Tick
+) -> None:
+    """Each sentence takes the commonest topic of its words in a pilot, and any surplus is merged.
+
+    A model of words keeps the pilot's topics.
+    """
+    model, surpluses = context.model, _surpluses(context)
+    _pilot(context, group, rng, tick, surpluses[0])
+    if model.unit == "word":
+        group.read(keep_pilot)
+    else:
+        group.read(_end_pilot, len(model.seed_words or ()), group.keys(rng))
+    for surplus, left in pairwise(surpluses):
+        _merge(context, group, rng, tick, surplus, left)
+
+
+def _trial(context: RunContext, group: ShardGroup, rng: np.random.Generator, tick: Tick) -> float:
+    """The log joint after some sweeps under the first priors."""
+    priors = starting_priors(context.model)
+    context.recount(group, context.family.sampler)
+    for left in reversed(range(_TRIAL_SWEEPS)):
+        tallies = group.change(Shard.sweep, priors, group.keys(rng), () if left else tuple(priors))
+        tick()
+    tally = Tally.total(tallies, priors)
+    return log_joint(context.model, priors, group.counts, context.seeds, tally)
 
 
 def first_topics(

@@ -45,7 +45,7 @@ class Tally(NamedTuple):
         merged = {}
         for name in urns[0]:
             tables, sizes, logs = zip(*(each[name] for each in urns), strict=True)
-            merged[name] = UrnTally(_merged(tables), _merged(sizes), math.fsum(logs))
+            merged[name] = UrnTally(merged_bags(tables), merged_bags(sizes), math.fsum(logs))
         totals = {
             n: (sum(t[n][0] for t in trials), sum(t[n][1] for t in trials)) for n in trials[0]
         }
@@ -56,7 +56,7 @@ class Tally(NamedTuple):
         return cls(merged, totals | pooled.trials(priors), terms, pooled=pooled)
 
 
-def _merged(bags: Sequence[Bag]) -> Bag:
+def merged_bags(bags: Sequence[Bag]) -> Bag:
     if len(bags) == 1:
         return bags[0]
     values, copies = map(np.concatenate, zip(*bags, strict=True))

@@ -30,6 +30,23 @@ def moved_tables(mean: PhraseTables | None, draw: PhraseTables, number: int) -> 
     return mean._replace(cells=cells, weights=weights, phrases=phrases, uses=uses)
 
 
+def renumbered_tables(tables: PhraseTables, numbers: np.ndarray) -> PhraseTables:
+    """A copy in which topic k is the one that had number `numbers[k]`."""
+    new, phrases, rows = np.argsort(numbers), tables.phrases.copy(), tables.backoff.shape[1]
+    phrases[:, 0] = new[phrases[:, 0]]
+    pairs, own = np.divmod(tables.cells, rows)
+    cells = pairs * rows + (new[own] if rows > 1 else own)
+    order = np.argsort(cells, kind="stable")
+    backoff, link = (
+        each.take(numbers if each.shape[1] > 1 else [0], 1)
+        for each in (tables.backoff, tables.link)
+    )
+    sizes = tables.sizes[numbers]
+    return PhraseTables(
+        cells[order], tables.weights[order], backoff, link, sizes, phrases, tables.uses
+    )
+
+
 def widened_tables(mean: PhraseTables, size: int, is_shared: bool, link: float) -> PhraseTables:
     """With more topics, whose own tables, if they have any, are empty."""
     mean = mean._replace(sizes=widened(mean.sizes, size))

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ...analysis import documents as by_document
+from ...analysis import draws as by_draw
+from ...analysis import groups as by_group
 from ...analysis import words as by_word
 from ...analysis.tables import listed
 from ...common.checks import check_seed
@@ -30,6 +32,7 @@ from ..means.estimate import ChainEstimate
 from ..methods import Gibbs, Method
 from ..scoring import new_documents
 from .baseline import BaselineFit
+from .consensus import Consensus, chain_numbers, consensus_estimate, pooling_note
 from .fitted import Fitted
 from .saving import fit_content
 from .validation import validate_fit
@@ -46,9 +49,9 @@ class NotOffered(InputError, AttributeError):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Fitted):
-    """A fitted model. Its tables are posterior means of one chain, and share its topic numbers.
+    """A fitted model. Its tables are posterior means over its chains, whose topics are matched.
 
-    Averaging chains would blur topics, since chains settle in different modes.
+    Where chains cannot be pooled, the tables are those of the best one. `pooled_chains` says which.
 
     Attributes:
         model: The model, with any settings that the corpus decided.
@@ -58,7 +61,7 @@ class Fit(Fitted):
         word_counts: Each word's uses in the training corpus.
         preprocess: The settings that it applies to new text.
         ids: Those of the training documents.
-        chains: Each chain's own posterior means.
+        chains: Each chain's own posterior means, under its own numbers for the topics.
 
     Example:
         >>> fit = tz.fit(tz.SBTM(20), train)
@@ -81,13 +84,15 @@ class Fit(Fitted):
     sketch: Sketch | None = None  # of the training documents, to notice their near copies
     has_order: bool = True  # False if the training corpus was bags of words
     period_words: np.ndarray | None = None  # (words, periods) for dating new documents
+    consensus: Consensus | None = None  # None if one chain speaks for the fit
 
     distinctive_words = by_word.distinctive_words
     word_intervals = by_word.word_intervals
     senses = by_word.senses
     typical_sentences = by_document.typical_sentences
     similar_documents = by_document.similar_documents
-    shares_by = by_document.shares_by
+    shares_by = by_group.shares_by
+    document_topic_draws = by_draw.document_topic_draws
 
     _learns_correlations: ClassVar[bool] = False
 
@@ -113,7 +118,7 @@ class Fit(Fitted):
             table["top phrases"] = listed(phrases).map(", ".join)
         if self.model.seed_words:
             table.insert(0, "name", pd.Series([name for name, _ in self.model.seed_words]))
-        note = f"{self.method}, seed {self.seed}. Topics of chain {self.representative_chain}."
+        note = f"{self.method}, seed {self.seed}. {pooling_note(self)}"
         note += f" {others}" if (others := self._other_words(8)) else ""
         return card(self._title, note, table)
 
@@ -131,7 +136,7 @@ class Fit(Fitted):
 
     @cached_property
     def representative_chain(self) -> int:
-        """The chain behind the tables, which is the one with the highest mean log joint.
+        """The chain with the highest mean log joint. The fit numbers its topics as this one does.
 
         For an optimiser, it is the start that reached the highest objective.
         """
@@ -142,9 +147,16 @@ class Fit(Fitted):
         return int(np.argmax(scores))
 
     @property
+    def pooled_chains(self) -> list[int]:
+        """The chains behind the tables: all but any that stuck, or else the representative one."""
+        if self.consensus is None:
+            return [self.representative_chain]
+        return np.flatnonzero(self.consensus.is_pooled).tolist()
+
+    @cached_property
     def estimate(self) -> ChainEstimate:
-        """The posterior means of the representative chain, as arrays."""
-        return self.chains[self.representative_chain]
+        """The posterior means behind the tables, as arrays."""
+        return consensus_estimate(self)
 
     @cached_property
     def idata(self) -> "DataTree":
@@ -153,7 +165,7 @@ class Fit(Fitted):
         from xarray import Dataset, DataTree
 
         groups: dict[str, dict[str, Any]] = {}
-        for name in self.estimate.traces:
+        for name in self.chains[self.representative_chain].traces:
             # The chains of a stopped run differ in length.
             length = min(len(chain.traces[name]) for chain in self.chains)
             by_chain = [chain.traces[name][:length] for chain in self.chains]
@@ -164,7 +176,7 @@ class Fit(Fitted):
             own_axes = {"topic_sizes": ["rank"], "z": [_STEP_AXES[self.model.unit]]}.get(name, [])
             group = "sample_stats" if name == "diverging" else "posterior"
             groups.setdefault(group, {})[name] = (["chain", "draw", *own_axes], values)
-        if self.estimate.objective is not None:
+        if self.chains[0].objective is not None:
             padded = pd.DataFrame([chain.objective for chain in self.chains]).to_numpy()
             groups["optimization"] = {"objective": (["chain", "step"], padded)}
         datasets = {group: Dataset(variables) for group, variables in groups.items()}
@@ -297,6 +309,21 @@ class Fit(Fitted):
         """Any upper topics' mixtures of the topics, and a new document's mean mixture of those."""
         return None
 
+    @cached_property
+    def _chain_numbers(self) -> np.ndarray:
+        """(chains, topics) each chain's number for each topic, or -1 if it has too few."""
+        return chain_numbers(self)
+
+    @property
+    def _scored(self) -> tuple[ChainEstimate, ...]:
+        """Those whose scores of a new document are averaged."""
+        return (self.estimate,) if self.consensus else self.chains
+
+    @property
+    def _covered_chains(self) -> list[int]:
+        """Those whose spread the intervals cover."""
+        return self.pooled_chains if self.consensus else list(range(len(self.chains)))
+
     def _saved(self) -> tuple[dict[str, Any], Any]:
         return fit_content(self), self.idata
 
@@ -322,8 +349,11 @@ class Fit(Fitted):
         return align(documents, self.vocabulary, self.preprocess, order_needed_by(self.model))
 
     def _shares(self, tokens: np.ndarray, ids: tuple[Hashable, ...]) -> pd.DataFrame:
+        return pd.DataFrame(self._share_rows(tokens), id_index(ids), self._topics())
+
+    def _share_rows(self, tokens: np.ndarray) -> np.ndarray:
         tokens = np.where(tokens.any(1, keepdims=True), tokens, self.topic_shares.to_numpy())
-        return pd.DataFrame(tokens / tokens.sum(1, keepdims=True), id_index(ids), self._topics())
+        return tokens / tokens.sum(1, keepdims=True)
 
     def _labelled(self, name: str, value: np.ndarray) -> Any:
         axes = [

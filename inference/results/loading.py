@@ -19,6 +19,7 @@ from ..family import Family, family_of, registered
 from ..means.estimate import ChainEstimate, PhraseTables, Position
 from ..methods import METHODS
 from . import netcdf
+from .consensus import Consensus
 from .fit import Fit
 from .saving import PLAIN_FIELDS
 from .validation import DamagedFit, validate_fit
@@ -129,6 +130,7 @@ def _fit(header: dict[str, Any], shared: dict[str, Any], family: Family) -> Fit:
     return family.fit_class(
         response=response and Response(**response | {"classes": decoded(header["classes"])}),
         sketch=content.get("sketch") and Sketch(**content["sketch"]),  # from format 6
+        consensus=content.get("consensus") and Consensus(**content["consensus"]),  # from format 7
         period_words=content.get("period_words"),  # formats 1 to 5 have none
         has_order=content.get("has_order", _shows_order(content, shared["model"])),
         method=method,

@@ -18,7 +18,7 @@ from ...common.errors import InputError
 from ...common.files import FileKind, PathLike, checked_destination, write_atomically
 from ...common.imports import load_xarray
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 _GROUP, _VERSION_ATTRIBUTE = "topiczoo", "topiczoo_format"
 _DASK_SETTINGS = threading.Lock()
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"

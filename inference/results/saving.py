@@ -32,6 +32,7 @@ def fit_content(fit: "Fit") -> dict[str, Any]:
     content = {name: getattr(fit, name) for name in (*PLAIN_FIELDS, "period_words", "has_order")}
     content |= {f"chain{number}": _chain_content(chain) for number, chain in enumerate(fit.chains)}
     content["response"] = fit.response and fit.response._asdict() | {"classes": None}
+    content["consensus"] = fit.consensus and fit.consensus._asdict()
     content["sketch"] = fit.sketch and fit.sketch._asdict()
     classes = fit.response and encoded_ids(fit.response.classes)
     return {"classes": classes, "method": described(fit.method), "content": content}

@@ -47,14 +47,31 @@ def _parts(fit: "Fit") -> Checks:
         size = fit.model.num_topics or len(np.atleast_2d(chain.topic_word))
         sizes = {"topic": size, "word": len(fit.vocabulary), "document": len(fit.ids)}
         sizes |= {"step": offsets[-1], "token": fit.num_tokens}
-        yield from checks_of(MEANS, vars(chain), sizes)
-        yield from checks_of(fit._family.parameter_arrays(fit.response), chain.parameters, sizes)
-        yield "draws", isinstance(chain.draws, Integral) and chain.draws >= 0
-        yield from _prior_parts(fit, chain.parameters)
+        yield from _mean_parts(fit, chain, sizes)
         yield from _draw_parts(fit, chain)
-        yield from fit._family.check_chain(fit, chain)
         if isinstance(fit.method, Gibbs):
             yield from _position_parts(fit, chain, sizes)
+    if fit.consensus is not None:
+        yield from _consensus_parts(fit, *fit.consensus)
+        if "estimate" in vars(fit):  # it is kept, and so may have been changed
+            yield from _mean_parts(fit, fit.estimate, sizes)
+
+
+def _mean_parts(fit: "Fit", chain: ChainEstimate, sizes: Sizes) -> Checks:
+    yield from checks_of(MEANS, vars(chain), sizes)
+    yield from checks_of(fit._family.parameter_arrays(fit.response), chain.parameters, sizes)
+    yield "draws", isinstance(chain.draws, Integral) and chain.draws >= 0
+    yield from _prior_parts(fit, chain.parameters)
+    yield from fit._family.check_chain(fit, chain)
+
+
+def _consensus_parts(fit: "Fit", numbers: np.ndarray, is_pooled: np.ndarray) -> Checks:
+    count, size, best = len(fit.chains), fit.model.num_topics, fit.representative_chain
+    yield "consensus", not fit._family.unpooled_because
+    yield "consensus", is_array(numbers, np.int64, count, size)
+    yield "consensus", is_array(is_pooled, np.bool_, count) and is_pooled[best]
+    yield "consensus", (np.sort(numbers, 1) == numbers[best]).all()
+    yield "consensus", (numbers[best] == np.arange(size)).all()
 
 
 def _draw_parts(fit: "Fit", chain: ChainEstimate) -> Checks:

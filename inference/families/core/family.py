@@ -13,6 +13,7 @@ from ....models.priors import Priors
 from ....models.sbtm import SBTM
 from ...arrays import ArraySpec, Checks
 from ...family import register
+from ...gibbs.group import ShardGroup
 from ...gibbs.lda import LDASampler
 from ...gibbs.state import Sampler
 from ...means.estimate import ChainEstimate, Learned, Position
@@ -26,6 +27,7 @@ from ...scoring.urn import Urn
 from ..sampled import SampledFamily
 from .htmm import HTMMSampler
 from .sbtm import SBTMSampler
+from .sticky import is_sticky, moved_epsilon, moved_gamma
 
 
 class UrnFamily[M: Model](SampledFamily[M]):
@@ -74,7 +76,8 @@ class CoreFamily[M: Model](UrnFamily[M]):
 
     methods: ClassVar[tuple[type, ...]] = Gibbs, NUTS, SVI
     estimators = "auto", "prior", "generic"
-    is_topics_alone = True
+    is_topics_alone = starts_from_passages = True
+    usual_method, unpooled_because = Gibbs(chains=8, warmup=200), None
 
     def warm_sampler(self, own: Sampler, priors: Priors) -> tuple[Sampler, Priors]:
         return own, priors
@@ -90,9 +93,13 @@ class MarkovFamily[M: Model](CoreFamily[M]):
         rows = np.vstack([parameters["alpha"], parameters["gamma"]])
         return Urn(rows, rows.sum(1), 1.0, by_previous=True)
 
+    def further_moves(self, group: ShardGroup, priors: Priors, rng: np.random.Generator) -> Priors:
+        is_due = "gamma" in self.model.learned_priors and is_sticky(group)
+        return moved_gamma(self.model, group, priors, rng) if is_due else priors
+
 
 class SentenceFamily[M: Model](CoreFamily[M]):
-    has_topic_chain = has_sentence_chain = True
+    has_topic_chain = has_sentence_chain = tries_pilot_too = True
 
     def posterior(
         self, chain: Learned, documents: list[Document], seed: int, thrift: int
@@ -126,6 +133,10 @@ class HTMMFamily(SentenceFamily[HTMM]):
 
     def urn(self, parameters: Priors) -> Urn:
         return Urn.of_mixture(parameters["alpha"], float(parameters["epsilon"]))
+
+    def further_moves(self, group: ShardGroup, priors: Priors, rng: np.random.Generator) -> Priors:
+        is_due = "epsilon" in self.model.learned_priors and is_sticky(group)
+        return moved_epsilon(self.model, group, priors, rng) if is_due else priors
 
     @property
     def state_arrays(self) -> Mapping[str, ArraySpec]:

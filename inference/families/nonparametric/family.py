@@ -27,6 +27,7 @@ _MINOR = 0.1
 
 class ProcessFamily[M: NonparametricModel](UrnFamily[M]):
     chain_class, learns_topics = GrowingChain, True
+    starts_from_passages, unpooled_because = False, "each has its own number of topics"
     whole_corpus_work = "opens and closes topics"
     main_traces = "log_joint", "num_topics", "sizeable_topics"
 

@@ -98,13 +98,19 @@ class PhraseFamily[M: PhraseModel](MarkedFamily[M], UrnFamily[M]):
         return (writer.words(topics, follows, new_key(rng)) for topics in paths)
 
 
+class PooledPhraseFamily[M: PhraseModel](PhraseFamily[M]):
+    """Tables of pairs are all that it adds to LDA."""
+
+    starts_from_passages, unpooled_because = True, None
+
+
 @register(BigramLDA, TNG)
-class TNGFamily(PhraseFamily[PhraseModel]):
+class TNGFamily(PooledPhraseFamily[PhraseModel]):
     sampler = TNGSampler
 
 
 @register(LDACollocation)
-class CollocationFamily(PhraseFamily[LDACollocation]):
+class CollocationFamily(PooledPhraseFamily[LDACollocation]):
     sampler = CollocationSampler
     has_table_per_topic = False
 
@@ -113,5 +119,5 @@ class CollocationFamily(PhraseFamily[LDACollocation]):
 
 
 @register(PDLDA)
-class PDLDAFamily(PhraseFamily[PDLDA]):
+class PDLDAFamily(PooledPhraseFamily[PDLDA]):
     sampler = PDLDASampler

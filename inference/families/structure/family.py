@@ -58,6 +58,7 @@ class TreeFamily[M: Model](AnnealedFamily[M], UrnFamily[M]):
 
 class TwoLevelFamily[M: TwoLevelModel](TreeFamily[M]):
     fit_class: ClassVar[type] = TwoLevelFit
+    unpooled_because = "each has upper topics of its own"
     predictor_class: ClassVar[type[TreePredictor]] = TwoLevelPredictor
     warm_sampler = SampledFamily.warm_sampler  # its own alpha has a row for each upper topic
 
@@ -113,5 +114,6 @@ class PAMFamily(TwoLevelFamily[PAM]):
 
 @register(GDLDA)
 class GDLDAFamily(TreeFamily[GDLDA]):
+    unpooled_because = "its prior depends on the order of the topics, which differs between them"
     sampler, fit_class, predictor_class = GDLDASampler, GDLDAFit, TreePredictor
     methods, estimators, is_topics_alone = (Gibbs, NUTS, SVI), ("auto", "generic"), True

@@ -57,6 +57,8 @@ _SWEEPS, _EFFORT = 50, 0.1  # a score's Monte Carlo error is then small beside a
 
 
 class ResponseFamily[M: ResponseModel](UrnFamily[M]):
+    unpooled_because = "a topic's link to time or label holds only beside its own chain's topics"
+
     @property
     def column(self) -> str:
         return self.model._column

@@ -27,6 +27,7 @@ from .predictor import SyntaxPredictor, WordChainPredictor
 class HMMLDAFamily(MarkedFamily[HMMLDA]):
     sampler, fit_class = HMMLDASampler, SyntaxFit
     wants_stop_words, other_sources = True, "to syntax"
+    unpooled_because = "each has syntax classes of its own"
 
     def prepared(self, corpus: Corpus) -> tuple[HMMLDA, None]:
         if corpus.preprocess and corpus.preprocess.stop_words:

@@ -1,0 +1,94 @@
+"""Matching topics across chains, whose numbers for them are arbitrary.
+
+Two topics are alike if the same documents use them, and if they favour the same words. Both are
+measured about their mean, so that unrelated topics score near 0 however common their words are.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .estimate import ChainEstimate
+
+NO_MATCH = -1
+_MOST_COLUMNS = 5000  # documents, and words, that are compared
+_MOST_PASSES = 10
+
+
+class Signer(NamedTuple):
+    """Makes a vector of each topic. The product of two is their likeness, from -2 to 2."""
+
+    documents: np.ndarray
+    words: np.ndarray
+
+    @classmethod
+    def of(cls, has_words: np.ndarray, word_counts: np.ndarray) -> "Signer":
+        commonest = np.argsort(-word_counts, kind="stable")[:_MOST_COLUMNS]
+        return cls(evenly(np.flatnonzero(has_words), _MOST_COLUMNS), commonest)
+
+    def signatures(self, chain: ChainEstimate) -> np.ndarray:
+        roots = np.sqrt(chain.topic_word[:, self.words])
+        by_document = share_profiles(chain.document_tokens[self.documents])
+        return np.hstack([by_document, unit_rows(roots - roots.mean(0))])
+
+
+def share_profiles(document_tokens: np.ndarray) -> np.ndarray:
+    """(topics, documents), such that the product of two rows is the correlation of their shares."""
+    shares = document_tokens / np.maximum(document_tokens.sum(1, keepdims=True), 1e-12)
+    return unit_rows((shares - shares.mean(0)).T)
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+
+
+def evenly(items: np.ndarray, most: int) -> np.ndarray:
+    """All of them, or this many, evenly spaced."""
+    count = min(len(items), most)
+    return items[np.arange(count) * len(items) // max(count, 1)]
+
+
+def in_order(rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """A chain's row for each of these numbers, and zeros for `NO_MATCH`."""
+    return np.where((numbers != NO_MATCH)[:, None], rows[numbers], 0)
+
+
+def matched(reference: np.ndarray, signatures: np.ndarray, named: int = 0) -> np.ndarray:
+    """For each row of `reference`, its row of `signatures`, one to one by the Hungarian method.
+
+    The first `named` keep their numbers. With too few to go round, some get `NO_MATCH`.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    # Rounded, so that no tie is settled by the order in which a processor adds.
+    likeness = (reference[named:] @ signatures[named:].T).round(9)
+    rows, columns = linear_sum_assignment(likeness, maximize=True)
+    numbers = np.full(len(reference), NO_MATCH)
+    numbers[:named], numbers[named + rows] = range(named), named + columns
+    return numbers
+
+
+def matched_together(
+    signer: Signer, chains: Sequence[ChainEstimate], counted: np.ndarray, first: int, named: int
+) -> np.ndarray:
+    """(chains, topics) each chain's number for each topic of the chain `first`.
+
+    Each is matched to the sum of the others that are `counted`, until none changes. Matched to one
+    chain alone, they would all inherit its accidents.
+    """
+    total = signer.signatures(chains[first])
+    numbers, is_added = np.tile(np.arange(len(total)), (len(chains), 1)), np.zeros_like(counted)
+    is_added[first] = True
+    for _ in range(_MOST_PASSES):
+        before = numbers.copy(), is_added.copy()
+        for number, chain in enumerate(chains):
+            if is_added[number] and is_added.sum() == 1:
+                continue
+            own = signer.signatures(chain)
+            total -= is_added[number] * own[numbers[number]]
+            numbers[number], is_added[number] = matched(total, own, named), counted[number]
+            total += is_added[number] * own[numbers[number]]
+        if all(map(np.array_equal, before, (numbers, is_added))):
+            break
+    return numbers[:, np.argsort(numbers[first])]
