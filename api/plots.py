@@ -2,6 +2,7 @@
 
 from .reporting.plots.boundaries import boundaries
 from .reporting.plots.chains import ranks, traces
+from .reporting.plots.lineage import lineage
 from .reporting.plots.responses import phrases_by_period, topic_times, topic_weights
 from .reporting.plots.scores import comparison, curve, selection
 from .reporting.plots.structure import correlations, upper_topics
@@ -13,6 +14,7 @@ __all__ = [
     "comparison",
     "correlations",
     "curve",
+    "lineage",
     "phrases_by_period",
     "ranks",
     "selection",

@@ -40,7 +40,7 @@ def run(corpus: tz.Corpus, checkpoint: Path, plan: Namespace) -> dict[str, Selec
     folds = corpus.folds(FOLDS)[: plan.folds]
     found = cross_validate(candidates, corpus, folds, scorers, 0, checkpoint, None, True)
     models = [candidate.model for candidate in candidates]
-    return {name: Selection._of(names, models, found[..., n]) for n, name in enumerate(ESTIMATORS)}
+    return {name: Selection._of(names, models, found, n) for n, name in enumerate(ESTIMATORS)}
 
 
 def draw(results: dict[tuple[str, str], Selection], path: Path) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..analysis.tables import highest
 from ..common.checks import check_integer
 from ..common.errors import InputError
 from ..corpus.alignment import align
@@ -14,7 +15,7 @@ from ..inference.results.baseline import BaselineFit
 from ..inference.results.fit import Fit, check_any_fit
 from .stability import is_minor
 
-_DIVERSITY_WORDS = 25
+_DIVERSITY_WORDS, _EXCLUSIVE_WORDS = 25, 10
 
 
 def coherence(
@@ -77,6 +78,13 @@ def diversity(fit: Fit) -> float:
     """The share of the topics' top 25 words that are distinct."""
     words = fit.top_words(_DIVERSITY_WORDS).to_numpy()[~is_minor(fit)].ravel()
     return len(set(words)) / len(words)
+
+
+def exclusivity(fit: Fit) -> float:
+    """Of a top word's probability summed over the topics, its own topic's share, on average."""
+    topic_word = fit.estimate.topic_word
+    shares = topic_word / np.maximum(topic_word.sum(0), np.finfo(float).tiny)
+    return float(np.take_along_axis(shares, highest(topic_word, _EXCLUSIVE_WORDS), 1).mean())
 
 
 def _shared_windows(tokens: Tokens, words: np.ndarray, window: int) -> Any:

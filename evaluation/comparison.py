@@ -19,7 +19,7 @@ from ..corpus.tokens import owners
 from ..inference.results.baseline import BaselineFit
 from ..inference.results.fit import Fit, check_any_fit
 from .heldout import HeldOut, Scorer
-from .verdict import BASELINE, judge, on_unranked
+from .verdict import BASELINE, judge, on_pooling, on_unranked
 
 _BASELINE_SMOOTHING = 0.1
 _COLUMNS = ["rank", "perplexity", "mcse", "chain_se", "elpd", "elpd_diff", "dse", "weight"]
@@ -95,8 +95,12 @@ def compare(
         _check_same_tokens(ranked, aligned)
         overlap = scorer.overlap([(ranked[name], aligned[name]) for name in ranked])
         unseen = {name: each.without(overlap.left_out) for name, each in aligned.items()}
-        table, chains = _ranking(ranked, unseen, scorer), {n: len(ranked[n].chains) for n in ranked}
+        scores = {name: scorer.score_all(fit, unseen[name]) for name, fit in ranked.items()}
+        table = _ranking(ranked, scores, unseen, scorer)
+        chains = {name: len(fit.chains) for name, fit in ranked.items()}
+        pooled = {name: len(fit.pooled_chains) for name, fit in ranked.items()}
         verdicts += ["" if overlap.is_total else judge(table, chains), overlap.note]
+        verdicts.append(on_pooling(table, pooled, scores))
     if unranked := [name for name in fits if name not in ranked]:
         whole = dict.fromkeys(("rank", "num_tokens", "num_documents"), "Int64")
         table = table.reindex([*table.index, *unranked]).astype(whole)
@@ -107,10 +111,14 @@ def compare(
     return result
 
 
-def _ranking(fits: Mapping[str, Fit], aligned: dict[str, Aligned], scorer: Scorer) -> pd.DataFrame:
-    scores = {name: scorer.score_all(fit, aligned[name]) for name, fit in fits.items()}
+def _ranking(
+    fits: Mapping[str, Fit],
+    scores: Mapping[str, HeldOut],
+    aligned: dict[str, Aligned],
+    scorer: Scorer,
+) -> pd.DataFrame:
     first = next(iter(fits))
-    scores[BASELINE] = _unigram_score(fits[first], aligned[first], scorer)
+    scores = {**scores, BASELINE: _unigram_score(fits[first], aligned[first], scorer)}
     has_words = np.diff(aligned[first].tokens.document_token_offsets) > 0
     ranking = rank_by_document(
         pd.DataFrame({name: score.log_likelihood[has_words] for name, score in scores.items()})

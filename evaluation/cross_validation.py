@@ -10,8 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ..common.files import PathLike
 from ..corpus.corpus import Corpus
 from ..corpus.settings import described
@@ -24,12 +22,20 @@ from ..inference.workers import Tick, progress_bar, run_jobs
 from ..models.base import Model
 from ..models.zoo import is_built_in
 from .checkpoint import Checkpoint
+from .fold_topics import FoldTopics
 from .heldout import Scorer
 
 
 class Candidate(NamedTuple):
     model: Model
     method: Method
+
+
+class Outcome(NamedTuple):
+    """Of one candidate on one fold."""
+
+    perplexities: list[float]  # by scorer
+    topics: FoldTopics | None  # None if it comes from a checkpoint that kept none
 
 
 class _Trials(NamedTuple):
@@ -44,12 +50,13 @@ class _Trials(NamedTuple):
         generic = any(each.estimator == "generic" for each in self.scorers)
         return isinstance(candidate.method, Gibbs) and not generic
 
-    def run(self, job: tuple[Candidate, int], workers: int | None = 1) -> list[float]:
+    def run(self, job: tuple[Candidate, int], workers: int | None = 1) -> Outcome:
         (model, method), (train, test) = job[0], map(self.corpus.take, self.folds[job[1]])
         fitted = whole_fit(model, train, method, seed=self.seed, workers=workers, progress=False)
         documents = fitted._aligned(test)
         scorers = [replace(each, workers=workers) for each in self.scorers]
-        return [each.score(fitted, documents).perplexity for each in scorers]
+        topics = FoldTopics.of(fitted, train, self.corpus, self.folds[job[1]][0], workers)
+        return Outcome([each.score(fitted, documents).perplexity for each in scorers], topics)
 
 
 def cross_validate(
@@ -62,8 +69,8 @@ def cross_validate(
     workers: int | None,
     progress: bool,
     client: Any = None,
-) -> np.ndarray:
-    """Perplexities of shape (candidates, folds, scorers)."""
+) -> list[list[Outcome]]:
+    """By candidate and fold."""
     for model, method in candidates:
         family_of(model).check(corpus, method)
     for scorer in scorers:
@@ -104,8 +111,9 @@ def cross_validate(
     def run(job: tuple[Candidate, int], tick: Tick, workers: int | None = 1) -> None:
         keep(job, trials.run(job, workers), tick)
 
-    def keep(job: tuple[Candidate, int], perplexities: list[float], tick: Tick) -> None:
-        kept.add(dict(zip(keys(*job), perplexities, strict=True)))
+    def keep(job: tuple[Candidate, int], outcome: Any, tick: Tick) -> None:
+        own = keys(*job)
+        kept.add(dict(zip(own, outcome.perplexities, strict=True)), {own[0]: outcome.topics})
         tick()
 
     # A test fold has the training fold's vocabulary, so its texts are never read again.
@@ -118,15 +126,18 @@ def cross_validate(
         if client is not None:
             from ..inference.cluster.jobs import results_of
 
-            for job, perplexities in results_of(client, _Trials.run, trials, left):
-                keep(job, perplexities, bar.update)
+            for job, outcome in results_of(client, _Trials.run, trials, left):
+                keep(job, outcome, bar.update)
         else:
             run_jobs(run, [job for job in left if trials.is_compiled(job[0])], workers, bar)
             for job in left:
                 if not trials.is_compiled(job[0]):
                     run(job, bar.update, workers)
-    found = [[kept.results[key] for key in keys(*job)] for job in jobs]
-    return np.reshape(found, (len(folds), len(candidates), -1)).swapaxes(0, 1)
+
+    def outcome_of(own: list[str]) -> Outcome:
+        return Outcome([kept.results[key] for key in own], kept.topics.get(own[0]))
+
+    return [[outcome_of(keys(each, fold)) for fold in range(len(folds))] for each in candidates]
 
 
 def whole_fit(*arguments: Any, **options: Any) -> Fit:

@@ -3,13 +3,15 @@
 import math
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..common.checks import listing
 from ..common.display import card
 from ..common.errors import InputError
 from ..common.files import PathLike
@@ -17,8 +19,14 @@ from ..corpus.corpus import Corpus, check_corpus
 from ..inference.family import family_of
 from ..inference.methods import Gibbs, Method, resolve_method
 from ..models.base import Model, check_model, chosen_settings
-from .cross_validation import Candidate, cross_validate
+from .cross_validation import Candidate, Outcome, cross_validate
+from .fold_topics import FoldTopics, recurs_by_fold
 from .heldout import Scorer
+
+_STEADY = 2 / 3  # of a model's topics
+_CLEARLY = 0.01  # in NPMI, and in exclusivity
+
+Row = tuple[str, int]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,20 +43,35 @@ class Selection:
 
     by_fold: pd.DataFrame
     models: pd.Series
+    _topics: Mapping[Row, list[FoldTopics]] = field(default_factory=dict)  # by fold
 
     @classmethod
-    def _of(cls, names: Sequence[str], models: Sequence[Model], by_fold: np.ndarray) -> "Selection":
+    def _of(
+        cls,
+        names: Sequence[str],
+        models: Sequence[Model],
+        outcomes: Sequence[Sequence[Outcome]],
+        scorer: int = 0,
+    ) -> "Selection":
         index = pd.MultiIndex.from_arrays(
             [names, [model.num_topics for model in models]], names=["model", "num_topics"]
         )
+        by_fold = [[each.perplexities[scorer] for each in own] for own in outcomes]
         table = pd.DataFrame(by_fold, index).rename_axis(columns="fold").sort_index()
-        return cls(table, pd.Series(models, index).sort_index())
+        topics = {
+            row: [each.topics for each in own if each.topics]
+            for row, own in zip(index, outcomes, strict=True)
+        }
+        is_whole = all(len(each) == table.shape[1] for each in topics.values())
+        return cls(table, pd.Series(models, index).sort_index(), topics if is_whole else {})
 
     @property
     def table(self) -> pd.DataFrame:
-        """The mean `perplexity` over folds, its `sd` and `se`, and its `diff` from the best.
+        """By model and number of topics, means over the folds.
 
-        `dse` is the standard error of that difference, paired by fold.
+        `perplexity` has its `sd` and `se`, its `diff` from the best, and `dse`, the standard error
+        of that difference, paired by fold. `npmi` is the topics' coherence, `exclusivity` how far
+        their top words are their own, and `recurring` how many come back in the other folds.
         """
         folds = self.by_fold
         gaps = folds - folds.loc[folds.mean(axis=1).idxmin()]
@@ -57,7 +80,25 @@ class Selection:
             "sd": folds.std(axis=1),
             "se": folds.sem(axis=1),
         }
-        return pd.DataFrame(columns | {"diff": gaps.mean(axis=1), "dse": gaps.sem(axis=1)})
+        table = pd.DataFrame(columns | {"diff": gaps.mean(axis=1), "dse": gaps.sem(axis=1)})
+        return table.join(self._quality)
+
+    @cached_property
+    def _quality(self) -> pd.DataFrame:
+        table = pd.DataFrame(np.nan, self.by_fold.index, ["npmi", "exclusivity", "recurring"])
+        for row, folds in self._topics.items():
+            figures = [[each.npmi, each.exclusivity] for each in folds]
+            table.loc[row] = [*np.mean(figures, axis=0), recurs_by_fold(folds).sum(1).mean()]
+        return table
+
+    @property
+    def advised(self) -> Model:
+        """The one to interpret. It weighs all four measures, as `verdict` explains."""
+        return self.models[self._advised_row]
+
+    @property
+    def _advised_row(self) -> Row:
+        return _one_standard_error(_readable(_steady(self.table)))
 
     @property
     def best(self) -> Model:
@@ -92,13 +133,45 @@ class Selection:
         sizes = table.loc[name].index
         if len(sizes) > 1 and size == sizes.max():
             rule += " The best is at the end of the range, so try more topics."
-        return f"{lead} {rule}"
+        return f"{self._advice}\n{lead} {rule}" if self._topics else f"{lead} {rule}"
+
+    @property
+    def _advice(self) -> str:
+        table = self.table
+        steady = _steady(table)
+        readable = _readable(steady)
+        _, size = row = self._advised_row
+        bar = (
+            "two thirds"
+            if _recurring_shares(steady).min() >= _STEADY
+            else "nearly the highest share"
+        )
+        unsteady = f"in which under {bar} of the topics recur"
+        outdone = "that one with as many recurring topics beats in both coherence and exclusivity"
+        reasons = {
+            unsteady: table.index.difference(steady.index),
+            outdone: steady.index.difference(readable.index),
+        }
+        steps = [
+            f"Set aside are those {reason}: {_listed(rows)}."
+            for reason, rows in reasons.items()
+            if len(rows)
+        ]
+        steps = steps or ["None is set aside for topics that fail to recur or that read worse."]
+        return (
+            f"To interpret the topics, fit {self.models[row]}: {table.loc[row, 'recurring']:.3g} "
+            f"of its {size} recur between folds, on average. {' '.join(steps)} Of the rest, this "
+            "has the fewest topics within one standard error of the lowest perplexity."
+        )
 
     def __repr__(self) -> str:
-        return f"{self.table.round(1).to_string()}\n\n{textwrap.fill(self.verdict, 100)}"
+        table = self.table.round(dict.fromkeys(self.table, 1) | {"npmi": 3, "exclusivity": 2})
+        paragraphs = (textwrap.fill(each, 100) for each in self.verdict.splitlines())
+        return "\n\n".join([table.to_string(), *paragraphs])
 
     def _repr_html_(self) -> str:
-        return card(f"Cross-validation on {self.by_fold.shape[1]} folds", self.verdict, self.table)
+        title = f"Cross-validation on {self.by_fold.shape[1]} folds"
+        return card(title, *self.verdict.splitlines(), self.table)
 
 
 def select(
@@ -121,7 +194,7 @@ def select(
     client: Any = None,
     **options: Any,
 ) -> Selection:
-    """Fit and score every model on the same folds.
+    """Fit every model on the same folds, and judge its predictions and its topics.
 
     Args:
         models: The models to compare, such as `[tz.LDA(10), tz.LDA(20)]`.
@@ -142,7 +215,7 @@ def select(
         **options: Settings of the method, such as `warmup=100`.
 
     Returns:
-        A `Selection`, with a table of scores and the model to choose.
+        A `Selection`, with a table of perplexity and of the topics' quality, and advice.
 
     Example:
         >>> tz.select([tz.LDA(5), tz.LDA(10)], corpus[:20], folds=2).chosen
@@ -160,13 +233,37 @@ def select(
     found = cross_validate(
         candidates, corpus, parts, [scorer], seed, checkpoint, workers, progress, client
     )
-    return Selection._of(_names(models), models, found[..., 0])
+    return Selection._of(_names(models), models, found)
 
 
-def _one_standard_error(table: pd.DataFrame) -> tuple[str, int]:
+def _one_standard_error(table: pd.DataFrame) -> Row:
     best = table.loc[table["perplexity"].idxmin()]
     near = table[table["perplexity"] <= math.fsum(best[["perplexity", "se"]])]
     return near.sort_values(["num_topics", "perplexity"]).index[0]
+
+
+def _listed(rows: pd.Index) -> str:
+    sizes = rows.to_frame(index=False).groupby("model")["num_topics"]
+    return "; ".join(f"{name} at {listing(own.tolist())}" for name, own in sizes)
+
+
+def _recurring_shares(table: pd.DataFrame) -> pd.Series:
+    return table["recurring"] / table.index.get_level_values("num_topics")
+
+
+def _steady(table: pd.DataFrame) -> pd.DataFrame:
+    """If no row reaches the bar, it is lowered to just under the best. Unknown rows all pass."""
+    shares = _recurring_shares(table)
+    return table[~(shares < (_STEADY if shares.max() >= _STEADY else 0.9 * shares.max()))]
+
+
+def _readable(table: pd.DataFrame) -> pd.DataFrame:
+    """Fewer topics are more exclusive, so a rival must have as many that recur."""
+    recurring, npmi, exclusivity = (
+        table[name].to_numpy() - table[name].to_numpy()[:, None]
+        for name in ("recurring", "npmi", "exclusivity")
+    )
+    return table[~((recurring >= 0) & (npmi > _CLEARLY) & (exclusivity > _CLEARLY)).any(1)]
 
 
 def _checked_models(models: Any) -> list[Model]:

@@ -1,5 +1,6 @@
-"""Matching topics across chains, whose numbers for them are arbitrary."""
+"""Whether each topic would come back in a fit with another seed, to somewhat other documents."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -7,71 +8,57 @@ import pandas as pd
 
 from ..analysis.words import expected_uses
 from ..inference.means.estimate import ChainEstimate
+from ..inference.means.matching import NO_MATCH, in_order, unit_rows
+from ..inference.results.consensus import signer_of
 from ..inference.results.fit import Fit
+from .fates import fates
 
-STABLE_OVERLAP, PARTIAL_OVERLAP = 0.7, 0.5
-_ALIKE, _MARGIN = 0.85, 0.05
+# The stability from which a topic recurs. Set on AP and OHSUMED, as docs/replication.md describes.
+_POOLED_LIMIT, _SINGLE_LIMIT, ENOUGH_CHAINS = 0.8, 0.9, 8
+PARTIAL_LIMIT, _LEAST_OVERLAP = 0.6, 0.5
+_LEAST_SPREAD = 0.1  # of a topic's mean share
+_LIKE, _ALIKE, _MARGIN = 0.7, 0.85, 0.05  # in shared probability mass
 _UNUSED = 0.01  # of an average topic's share
-_NEARLY = 0.25  # a match may be this much smaller than the least topic that is judged
 
 
-def match_topics(fit: Fit) -> tuple[pd.DataFrame, pd.Series]:
-    """By topic, its number in each chain, and its mean overlap with those in the other chains.
+def recurrence(fit: Fit) -> pd.DataFrame:
+    """By topic: `stability`, `word_overlap`, whether it `recurs`, and if not, its `fate`."""
+    pairs, is_slight = _pairs(fit), _is_slight(fit)
+    stability, overlap, chance = np.full((3, fit.num_topics), np.nan)
+    if pairs:
+        stability, (overlap, chance) = _stability(fit, pairs), _overlaps(fit, pairs)
+    beyond_chance = (overlap - chance) / np.maximum(1 - chance, 1e-9)
+    levels = {
+        "minor": is_minor(fit),
+        "unused": is_slight,
+        "blurred": _is_blurred(fit, overlap),
+        "yes": (stability >= recurrence_limit(fit)) & (beyond_chance >= _LEAST_OVERLAP),
+        "in part": stability >= PARTIAL_LIMIT,
+        "no": ~np.isnan(stability),
+    }
+    figures = {"stability": stability, "word_overlap": beyond_chance}
+    table = pd.DataFrame(figures, fit._topics()).clip(0, 1)
+    table[is_slight] = np.nan
+    table["recurs"], table["fate"] = np.select(list(levels.values()), list(levels), "unknown"), ""
+    if len(topics := np.flatnonzero(table["recurs"].isin(["in part", "no"]))):
+        versions = (
+            (_in_fit_order(fit, one), _shares(fit, other)) for one, other in _both_ways(fit, pairs)
+        )
+        table.loc[topics, "fate"] = fates(versions, topics, stability[topics] >= PARTIAL_LIMIT)
+    return table
 
-    Where a chain has fewer topics, those that are left over have no match and no overlap there.
-    """
-    from scipy.optimize import linear_sum_assignment
-    from scipy.spatial.distance import cdist
 
-    topics, judged = fit.topic_shares.index, _judged(fit, fit.estimate)
-    reference, matches, overlaps = _without_prior(fit, fit.estimate)[judged], {}, []
-    for number, chain in enumerate(fit.chains):
-        matches[number] = topics.to_series()
-        if number != fit.representative_chain:
-            others = _judged(fit, chain, _NEARLY)
-            distances = cdist(reference, _without_prior(fit, chain)[others], "cityblock")
-            rows, columns = linear_sum_assignment(distances)
-            matches[number] = pd.Series(others[columns], judged[rows])
-            overlaps.append(
-                np.bincount(judged[rows], 1 - distances[rows, columns] / 2, len(topics))
-            )
-    mean = np.mean(overlaps, axis=0) if overlaps else np.nan
-    table = pd.DataFrame(matches, topics).rename_axis(columns="chain")
-    return (
-        table.astype("Int64") if fit._family.learns_topics else table,
-        pd.Series(mean, topics, name="stability").mask(_is_slight(fit)),
+def recurrence_limit(fit: Fit) -> float:
+    """The fewer chains are pooled, the more of their disagreement stays in the result."""
+    return float(
+        np.interp(len(fit.pooled_chains), [1, ENOUGH_CHAINS], [_SINGLE_LIMIT, _POOLED_LIMIT])
     )
 
 
-def recurrence(fit: Fit, stability: pd.Series) -> pd.Series:
-    """In a word, whether the other chains found each topic too."""
-    levels = {
-        "minor": is_minor(fit),
-        "unused": _is_slight(fit),
-        "blurred": _is_blurred(fit, stability),
-        "yes": stability >= STABLE_OVERLAP,
-        "in part": stability >= PARTIAL_OVERLAP,
-        "no": stability.notna(),
-    }
-    words = np.select(list(levels.values()), list(levels), "unknown")
-    return pd.Series(words, stability.index, name="recurs")
-
-
-def _is_blurred(fit: Fit, stability: pd.Series) -> pd.Series:
-    """Whether a topic is about as like a sibling, or the whole corpus, as it is like its match.
-
-    Topics that swap numbers during a run, as on text with no structure, all average to one blur.
-    That blur is the same in every chain, and must not pass for agreement.
-    """
-    from scipy.spatial.distance import pdist, squareform
-
-    judged, (siblings, corpus) = _judged(fit, fit.estimate), np.zeros((2, fit.num_topics))
-    topics, is_used = _without_prior(fit, fit.estimate)[judged], ~_is_slight(fit)[judged]
-    siblings[judged] = squareform(1 - pdist(topics, "cityblock") / 2)[:, is_used].max(1)
-    if len(topics) > 1:
-        corpus[judged] = np.minimum(topics, fit.word_counts / fit.num_tokens).sum(1)
-    limit = (stability.fillna(1) - _MARGIN).clip(lower=STABLE_OVERLAP)
-    return (limit <= np.maximum(siblings, corpus)) | (siblings >= _ALIKE)
+def match_table(fit: Fit) -> pd.DataFrame:
+    """By topic, its number in each chain. Where a chain has too few, some have none."""
+    table = pd.DataFrame(fit._chain_numbers.T, fit._topics()).rename_axis(columns="chain")
+    return table.astype("Int64").mask(table == NO_MATCH) if fit._family.learns_topics else table
 
 
 def is_minor(fit: Any) -> np.ndarray:
@@ -82,15 +69,86 @@ def is_minor(fit: Any) -> np.ndarray:
     return shares < fit._family.minor_share(shares)
 
 
-def _is_slight(fit: Fit) -> pd.Series:
-    shares = fit.topic_shares
-    return shares < (fit._family.minor_share(shares.to_numpy()) or _UNUSED / len(shares))
+def _pairs(fit: Fit) -> list[tuple[int, int]]:
+    """The chains to compare. None is set beside the pool, which it is a part of."""
+    pooled, best = fit.pooled_chains, fit.representative_chain
+    if fit.warm_started:  # chains that start together would agree whatever the truth
+        return []
+    if 2 * len(pooled) > len(fit.chains) > 1:
+        return list(pairwise([*pooled, pooled[0]]))
+    return [(best, other) for other in range(len(fit.chains)) if other != best]
 
 
-def _judged(fit: Fit, chain: ChainEstimate, leeway: float = 1.0) -> np.ndarray:
-    """All the topics, less the long tail of a model that learns their number."""
-    shares = chain.document_tokens.sum(0) / fit.num_tokens
-    return np.flatnonzero(shares >= leeway * fit._family.minor_share(shares))
+def _both_ways(fit: Fit, pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    return pairs + [(other, one) for one, other in pairs if other in fit.pooled_chains]
+
+
+def _stability(fit: Fit, pairs: list[tuple[int, int]]) -> np.ndarray:
+    """The mean correlation of a topic's shares of the documents, between two chains."""
+    chains = sorted({chain for pair in pairs for chain in pair})
+    if {one for one, _ in pairs} == set(chains):  # then over all their pairs, in one pass
+        total, squares = 0.0, 0.0
+        for own in (_profiles(fit, chain) for chain in chains):
+            total, squares = total + own, squares + (own**2).sum(1)
+        return (np.square(total).sum(1) - squares) / (len(chains) * (len(chains) - 1))
+    return np.mean([(_profiles(fit, a) * _profiles(fit, b)).sum(1) for a, b in pairs], axis=0)
+
+
+def _profiles(fit: Fit, chain: int) -> np.ndarray:
+    """Shares that hardly vary between documents have no correlation, and yet they agree."""
+    shares = _in_fit_order(fit, chain)
+    means = shares.mean(1, keepdims=True)
+    return unit_rows(np.hstack([shares - means, _LEAST_SPREAD * means * shares.shape[1] ** 0.5]))
+
+
+def _in_fit_order(fit: Fit, chain: int) -> np.ndarray:
+    return in_order(_shares(fit, chain), fit._chain_numbers[chain])
+
+
+def _shares(fit: Fit, chain: int) -> np.ndarray:
+    """(topics, documents) for some documents, under the chain's own numbers."""
+    tokens = fit.chains[chain].document_tokens[signer_of(fit).documents]
+    return (tokens / np.maximum(tokens.sum(1, keepdims=True), 1e-12)).T
+
+
+def _overlaps(fit: Fit, pairs: list[tuple[int, int]]) -> tuple[np.ndarray, np.ndarray]:
+    """The probability mass that a topic shares with its match, and with an unrelated topic."""
+    own, unrelated, size = [], [], fit.num_topics
+    judged = np.flatnonzero(~_is_slight(fit))
+    # A few others for each, at even distances down the list.
+    shifts = np.unique(np.linspace(1, len(judged) - 1, 5).astype(int)) if len(judged) > 1 else []
+    for pair in pairs:
+        one, other = (
+            in_order(_without_prior(fit, fit.chains[each]), fit._chain_numbers[each])
+            for each in pair
+        )
+        own.append(np.minimum(one, other).sum(1))
+        for shift in shifts:
+            shared = np.minimum(one[judged], other[np.roll(judged, shift)]).sum(1)
+            unrelated.append(np.bincount(judged, shared, size))
+    return np.mean(own, axis=0), np.median(unrelated or [np.zeros(size)], axis=0)
+
+
+def _is_blurred(fit: Fit, overlap: np.ndarray) -> np.ndarray:
+    """Whether a topic is about as like a sibling, or the whole corpus, as it is like its match.
+
+    Topics that swap numbers during a run, as on text with no structure, all average to one blur.
+    That blur is the same in every chain, and must not pass for agreement.
+    """
+    from scipy.spatial.distance import pdist, squareform
+
+    judged, (siblings, corpus) = ~is_minor(fit), np.zeros((2, fit.num_topics))
+    topics, is_used = _without_prior(fit, fit.estimate)[judged], ~_is_slight(fit)[judged]
+    siblings[judged] = squareform(1 - pdist(topics, "cityblock") / 2)[:, is_used].max(1)
+    if len(topics) > 1:
+        corpus[judged] = np.minimum(topics, fit.word_counts / fit.num_tokens).sum(1)
+    limit = np.maximum(np.nan_to_num(overlap, nan=1) - _MARGIN, _LIKE)
+    return (limit <= np.maximum(siblings, corpus)) | (siblings >= _ALIKE)
+
+
+def _is_slight(fit: Fit) -> np.ndarray:
+    shares = fit.topic_shares.to_numpy()
+    return shares < (fit._family.minor_share(shares) or _UNUSED / len(shares))
 
 
 def _without_prior(fit: Fit, chain: ChainEstimate) -> np.ndarray:

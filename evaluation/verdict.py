@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping
+from statistics import geometric_mean
+from typing import Any
 
 import pandas as pd
 
@@ -20,6 +22,18 @@ def judge(table: pd.DataFrame, chains: Mapping[str, int]) -> str:
     )
     margin = 1 - best["perplexity"] / second["perplexity"]
     return f"{lead} Its lead of {margin:.1%} over {follower} {_judge_lead(table[:2], chains)}."
+
+
+def on_pooling(table: pd.DataFrame, pooled: Mapping[str, int], scores: Mapping[str, Any]) -> str:
+    """Pooled topics predict better than a chain's own, which must not pass for a better model."""
+    leader = table.index[0]
+    singly = pd.Series({n: geometric_mean(each.chain_perplexities) for n, each in scores.items()})
+    if leader == BASELINE or pooled[leader] <= pooled[rival := singly.idxmin()]:
+        return ""
+    return (
+        f"{leader} owes its lead to pooling {pooled[leader]} chains: chain for chain, it has "
+        f"{singly[leader]:,.1f}, and {rival} has {singly[rival]:,.1f}."
+    )
 
 
 def on_unranked(baselines: list[str], stopped: list[str]) -> str:

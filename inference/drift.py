@@ -5,7 +5,12 @@ import numpy as np
 from ..common.imports import load_arviz
 
 FEWEST_DRAWS = 8  # ArviZ needs four in each half of a chain
+FEWEST_SWEEPS = 100  # that the draws span. In fewer, a slow climb looks level.
 DRIFT_LIMIT = 1.1
+
+
+def is_long_enough(draws: int, thin: int) -> bool:
+    return draws >= FEWEST_DRAWS and draws * thin >= FEWEST_SWEEPS
 
 
 def drift(trace: np.ndarray) -> float:

@@ -23,6 +23,13 @@ from ..inference.results.fit import Fit
 
 _TOP_WORDS, _TOP_PHRASES = 10, 6
 _LIBRARIES = ("topiczoo", "numba", "numpy", "jax", "numpyro", "arviz", "nltk")
+RECURRENCE = {
+    "yes": "recurs",
+    "in part": "recurs in part",
+    "no": "does not recur",
+    "blurred": "blurred",
+    "unused": "unused",
+}
 _DECIMALS = {
     "rank": 0,
     "median": 0,
@@ -37,6 +44,7 @@ _DECIMALS = {
     "ess_bulk": 0,
     "ess_tail": 0,
     "mean": 3,
+    "recurring": 1,
     "diff": 1,
     "se": 1,
     "sd": 1,
@@ -116,13 +124,6 @@ def topic_sentences(fit: Fit, corpus: Corpus) -> pd.Series:
     if not corpus.has_order:
         return pd.Series()
     return fit.typical_sentences(corpus, 1)["sentence"].droplevel("rank")
-
-
-def recurring(diagnosis: Diagnosis) -> str:
-    """Such as "12 of 20"."""
-    marks = diagnosis.topics["recurs"]
-    count = "unknown" if diagnosis.stability.isna().all() else (marks == "yes").sum()
-    return f"{count} of {(marks != 'minor').sum()}"
 
 
 def baseline_table(fit: BaselineFit, corpus: Corpus) -> pd.DataFrame:

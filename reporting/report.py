@@ -14,13 +14,15 @@ from ..common.errors import InputError
 from ..common.files import FileKind, PathLike, checked_destination, write_atomically
 from ..corpus.corpus import Corpus, given_spans, what_was_dropped
 from ..corpus.passages import document_text
-from ..evaluation.diagnostics import R_HAT_LIMIT
-from ..evaluation.stability import PARTIAL_OVERLAP, STABLE_OVERLAP
+from ..evaluation.advice import R_HAT_LIMIT
+from ..evaluation.diagnostics import recurring_count
+from ..evaluation.stability import PARTIAL_LIMIT, recurrence_limit
 from ..inference.drift import DRIFT_LIMIT
 from ..inference.results.baseline import BaselineFit
+from ..inference.results.consensus import pooling_note
 from ..inference.results.fit import Fit
 from .annotation import annotate_all
-from .findings import Findings, class_table, formatted, recurring, topic_sentences
+from .findings import RECURRENCE, Findings, class_table, formatted, topic_sentences
 
 _DOCUMENTS, _CHARACTERS = 2, 1200
 _OPEN_TOPICS = 25  # the rest of a long list is folded away
@@ -90,6 +92,7 @@ def write_report(
         lstrip_blocks=True,
     )
     environment.filters |= {"formatted": formatted, "data_url": as_data_url, "counted": counted}
+    environment.globals |= {"RECURRENCE": RECURRENCE}
     page = environment.get_template("report.html").render(
         findings=findings,
         notes=notes or {},
@@ -100,8 +103,7 @@ def write_report(
         limits={
             "drift": DRIFT_LIMIT,
             "r_hat": R_HAT_LIMIT,
-            "stable": STABLE_OVERLAP,
-            "partial": PARTIAL_OVERLAP,
+            "partial": PARTIAL_LIMIT,
             "open_topics": _OPEN_TOPICS,
         },
     )
@@ -127,7 +129,9 @@ def _section(findings: Findings, name: str, quotations: bool) -> dict[str, Any]:
         ),
         "classes": class_table(fit),
         "sentences": topic_sentences(fit, reference) if quotations else pd.Series(),
-        "recurring": recurring(findings.diagnoses[name]),
+        "recurring": recurring_count(findings.diagnoses[name]),
+        "recurrence_limit": recurrence_limit(fit),
+        "pooling": pooling_note(fit),
         "other_words": fit._other_words(10),
         "graph": transitions(fit, most=_OPEN_TOPICS) if has_chain else None,
         "upper_graph": upper_topics(fit) if fit._upper_level() else None,

@@ -9,15 +9,15 @@ from typing import Any
 import pandas as pd
 
 from ..common.display import counted
-from ..evaluation.diagnostics import Diagnosis
+from ..evaluation.diagnostics import Diagnosis, recurring_count
 from ..evaluation.selection import Selection
 from ..inference.results.fit import Fit
 from .findings import (
+    RECURRENCE,
     Findings,
     class_table,
     fit_settings,
     formatted,
-    recurring,
     topic_sentences,
     topic_table,
 )
@@ -34,7 +34,7 @@ def comparison_text(findings: Findings, quotations: bool, details: bool) -> str:
     documents, tokens = table[["num_documents", "num_tokens"]].iloc[0]
     scores = formatted(table[_COMPARISON_COLUMNS])
     scores["topics that recur"] = pd.Series(
-        {n: recurring(d) for n, d in findings.diagnoses.items()}
+        {n: recurring_count(d) for n, d in findings.diagnoses.items()}
     )
     blocks = [
         _wrapped(table.verdict),
@@ -93,6 +93,7 @@ def selection_json(selection: Selection) -> str:
     table = selection.table.assign(by_fold=selection.by_fold.apply(list, axis=1))
     content = {
         "verdict": selection.verdict,
+        "advised": repr(selection.advised),
         "best": repr(selection.best),
         "chosen": repr(selection.chosen),
         "by_model": _records(selection.by_model),
@@ -157,6 +158,9 @@ def _topics(fit: Fit, diagnosis: Diagnosis, sentences: pd.Series | None) -> str:
         lines.append(f"{topic:>5}  {row['share']:.3f}  {stability:>9}  {npmi:>5}  {name}{words}")
         if phrases := row.get("top_phrases"):
             lines.append(f"{'phrases':>30}  {', '.join(phrases)}")
+        if row["recurs"] not in ("yes", "unknown"):
+            fate = f": it {row['fate']}" if row["fate"] else ""
+            lines.append(f"{'':>30}  ({RECURRENCE[row['recurs']]}{fate})")
         if response := row.get("response"):
             lines.append(f"{'':>30}  ({response})")
         if sentences is not None and topic in sentences:

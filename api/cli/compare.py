@@ -46,7 +46,7 @@ def compare(
     from ..common.errors import InputError
     from ..evaluation.cross_validation import whole_fit
     from ..inference.family import family_of
-    from ..inference.methods import Gibbs
+    from ..inference.methods import resolve_method
     from ..reporting.findings import Findings
     from ..reporting.report import REPORT_FILE, write_report
     from ..reporting.terminal import comparison_json, comparison_text
@@ -59,7 +59,11 @@ def compare(
     if not sampled:
         raise InputError("LSA and PLSA cannot be ranked. Add a model such as lda, or use fit.")
     lengths = steps.given(chains=chains, warmup=warmup, draws=draws, thin=thin, shards=shards)
-    method = Gibbs(**lengths, until_stationary=bool(until_stationary))
+    lengths |= steps.given(until_stationary=until_stationary)
+    methods = {
+        name: resolve_method("gibbs", lengths, family_of(chosen[name]).usual_method)
+        for name in sampled
+    }
     preprocess = steps.preprocess(cleaning, functions, chosen.values(), path, reading)
     steps.protect_inputs(path, reading, cleaning)
     out = outputs.destination("--out", out, REPORT_FILE)
@@ -67,13 +71,13 @@ def compare(
     corpus = steps.read(path, preprocess, reading)
     steps.check_bags(corpus, chosen.values(), "--models")
     for name in sampled:
-        (family := family_of(chosen[name])).check(corpus, method)  # before any of them is fitted
+        (family := family_of(chosen[name])).check(corpus, methods[name])  # before any is fitted
         with warnings.catch_warnings(action="ignore"):  # the fit will give those
             family.prepared(corpus)
     train, test = corpus.split(test_fraction, seed, find_copies=find_copies)
     steps.introduce(path, corpus, quiet)
     fits = {
-        name: whole_fit(model, train, method, seed=seed, **running)
+        name: whole_fit(model, train, methods[name], seed=seed, **running)
         if name in sampled
         else whole_fit(model, train, seed=seed, progress=not quiet)
         for name, model in chosen.items()

@@ -132,8 +132,12 @@ FUNCTIONS = {
     "sentence_splitter": Annotated[str | None, _words("Your own, as module:function.")],
 }
 
-Chains = Annotated[int | None, sampling("Chains for each fit: 4 by default, or 1 in select.")]
-Warmup = Annotated[int | None, sampling("Sweeps before the first draw: 300 by default.")]
+Chains = Annotated[
+    int | None, sampling("Chains for each fit: 8 for the core models, 4 for others, 1 in select.")
+]
+Warmup = Annotated[
+    int | None, sampling("Sweeps before the first draw: 200 for the core models, and else 300.")
+]
 Draws = Annotated[int | None, sampling("Draws from each chain: 100 by default.")]
 Thin = Annotated[int | None, sampling("Sweeps for each draw: 2 by default.")]
 UntilStationary = Annotated[

@@ -46,11 +46,13 @@ def table_destination(out: Path | None, json: bool, *inputs: Path | None) -> Pat
     return out
 
 
-def plot_destination(plot: Path | None, *inputs: Path | None) -> Path | None:
+def plot_destination(
+    plot: Path | None, *inputs: Path | None, option: str = "--plot"
+) -> Path | None:
     if plot is None:
         return None
-    check_choice("The suffix of --plot", plot.suffix.lower(), (".png", ".svg", ".pdf"))
-    return destination("--plot", plot, None, *inputs)
+    check_choice(f"The suffix of {option}", plot.suffix.lower(), (".png", ".svg", ".pdf"))
+    return destination(option, plot, None, *inputs)
 
 
 def write(out: Path, writer: Callable[[Path], Any]) -> None:

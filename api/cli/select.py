@@ -27,6 +27,9 @@ def select(
         Path | None, Option(help="A file that keeps finished fits, so that a rerun skips them.")
     ] = None,
     plot: Annotated[Path | None, Option(help="A .png, .svg or .pdf file for the curves.")] = None,
+    lineage: Annotated[
+        Path | None, Option(help="The same, for how the advised model's topics split as K grows.")
+    ] = None,
     seed: o.Seed = 0,
     json: o.Json = False,
     quiet: o.Quiet = False,
@@ -50,7 +53,9 @@ def select(
     functions: o.Given,
 ) -> None:
     """Choose a model and its number of topics by cross-validation."""
+    from ..common.errors import InputError
     from ..evaluation import selection
+    from ..reporting.plots import lineage as splits
     from ..reporting.plots import scores
     from ..reporting.terminal import selection_json
     from . import choosing, outputs, steps
@@ -61,6 +66,9 @@ def select(
     candidates = [each.model(size) for size in _sizes(topics) for each in named.values()]
     steps.protect_inputs(path, reading, cleaning)
     plot = outputs.plot_destination(plot, checkpoint)
+    lineage = outputs.plot_destination(lineage, checkpoint, plot, option="--lineage")
+    if lineage is not None and len(_sizes(topics)) < 2:
+        raise InputError("--lineage needs two or more numbers in --topics.")
     if checkpoint is not None:
         outputs.destination("--checkpoint", checkpoint, None)
     cluster = steps.cluster(scheduler)
@@ -82,6 +90,8 @@ def select(
     outputs.show(selection_json(result) if json else repr(result))
     if plot is not None:
         outputs.save_plot(scores.selection(result), plot)
+    if lineage is not None:
+        outputs.save_plot(splits.lineage(result), lineage)
 
 
 def _sizes(topics: str) -> list[int]:

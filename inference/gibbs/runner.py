@@ -9,7 +9,7 @@ import numpy as np
 from ...corpus.corpus import Corpus
 from ...corpus.response import Response
 from ...models.base import Model
-from ..drift import DRIFT_LIMIT, drift
+from ..drift import DRIFT_LIMIT, drift, is_long_enough
 from ..means.estimate import ChainEstimate
 from ..methods import Gibbs
 from ..warm_start import WarmStart
@@ -91,7 +91,8 @@ class GibbsRun:
 
     def is_stationary(self) -> bool:
         traces = (run.chain.averager.traces["log_joint"] for run in self._runs)
-        return all(drift(np.array(trace)) <= DRIFT_LIMIT for trace in traces)
+        is_long = is_long_enough(self.method.draws, self.method.thin)
+        return is_long and all(drift(np.array(trace)) <= DRIFT_LIMIT for trace in traces)
 
     def sweeps_done(self) -> list[int]:
         return [run.sweeps for run in self._runs]

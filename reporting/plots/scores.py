@@ -1,6 +1,6 @@
 """Plots of perplexities."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import cycle
 from typing import Any
 
@@ -17,6 +17,11 @@ from ..colours import GREY, LINE_COLOURS
 from .canvas import panels, plain
 
 _LABEL = "held-out perplexity (lower is better)"
+_QUALITY = {
+    "npmi": "coherence (NPMI)",
+    "exclusivity": "exclusivity of top words",
+    "recurring": "topics that recur between folds",
+}
 
 
 def comparison(table: pd.DataFrame) -> Figure:
@@ -52,7 +57,9 @@ def comparison(table: pd.DataFrame) -> Figure:
 
 
 def selection(result: Selection) -> Figure:
-    """The result of `select`, with bars of one standard error. Rings mark the chosen K.
+    """The result of `select`: perplexity, coherence, exclusivity and topics that recur, by K.
+
+    Rings mark each model's K by the one-standard-error rule, and a star marks the advised one.
 
     Args:
         result: The result of `tz.select`.
@@ -63,18 +70,35 @@ def selection(result: Selection) -> Figure:
     Example:
         >>> tz.plots.selection(tz.select([tz.LDA(5), tz.LDA(10)], corpus[:20], folds=2))
     """
+    check_selection(result)
+    table = result.table.dropna(axis=1, how="all")
+    shown = [name for name in _QUALITY if name in table]
+    figure, (first, *others) = panels(
+        1 + len(shown), *((4.4, 3) if shown else (6.4, 4)), 2, sharex=True
+    )
+    draw_selection(first, result)
+    for row, colour in zip(result.by_model["chosen"].items(), cycle(LINE_COLOURS)):
+        first.plot(row[1], table["perplexity"][row], "o", ms=13, mfc="none", color=colour)
+    first.set(ylabel=_LABEL)
+    first.set_title("bars: one standard error; rings: its rule's choice", size=9)
+    advised = result._advised_row
+    for axes, name in zip(others, shown, strict=True):
+        for (_, own), style in zip(table[name].groupby("model"), _styles(), strict=False):
+            axes.plot(own.droplevel("model"), **style)
+        label = "advised" if name == "recurring" else None
+        axes.plot(advised[1], table[name][advised], "k*", ms=12, mfc="none", label=label)
+        axes.set(ylabel=_QUALITY[name])
+    if shown:
+        sizes = sorted(table.index.unique("num_topics"))
+        others[-1].plot(sizes, sizes, ":", color=GREY, linewidth=1, zorder=0, label="all recur")
+    figure.legend(loc="outside right center", frameon=False)
+    figure.supxlabel("topics", size=10)
+    return figure
+
+
+def check_selection(result: Any) -> None:
     if not isinstance(result, Selection):
         raise InputError(f"Expected the result of tz.select, not a {type(result).__name__}.")
-    figure, (axes,) = panels(1, 6.4, 4)
-    colours = zip(result.by_model["chosen"].items(), cycle(LINE_COLOURS))
-    draw_selection(axes, result)
-    perplexities = result.table["perplexity"]
-    for row, colour in colours:
-        axes.plot(row[1], perplexities[row], "o", ms=13, mfc="none", color=colour)
-    figure.legend(loc="outside right center", frameon=False)
-    axes.set(xlabel="topics", ylabel=_LABEL)
-    axes.set_title("bars: one standard error; rings: the one-standard-error rule's choice", size=9)
-    return figure
 
 
 def draw_selection(axes: Axes, result: Selection) -> None:
@@ -111,10 +135,16 @@ def curve(curves: pd.DataFrame | Mapping[str, pd.DataFrame]) -> Figure:
 
 
 def _draw_curves(axes: Axes, curves: Mapping[str, Any]) -> None:
-    for (name, table), colour, marker in zip(curves.items(), cycle(LINE_COLOURS), cycle("os^Dv")):
-        style: Any = {"color": colour, "marker": marker, "ms": 4, "capsize": 2, "linewidth": 1.2}
-        axes.errorbar(table.index, table["perplexity"], table["se"], label=plain(name), **style)
+    for (name, table), style in zip(curves.items(), _styles(), strict=False):
+        axes.errorbar(
+            table.index, table["perplexity"], table["se"], label=plain(name), capsize=2, **style
+        )
     axes.ticklabel_format(axis="y", useOffset=False)
+
+
+def _styles() -> Iterator[dict[str, Any]]:
+    for colour, marker in zip(cycle(LINE_COLOURS), cycle("os^Dv")):
+        yield {"color": colour, "marker": marker, "ms": 4, "linewidth": 1.2}
 
 
 def _check_table(table: Any, column: str, source: str) -> None:
