@@ -57,7 +57,7 @@ def measured(found: peers.Found, train: tz.Corpus) -> dict:
         row["nmi"] = normalized_mutual_info_score(labels[known], found.shares[known].argmax(1))
     if found.topic_word is not None:
         top = np.argsort(-found.topic_word, axis=1, kind="stable")[:, :10]
-        row["npmi"] = npmi(train.tokens, top, 10)[0].mean()
+        row["npmi"] = npmi(train.tokens, top, 10 if train.has_order else None)[0].mean()
         row["most led"] = np.bincount(top[:, :3].ravel()).max() / len(top)
         row["words"] = [" ".join(train.vocabulary[word] for word in each) for each in top]
     return row

@@ -1,6 +1,7 @@
 """The mean of several chains' estimates, once their topics have been matched."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ class Member(NamedTuple):
 def pooled(
     members: Sequence[Member], axes: Mapping[str, Sequence[Any]], fixed: Arrays
 ) -> ChainEstimate:
-    """It has no traces and no position, which belong to each chain.
+    """The traces and the position stay those of the first member, whose numbers it must have.
 
     Args:
         members: The chains to pool.
@@ -49,14 +50,15 @@ def pooled(
     for count, (chain, numbers, _) in enumerate(members, 1):
         if chain.phrases is not None:
             phrases = moved_tables(phrases, renumbered_tables(chain.phrases, numbers), count)
-    return ChainEstimate(
-        sum(chain.draws for chain in chains),
-        *_word_moments(members),
-        parameters,
-        mean((chain.document_tokens for chain in chains), ("document", "topic")),
-        mean((chain.step_counts for chain in chains), ("from", "to")),
-        transition,
-        traces={},
+    topic_word, variance = _word_moments(members)
+    return replace(
+        first,
+        topic_word=topic_word,
+        topic_word_variance=variance,
+        parameters=parameters,
+        document_tokens=mean((chain.document_tokens for chain in chains), ("document", "topic")),
+        step_counts=mean((chain.step_counts for chain in chains), ("from", "to")),
+        transition=transition,
         snapshots=_snapshots(members, axes),
         phrases=phrases,
     )

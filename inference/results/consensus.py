@@ -59,7 +59,7 @@ def consensus_estimate(fit: "Fit") -> ChainEstimate:
     if fit.consensus is None or len(fit.pooled_chains) == 1:
         return fit.chains[fit.representative_chain]
     members = []
-    for number in fit.pooled_chains:
+    for number in sorted(fit.pooled_chains, key=lambda each: each != fit.representative_chain):
         chain = fit.chains[number]
         sizes = fit._family.topic_draws(fit, chain) + len(fit.vocabulary) * chain.parameters["beta"]
         members.append(Member(chain, fit.consensus.numbers[number], sizes))

@@ -1,6 +1,5 @@
 """Drift, agreement between chains, predictive checks and coherence."""
 
-from dataclasses import replace
 from itertools import combinations, islice, product
 
 import arviz as az
@@ -32,46 +31,32 @@ def test_a_long_run_on_planted_topics_is_trusted(family, planted):
     )
 
 
-def test_a_short_run_is_not_trusted(planted, quick_fit):
-    diagnosis = tz.diagnose(quick_fit(tz.LDA(4), planted(tz.LDA)[0], warmup=0, draws=12))
+def test_a_short_run_is_never_called_settled(planted, quick_fit):
+    """Not even one whose traces are level, as they are here from the start."""
+    fit = quick_fit(tz.SBTM(4), planted(tz.SBTM)[0], warmup=50, draws=90)
+    diagnosis = tz.diagnose(fit)
+    assert diagnosis.traces.loc["log_joint", "drift"] < 1.1
     assert (diagnosis.stationary, diagnosis.chains_agree) == (False, False)
-    assert "still drifting" in diagnosis.verdict
+    assert "too short" in diagnosis.verdict
+    longer = tz.resume(fit, planted(tz.SBTM)[0], until_stationary=True, progress=False)
+    assert longer.method.thin > 1
 
 
-def test_stability_is_the_overlap_after_matching(planted, quick_fit):
-    fit = quick_fit(tz.LDA(4), planted(tz.LDA)[0], chains=1)
-    topics = np.eye(4, 100)
-    moved = topics.copy()
-    moved[1, [1, 50]] = 0.25, 0.75
-    no_prior = fit.chains[0].parameters | {"beta": np.array(1e-20)}
-    chains = tuple(
-        replace(fit.chains[0], topic_word=each, parameters=no_prior)
-        for each in (topics, moved[[2, 0, 3, 1]])
-    )
-    diagnosis = tz.diagnose(replace(fit, chains=chains))
-    np.testing.assert_allclose(diagnosis.stability, [1, 0.25, 1, 1])
-    assert diagnosis.matches[1].tolist() == [1, 3, 0, 2]
-    assert (
-        "3 of 4 recur across chains. Trust topics 0, 2, 3. Do not build on topic 1,"
-        in diagnosis.verdict
-    )
-
-
-def test_an_empty_topic_is_not_called_stable():
+def test_surplus_topics_are_not_called_stable(quick_fit):
+    """Each is empty, or shares a theme with a twin."""
     corpus = reference.corpus_of([[[0, 1] * 20], [[2, 3] * 20]] * 10)
-    diagnosis = tz.diagnose(tz.fit(tz.HTMM(5), corpus, progress=False))
-    is_empty = diagnosis.topics["share"] < 0.001
-    assert is_empty.any()
-    assert (diagnosis.topics["recurs"][is_empty] == "unused").all()
-    assert "Almost no token is in topic" in diagnosis.verdict
+    diagnosis = tz.diagnose(quick_fit(tz.HTMM(5), corpus, chains=4, warmup=300))
+    assert set(diagnosis.topics["recurs"]) <= {"unused", "blurred", "yes"}
+    assert (diagnosis.topics["recurs"] == "yes").sum() <= 2
+    assert (diagnosis.topics["recurs"][diagnosis.topics["share"] < 0.001] == "unused").all()
 
 
-def test_topics_fitted_to_noise_are_not_trusted():
-    noise = np.random.default_rng(0).integers(30, size=(60, 5, 6))
-    diagnosis = tz.diagnose(
-        tz.fit(tz.LDA(4, 1.0, 1.0), reference.corpus_of(noise), thin=20, progress=False)
-    )
-    assert diagnosis.stability.min() > 0.7  # the trap: a blur is the same in every chain
+def test_topics_fitted_to_noise_are_not_trusted(quick_fit):
+    noise = reference.corpus_of(np.random.default_rng(0).integers(30, size=(60, 5, 6)))
+    fit = quick_fit(tz.LDA(4, 1.0, 1.0), noise, chains=3, draws=100, thin=10)
+    one, other, _ = (chain.topic_word for chain in fit.chains)
+    assert np.minimum(one, other).sum(1).min() > 0.7  # the trap: a blur is the same in every chain
+    diagnosis = tz.diagnose(fit)
     assert (diagnosis.chains_agree, set(diagnosis.topics["recurs"])) == (False, {"blurred"})
     assert "Do not build on topics 0, 1, 2, 3" in diagnosis.verdict
 

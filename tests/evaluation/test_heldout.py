@@ -1,5 +1,6 @@
 """The held-out estimators against enumeration and closed forms."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -188,9 +189,21 @@ def test_heldout_follows_its_definitions(family, planted, quick_fit):
     np.testing.assert_allclose(by_hand, score.log_likelihood, rtol=1e-4)
 
 
-def test_chains_are_averaged_in_logs_and_the_ensemble_in_likelihoods(planted, quick_fit):
+def test_the_score_is_of_the_pooled_topics(family, planted, quick_fit):
+    train, test = planted(family)[0].split(0.2)
+    fit = quick_fit(family(3), train, chains=3)
+    score, by_hand = (
+        tz.heldout(fit, test),
+        tz.log_likelihood(family(3, **fit.priors), fit.topic_word, test),
+    )
+    np.testing.assert_allclose(by_hand, score.log_likelihood, rtol=1e-4)
+    unpooled = tz.heldout(replace(fit, consensus=None), test)
+    assert score.chain_perplexities == unpooled.chain_perplexities
+
+
+def test_unpooled_chains_are_averaged_in_logs_and_the_ensemble_in_likelihoods(planted, quick_fit):
     train, test = planted(tz.SBTM)[0].split(0.2)
-    score = tz.heldout(quick_fit(tz.SBTM(2), train, chains=4), test)
+    score = tz.heldout(quick_fit(tz.SBTM(2, alpha=[1, 2]), train, chains=4), test)
     assert score.perplexity == pytest.approx(stats.gmean(score.chain_perplexities))
     assert score.ensemble_perplexity < score.perplexity
 

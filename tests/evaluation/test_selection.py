@@ -106,13 +106,14 @@ def test_select_is_fit_and_heldout_on_each_fold(texts):
 def test_the_one_standard_error_rule():
     models = [tz.LDA(2), tz.LDA(4), tz.LDA(8), tz.SBTM(4), tz.SBTM(8)]
     means = np.array([120, 101.9, 100, 101, 100.5])[:, None]
-    found = Selection._of(
-        [type(m).__name__ for m in models], models, means + np.outer([1, 1, 2, 1, 0.1], [-1, 1])
-    )
+    scores = means + np.outer([1, 1, 2, 1, 0.1], [-1, 1])
+    outcomes = [[cross_validation.Outcome([each], None) for each in row] for row in scores]
+    found = Selection._of([type(m).__name__ for m in models], models, outcomes)
+    assert found.advised == found.chosen  # with no topics to judge
     assert (found.best, found.chosen) == (tz.LDA(8), tz.SBTM(4))
     assert found.by_model.to_dict("list") == {"best": [8, 8], "chosen": [4, 8]}
     expected = {"perplexity": 101.9, "sd": np.sqrt(2), "se": 1, "diff": 1.9, "dse": 1}
-    assert found.table.loc["LDA", 4].to_dict() == pytest.approx(expected)
+    assert found.table.loc["LDA", 4].dropna().to_dict() == pytest.approx(expected)
     assert "try more topics" in found.verdict
 
 
@@ -128,9 +129,9 @@ def test_select_resumes_and_never_reuses_another_runs_result(texts, tmp_path, mo
     def run(corpus=corpus, **options):
         options = QUICK | {"checkpoint": tmp_path / "cv.json", "workers": 1} | options
         before = len(fits)
-        return tz.select(models, corpus, 3, **options).by_fold, len(fits) - before
+        return tz.select(models, corpus, 3, **options).table, len(fits) - before
 
-    unbroken = tz.select(models, corpus, 3, **QUICK).by_fold
+    unbroken = tz.select(models, corpus, 3, **QUICK).table
     monkeypatch.setattr(cross_validation, "fit", counting)
     with pytest.raises(KeyboardInterrupt):
         run()
@@ -164,10 +165,10 @@ def cross_validated(texts, path, sizes):
     scorers = [Scorer(0, "auto", 1.0, False, None, False)]
     folds = [halves, halves[::-1]]
     found = cross_validation.cross_validate(candidates, train, folds, scorers, 0, path, 1, False)
-    return set(found.ravel())
+    return {each.perplexities[0] for row in found for each in row}
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_another_releases_checkpoint_serves_whole_or_not_at_all(texts, tmp_path, version):
     content = (SAVED / f"format-{version}-select.json").read_text()
     saved = json.loads(content)
@@ -192,7 +193,7 @@ def test_another_releases_checkpoint_serves_whole_or_not_at_all(texts, tmp_path,
         ("", "not a checkpoint"),
         ('[{"text": "cats"}]', "not a checkpoint"),
         ('{"results": {}}', "not a checkpoint"),
-        ('{"topiczoo_selection_format": 3}', "newer"),
+        ('{"topiczoo_selection_format": 4}', "newer"),
     ],
 )
 def test_select_leaves_a_foreign_file_alone(texts, tmp_path, content, message):

@@ -1,4 +1,4 @@
-"""The start of the sentence models: a surplus of topics, merged away."""
+"""Where a chain starts: clusters of passages, or a surplus of topics that is merged away."""
 
 from itertools import combinations
 
@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 import topiczoo as tz
 from scipy.special import gammaln
-from topiczoo.inference.gibbs import start
+from support.planted_text import overlaps
+from topiczoo.inference.gibbs import passages, start
 from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.counts import Changes, Counts
 from topiczoo.inference.gibbs.merging import merge_gains, merged_labels
+from topiczoo.inference.gibbs.passages import Passages
 from topiczoo.inference.gibbs.runner import GibbsRun
 
 sentence_models = pytest.mark.parametrize("family", [tz.SBTM, tz.HTMM])
@@ -80,6 +82,7 @@ def test_the_start_leaves_true_counts_and_ticks_as_promised(family, planted, siz
     np.testing.assert_array_equal(np.hstack([b for _, b in chain.group.counts.blocks()]), table)
 
 
+@pytest.mark.slow
 @sentence_models
 def test_merging_finds_themes_that_the_pilot_alone_misses(family, quick_fit, monkeypatch):
     """Twelve themes of uneven sizes share no word, so the best mode gives each its own topic."""
@@ -95,5 +98,50 @@ def test_merging_finds_themes_that_the_pilot_alone_misses(family, quick_fit, mon
         return sum(len(each) == 12 for each in found)
 
     assert chains_in_the_best_mode() >= 9
+    monkeypatch.setattr(Passages, "of", lambda *_: None)
+    assert chains_in_the_best_mode() >= 9
     monkeypatch.setattr(start, "MOST_SURPLUS", 0)
+    assert chains_in_the_best_mode() <= 5
+
+
+def themed(count):
+    """Documents of one of six themes each, and their themes."""
+    rng = np.random.default_rng(0)
+    themes = rng.integers(6, size=count)
+    words = [[[f"t{t}w{w}" for w in rng.integers(15, size=6)] for _ in range(3)] for t in themes]
+    return tz.Corpus.from_tokens([*words[:5], [], *words[5:]]), themes
+
+
+@pytest.mark.parametrize("most", [30_000, 70])
+def test_passages_cluster_by_theme_whether_or_not_they_are_sampled(monkeypatch, most):
+    monkeypatch.setattr(passages, "_MOST_PASSAGES", most)
+    corpus, themes = themed(200)
+    labels = Passages.of(corpus, 6).labels(6, np.random.default_rng(0))
+    table = np.zeros((6, 6))
+    np.add.at(table, (themes[:, None], labels), 1)
+    assert sorted(table.argmax(1)) == [*range(6)]
+    assert table.max(1).sum() > 0.85 * table.sum()  # the odds of a passage's own cluster are e^4
+
+
+@pytest.mark.parametrize("model", [tz.LDA(6), tz.SBTM(6, repeats=True)], ids=repr)
+def test_every_shard_places_its_steps_by_their_own_passages(model):
+    corpus, themes = themed(60)
+    run = GibbsRun(model, corpus, tz.Gibbs(chains=1, shards=4), seed=0, workers=1)
+    group, offsets = run._runs[0].chain.group, np.unique(corpus.tokens.document_token_offsets)
+    passages.place_by_passage(group, offsets, np.tile(themes[:, None], 8))
+    placed = np.concatenate([shard.progress.topics for shard in group.shards])
+    np.testing.assert_array_equal(placed, themes.repeat(len(placed) // 60))
+
+
+@pytest.mark.slow
+def test_the_pilot_takes_over_where_every_passage_mixes_the_topics(quick_fit, monkeypatch):
+    story = tz.HTMM(15, alpha=3.0, beta=0.2, epsilon=0.8)
+    corpus, truth = tz.simulate(story, 200, 400, sentences=20, sentence_length=20, seed=0)
+
+    def chains_in_the_best_mode():
+        chains = quick_fit(tz.HTMM(15), corpus, chains=8).chains
+        return sum(overlaps(each.topic_word, truth["topic_word"]).min() > 0.6 for each in chains)
+
+    assert chains_in_the_best_mode() >= 7
+    monkeypatch.setattr(start, "_CLEAR_LEAD", np.inf)
     assert chains_in_the_best_mode() <= 5

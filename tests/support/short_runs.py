@@ -8,8 +8,8 @@ from topiczoo.inference.methods import resolve_method
 MOST = {"chains": 2, "warmup": 5, "draws": 10, "steps": 40, "max_sweeps": 60, "shards": 3}
 
 
-def shortened(method, options):
-    method = resolve_method(method, options)
+def shortened(method, options, usual=None):
+    method = resolve_method(method, options, usual)
     return replace(
         method,
         **{

@@ -11,13 +11,10 @@ from ....corpus.response import Response
 from ....corpus.tokens import Tokens
 from ....models.htmm import HTMM
 from ....models.lda import LDA
-from ....models.priors import Priors
 from ....models.sbtm import SBTM
 from ....models.sourced import BACKGROUND, SOURCES, SourcedModel
 from ...arrays import ArraySpec, Checks, distributions, is_array
 from ...family import register
-from ...gibbs.context import RunContext
-from ...gibbs.group import ShardGroup
 from ...gibbs.sources import (
     FROM_BACKGROUND,
     FROM_REPEAT,
@@ -32,7 +29,6 @@ from ...methods import NUTS, SVI, Gibbs
 from ...results.fit import Fit
 from ...scoring.document import Document, DocumentPredictor, Posterior, documents_of
 from ...scoring.replicas import words_for
-from ...warm_start import WarmStart
 from ..core.family import CoreFamily, HTMMFamily, LDAFamily, SBTMFamily, SentenceFamily
 from ..core.htmm import HTMMSampler
 from ..core.sbtm import SBTMSampler
@@ -40,14 +36,14 @@ from .common_words import background_seeds
 from .fit import SourcedFit
 from .lda import SourcedLDASampler
 from .predictor import SourcedPredictor, as_plain, every_topic, source_shares
-from .start import start_sources
+from .start import SourcedChain
 
 _SEEDING = threading.Lock()
 _BOTH = {"background": True, "repeats": True}
 
 
 class SourcedFamily[M: SourcedModel](CoreFamily[M]):
-    fit_class = SourcedFit
+    fit_class, chain_class = SourcedFit, SourcedChain
     # Repeats take away the evidence of a document's key terms, so topics that are built up from
     # words would follow the wording of sentences, and not their subjects.
     tries_pilot_too = False
@@ -66,16 +62,6 @@ class SourcedFamily[M: SourcedModel](CoreFamily[M]):
             if self._seeded is None or self._seeded[0] is not corpus:
                 self._seeded = corpus, background_seeds(self.model, corpus)
             return self._seeded[1]
-
-    def complete_start(
-        self,
-        context: RunContext,
-        group: ShardGroup,
-        priors: Priors,
-        rng: np.random.Generator,
-        init: WarmStart | None,
-    ) -> Priors:
-        return priors | start_sources(context, group)
 
     @property
     def redrawn_names(self) -> tuple[str, ...]:

@@ -3,23 +3,27 @@
 import numpy as np
 
 from ....corpus.spread import spread
-from ....models.priors import Priors
 from ....models.sourced import BACKGROUND
-from ...gibbs.context import RunContext
+from ...gibbs.chain import Chain
 from ...gibbs.counts import Counts
-from ...gibbs.group import ShardGroup
 from ...gibbs.shard import Shard
 from ...gibbs.sources import FROM_BACKGROUND, FROM_TOPIC, SEEDS
+from ...warm_start import WarmStart
+from ...workers import Tick
 
 
-def start_sources(context: RunContext, group: ShardGroup) -> Priors:
-    """Gives the first background and its seeds, if the model has one."""
-    seeds = context.family.background_seeds(context.corpus)
-    group.read(_first_sources, np.flatnonzero(seeds))
-    if not len(seeds):
-        return {}
-    evenly = spread(context.corpus.tokens, len(seeds))
-    return {BACKGROUND: evenly / evenly.sum(), SEEDS: seeds}
+class SourcedChain(Chain):
+    """Its topics start as a plain model's do. The sources come after them."""
+
+    def start(self, init: WarmStart | None, tick: Tick) -> None:
+        super().start(init, tick)
+        corpus = self._context.corpus
+        seeds = self._context.family.background_seeds(corpus)
+        self.group.read(_first_sources, np.flatnonzero(seeds))
+        if len(seeds):
+            evenly = spread(corpus.tokens, len(seeds))
+            self.priors = self.priors | {BACKGROUND: evenly / evenly.sum(), SEEDS: seeds}
+        self._recount()
 
 
 def _first_sources(shard: Shard, _: Counts, common: np.ndarray) -> None:
