@@ -1,6 +1,6 @@
 """The quality of topics: perplexity, coherence, agreement with labels, and words that lead many.
 
-One chain of the default length for each contender, on nine tenths of each corpus. Results are kept
+One chain of 500 sweeps for each contender, on nine tenths of each corpus. Results are kept
 in the output folder, so a run can be stopped and resumed. It needs `mallet` on PATH.
 """
 
@@ -66,7 +66,8 @@ def measured(found: peers.Found, train: tz.Corpus) -> dict:
 def run(name: str, train: tz.Corpus, test: tz.Corpus, size: int, seed: int, out: Path) -> dict:
     began = time.perf_counter()
     if name in OURS:
-        fit = tz.fit(OURS[name](size), train, chains=1, seed=seed, workers=1, progress=False)
+        method = tz.Gibbs(chains=1)
+        fit = tz.fit(OURS[name](size), train, method, seed=seed, workers=1, progress=False)
         seconds, score = time.perf_counter() - began, tz.heldout(fit, test, workers=1)
         found = peers.Found(
             fit.topic_word.to_numpy(), fit.document_topic.to_numpy(), score.perplexity

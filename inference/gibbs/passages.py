@@ -4,6 +4,7 @@ From random topics, a chain settles in whichever mode is nearest, and two chains
 The main directions of a corpus, and the clusters along them, hardly depend on the seed.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,7 @@ _MOST_PASSAGES, _MOST_CELLS = 30_000, 4_000_000  # of passages by clusters
 _FEWEST_DIMENSIONS, _MOST_DIMENSIONS, _DIMENSIONS_PER_TOPIC = 10, 100, 2.5
 _PASSAGES_PER_DIMENSION = 10  # with fewer, further dimensions hold only noise
 _SEEN_SHARE = 0.9  # of the documents, as in a replication on other data
+_STEADY_AXES = 1500  # the passages from which the axes hardly depend on that part
 _SURPLUS_PER_CLUSTER, _MOST_SURPLUS, _LEFT_BY_A_STAGE = 2, 100, 0.85
 _ROUNDS, _ROUNDS_PER_STAGE, _SOFT_ROUNDS = 6, 3, 40
 _SHARPNESS = 4.0  # the log odds of a typical passage's nearest cluster against its next
@@ -35,11 +37,14 @@ _LABELS = 8  # for each passage, which its steps take in turn
 
 @dataclass(frozen=True)
 class Passages:
-    """A corpus's passages as unit vectors, by latent semantic analysis. They depend on no seed."""
+    """A corpus's passages, which latent semantic analysis makes unit vectors of."""
 
     offsets: np.ndarray  # (passages + 1,) into the tokens
-    vectors: np.ndarray  # (passages, dimensions)
     documents: np.ndarray  # (passages,)
+    dimensions: int
+    # Many passages have one set of vectors. Few keep their counts, for each chain to make its own.
+    vectors: np.ndarray | None = None  # (passages, dimensions)
+    counts: Any = None  # sparse, (passages, words)
 
     @classmethod
     def of(cls, corpus: Corpus, num_topics: int) -> "Passages | None":
@@ -52,9 +57,11 @@ class Passages:
             return None
         wanted = np.clip(_DIMENSIONS_PER_TOPIC * num_topics, _FEWEST_DIMENSIONS, _MOST_DIMENSIONS)
         dimensions = int(min(wanted, max(num_topics, count // _PASSAGES_PER_DIMENSION)))
-        vectors = _latent(tokens, offsets, len(corpus.vocabulary), dimensions)
         owners = tokens.document_token_offsets.searchsorted(offsets[:-1], "right") - 1
-        return cls(offsets, vectors, owners)
+        known, num_words = (offsets, owners, dimensions), len(corpus.vocabulary)
+        if count < _STEADY_AXES:
+            return cls(*known, counts=passage_counts(tokens, offsets, num_words))
+        return cls(*known, vectors=_latent_in_batches(tokens, offsets, num_words, dimensions))
 
     def labels(self, size: int, rng: np.random.Generator) -> np.ndarray:
         """For each passage, some draws of its cluster, among `size`.
@@ -66,10 +73,12 @@ class Passages:
         seen = np.flatnonzero(order <= np.quantile(order, _SEEN_SHARE, method="higher"))
         most = min(_MOST_PASSAGES, _MOST_CELLS // (size + _MOST_SURPLUS))
         seen = seen[rng.permutation(len(seen))[:most]]
+        if (vectors := self.vectors) is None:
+            vectors = _latent(self.counts[seen], [self.counts], self.dimensions)
         # Weighed by their tokens, a few long passages would decide the clusters.
-        points, weights = self.vectors[seen].astype(float), np.sqrt(np.diff(self.offsets)[seen])
+        points, weights = vectors[seen].astype(float), np.sqrt(np.diff(self.offsets)[seen])
         centres = _softened(_centres(points, weights, size, rng), points, weights)
-        batches = np.array_split(self.vectors, -(-len(self.vectors) // most))
+        batches = np.array_split(vectors, -(-len(vectors) // most))
         return np.vstack([_drawn(softmax(each @ centres.T, axis=1), rng) for each in batches])
 
 
@@ -102,23 +111,30 @@ def _drawn(chances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.column_stack(draws).astype(np.uint16)
 
 
-def _latent(tokens: Tokens, offsets: np.ndarray, num_words: int, dimensions: int) -> np.ndarray:
+def _latent_in_batches(
+    tokens: Tokens, offsets: np.ndarray, num_words: int, dimensions: int
+) -> np.ndarray:
     """The axes come from evenly spaced passages, so that memory stays bounded."""
-    with IMPORTING:
-        from scipy.sparse import vstack
-        from sklearn.feature_extraction.text import TfidfTransformer
-        from sklearn.utils.extmath import randomized_svd
+    from scipy.sparse import vstack
 
     def batches() -> Any:
         for first in range(0, len(offsets) - 1, _MOST_PASSAGES):
             yield passage_counts(tokens, offsets[first : first + _MOST_PASSAGES + 1], num_words)
 
     stride = -(-(len(offsets) - 1) // _MOST_PASSAGES)
-    sample = vstack([each[::stride] for each in batches()])
+    return _latent(vstack([each[::stride] for each in batches()]), batches(), dimensions)
+
+
+def _latent(sample: Any, batches: Iterable[Any], dimensions: int) -> np.ndarray:
+    """The batches' rows of counts, along the main axes of the sample's."""
+    with IMPORTING:
+        from sklearn.feature_extraction.text import TfidfTransformer
+        from sklearn.utils.extmath import randomized_svd
+
     weighting = TfidfTransformer(sublinear_tf=True).fit(sample)
     axes = randomized_svd(weighting.transform(sample), dimensions, n_iter=5, random_state=0)[2].T
     return np.vstack(
-        [unit_rows(weighting.transform(each) @ axes).astype(np.float32) for each in batches()]
+        [unit_rows(weighting.transform(each) @ axes).astype(np.float32) for each in batches]
     )
 
 

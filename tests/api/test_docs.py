@@ -134,7 +134,11 @@ def test_every_public_name_documents_its_parameters_and_result_and_has_an_exampl
         signature = inspect.signature(member)
         entries = ",".join(re.findall(r"^\s+([\w, *]+):", text, re.MULTILINE))
         is_method = "." in name and name[0].isupper()
-        given = [each for each in signature.parameters if not is_method or each != "fit"]
+        given = [
+            each
+            for each in signature.parameters
+            if each[0] != "_" and (not is_method or each != "fit")
+        ]
         assert set(given) - {"self", "cls"} <= set(re.findall(r"\w+", entries)), name
         if inspect.isfunction(member) and signature.return_annotation is not None:
             assert "Returns:" in text, name
