@@ -39,7 +39,7 @@ def typical_sentences(fit: "Fit", corpus: Corpus, n: int = 3) -> pd.DataFrame:
     check_corpus(corpus)
     check_integer("n", n)
     check_order(corpus, "typical_sentences")
-    tokens = fit._aligned(corpus).tokens
+    tokens = fit._words_of(corpus).tokens
     lengths = np.diff(tokens.sentence_offsets)
     by_word = relevance(fit, _FREQUENCY_WEIGHT)
     ordinary = np.average(by_word, axis=1, weights=fit.word_counts)
@@ -104,7 +104,7 @@ def compared(fit: Any, document: Any, n: int, text: str | None) -> tuple[np.ndar
         position = fit._position(document)
         query, has_words, others[position] = table.iloc[position], others[position], False
     else:
-        new = fit.transform([text])
+        new = fit._text_shares(text)
         query, has_words = new.iloc[0], not new.attrs["num_empty"]
     if not has_words:
         raise InputError("That document has no word that the fit knows, so nothing is like it.")

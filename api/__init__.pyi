@@ -24,6 +24,7 @@ from .evaluation.comparison import compare as compare
 from .evaluation.curves import effort_curve as effort_curve
 from .evaluation.curves import sweep_curve as sweep_curve
 from .evaluation.diagnostics import diagnose as diagnose
+from .evaluation.effects import effects as effects
 from .evaluation.heldout import heldout as heldout
 from .evaluation.heldout import log_likelihood as log_likelihood
 from .evaluation.readability import readability as readability
@@ -47,6 +48,7 @@ from .models.hdp import HDP as HDP
 from .models.hmmlda import HMMLDA as HMMLDA
 from .models.hmtm import HMTM as HMTM
 from .models.htmm import HTMM as HTMM
+from .models.labeled_lda import LabeledLDA as LabeledLDA
 from .models.lda import LDA as LDA
 from .models.ldseg import LDSeg as LDSeg
 from .models.medlda import MedLDA as MedLDA

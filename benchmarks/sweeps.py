@@ -5,6 +5,7 @@ from typing import Any
 
 import topiczoo as tz
 from contenders.with_topiczoo import WarmUp
+from topiczoo.inference.family import family_of
 from topiczoo.inference.gibbs.runner import GibbsRun
 from topiczoo.models.response_model import response_of, settled
 
@@ -17,6 +18,7 @@ def sweep_seconds(model: tz.Model, corpus: tz.Corpus) -> float:
 
 def timed_run(model: tz.Model, corpus: tz.Corpus, init: Any = None) -> tuple[float, GibbsRun]:
     model = settled(model, response := response_of(model, corpus), corpus)
+    corpus = corpus._with_inputs(family_of(model).inputs(corpus)[1])
     run = GibbsRun(model, corpus, WarmUp(chains=1, warmup=SKIPPED), 0, 1, None, response)
     run.start(init, False)
     run.run(False, lambda: None)

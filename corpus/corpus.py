@@ -239,6 +239,10 @@ class Corpus:
                 digest.update(array[start : start + CHUNK].astype("<u4").tobytes())
         return digest.hexdigest()
 
+    def _with_inputs(self, inputs: np.ndarray | None) -> "Corpus":
+        """For a sampler, which takes what each document brings from its tokens."""
+        return self if inputs is None else replace(self, tokens=self.tokens.with_inputs(inputs))
+
     @property
     def num_sentences(self) -> int:
         """The number of sentences, counting those with no token left."""

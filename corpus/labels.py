@@ -50,7 +50,7 @@ def label_rows(
     return tuple(index.tolist()), table
 
 
-def _column_of(metadata: pd.DataFrame, option: str, name: str) -> pd.Series:
+def column_of(metadata: pd.DataFrame, option: str, name: str) -> pd.Series:
     """The column that an option names."""
     if len(found := columns_like(metadata, name)) != 1:
         raise InputError(
@@ -63,7 +63,7 @@ def _column_of(metadata: pd.DataFrame, option: str, name: str) -> pd.Series:
 
 def labels_of(metadata: pd.DataFrame, option: str, name: str) -> pd.Series:
     """The column that an option names, which must give each document one value."""
-    return _filled_in(_column_of(metadata, option, name))
+    return _filled_in(column_of(metadata, option, name))
 
 
 def columns_like(table: pd.DataFrame, name: Any) -> list[Hashable]:

@@ -8,7 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,14 +24,13 @@ from .forms import Forms
 from .labels import label_rows
 from .preprocess import FUNCTIONS, Preprocess
 from .settings import decoded, described_preprocess, encoded_ids, rebuilt_preprocess
-from .tokens import ARRAY_TYPES, Tokens, part_of
+from .tokens import ARRAY_TYPES, ARRAYS, Tokens, part_of
 from .vocabulary import is_letter
 
 FORMAT_VERSION = 2
 _HEADER, _METADATA, _VERSION_KEY = "topiczoo-corpus.json", "metadata.parquet", "format"
 _WORD = re.compile(r"[^\W\d_]{2,}(?:\s|$|[.,!?])|[\u3040-\u9fff]{2}")
 _WORDS_OF_A_TEXT, _LONGEST_LABEL = 4, 150
-_ARRAYS = tuple(field.name for field in fields(Tokens))
 
 
 def save_corpus(
@@ -131,7 +130,7 @@ class Extract(NamedTuple):
 def portable_part(tokens: Tokens, first: int, end: int) -> Tokens | Extract:
     if "folder" not in vars(tokens):
         return tokens.part(first, end)
-    arrays = part_of([getattr(tokens, name) for name in _ARRAYS], first, end)
+    arrays = part_of([getattr(tokens, name) for name in ARRAYS], first, end)
     return Extract(vars(tokens)["folder"], first, end, _checksum(arrays))
 
 
@@ -164,7 +163,7 @@ class _Whole:
         metadata = part.metadata.drop(columns=list(self._text_columns), errors="ignore")
         _as_parquet(metadata.reset_index(drop=True))  # fails before more parts are read
         self._has_ids |= part.ids != tuple(range(len(part)))
-        np.savez(self._waiting(len(self._tables)), *(getattr(part.tokens, n) for n in _ARRAYS))
+        np.savez(self._waiting(len(self._tables)), *(getattr(part.tokens, n) for n in ARRAYS))
         found = document_frequencies((part.tokens, part.vocabulary)).tolist()
         self._frequencies.update(dict(zip(part.vocabulary, found, strict=True)))
         positions = [self._positions.setdefault(w, len(self._positions)) for w in part.vocabulary]
@@ -230,10 +229,10 @@ class _Whole:
         return sorted(words)
 
     def _write_arrays(self, folder: Path, forms: list[str], vocabulary: list[str]) -> None:
-        words, ends = np.array(forms, object), dict.fromkeys(_ARRAYS[2:5], 0)
+        words, ends = np.array(forms, object), dict.fromkeys(ARRAYS[2:5], 0)
         with ExitStack() as stack:
             files = {
-                name: stack.enter_context((folder / f"{name}.bin").open("wb")) for name in _ARRAYS
+                name: stack.enter_context((folder / f"{name}.bin").open("wb")) for name in ARRAYS
             }
             for number, positions in enumerate(self._vocabularies):
                 with np.load(self._waiting(number)) as arrays:
@@ -299,7 +298,7 @@ def _stored_type(name: str) -> np.dtype:
 
 def _mapped(folder: Path) -> list[np.ndarray]:
     *flat, spans = (
-        np.asarray(np.memmap(folder / f"{name}.bin", _stored_type(name), "r")) for name in _ARRAYS
+        np.asarray(np.memmap(folder / f"{name}.bin", _stored_type(name), "r")) for name in ARRAYS
     )
     return [*flat, spans.reshape(-1, 2)]
 

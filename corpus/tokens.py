@@ -10,6 +10,9 @@ import numpy as np
 
 from ..common.errors import InputError
 
+ARRAYS = (
+    "words", "adjacent", "sentence_offsets", "paragraph_offsets", "document_offsets", "spans",
+)  # fmt: skip
 ARRAY_TYPES = {"words": np.uint32, "adjacent": np.bool_}  # the other arrays are int64
 _CURE = "Build a corpus with Corpus.from_texts, from_tokens or from_counts."
 CHUNK = 2**16  # tokens, where NumPy would otherwise copy them all at twice their size
@@ -32,14 +35,16 @@ class Tokens:
     paragraph_offsets: np.ndarray  # (paragraphs + 1,) into the sentences
     document_offsets: np.ndarray  # (documents + 1,) into the paragraphs
     spans: np.ndarray  # (sentences, 2) characters of the source text; -1 if there is none
+    # (documents, columns) what a model is given of each document, such as its covariates.
+    inputs: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         """The kernels check no bounds, so all that they will index by is checked here."""
-        for field in fields(self):
-            array, kind = getattr(self, field.name), ARRAY_TYPES.get(field.name, np.int64)
-            is_flat = np.ndim(array) == 1 + (field.name == "spans")
+        for name in ARRAYS:
+            array, kind = getattr(self, name), ARRAY_TYPES.get(name, np.int64)
+            is_flat = np.ndim(array) == 1 + (name == "spans")
             if not isinstance(array, np.ndarray) or array.dtype != kind or not is_flat:
-                raise InputError(f"{field.name} must be an array of {kind.__name__}. {_CURE}")
+                raise InputError(f"{name} must be an array of {kind.__name__}. {_CURE}")
             array.setflags(write=False)
         size = len(self.words)
         for offsets in (self.sentence_offsets, self.paragraph_offsets, self.document_offsets):
@@ -50,6 +55,8 @@ class Tokens:
         sizes = len(self.adjacent), self.spans.shape
         if sizes != (len(self.words), (len(self.sentence_offsets) - 1, 2)):
             raise InputError(f"The tokens' arrays differ in length. {_CURE}")
+        if self.inputs is not None and self.inputs.shape[:-1] != (size,):
+            raise InputError(f"The inputs must have a row for each document. {_CURE}")
 
     def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
         """So that a copy is read-only too."""
@@ -125,7 +132,14 @@ class Tokens:
         """A run of documents, which shares this one's words."""
         if (first, end) == (0, len(self.document_offsets) - 1):
             return self
-        return Tokens(*part_of([getattr(self, field.name) for field in fields(self)], first, end))
+        arrays = part_of([getattr(self, name) for name in ARRAYS], first, end)
+        return Tokens(*arrays).with_inputs(self.inputs_of(slice(first, end)))
+
+    def with_inputs(self, inputs: np.ndarray | None) -> "Tokens":
+        return self if inputs is self.inputs else replace(self, inputs=inputs)
+
+    def inputs_of(self, documents: Any) -> np.ndarray | None:
+        return None if self.inputs is None else self.inputs[documents]
 
     def recode(self, new_ids: np.ndarray) -> "Tokens":
         """Rename each word by `new_ids`, dropping those that map to -1."""
@@ -163,6 +177,7 @@ class Tokens:
             paragraph_offsets,
             document_offsets,
             self.spans[sentences],
+            self.inputs_of(documents),
         )
 
     @classmethod

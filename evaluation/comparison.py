@@ -19,7 +19,7 @@ from ..corpus.tokens import owners
 from ..inference.results.baseline import BaselineFit
 from ..inference.results.fit import Fit, check_any_fit
 from .heldout import HeldOut, Scorer
-from .verdict import BASELINE, judge, on_pooling, on_unranked
+from .verdict import BASELINE, judge, on_covariates, on_pooling, on_unranked
 
 _BASELINE_SMOOTHING = 0.1
 _COLUMNS = ["rank", "perplexity", "mcse", "chain_se", "elpd", "elpd_diff", "dse", "weight"]
@@ -101,6 +101,7 @@ def compare(
         pooled = {name: len(fit.pooled_chains) for name, fit in ranked.items()}
         verdicts += ["" if overlap.is_total else judge(table, chains), overlap.note]
         verdicts.append(on_pooling(table, pooled, scores))
+        verdicts.append(on_covariates([name for name, fit in ranked.items() if fit.design]))
     if unranked := [name for name in fits if name not in ranked]:
         whole = dict.fromkeys(("rank", "num_tokens", "num_documents"), "Int64")
         table = table.reindex([*table.index, *unranked]).astype(whole)

@@ -256,6 +256,10 @@ def log_likelihood(
             f"Topics alone do not make {model}, so log_likelihood cannot score "
             "it. Fit it, and use tz.heldout."
         )
+    if model._formula is not None:
+        raise InputError(
+            "Topics alone give no effects of covariates. Leave out ", Option("prevalence"), "."
+        )
     if unfixed := [name for name in model.learned_priors if name != "beta"]:
         raise InputError(
             f"log_likelihood needs fixed priors, but {listing(unfixed)} is left to be learned. "

@@ -36,6 +36,13 @@ def on_pooling(table: pd.DataFrame, pooled: Mapping[str, int], scores: Mapping[s
     )
 
 
+def on_covariates(names: list[str]) -> str:
+    return (
+        f"{' and '.join(map(str, names))} {'were' if names[1:] else 'was'} given each test "
+        "document's covariates, and scored only on its words."
+    ) * bool(names)
+
+
 def on_unranked(baselines: list[str], stopped: list[str]) -> str:
     reasons = {
         "since LSA and PLSA give no probability to a new document": baselines,

@@ -8,7 +8,8 @@ import numpy as np
 
 LARGEST = 1e30  # within single precision, with room for a sum over topics
 
-Sizes = Mapping[str, int]  # of the named axes: "topic", "word", "document", "step", "token"
+# Of the named axes: "topic", "word", "document", "step", "token" and "input".
+Sizes = Mapping[str, int]
 Checks = Iterator[tuple[str, Any]]  # what is checked, and whether it is sound
 
 
@@ -48,6 +49,10 @@ def checks_of(specs: Mapping[str, ArraySpec], values: Mapping[str, Any], sizes: 
 def is_array(value: Any, dtype: Any, *shape: int, least: float = 0) -> bool:
     """For an array whose shape depends on others, and so has no lasting spec."""
     return ArraySpec(dtype, shape, least).describes(value)
+
+
+def num_inputs(inputs: np.ndarray | None) -> int:
+    return 0 if inputs is None else inputs.shape[1]
 
 
 def distributions(*axes: str | int) -> ArraySpec:

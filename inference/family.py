@@ -16,6 +16,7 @@ import numpy as np
 
 from ..common.errors import InputError, TheOption
 from ..corpus.corpus import Corpus, check_order
+from ..corpus.design import Design
 from ..corpus.response import Response
 from ..corpus.tokens import Tokens
 from ..models.base import Baseline, Model, order_needed_by
@@ -70,6 +71,7 @@ class Family[M: Model](BaseFamily[M], ABC):
     # Whether topics and priors are all that it learns, so that anyone's topics can be scored.
     is_topics_alone: ClassVar[bool] = False
     learns_topics: ClassVar[bool] = False  # whether a fit finds their number
+    takes_covariates: ClassVar[bool] = False  # whether its model has `prevalence`
     # Where a token goes that has no topic, or does not draw from one, as in "to syntax".
     other_sources: ClassVar[str | None] = None
     # Why the chains' topics cannot be matched and averaged, or None if they can. That needs topics
@@ -105,6 +107,10 @@ class Family[M: Model](BaseFamily[M], ABC):
         """The model with any settings that the corpus decides, and the column that it explains."""
         return self.model, None
 
+    def inputs(self, corpus: Corpus) -> tuple[Design | None, np.ndarray | None]:
+        """How new documents give their inputs, if they do, and the training documents' own."""
+        return None, None
+
     def run_declared(
         self,
         corpus: Corpus,
@@ -129,6 +135,10 @@ class Family[M: Model](BaseFamily[M], ABC):
     def finished(self, fit: "Fit", corpus: Corpus, running: Running) -> "Fit":
         """The fit with whatever must be added once its chains are complete."""
         return fit
+
+    def completed(self, fit: "Fit", estimate: "ChainEstimate") -> "ChainEstimate":
+        """The means behind a fit's tables, with any that follow from its documents' inputs."""
+        return estimate
 
     def parameter_traces(self, name: str, value: np.ndarray) -> dict[str, Any]:
         """What to trace of an array that is no prior. It must not depend on the topics' order."""
@@ -199,6 +209,10 @@ class Family[M: Model](BaseFamily[M], ABC):
     def fresh_words(self, chain: "Learned", words: np.ndarray | slice) -> np.ndarray:
         """(topics, words) their probabilities under each topic, where they repeat nothing."""
         return chain.topic_word[:, words]
+
+    def own_part(self, chain: "Learned", topic: int) -> np.ndarray:
+        """By word, the part of its probability in `fresh_words` that is the topic's own."""
+        return np.ones(chain.topic_word.shape[1])
 
     def token_sources(
         self, chain: "Learned", tokens: Tokens, by_step: np.ndarray

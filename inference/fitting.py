@@ -92,7 +92,9 @@ def fit(
     method = resolve_method("gibbs" if method is None else method, options, family.usual_method)
     family.check(corpus, method)
     settled, response = family.prepared(corpus)
-    check_memory(settled, corpus, method, response)
+    design, inputs = family_of(settled).inputs(corpus)
+    sampled = corpus._with_inputs(inputs)
+    check_memory(settled, sampled, method, response)
     blank = family.fit_class(
         settled,
         method,
@@ -109,7 +111,10 @@ def fit(
         response=response,
         has_order=corpus.has_order,
         sketch=corpus._traits.sketch,
+        design=design,
+        inputs=inputs,
     )
+    corpus = sampled
     if unknown := blank.unknown_seed_words:
         words = "; ".join(f"{listing(words, 100)} of {name!r}" for name, words in unknown.items())
         warn(SeedWordWarning(f"These seed words are not in the vocabulary: {words}."))
@@ -182,6 +187,9 @@ def resume(
         raise InputError("The fit does not match its own fingerprint, so its file is damaged.")
     if fit.response is not None:
         _check_same_response(fit.response, fit._family.prepared(corpus)[1])
+    if fit.inputs is not None:
+        _check_same_inputs(fit.inputs, fit._family.inputs(corpus)[1])
+        corpus = corpus._with_inputs(fit.inputs)
     allowed = ["until_stationary", "max_sweeps", *["thin"] * (warmup is not None)]
     if fixed := [name for name in options if name not in allowed]:
         raise InputError(
@@ -210,6 +218,14 @@ def _check_same_response(own: Response, given: Response | None) -> None:
     if given is None or not np.array_equal(own.values, given.values):
         raise InputError(
             f"These are not the {own.kind} values that the fit was trained on. Give the same "
+            "metadata, or start from these topics with tz.fit(..., init=fit)."
+        )
+
+
+def _check_same_inputs(own: np.ndarray, given: Any) -> None:
+    if own.shape != given.shape or not np.allclose(own, given):
+        raise InputError(
+            "These are not the covariates or labels that the fit was trained on. Give the same "
             "metadata, or start from these topics with tz.fit(..., init=fit)."
         )
 

@@ -7,7 +7,7 @@ from ..corpus.limits import check_free_memory
 from ..corpus.response import Response
 from ..corpus.tokens import Tokens
 from ..models.base import Model
-from .arrays import MEANS, STEP_TOPICS
+from .arrays import MEANS, STEP_TOPICS, num_inputs
 from .family import family_of
 from .means.documents import Plan
 from .methods import NUTS, Gibbs, Method
@@ -39,7 +39,7 @@ def _least_bytes(
     family, size, draws = family_of(model), model.num_topics or 1, getattr(method, "draws", 1)
     steps = int(corpus.tokens.step_offsets(model.unit)[-1])
     sizes = {"topic": size, "word": len(corpus.vocabulary), "document": len(corpus), "step": steps}
-    sizes["token"] = corpus.num_tokens
+    sizes |= {"token": corpus.num_tokens, "input": num_inputs(corpus.tokens.inputs)}
     snapshots = min(draws, Plan.of(model, corpus).most_snapshots // 2)
     specs = [*MEANS.values(), *family.parameter_arrays(response).values()]
     chain = sum(spec.num_bytes(sizes) for spec in specs) + 2 * snapshots * size * len(corpus)

@@ -98,6 +98,20 @@ class Model(ABC):
         """The names of the settings that add a part to its story, and are True."""
         return frozenset()
 
+    @property
+    def _formula(self) -> str | None:
+        """That of the covariates that each document brings, if any."""
+        return None
+
+    @property
+    def _topic_names(self) -> tuple[str, ...]:
+        """Of the first topics, which keep their numbers in every chain."""
+        return tuple(name for name, _ in self.seed_words or ())
+
+    def _scales(self, inputs: np.ndarray, priors: Priors) -> np.ndarray | None:
+        """(documents, topics) what their inputs multiply the topics' concentrations by."""
+        return None
+
     def __repr__(self) -> str:
         return _written_out(self)
 

@@ -48,6 +48,7 @@ class Documents:
     num_words: int = field(metadata={"static": True})
     response: Array = None  # (documents,) classes, or scaled times or numbers. None simulates them.
     num_classes: int = field(default=0, metadata={"static": True})
+    inputs: Array = None  # (documents, columns) as the tokens have them
 
     @classmethod
     def of(cls, tokens: Tokens, num_words: int, seeds: Seeds = NO_SEEDS) -> "Documents":
@@ -72,9 +73,14 @@ class Documents:
                 _padded(batch.follows(), (num_tokens,), 0).astype(bool),
                 num_documents,
                 num_words,
+                inputs=_with_rows(batch.inputs, num_documents),
             )
             for position, batch in enumerate(batches)
         ]
+
+
+def _with_rows(inputs: np.ndarray | None, count: int) -> np.ndarray | None:
+    return None if inputs is None else np.pad(inputs, ((0, count - len(inputs)), (0, 0)))
 
 
 def _layouts(batches: list[Steps], num_documents: int, num_tokens: int) -> list[Layout]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from . import priors
+from .prevalence import PrevalenceModel
 from .sourced import SourcedModel
 from .transitions import KeepOrRedraw
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class HTMM(SourcedModel):
+class HTMM(SourcedModel, PrevalenceModel):
     """Each sentence keeps the last topic or redraws it (Gruber, Rosen-Zvi and Weiss 2007).
 
     Attributes:
@@ -32,6 +33,8 @@ class HTMM(SourcedModel):
             many topics, as a share of the corpus's tokens.
         repeat_rate: The probability of a repeat, far into a document.
         repeat_delay: The number of tokens after which a repeat has half that probability.
+        prevalence: A formula over the corpus's metadata, such as `"party + bs(year, df=6)"`. Its
+            covariates scale each document's prior over the topics.
         seed_words: Names for the first topics, each with the words to build it around. See `Model`.
         seed_strength: The count that the prior adds for each seed word.
 
@@ -53,6 +56,7 @@ class HTMM(SourcedModel):
 
         topic_word = parts.topics(self, data)
         alpha, epsilon = parts.prior(self, "alpha"), parts.prior(self, "epsilon")
+        (alpha,) = parts.scaled(self, data, alpha)
         with parts.documents(data):
             theta = numpyro.sample("theta", Dirichlet(alpha))
         parts.words(self, data, KeepOrRedraw.shared(theta, epsilon), topic_word)

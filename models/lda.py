@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from . import priors
 from .base import Model
+from .prevalence import PrevalenceModel
 from .sourced import SourcedModel
 from .transitions import Independent
 
@@ -32,7 +33,7 @@ class WordMixture(Model):
 
 
 @dataclass(frozen=True)
-class LDA(WordMixture, SourcedModel):
+class LDA(WordMixture, SourcedModel, PrevalenceModel):
     """Each word draws its topic from its document's mixture (Blei, Ng and Jordan 2003).
 
     Attributes:
@@ -48,6 +49,8 @@ class LDA(WordMixture, SourcedModel):
             many topics, as a share of the corpus's tokens.
         repeat_rate: The probability of a repeat, far into a document.
         repeat_delay: The number of tokens after which a repeat has half that probability.
+        prevalence: A formula over the corpus's metadata, such as `"party + bs(year, df=6)"`. Its
+            covariates scale each document's prior over the topics.
         seed_words: Names for the first topics, each with the words to build it around. See `Model`.
         seed_strength: The count that the prior adds for each seed word.
 

@@ -29,6 +29,7 @@ class MarkovModel(Model):
 
         topic_word = parts.topics(self, data)
         alpha, gamma = parts.prior(self, "alpha"), parts.prior(self, "gamma")
+        alpha, gamma = parts.scaled(self, data, alpha, gamma)
         with parts.documents(data):
             theta = numpyro.sample("theta", Dirichlet(alpha))
             pi = numpyro.sample("pi", Dirichlet(gamma).to_event(1))

@@ -6,7 +6,15 @@ from typing import Any
 import jax.numpy as jnp
 import numpyro
 from jax import Array
-from numpyro.distributions import Beta, Dirichlet, ExpandedDistribution, Gamma, Independent, Uniform
+from numpyro.distributions import (
+    Beta,
+    Dirichlet,
+    ExpandedDistribution,
+    Gamma,
+    Independent,
+    Normal,
+    Uniform,
+)
 
 from ..common.errors import InputError
 from .base import Model
@@ -15,6 +23,7 @@ from .documents import Documents
 from .emissions import Blend, Source
 from .gdlda import broken
 from .nonparametric import GLOBAL_WEIGHTS
+from .prevalence import SLOPES, log_scales
 from .priors import BetaPrior, Priors, UniformPrior
 from .repeats import Repeats
 from .sourced import BACKGROUND
@@ -103,9 +112,21 @@ def other_words(name: str, model: Model, data: Documents, rows: int) -> Array:
 
 def mixtures(model: Model, data: Documents) -> Array:
     """Each document's distribution over topics, under the prior `alpha`."""
-    alpha = prior(model, "alpha")
+    (alpha,) = scaled(model, data, prior(model, "alpha"))
     with documents(data):
         return numpyro.sample("theta", Dirichlet(alpha))
+
+
+def scaled(model: Model, data: Documents, *concentrations: Array) -> tuple[Array, ...]:
+    """Each document's own, if the model has covariates. Their last axis is that of the topics."""
+    if model._formula is None:
+        return concentrations
+    scales = jnp.ones((data.num_documents, model.num_topics))
+    if data.inputs is not None:  # blank documents have none
+        shape = data.inputs.shape[1], model.num_topics
+        slopes = numpyro.sample(SLOPES, Normal(0.0, 1.0).expand(shape).to_event())
+        scales = jnp.exp(log_scales(data.inputs, slopes))
+    return tuple(each * jnp.expand_dims(scales, range(1, each.ndim)) for each in concentrations)
 
 
 def process_mixtures(model: Model, data: Documents) -> Array:

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from .markov_model import MarkovModel
+from .prevalence import PrevalenceModel
 from .sourced import SourcedModel
 
 
 @dataclass(frozen=True)
-class SBTM(MarkovModel, SourcedModel):
+class SBTM(MarkovModel, SourcedModel, PrevalenceModel):
     """One topic a sentence, in a Markov chain that is each document's own (Sari 2014).
 
     Attributes:
@@ -26,6 +27,8 @@ class SBTM(MarkovModel, SourcedModel):
             many topics, as a share of the corpus's tokens.
         repeat_rate: The probability of a repeat, far into a document.
         repeat_delay: The number of tokens after which a repeat has half that probability.
+        prevalence: A formula over the corpus's metadata, such as `"party + bs(year, df=6)"`. Its
+            covariates scale each document's prior over the topics.
         seed_words: Names for the first topics, each with the words to build it around. See `Model`.
         seed_strength: The count that the prior adds for each seed word.
 

@@ -1,7 +1,11 @@
 """Seed words: a lasting prior that ties named topics to words."""
 
+import re
 from collections.abc import Iterable, Mapping
+from fnmatch import translate
+from glob import escape
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from unicodedata import normalize
 
 import numpy as np
 
@@ -67,9 +71,9 @@ def find_seed_words(
     positions = {word: position for position, word in enumerate(vocabulary)}
     cells, unknown = set(), {}
     for topic, (name, words) in enumerate(model.seed_words):
-        found = {word: positions.get(as_word(word, preprocess, vocabulary)) for word in words}
-        cells |= {(topic, position) for position in found.values() if position is not None}
-        if missing := [word for word in found if found[word] is None]:
+        found = {word: _matches(word, positions, vocabulary, preprocess) for word in words}
+        cells |= {(topic, position) for each in found.values() for position in each}
+        if missing := [word for word in found if not found[word]]:
             unknown[name] = missing
         if len(missing) == len(found):
             raise InputError(
@@ -77,6 +81,20 @@ def find_seed_words(
                 "Give single words that preprocessing keeps."
             )
     return sorted(cells), unknown
+
+
+def _matches(
+    word: str, positions: dict[str, int], vocabulary: tuple[str, ...], preprocess: Preprocess | None
+) -> list[int]:
+    """A star stands for any letters, unless the vocabulary has that very word."""
+    if "*" not in word or word in positions:
+        position = positions.get(as_word(word, preprocess, vocabulary))
+        return [] if position is None else [position]
+    pieces = [normalize("NFC", piece).casefold() for piece in word.strip().split("*")]
+    if not any(pieces):
+        raise InputError(f"The seed word {word!r} would match every word. Give some letters too.")
+    pattern = re.compile(translate("*".join(map(escape, pieces))))
+    return [at for at, each in enumerate(vocabulary) if pattern.match(each.casefold())]
 
 
 def checked_seed_words(value: Any, num_topics: int) -> SeedWords:

@@ -9,6 +9,7 @@ import numpy as np
 from ..common.checks import check_integer, check_seed
 from ..common.errors import AccuracyWarning, InputError, warn
 from ..corpus.corpus import Corpus
+from ..corpus.design import Design
 from ..corpus.labels import label_rows
 from ..corpus.limits import check_corpus_size, check_free_memory
 from ..corpus.response import MOST_CLASSES
@@ -17,6 +18,7 @@ from .base import Model, check_model
 from .convention import check_declaration
 from .declaring import declaring
 from .documents import Documents
+from .labeled_lda import LABELS, LabeledLDA
 from .nonparametric import GLOBAL_WEIGHTS, SIZEABLE
 from .parts import WORDS
 from .phrase_model import PhraseModel
@@ -36,6 +38,7 @@ def simulate(
     seed: int = 0,
     *,
     num_classes: int = 2,
+    metadata: Any = None,
 ) -> tuple[Corpus, dict[str, np.ndarray]]:
     """Draw a corpus from the model. Priors that it leaves unfixed are drawn too.
 
@@ -47,6 +50,7 @@ def simulate(
         sentence_length: Words in a sentence: one number, or one for each sentence of the corpus.
         seed: Fixes every random choice.
         num_classes: For a model of classes.
+        metadata: A table with a row for each document, which a model with `prevalence` needs.
 
     Returns:
         The corpus, and the truth: each site of the declaration by name ("topic_word", "theta",
@@ -54,7 +58,7 @@ def simulate(
         adds each token's link "x". HMMLDA adds "classes", and its syntax words have topic -1.
         LDSeg and NTSeg have "y", the upper topic of each sentence. A time or label is "response",
         and is also in the corpus's metadata. The hinge models simulate words only. HDP and its
-        kin have "global_weights".
+        kin have "global_weights". Covariates have "slopes", for their centred and scaled columns.
 
     Example:
         >>> corpus, truth = tz.simulate(tz.LDA(3, alpha=0.5, beta=0.1), 20)
@@ -84,9 +88,13 @@ def simulate(
     check_declaration(model, num_words)
     tokens = Tokens.without_text(np.zeros(lengths.sum()), lengths, sentence_counts)
     vocabulary = tuple(f"w{word:0{len(str(num_words - 1))}}" for word in range(num_words))
-    blank = Corpus(tokens, vocabulary, *label_rows(num_documents, None, None))
+    blank = Corpus(tokens, vocabulary, *label_rows(num_documents, None, metadata))
+    inputs = None
+    if model._formula is not None:
+        design = Design.of(model._formula, blank.metadata, np.ones(num_documents, bool))
+        inputs = design.matrix(design.frame(blank.metadata))
 
-    data = Documents.of(tokens, num_words, Seeds.of(model, blank))
+    data = Documents.of(tokens.with_inputs(inputs), num_words, Seeds.of(model, blank))
     data = replace(data, words=None, num_classes=num_classes)
     with declaring():
         trace = draw_sites(model, data, seed)
@@ -103,6 +111,9 @@ def simulate(
     truth |= trace[WORDS]["fn"].hidden(trace[WORDS]["intermediates"])
     if isinstance(model, ResponseModel) and RESPONSE in truth:
         blank.metadata[model._column] = truth[RESPONSE]
+    if isinstance(model, LabeledLDA):
+        names = np.array(model.classes, object)
+        blank.metadata[model.label] = [names[each > 0].tolist() for each in truth[LABELS]]
     return replace(blank, tokens=replace(tokens, words=truth.pop(WORDS).astype(np.uint32))), truth
 
 

@@ -10,6 +10,7 @@ from .hdp import HDP
 from .hmmlda import HMMLDA
 from .hmtm import HMTM
 from .htmm import HTMM
+from .labeled_lda import LabeledLDA
 from .lda import LDA
 from .ldseg import LDSeg
 from .medlda import MedLDA
@@ -35,7 +36,7 @@ ZOO: dict[str, type[Model]] = {
         (SBTM, HTMM, LDA),
         (BigramLDA, LDACollocation, TNG, PDLDA, HMMLDA, HMTM),
         (LDSeg, NTSeg, PAM, GDLDA),
-        (TOT, NTOT, SLDA, MedLDA, DiscLDA, NgramMedLDA),
+        (TOT, NTOT, SLDA, MedLDA, DiscLDA, NgramMedLDA, LabeledLDA),
         (HDP, NgramHDP, NNTM),
     )
     for model in family
@@ -49,7 +50,8 @@ def is_built_in(model: Model) -> bool:
 
 def check_can_vary(model: Model) -> None:
     """Generic code can neither fit nor score the declarations of these models."""
-    if isinstance(model, PhraseModel | HMMLDA | SegmentModel | ResponseModel | NonparametricModel):
+    closed = PhraseModel, HMMLDA, SegmentModel, ResponseModel, LabeledLDA, NonparametricModel
+    if isinstance(model, closed):
         raise InputError(
             f"{type(model).__name__} builds on a model of phrases, syntax, segments, time, labels "
             "or no fixed number of topics, which a variant cannot do. Build on tz.Model, or on "

@@ -106,7 +106,7 @@ class Findings:
 
 def topic_table(fit: Fit, diagnosis: Diagnosis) -> pd.DataFrame:
     """One fit's topics, largest first, without the minor ones of a model that learns how many."""
-    names = [name for name, _ in fit.model.seed_words or ()]
+    names = list(fit.model._topic_names)
     table = diagnosis.topics.drop(columns="label").assign(
         name=names + [""] * (fit.num_topics - len(names)),
         distinctive_words=used_words(fit, _TOP_WORDS),

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -71,7 +72,10 @@ class SampledFamily[M: Model](Family[M]):
     # Sampling
 
     def sampler_for(self, tokens: Tokens, num_words: int) -> Sampler:
-        return self.sampler.of(self.model, tokens, num_words)
+        sampler = self.sampler.of(self.model, tokens, num_words)
+        if tokens.inputs is not None:
+            sampler.scaling = partial(self.model._scales, tokens.inputs)
+        return sampler
 
     def random_topics(self, shard: Shard, size: int, rng: np.random.Generator) -> np.ndarray:
         """A topic for each step, from which a chain or its pilot starts."""
@@ -103,10 +107,10 @@ class SampledFamily[M: Model](Family[M]):
         """Any steps of its own after each redraw of the priors. They must not change the counts."""
         return priors
 
-    def sweeps_per_update(self, priors: Priors, num_tokens: int) -> int:
+    def sweeps_per_update(self, priors: Priors, tokens: Tokens) -> int:
         """Between redraws of the priors. More, if those would cost much beside the topics."""
         cells = max(priors[name].size for name in self.model.prior_names)
-        wanted = 8 * cells // num_tokens if cells > 1000 else 0
+        wanted = 8 * cells // len(tokens.words) if cells > 1000 else 0
         return min(max(wanted, _FEWEST_SWEEPS_PER_UPDATE), _MOST_SWEEPS_PER_UPDATE)
 
     # New documents

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...common.errors import InputError, TheOption
+from ...models.prevalence import SLOPES
 from ...models.priors import Priors
 from ..arrays import STEP_TOPICS
 from ..compiled.draws import Purpose, stream
@@ -20,7 +21,9 @@ from ..workers import Tick
 from .context import RunContext
 from .group import ShardGroup
 from .priors import log_joint, redrawn_priors
+from .scaled import Evidence
 from .shard import Progress, Shard
+from .slopes import redrawn_slopes
 from .start import start, starting_sweeps
 from .tallies import Tally
 
@@ -71,8 +74,7 @@ class Chain:
 
     def sweep(self) -> None:
         context, rng = self._context, stream(self._seed, Purpose.SWEEP, self.number, self.sweeps)
-        gap = context.family.sweeps_per_update(self.priors, context.corpus.num_tokens)
-        is_due = (self.sweeps + 1) % gap == 0
+        is_due = (self.sweeps + 1) % self._sweeps_per_update() == 0
         learned = context.family.redrawn_names if is_due else ()
         tallies = self.group.change(Shard.sweep, self.priors, self.group.keys(rng), learned)
         self._check_alike([each.unknowns or {} for each in tallies])
@@ -84,7 +86,10 @@ class Chain:
             self.priors = redrawn_priors(context.model, self.priors, *evidence, rng)
             if tally.pooled is not None:
                 self.priors |= tally.pooled.redrawn(self.priors, rng)
-            self.priors = context.family.further_moves(self.group, self.priors, rng)
+            if tally.scaled:
+                self._redraw_scaled(Evidence.of(tally.scaled, rng), rng)
+            else:
+                self.priors = context.family.further_moves(self.group, self.priors, rng)
         self.sweeps += 1
 
     def draw(self, keep_assignments: bool) -> None:
@@ -102,7 +107,7 @@ class Chain:
         if keep_assignments:
             traces["z"] = np.concatenate(assignments)
         topics = TopicDraw(counts.blocks(), beta, counts.sizes + counts.num_words * beta)
-        parameters = {name: self.priors[name] for name in model.prior_names} | summary.parameters
+        parameters = {name: self.priors[name] for name in self._averaged_names} | summary.parameters
         self.averager.add(plan, topics, parameters, traces, Totals.total(totals), summary.phrases)
 
     def discard_draws(self) -> None:
@@ -139,6 +144,27 @@ class Chain:
         self.group.restore(saved.shards)
         self._context.hand_out_response(self.group)
         self._recount()
+
+    @property
+    def _averaged_names(self) -> tuple[str, ...]:
+        model = self._context.model
+        return *model.prior_names, *[SLOPES] * (model._formula is not None)
+
+    def _sweeps_per_update(self) -> int:
+        return self._context.family.sweeps_per_update(self.priors, self._context.corpus.tokens)
+
+    def _redraw_scaled(
+        self, evidence: Evidence, rng: np.random.Generator, further: Any = 1.0
+    ) -> None:
+        """`further` are any scales besides the model's own."""
+        model, inputs, priors = self._context.model, self._context.corpus.tokens.inputs, self.priors
+        assert inputs is not None
+        if SLOPES in priors:
+            tables, exposures = evidence.of_scales(priors)
+            slopes = redrawn_slopes(inputs, priors[SLOPES], tables, exposures * further, rng)
+            priors = priors | {SLOPES: slopes}
+        scales = model._scales(inputs, priors) * further
+        self.priors = priors | evidence.redrawn(model, priors, scales, rng)
 
     def _check_alike(self, by_shard: Sequence[Mapping[str, Any]]) -> None:
         """The first shard speaks for the corpus, so what it gives cannot be of its own steps."""

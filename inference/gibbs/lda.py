@@ -7,7 +7,7 @@ import numpy as np
 from ...models.priors import Priors
 from ..compiled.draws import draw_topic, random_bits, uniform
 from ..compiled.jit import inlined, kernel
-from ..compiled.vectors import total
+from ..compiled.vectors import lane_zeros, total
 from . import sparse_lda
 from .counts import Counts
 from .emission import prefetch_row
@@ -18,6 +18,7 @@ from .mixture import (
     count_token,
     open_document,
     open_topic,
+    use_document,
     use_response,
     use_row,
     weigh_topics,
@@ -33,7 +34,14 @@ class MixtureSampler(Sampler):
     """One whose kernel other models can run, under a mixture with a tilt or with births."""
 
     def sweep(self, state: State, key: np.uint64) -> Priors | None:
-        self.sweep_under(Mixture.of(state.counts, state.priors), state, key)
+        mixture, kept = Mixture.of(state.counts, state.priors), state.prepared
+        if state.scales is not None:
+            if kept.get("scaled under") is not state.priors:
+                rows = lane_zeros((len(state.scales), len(mixture.alpha)))
+                rows[:, : state.counts.num_topics] = state.scales * state.priors["alpha"]
+                kept.update({"scaled under": state.priors, "scaled": rows})
+            mixture = mixture._replace(by_document=kept["scaled"])
+        self.sweep_under(mixture, state, key)
         return None
 
     @abstractmethod
@@ -134,6 +142,7 @@ def sweep_rows(
         start, end = text.document_offsets[document], text.document_offsets[document + 1]
         if start < end:
             use_row(mixture, rows, start)
+            use_document(mixture, mixture.by_document, document)
             use_response(mixture, document)
             open_document(counts, mixture, topics[start:end], None)
             redraw_tokens(text, counts, topics, mixture, mixture.pull, document, key)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...models.priors import Priors
 from ..compiled.jit import inlined
-from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store, zeros
+from ..compiled.vectors import LANES, floats, in_lanes, lane_zeros, load, store, total, zeros
 from .counts import Counts
 from .tilts import Dates, ResponseTerm, open_pull, set_date, tilted, tilted_one
 
@@ -34,6 +34,7 @@ class Mixture(NamedTuple):
     dates: Dates | None = None  # whose tilt is part of `weights`
     pull: ResponseTerm | None = None
     births: Births | None = None
+    by_document: np.ndarray | None = None  # (documents, padded topics) each one's own `alpha`
 
     @classmethod
     def of(cls, counts: Counts, priors: Priors) -> "Mixture":
@@ -67,6 +68,24 @@ def use_row(mixture: Mixture, rows: Rows | None, token: int) -> float:
     for block in range(0, len(mixture.alpha), LANES):
         store(mixture.alpha, block, load(rows.alpha, (row, block)))
     return rows.totals[row]
+
+
+@inlined
+def use_document(mixture: Mixture, by_document: np.ndarray | None, document: int) -> float:
+    """Take the document's own prior, if it has one. Gives the prior's total."""
+    if by_document is None:
+        return mixture.alpha_total
+    totals = zeros()
+    for block in range(0, len(mixture.alpha), LANES):
+        own = load(by_document, (document, block))
+        store(mixture.alpha, block, own)
+        totals = totals + own
+    return np.float64(total(totals))
+
+
+@inlined
+def has_own_priors(by_document: np.ndarray | None) -> bool:
+    return by_document is not None
 
 
 @inlined

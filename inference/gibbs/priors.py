@@ -8,13 +8,14 @@ import numpy as np
 
 from ...common.errors import InputError
 from ...models.base import Model
+from ...models.prevalence import SLOPES
 from ...models.priors import SMALLEST_PRIOR, BetaPrior, Priors, UniformPrior
 from ...models.seeds import Seeds
 from ..compiled.draws import new_key, uniform
 from ..compiled.jit import inlined, kernel
 from ..compiled.special import log_rising
 from .counts import Bag, Counts
-from .factors import Factor
+from .factors import Factor, Normals
 from .tallies import Tally, UrnTally
 
 
@@ -38,7 +39,7 @@ def redrawn_priors(
     """A step that leaves the learned priors' posterior, given the topics, invariant."""
     redrawn = dict(priors)
     value: float | np.ndarray
-    for name in model.learned_priors:
+    for name in (each for each in model.learned_priors if each not in tally.scaled):
         _check_evidence(model, name, tally)
         if name == "beta":
             value = _draw_beta(model, priors[name], _word_terms(counts, seeds), rng)
@@ -78,6 +79,9 @@ def log_joint(model: Model, priors: Priors, counts: Counts, seeds: Seeds, tally:
     for name, urns in tally.urns.items():
         row_totals = np.atleast_2d(priors[name]).sum(1)
         total += urns.log_numerator + _log_terms(_normalisers(urns, len(row_totals)), row_totals)
+    total += sum(urns.log_probability() for urns in tally.scaled.values())
+    if model._formula is not None and SLOPES in priors:
+        total += Normals.of("spread", priors[SLOPES]).log_probability({"spread": np.array(1.0)})
     total += sum(factor.log_probability(priors) for factor in tally.factors)
     for name, trials in tally.trials.items():
         total += _log_bernoulli(priors[name], *trials)

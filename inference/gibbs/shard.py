@@ -10,7 +10,7 @@ import numpy as np
 from ...corpus.response import Response
 from ...corpus.tokens import Tokens
 from ...models.priors import Priors
-from ..means.documents import DocumentMeans, Plan, Totals
+from ..means.documents import DocumentMeans, Plan, Totals, count_by_document
 from ..means.estimate import Arrays
 from .counts import Counts
 from .state import DrawSummary, Sampler, State
@@ -45,6 +45,7 @@ class Shard:
         self.own_sampler, self.wanted = sampler, np.zeros(0, int)
         self._prepared: dict[str, Any] = {}
         self._tables: Any = None
+        self._scaled: tuple[Priors | None, np.ndarray | None] = None, None
 
     def rng(self, keys: np.ndarray) -> np.random.Generator:
         return np.random.default_rng(keys[self.number])
@@ -92,10 +93,26 @@ class Shard:
         assignments = self._assignments(plan, topical) if keep_assignments else None
         return ShardDraw(tally, totals, assignments, sampler.read(state))
 
+    def document_tokens(self, counts: Counts) -> np.ndarray:
+        """(documents, topics) as the state stands."""
+        state, text = self._state(counts, {}), self.sampler.text
+        if (credit := self.sampler.credit(state)) is None and len(text.token_offsets):
+            credit = np.diff(text.token_offsets)
+        documents = slice(0, len(text.document_offsets) - 1)
+        steps = text.document_offsets, documents, state.topics
+        return count_by_document(*steps, credit, counts.num_topics)
+
     def _state(self, counts: Counts, priors: Priors) -> State:
         own = self.progress
         hidden = self._prepared, own.arrays, self._tables, self.response
-        return State(own.topics, counts, priors, *hidden)
+        return State(own.topics, counts, priors, *hidden, self._scales(priors))
+
+    def _scales(self, priors: Priors) -> np.ndarray | None:
+        if self.sampler.scaling is None or not priors:
+            return None
+        if self._scaled[0] is not priors:
+            self._scaled = priors, self.sampler.scaling(priors)
+        return self._scaled[1]
 
     def _assignments(self, plan: Plan, topical: np.ndarray | None) -> np.ndarray:
         if plan.unit == "word":

@@ -29,7 +29,7 @@ from ..compiled.vectors import (
 from .counts import Counts, count_word
 from .emission import LOOK_AHEAD
 from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, Lists, change_entry, find, place_of
-from .mixture import Mixture, count_topic, open_document, open_topic
+from .mixture import Mixture, count_topic, has_own_priors, open_document, open_topic, use_document
 from .text import Text
 from .tilts import Dates, set_date
 
@@ -140,7 +140,8 @@ def sweep(text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key:
         count_topic(counts, mixture, topic, 0, 0)
     for position in range(len(text.document_offsets) - 1):
         first, end = text.document_offsets[position], text.document_offsets[position + 1]
-        if set_date(mixture.dates, position):
+        use_document(mixture, mixture.by_document, position)
+        if set_date(mixture.dates, position) or has_own_priors(mixture.by_document):
             open_document(counts, mixture, topics[:0], None)
             wear = np.inf
         for token in range(first, end):

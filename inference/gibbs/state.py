@@ -1,7 +1,7 @@
 """What a kernel works on, and what each model's sampler provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -28,6 +28,7 @@ class State(NamedTuple):
     arrays: Arrays  # the family's `state_arrays`, each with an entry for each step
     tables: Any = None  # what the sampler counts besides `counts`
     response: Any = None  # a `Response`, if the model has one
+    scales: np.ndarray | None = None  # (documents, topics) of the concentrations, if they have any
 
 
 class UrnDraws(NamedTuple):
@@ -82,6 +83,9 @@ class Pooled(Protocol):
 
 class Sampler(ABC):
     """The collapsed sampler of one model on one text. It holds no state of any chain."""
+
+    # From a chain's priors to its `State.scales`, where the documents have inputs.
+    scaling: Callable[[Priors], np.ndarray | None] | None = None
 
     def __init__(self, text: Text) -> None:
         self.text = text
@@ -171,7 +175,7 @@ class Sampler(ABC):
         """The posterior mean of each one's mixture, if every drawn topic came from it."""
         alpha, offsets = state.priors["alpha"], self.text.document_offsets
         theta = count_by_document(offsets, documents, state.topics, self.drawn(state), len(alpha))
-        theta += alpha
+        theta += alpha if state.scales is None else alpha * state.scales[documents]
         theta *= 1 / theta.sum(1, keepdims=True)
         return theta
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from ...models.priors import Priors
 from ..compiled.draws import random_bits, uniform
-from ..compiled.jit import inlined, kernel
+from ..compiled.jit import kernel
 from ..compiled.special import log_of, times
 from .counts import Bag
 from .factors import Factor
+from .scaled import ScaledUrns, row_of
 from .state import Pooled, ProcessDraws, Sampler, State, StickDraws, UrnDraws
 
 
@@ -28,21 +29,23 @@ class Tally(NamedTuple):
     factors: tuple[Factor, ...] = ()  # each shard's are of its own documents
     unknowns: Priors | None = None  # what a sweep over the whole corpus drew besides topics
     pooled: Pooled | None = None
+    scaled: Mapping[str, ScaledUrns] = {}  # in place of `urns`, where the state has scales
 
     @classmethod
     def of(cls, sampler: Sampler, state: State, names: Collection[str], key: np.uint64) -> "Tally":
-        urns = {
-            name: _TALLIERS[type(draws)](state.priors[name], draws, key, number)
-            for number, (name, draws) in enumerate(sampler.urns(state).items())
-            if name in names
-        }
+        urns, scaled = {}, {}
+        for number, (name, draws) in enumerate(sampler.urns(state).items() if names else ()):
+            if state.scales is not None:
+                scaled[name] = ScaledUrns.of(state.priors[name], draws, state.scales, key, number)
+            elif name in names:
+                urns[name] = _TALLIERS[type(draws)](state.priors[name], draws, key, number)
         factors, pooled = (sampler.factors(state), sampler.pooled(state)) if names else ((), None)
-        return cls(urns, sampler.trials(state), factors, pooled=pooled)
+        return cls(urns, sampler.trials(state), factors, pooled=pooled, scaled=scaled)
 
     @classmethod
     def total(cls, tallies: Sequence["Tally"], priors: Priors) -> "Tally":
-        urns, trials, factors, _, parts = zip(*tallies, strict=True)
-        merged = {}
+        urns, trials, factors, _, parts, own = zip(*tallies, strict=True)
+        merged, scaled = {}, {n: ScaledUrns.joined([each[n] for each in own]) for n in own[0]}
         for name in urns[0]:
             tables, sizes, logs = zip(*(each[name] for each in urns), strict=True)
             merged[name] = UrnTally(merged_bags(tables), merged_bags(sizes), math.fsum(logs))
@@ -50,10 +53,10 @@ class Tally(NamedTuple):
             n: (sum(t[n][0] for t in trials), sum(t[n][1] for t in trials)) for n in trials[0]
         }
         if parts[0] is None:
-            return cls(merged, totals, sum(factors, ()))
+            return cls(merged, totals, sum(factors, ()), scaled=scaled)
         pooled = reduce(lambda total, part: total.plus(part), parts)
         terms = sum(factors, pooled.factors(priors))
-        return cls(merged, totals | pooled.trials(priors), terms, pooled=pooled)
+        return cls(merged, totals | pooled.trials(priors), terms, pooled=pooled, scaled=scaled)
 
 
 def merged_bags(bags: Sequence[Bag]) -> Bag:
@@ -97,11 +100,6 @@ def _urn_tally(tables: np.ndarray, urns: np.ndarray, log_numerator: float) -> Ur
     return UrnTally((cells, tables.ravel()[cells]), sizes, log_numerator)
 
 
-@inlined
-def _row(rows: np.ndarray | None, step: int) -> np.uint16:
-    return np.uint16(0) if rows is None else rows[np.uint64(step)]
-
-
 @kernel
 def _seat(
     offsets: np.ndarray,
@@ -122,7 +120,7 @@ def _seat(
         for step in range(offsets[run], offsets[run + 1]):
             if counted is not None and not counted[np.uint64(step)]:
                 continue
-            row = _row(rows, step)
+            row = row_of(rows, step)
             cell = row, outcomes[np.uint64(step)]
             mass = prior[cell] + seen[cell]
             tables[cell] += uniform(key, step) * mass < prior[cell]
@@ -136,7 +134,7 @@ def _seat(
             used = urns[urn]
             urns[urn], row_sizes[used] = used << 32 | row_sizes[used], 0
         for step in range(offsets[run], offsets[run + 1]):
-            seen[_row(rows, step), outcomes[np.uint64(step)]] = 0
+            seen[row_of(rows, step), outcomes[np.uint64(step)]] = 0
     return found, log_of(numerator)
 
 

@@ -66,12 +66,14 @@ class ChainEstimate:
     def learned(self) -> Learned:
         return Learned(self.topic_word, self.parameters, self.phrases)
 
-    def own_transitions(self, document: int, step_offsets: np.ndarray) -> np.ndarray:
+    def own_transitions(
+        self, document: int, step_offsets: np.ndarray, scales: Any = 1.0
+    ) -> np.ndarray:
         """The posterior mean of one document's transition matrix."""
         if self.transition is not None:
             own = self.transition._make(array[document] for array in self.transition)
             return np.stack([own.step(row) for row in np.eye(len(own.theta))])
         paths = self.snapshots["topics"][:, slice(*step_offsets[document : document + 2])]
-        rows = self.snapshots["gamma"].copy()
+        rows = self.snapshots["gamma"] * scales
         np.add.at(rows, (np.arange(len(rows))[:, None], paths[:, :-1], paths[:, 1:]), 1)
         return (rows / rows.sum(-1, keepdims=True)).mean(0)

@@ -87,6 +87,9 @@ class BaselineFit(Fitted):
         table = pd.DataFrame(rows, id_index(aligned.ids), self._topics())
         return aligned._replace(tokens=tokens, num_unknown=unknown).noted(table)
 
+    def _text_shares(self, text: str) -> pd.DataFrame:
+        return self.transform([text])
+
     @abstractmethod
     def _folded_in(self, counts: Any) -> np.ndarray: ...
 

@@ -94,7 +94,7 @@ def _is_stuck(fit: "Fit") -> np.ndarray:
 
 
 def _named(fit: "Fit") -> int:
-    return len(fit.model.seed_words or ())
+    return len(fit.model._topic_names)
 
 
 def _axes(fit: "Fit") -> dict[str, tuple[Any, ...]]:

@@ -11,19 +11,22 @@ import pandas as pd
 from ...analysis import documents as by_document
 from ...analysis import draws as by_draw
 from ...analysis import groups as by_group
+from ...analysis import wording as by_wording
 from ...analysis import words as by_word
 from ...analysis.tables import listed
-from ...common.checks import check_seed
+from ...common.checks import check_seed, listing
 from ...common.display import card, counted
 from ...common.errors import InputError
 from ...common.imports import load_xarray
 from ...corpus.alignment import Aligned, align
 from ...corpus.copies import Sketch
 from ...corpus.corpus import Corpus
+from ...corpus.design import Design
 from ...corpus.labels import id_index
 from ...corpus.preprocess import Preprocess
 from ...corpus.response import Response
 from ...models.base import Model, order_needed_by
+from ...models.prevalence import SLOPES
 from ...models.priors import SMALLEST_PRIOR
 from ...models.seeds import find_seed_words
 from ..family import Running, registered
@@ -85,6 +88,8 @@ class Fit(Fitted):
     has_order: bool = True  # False if the training corpus was bags of words
     period_words: np.ndarray | None = None  # (words, periods) for dating new documents
     consensus: Consensus | None = None  # None if one chain speaks for the fit
+    design: Design | None = None  # how a document's metadata gives its inputs
+    inputs: np.ndarray | None = None  # (documents, columns) the training documents'
 
     distinctive_words = by_word.distinctive_words
     word_intervals = by_word.word_intervals
@@ -92,6 +97,7 @@ class Fit(Fitted):
     typical_sentences = by_document.typical_sentences
     similar_documents = by_document.similar_documents
     shares_by = by_group.shares_by
+    word_contrast = by_wording.word_contrast
     document_topic_draws = by_draw.document_topic_draws
 
     _learns_correlations: ClassVar[bool] = False
@@ -116,8 +122,8 @@ class Fit(Fitted):
         table = pd.DataFrame({"share": self.topic_shares, "distinctive words": words})
         if (phrases := self._topic_phrases(4)) is not None:
             table["top phrases"] = listed(phrases).map(", ".join)
-        if self.model.seed_words:
-            table.insert(0, "name", pd.Series([name for name, _ in self.model.seed_words]))
+        if self.model._topic_names:
+            table.insert(0, "name", pd.Series(self.model._topic_names))
         note = f"{self.method}, seed {self.seed}. {pooling_note(self)}"
         note += f" {others}" if (others := self._other_words(8)) else ""
         return card(self._title, note, table)
@@ -156,11 +162,11 @@ class Fit(Fitted):
     @cached_property
     def estimate(self) -> ChainEstimate:
         """The posterior means behind the tables, as arrays."""
-        return consensus_estimate(self)
+        return self._family.completed(self, consensus_estimate(self))
 
     @cached_property
     def idata(self) -> "DataTree":
-        """Label-free traces of every draw, for ArviZ."""
+        """For ArviZ: label-free traces of every draw, and any covariates' `coefficients`."""
         load_xarray()
         from xarray import Dataset, DataTree
 
@@ -174,15 +180,22 @@ class Fit(Fitted):
                 by_chain = [widened(each, most) for each in by_chain]
             values = np.stack(by_chain)
             own_axes = {"topic_sizes": ["rank"], "z": [_STEP_AXES[self.model.unit]]}.get(name, [])
+            if self.design is not None and name == SLOPES:
+                name, own_axes = "coefficients", ["coefficient", "topic"]
+                values = np.take_along_axis(values, self._chain_numbers[:, None, None], -1)
+                values = values / np.array(self.design.scales)[:, None]
             group = "sample_stats" if name == "diverging" else "posterior"
             groups.setdefault(group, {})[name] = (["chain", "draw", *own_axes], values)
         if self.chains[0].objective is not None:
             padded = pd.DataFrame([chain.objective for chain in self.chains]).to_numpy()
             groups["optimization"] = {"objective": (["chain", "step"], padded)}
         datasets = {group: Dataset(variables) for group, variables in groups.items()}
+        named = {"coefficient": list(self.design.names)} if self.design else {}
         return DataTree.from_dict(
             {
-                group: data.assign_coords({axis: np.arange(n) for axis, n in data.sizes.items()})
+                group: data.assign_coords(
+                    {axis: named.get(str(axis), np.arange(n)) for axis, n in data.sizes.items()}
+                )
                 for group, data in datasets.items()
             }
         )
@@ -201,10 +214,10 @@ class Fit(Fitted):
 
     @property
     def topic_labels(self) -> pd.Series:
-        """Each topic's name from `seed_words`, or else three distinctive words."""
+        """Each topic's name from `seed_words` or its label, or else three distinctive words."""
         words = self.distinctive_words(3, frequency_weight=by_word.LABEL_WEIGHT)
         labels = words.agg(" ".join, axis=1).rename("label")
-        for topic, (name, _) in enumerate(self.model.seed_words or ()):
+        for topic, name in enumerate(self.model._topic_names):
             labels[topic] = name
         return labels
 
@@ -247,7 +260,11 @@ class Fit(Fitted):
             # A topic that nothing follows gets the corpus's shares.
             rows = self.estimate.step_counts + SMALLEST_PRIOR * self.topic_shares.to_numpy()
         else:
-            rows = self.estimate.own_transitions(self._position(document), self.step_offsets)
+            position, found = self._position(document), self.estimate
+            scales: Any = 1.0
+            if self.inputs is not None:
+                scales = self.model._scales(self.inputs[[position]], found.parameters)
+            rows = found.own_transitions(position, self.step_offsets, scales)
         return pd.DataFrame(rows / rows.sum(1, keepdims=True), *map(self._topics, ("from", "to")))
 
     def correlations(self) -> pd.DataFrame:
@@ -287,10 +304,14 @@ class Fit(Fitted):
             >>> fit.transform(["The treaty was ratified."])
         """
         check_seed(seed)
-        aligned = self._aligned(documents)
-        counts = new_documents.topic_tokens(
-            self.model, self.estimate, aligned.tokens, Running(seed, workers, progress)
-        )
+        return self._transformed(self._aligned(documents), Running(seed, workers, progress))
+
+    def _text_shares(self, text: str) -> pd.DataFrame:
+        """With no covariates, as a typical document."""
+        return self._transformed(self._words_of([text]), Running(0))
+
+    def _transformed(self, aligned: Aligned, running: Running) -> pd.DataFrame:
+        counts = new_documents.topic_tokens(self.model, self.estimate, aligned.tokens, running)
         return aligned.noted(self._shares(counts, aligned.ids))
 
     def _topic_phrases(self, n: int) -> pd.DataFrame | None:
@@ -345,6 +366,20 @@ class Fit(Fitted):
         )
 
     def _aligned(self, documents: Corpus | Iterable[str | None]) -> Aligned:
+        """With any covariates that the model is given."""
+        aligned = self._words_of(documents)
+        if self.design is None:
+            return aligned
+        if not isinstance(documents, Corpus):
+            names = listing([each.name for each in self.design.variables], 10)
+            raise InputError(
+                f"This fit needs each document's {names}. Give a corpus with that metadata, as in "
+                "tz.Corpus.from_texts(texts, metadata=table, preprocess=tz.Preprocess(min_df=1))."
+            )
+        inputs = self.design.matrix(self.design.frame(documents.metadata))
+        return aligned._replace(tokens=aligned.tokens.with_inputs(inputs))
+
+    def _words_of(self, documents: Corpus | Iterable[str | None]) -> Aligned:
         validate_fit(self)
         return align(documents, self.vocabulary, self.preprocess, order_needed_by(self.model))
 

@@ -11,6 +11,7 @@ from ...common.checks import listing
 from ...common.errors import InputError
 from ...common.files import PathLike
 from ...corpus.copies import Sketch
+from ...corpus.design import Design
 from ...corpus.response import Response
 from ...corpus.settings import decoded, described, encoded, rebuilt, rebuilt_preprocess
 from ...models.base import Baseline, Model
@@ -131,6 +132,8 @@ def _fit(header: dict[str, Any], shared: dict[str, Any], family: Family) -> Fit:
         response=response and Response(**response | {"classes": decoded(header["classes"])}),
         sketch=content.get("sketch") and Sketch(**content["sketch"]),  # from format 6
         consensus=content.get("consensus") and Consensus(**content["consensus"]),  # from format 7
+        design=header.get("design") and Design.rebuilt(decoded(header["design"])),  # the same
+        inputs=content.get("inputs"),
         period_words=content.get("period_words"),  # formats 1 to 5 have none
         has_order=content.get("has_order", _shows_order(content, shared["model"])),
         method=method,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...common.files import PathLike
-from ...corpus.settings import described, described_preprocess, encoded_ids
+from ...corpus.settings import described, described_preprocess, encoded, encoded_ids
 from ..family import is_registered
 from ..means.estimate import ChainEstimate
 from . import netcdf
@@ -30,12 +30,14 @@ def save(fit: "Fitted", path: PathLike) -> Path:
 
 def fit_content(fit: "Fit") -> dict[str, Any]:
     content = {name: getattr(fit, name) for name in (*PLAIN_FIELDS, "period_words", "has_order")}
+    content["inputs"] = fit.inputs
     content |= {f"chain{number}": _chain_content(chain) for number, chain in enumerate(fit.chains)}
     content["response"] = fit.response and fit.response._asdict() | {"classes": None}
     content["consensus"] = fit.consensus and fit.consensus._asdict()
     content["sketch"] = fit.sketch and fit.sketch._asdict()
     classes = fit.response and encoded_ids(fit.response.classes)
-    return {"classes": classes, "method": described(fit.method), "content": content}
+    header = {"classes": classes, "design": encoded(fit.design), "method": described(fit.method)}
+    return header | {"content": content}
 
 
 def _chain_content(chain: ChainEstimate) -> dict[str, Any]:

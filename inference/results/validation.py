@@ -8,7 +8,7 @@ import numpy as np
 from ...common.errors import InputError
 from ...models.priors import SMALLEST_PRIOR, BetaPrior, Priors
 from ...models.transitions import own_shape
-from ..arrays import LARGEST, MEANS, STEP_TOPICS, Checks, Sizes, checks_of, is_array
+from ..arrays import LARGEST, MEANS, STEP_TOPICS, Checks, Sizes, checks_of, is_array, num_inputs
 from ..means.estimate import ChainEstimate
 from ..methods import EM, Gibbs
 
@@ -46,7 +46,7 @@ def _parts(fit: "Fit") -> Checks:
     for chain in fit.chains:
         size = fit.model.num_topics or len(np.atleast_2d(chain.topic_word))
         sizes = {"topic": size, "word": len(fit.vocabulary), "document": len(fit.ids)}
-        sizes |= {"step": offsets[-1], "token": fit.num_tokens}
+        sizes |= {"step": offsets[-1], "token": fit.num_tokens, "input": num_inputs(fit.inputs)}
         yield from _mean_parts(fit, chain, sizes)
         yield from _draw_parts(fit, chain)
         if isinstance(fit.method, Gibbs):

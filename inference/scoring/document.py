@@ -21,6 +21,7 @@ class Document(NamedTuple):
     step_offsets: np.ndarray
     follows: Any = None  # (tokens,) whether each directly follows another
     opens: Any = None  # (tokens,) whether each opens a sentence
+    inputs: np.ndarray | None = None  # its row of the tokens'
 
     def stream(self, seed: int, chain: int) -> np.random.Generator:
         """Keyed by content, so that a result does not depend on the batch or on earlier calls."""
@@ -56,8 +57,10 @@ def documents_of(tokens: Tokens, unit: str) -> list[Document]:
     token_offsets, document_offsets = tokens.steps(unit)
     follows, opens = tokens.follows(), first_members(tokens.sentence_offsets)
     return [
-        Document(tokens.words[own], offsets - offsets[0], follows[own], opens[own])
-        for first, last in pairwise(document_offsets)
+        Document(
+            tokens.words[own], offsets - offsets[0], follows[own], opens[own], tokens.inputs_of(at)
+        )
+        for at, (first, last) in enumerate(pairwise(document_offsets))
         for offsets in [token_offsets[first : last + 1]]
         for own in [slice(offsets[0], offsets[-1])]
     ]

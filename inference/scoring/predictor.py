@@ -1,6 +1,7 @@
 """Scoring documents, and finding their topics, under fixed topics and priors."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -19,12 +20,21 @@ _FEW_TOPICS, _GROWTH = 20, 0.375
 
 
 class Predictor:
-    """One chain's topics and priors, ready to be applied to any document."""
+    """One chain's topics and priors, ready to be applied to any document.
+
+    Where a document's inputs have a say in its prior, `urn` is a function from the document to it.
+    """
 
     def __init__(
-        self, urn: Urn, unit: str, topic_word: np.ndarray, seed: int, chain: int = 0
+        self,
+        urn: Urn | Callable[[Document], Urn],
+        unit: str,
+        topic_word: np.ndarray,
+        seed: int,
+        chain: int = 0,
     ) -> None:
-        self._urn, self._by_word = urn, unit == "word"
+        self._urn = urn if callable(urn) else lambda _: urn
+        self._by_word = unit == "word"
         self._seed, self._chain, self._num_topics = seed, chain, len(topic_word)
         self._logs = WordRows(topic_word, _log)
         if self._by_word:
@@ -38,15 +48,15 @@ class Predictor:
         keys = self._keys(document)
         if estimator == "prior":
             paths = math.ceil(_PRIOR_DRAWS * effort)
-            return sample_prior(self._urn, self._log_emissions(document), paths, keys)
+            return sample_prior(self._urn(document), self._log_emissions(document), paths, keys)
         effort *= growth(self._num_topics)
         if self._by_word:
             words, repeats = np.unique(document.words, return_counts=True)
-            alpha, stages = self._urn.rows[0], math.ceil(_STAGES * effort)
+            alpha, stages = self._urn(document).rows[0], math.ceil(_STAGES * effort)
             log_scale = self._log_scales[document.words].sum()
             return log_scale + anneal(alpha, self._scaled[words], repeats, stages, keys[0])
         particles = math.ceil(PARTICLES * effort)
-        return run_filter(self._urn, self._log_emissions(document), particles, keys)
+        return run_filter(self._urn(document), self._log_emissions(document), particles, keys)
 
     def topic_tokens(self, document: Document, sweeps: int = SWEEPS) -> np.ndarray:
         """The expected number of the document's tokens in each topic."""
@@ -55,20 +65,24 @@ class Predictor:
         keys = self._keys(document)
         if self._by_word:
             words, repeats = np.unique(document.words, return_counts=True)
-            alpha = self._urn.rows[0]
+            alpha = self._urn(document).rows[0]
             return expected_tokens(alpha, self._scaled[words], repeats, sweeps, keys[0])
         lengths = np.diff(document.step_offsets)
-        return filtered_tokens(self._urn, self._log_emissions(document), lengths, PARTICLES, keys)
+        return filtered_tokens(
+            self._urn(document), self._log_emissions(document), lengths, PARTICLES, keys
+        )
 
     def paths(self, document: Document, runs: int, each: int) -> np.ndarray:
         """Draws of the steps' topics: `each` from every one of `runs` filters, or Gibbs runs."""
         if self._by_word:
             words, key = self._scaled[document.words], self._keys(document)[0]
-            return sampled_topics(self._urn.rows[0], words, SWEEPS, each * runs // RUNS, key)
+            return sampled_topics(
+                self._urn(document).rows[0], words, SWEEPS, each * runs // RUNS, key
+            )
         log_emissions = self._log_emissions(document)
-        rng = np.random.default_rng(self._keys(document))
+        rng, urn = np.random.default_rng(self._keys(document)), self._urn(document)
         return np.concatenate(
-            [sample_paths(self._urn, log_emissions, PARTICLES, each, rng) for _ in range(runs)]
+            [sample_paths(urn, log_emissions, PARTICLES, each, rng) for _ in range(runs)]
         )
 
     def _keys(self, document: Document) -> np.ndarray:

@@ -36,12 +36,19 @@ def words_for(
         yield np.minimum(cells - by_token * num_words, num_words - 1)
 
 
-def paths_from_urn(urn: Urn, offsets: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Endless draws of each step's topic. `offsets` are the documents'."""
+def paths_from_urn(
+    urn: Urn, offsets: np.ndarray, rng: np.random.Generator, scales: np.ndarray | None = None
+) -> Iterator[np.ndarray]:
+    """Endless draws of each step's topic. `offsets` and any `scales` are the documents'."""
     flat = np.ones(urn.rows.shape[1])
     particles, topics = Particles.allocate(1, urn, offsets[-1]), np.empty(offsets[-1], np.int64)
     while True:
-        _draw_paths(urn, particles, offsets, flat, topics, new_key(rng))
+        if scales is None:
+            _draw_paths(urn, particles, offsets, flat, topics, new_key(rng))
+        for at, own in enumerate(() if scales is None else scales):
+            _draw_paths(
+                urn.scaled(own), particles, offsets[at : at + 2], flat, topics, new_key(rng)
+            )
         yield topics
 
 

@@ -25,6 +25,10 @@ class Urn(NamedTuple):
         rows = np.array(concentrations, float, ndmin=2)
         return cls(rows, rows.sum(1), redraw, by_previous=False)
 
+    def scaled(self, scales: np.ndarray) -> "Urn":
+        rows = self.rows * scales
+        return self._replace(rows=rows, row_totals=rows.sum(1))
+
 
 class Particles(NamedTuple):
     """Dense counts, for paths drawn from the prior. A row gets a slot when first used."""

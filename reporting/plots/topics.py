@@ -104,7 +104,7 @@ def shares(
 def chosen_topics(fit: Fit, topics: Any) -> list[int]:
     check_fit(fit)
     sizes = fit.topic_shares
-    named = {name: topic for topic, (name, _) in enumerate(fit.model.seed_words or ())}
+    named = {name: topic for topic, name in enumerate(fit.model._topic_names)}
     found = chosen("topics", topics, [*sizes.index, *named], sizes.nlargest(_DEFAULT_TOPICS).index)
     return [named.get(each, each) for each in found]
 

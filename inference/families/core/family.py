@@ -19,44 +19,14 @@ from ...gibbs.state import Sampler
 from ...means.estimate import ChainEstimate, Learned, Position
 from ...methods import EM, NUTS, SVI, Gibbs
 from ...results.fit import Fit
-from ...scoring.document import Document, DocumentPredictor, Posterior, documents_of
-from ...scoring.predictor import Predictor
-from ...scoring.replicas import paths_from_urn, words_for
+from ...scoring.document import Document, Posterior, documents_of
 from ...scoring.sampled_steps import sampled_steps
 from ...scoring.urn import Urn
-from ..sampled import SampledFamily
+from .covariates import CovariateFamily
 from .htmm import HTMMSampler
 from .sbtm import SBTMSampler
 from .sticky import is_sticky, moved_epsilon, moved_gamma
-
-
-class UrnFamily[M: Model](SampledFamily[M]):
-    """Given what the documents share, a new one's topics are the draws of an `Urn`."""
-
-    def urn(self, parameters: Priors) -> Urn:
-        return Urn.of_mixture(parameters["alpha"])
-
-    def predictor(
-        self, chain: Learned, seed: int, number: int = 0, estimator: str = "auto"
-    ) -> DocumentPredictor:
-        return self._urn_predictor(chain, seed, number)
-
-    def replicas(
-        self, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
-    ) -> Iterator[np.ndarray]:
-        paths = self.topic_paths(estimate, tokens, rng)
-        return words_for(paths, estimate.topic_word, tokens.steps(self.model.unit), rng)
-
-    def topic_paths(
-        self, estimate: ChainEstimate, tokens: Tokens, rng: np.random.Generator
-    ) -> Iterator[np.ndarray]:
-        """Endless draws of each step's topic, from the prior."""
-        offsets = tokens.step_offsets(self.model.unit)
-        return paths_from_urn(self.urn(estimate.parameters), offsets, rng)
-
-    def _urn_predictor(self, chain: Learned, seed: int, number: int = 0) -> Predictor:
-        urn = self.urn(chain.parameters)
-        return Predictor(urn, self.model.unit, chain.topic_word, seed, number)
+from .urns import UrnFamily
 
 
 class MixtureFamily[M: Model](UrnFamily[M]):
@@ -65,13 +35,14 @@ class MixtureFamily[M: Model](UrnFamily[M]):
     def posterior(
         self, chain: Learned, documents: list[Document], seed: int, thrift: int
     ) -> Iterator[Posterior]:
-        plain = Learned(chain.topic_word, {"alpha": self.urn(chain.parameters).rows[0]})
         sampler_for = LDAFamily(LDA(len(chain.topic_word))).sampler_for
         for document in documents:
+            alpha = self.urn(self.own_priors(chain.parameters, document)).rows[0]
+            plain = Learned(chain.topic_word, {"alpha": alpha})
             yield Posterior.of_topics(sampled_steps(sampler_for, plain, document, seed, thrift)[0])
 
 
-class CoreFamily[M: Model](UrnFamily[M]):
+class CoreFamily[M: Model](CovariateFamily[M]):
     """Its declaration is all of it, so NumPyro can fit and score it too."""
 
     methods: ClassVar[tuple[type, ...]] = Gibbs, NUTS, SVI
@@ -118,6 +89,7 @@ class SentenceFamily[M: Model](CoreFamily[M]):
         self, chain: Learned, document: Document, seed: int, thrift: int
     ) -> tuple[np.ndarray, np.ndarray]:
         filters = self._urn_predictor(chain, seed)
+        chain = chain._replace(parameters=self.own_priors(chain.parameters, document))
         return sampled_steps(self.sampler_for, chain, document, seed, thrift, filters)
 
 

@@ -54,7 +54,7 @@ class HTMMSampler(SentenceSampler):
         if proposal:
             scores = lane_zeros(alpha.shape, np.int16, RUN)
             urn = urn._replace(prior=lane_zeros(alpha.shape), scores=scores)
-        priors = alpha.sum(), float(state.priors["epsilon"])
+        priors = alpha.sum(), float(state.priors["epsilon"]), alpha.copy(), state.scales
         steps = self.sources(state), state.topics, self.drawn(state)
         _sweep(self.text, counts, emission, proposal, *steps, urn, priors, key)
 
@@ -80,6 +80,21 @@ def _count_draw(urn: _Urn, topic: int, change: int) -> None:
     _set_prior(urn.prior, urn.scores, topic, _mass(urn, topic) * _SHRINK)
 
 
+@inlined
+def _use_scales(
+    urn: _Urn, alpha: np.ndarray, scales: np.ndarray | None, document: int, total: float
+) -> float:
+    """Take the document's own prior, if it has one. Gives the prior's total."""
+    if scales is None:
+        return total
+    own, total = scales[document], 0.0
+    for topic in range(len(alpha)):
+        urn.alpha[topic] = alpha[topic] * own[topic]
+        total += urn.alpha[topic]
+        _count_draw(urn, topic, 0)
+    return total
+
+
 @kernel
 def _sweep(
     text: Text,
@@ -98,13 +113,13 @@ def _sweep(
     The topic is drawn with both flags summed out, and then each flag given what came before it.
     Weights are scaled so that only the neighbours' topics differ from the document's urn.
     """
-    (alpha_total, epsilon), prior = priors, urn.prior
+    (alpha_total, epsilon, alpha, scales), prior = priors, urn.prior
     topic: Any
     for topic in range(len(urn.alpha)):
         _count_draw(urn, topic, 0)
     for position in range(len(text.document_offsets) - 1):
         start, end = text.document_offsets[position], text.document_offsets[position + 1]
-        draws = 0
+        draws, alpha_total = 0, _use_scales(urn, alpha, scales, position, alpha_total)
         for step in range(start, end):
             _count_draw(urn, topics[step], np.int64(drawn[step]))
             draws += drawn[step]

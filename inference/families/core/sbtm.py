@@ -46,6 +46,20 @@ class _Factors(NamedTuple):
         return factors
 
 
+class _Scaling(NamedTuple):
+    """Where each document scales the columns of the priors. It has K * K factors, and reads few."""
+
+    scales: np.ndarray  # (documents, topics)
+    totals: np.ndarray  # the same, of each row of its `gamma`
+    own: np.ndarray  # (topics,) the scales of the document in hand
+    is_ready: np.ndarray  # (2, 1 + topics) the rows of `into` and `onward` that are this document's
+
+    @classmethod
+    def of(cls, scales: np.ndarray, gamma: np.ndarray) -> "_Scaling":
+        size = len(gamma)
+        return cls(scales, scales @ gamma.T, np.ones(size), np.zeros((2, size + 1), bool))
+
+
 class _Chain(NamedTuple):
     """The priors, and the transition counts of the document in hand. A sweep restores it."""
 
@@ -57,6 +71,7 @@ class _Chain(NamedTuple):
     # The `_Factors` of those, kept up to date: as weights or else as scores. The other is None.
     weights: Any
     scores: Any
+    scaling: _Scaling | None = None
 
     @classmethod
     def of(cls, alpha: np.ndarray, gamma: np.ndarray, as_scores: bool) -> "_Chain":
@@ -78,6 +93,8 @@ class SBTMSampler(SentenceSampler):
         if state.prepared.get("priors") is not priors:
             state.prepared.clear()
             chain = _Chain.of(priors["alpha"], priors["gamma"], as_scores=counts.lists is not None)
+            if state.scales is not None:
+                chain = chain._replace(scaling=_Scaling.of(state.scales, priors["gamma"]))
             state.prepared.update(priors=priors, chain=chain)
         emission, chain = Emission.of(counts, float(priors["beta"])), state.prepared["chain"]
         proposal, sources = Proposal.of(counts, emission), self.sources(state)
@@ -95,9 +112,19 @@ class SBTMSampler(SentenceSampler):
 
 
 @inlined
+def _scale(scaling: _Scaling | None, topic: int) -> float:
+    return 1.0 if scaling is None else scaling.own[np.uint64(topic)]
+
+
+@inlined
 def _mass(chain: _Chain, source: int, target: int) -> np.float32:
     cell = np.uint64(source), np.uint64(target)
-    return np.float32(chain.gamma[cell] + chain.steps[cell])
+    return np.float32(chain.gamma[cell] * _scale(chain.scaling, target) + chain.steps[cell])
+
+
+@inlined
+def _first_mass(chain: _Chain, topic: int) -> np.float32:
+    return np.float32(chain.alpha[np.uint64(topic)] * _scale(chain.scaling, topic))
 
 
 @inlined
@@ -126,13 +153,52 @@ def _count_step(chain: _Chain, source: int, target: int, change: int) -> None:
 @inlined
 def _prior(chain: _Chain, before: int, topic: int, after: int) -> float:
     """into(topic) * out(topic). A neighbour that does not exist is -1."""
-    into = _mass(chain, before, topic) if before >= 0 else chain.alpha[topic]
+    into = _mass(chain, before, topic) if before >= 0 else _first_mass(chain, topic)
     if after < 0:
         return into
     # Staying in `before` draws twice from one row, so the second draw sees the first.
     stays = topic == before
     onward = _mass(chain, topic, after) + (stays & (before == after))
     return into * onward / (_total(chain, topic) + stays)
+
+
+@inlined
+def _factors(weights: _Factors | None, scores: _Factors | None) -> Any:
+    return weights if scores is None else scores
+
+
+@inlined
+def _as_factor(scores: _Factors | None, weight: Any) -> Any:
+    return weight if scores is None else prior_score(weight)
+
+
+@inlined
+def _open_scaled(chain: _Chain, scaling: _Scaling | None, document: int) -> None:
+    """Before the document's steps are counted in."""
+    if scaling is None:
+        return
+    factors = _factors(chain.weights, chain.scores)
+    for topic in range(len(scaling.own)):
+        scaling.own[topic] = scaling.scales[document, topic]
+        chain.gamma_totals[topic] = total = scaling.totals[document, topic]
+        factors.into[0, topic] = _as_factor(chain.scores, _first_mass(chain, topic))
+        factors.inverse_totals[1, topic] = _as_factor(chain.scores, 1 / total)
+        scaling.is_ready[0, topic + 1] = scaling.is_ready[1, topic + 1] = False
+
+
+@inlined
+def _ready_rows(chain: _Chain, scaling: _Scaling | None, before: int, after: int) -> None:
+    if scaling is None:
+        return
+    factors, into, onward = _factors(chain.weights, chain.scores), before + 1, after + 1
+    if into and not scaling.is_ready[0, np.uint64(into)]:
+        scaling.is_ready[0, np.uint64(into)], row = True, factors.into[np.uint64(into)]
+        for topic in range(len(scaling.own)):
+            row[topic] = _as_factor(chain.scores, _mass(chain, before, topic))
+    if onward and not scaling.is_ready[1, np.uint64(onward)]:
+        scaling.is_ready[1, np.uint64(onward)], row = True, factors.onward[np.uint64(onward)]
+        for topic in range(len(scaling.own)):
+            row[topic] = _as_factor(chain.scores, _mass(chain, topic, after))
 
 
 @inlined
@@ -184,6 +250,7 @@ def _sweep(
 ) -> None:
     for position in range(len(text.document_offsets) - 1):
         start, end = text.document_offsets[position], text.document_offsets[position + 1]
+        _open_scaled(chain, chain.scaling, position)
         for step in range(start + 1, end):
             _count_step(chain, np.int64(topics[step - 1]), np.int64(topics[step]), 1)
         before: Any = -1
@@ -192,6 +259,7 @@ def _sweep(
             after = np.int64(topics[np.uint64(step + 1)]) if step + 1 < end else -1
             # The step into this sentence is still out, from the turn of the last.
             _count_step(chain, topic, after, -1)
+            _ready_rows(chain, chain.scaling, before, after)
             if proposal is None:
                 _weigh_topics(chain, chain.weights, before, after, emission.prior)
                 topic = redraw_with_sources(text, counts, emission, sources, topics, step, bits)

@@ -17,7 +17,8 @@ from ...means.estimate import Arrays, ChainEstimate, PhraseTables, Position
 from ...means.phrases import widened_tables
 from ...results.fit import Fit
 from ...scoring.urn import Urn
-from ..core.family import MixtureFamily, UrnFamily
+from ..core.family import MixtureFamily
+from ..core.urns import UrnFamily
 from ..phrases.family import CollocationFamily, PhraseFamily
 from .chain import ROWS, GrowingChain
 from .sampler import LOG_REST, WEIGHTS, HDPSampler, NgramHDPSampler, NNTMSampler

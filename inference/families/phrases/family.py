@@ -23,7 +23,7 @@ from ...methods import Method
 from ...results.fit import Fit
 from ...scoring.ordered.predictor import OrderedPredictor
 from ..annealed import MarkedFamily
-from ..core.family import UrnFamily
+from ..core.urns import UrnFamily
 from .collocation import CollocationSampler
 from .fit import PhraseFit
 from .pdlda import PDLDASampler
@@ -48,7 +48,7 @@ class PhraseFamily[M: PhraseModel](MarkedFamily[M], UrnFamily[M]):
                 "none. Give it running text, or keep to LDA."
             )
 
-    def sweeps_per_update(self, priors: Priors, num_tokens: int) -> int:
+    def sweeps_per_update(self, priors: Priors, tokens: Tokens) -> int:
         return _SWEEPS_PER_UPDATE
 
     @property

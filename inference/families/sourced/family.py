@@ -76,7 +76,8 @@ class SourcedFamily[M: SourcedModel](CoreFamily[M]):
 
     def parameter_arrays(self, response: Response | None) -> Mapping[str, ArraySpec]:
         own = {BACKGROUND: distributions("word")} if self.model.background else {}
-        return own | {SHARES: ArraySpec(np.float64, ("topic", len(SOURCES)), most=1)}
+        shares = ArraySpec(np.float64, ("topic", len(SOURCES)), most=1)
+        return {**super().parameter_arrays(response), **own, SHARES: shares}
 
     def check_position(self, fit: Fit, chain: ChainEstimate, position: Position) -> Checks:
         yield from super().check_position(fit, chain, position)
@@ -87,7 +88,7 @@ class SourcedFamily[M: SourcedModel](CoreFamily[M]):
 
     def parameter_traces(self, name: str, value: np.ndarray) -> dict[str, Any]:
         if name != SHARES:
-            return {}
+            return super().parameter_traces(name, value)
         _, background, repeat = value.sum(0)
         traces = {"background_share": background} if self.model.background else {}
         return traces | ({"repeat_share": repeat} if self.model.repeats else {})
@@ -118,7 +119,9 @@ class SourcedFamily[M: SourcedModel](CoreFamily[M]):
     def predictor(
         self, chain: Learned, seed: int, number: int = 0, estimator: str = "auto"
     ) -> DocumentPredictor:
-        return SourcedPredictor(self.urn(chain.parameters), self.model.unit, chain, seed, number)
+        return SourcedPredictor(
+            self.urns_of(chain.parameters), self.model.unit, chain, seed, number
+        )
 
     def posterior(
         self, chain: Learned, documents: list[Document], seed: int, thrift: int
@@ -132,6 +135,10 @@ class SourcedFamily[M: SourcedModel](CoreFamily[M]):
         if not self.model.background:
             return own
         return own + found["background_rate"][:, None] * (found[BACKGROUND][words] - own)
+
+    def own_part(self, chain: Learned, topic: int) -> np.ndarray:
+        rate = chain.parameters["background_rate"][topic] if self.model.background else 0
+        return (1 - rate) * chain.topic_word[topic] / self.fresh_words(chain, slice(None))[topic]
 
     def token_sources(self, chain: Learned, tokens: Tokens, by_step: np.ndarray) -> np.ndarray:
         by_token = by_step.repeat(np.diff(tokens.steps(self.model.unit).token_offsets), axis=0)

@@ -13,7 +13,7 @@ from ...compiled.vectors import LANES, floats, load, store, total, zeros
 from ...gibbs.counts import Counts
 from ...gibbs.emission import prefetch_row
 from ...gibbs.lda import LDASampler
-from ...gibbs.mixture import Mixture, count_topic, open_document
+from ...gibbs.mixture import Mixture, count_topic, open_document, use_document
 from ...gibbs.sources import (
     FROM_REPEAT,
     FROM_TOPIC,
@@ -72,6 +72,7 @@ def _sweep(
 ) -> None:
     for document in range(len(text.document_offsets) - 1):
         start, end = text.document_offsets[document], text.document_offsets[document + 1]
+        alpha_total = use_document(mixture, mixture.by_document, document)
         draws = open_document(counts, mixture, topics[start:end], None)
         for token in range(start, end):
             is_repeat = np.int64(sources.of_token[np.uint64(token)] == FROM_REPEAT)
@@ -84,7 +85,7 @@ def _sweep(
             _count(counts, mixture, word, topics[at], source, -1)
             draws -= source != FROM_REPEAT
             totals = _weigh_topics(counts, mixture, sources, word)
-            repeat = sources.repeat[at] * np.float32(mixture.alpha_total + draws)
+            repeat = sources.repeat[at] * np.float32(alpha_total + draws)
             if share_of(key, 3 * token) * (total(totals) + repeat) < repeat:
                 sources.of_token[at] = FROM_REPEAT
                 continue

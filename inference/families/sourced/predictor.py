@@ -4,6 +4,7 @@ Each token counts as a word of its own, whose probability in a topic takes in th
 plain model's estimators then apply unchanged.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ def as_plain(chain: Learned, document: Document) -> tuple[Learned, Document]:
 
 
 class SourcedPredictor(NamedTuple):
-    urn: Urn
+    urn: Urn | Callable[[Document], Urn]
     unit: str
     chain: Learned
     seed: int

@@ -24,7 +24,7 @@ from ...methods import NUTS, SVI, Gibbs, Method
 from ...scoring.document import RUNS, documents_of
 from ...warm_start import WarmStart
 from ..annealed import AnnealedFamily
-from ..core.family import UrnFamily
+from ..core.urns import UrnFamily
 from ..phrases.family import PhraseFamily
 from ..sampled import SampledFamily
 from .annealing import TreeAnnealer

@@ -38,7 +38,8 @@ from ...scoring.document import Document, Posterior
 from ...scoring.replicas import paths_from_urn
 from ...scoring.urn import Urn
 from ...warm_start import WarmStart
-from ..core.family import MixtureFamily, UrnFamily
+from ..core.family import MixtureFamily
+from ..core.urns import UrnFamily
 from ..phrases.family import PhraseFamily
 from ..sampled import SampledFamily
 from .calibration import calibrated

@@ -33,6 +33,12 @@ class VariantFamily(Family[Model]):
 
     def check(self, corpus: Corpus, method: Method) -> None:
         check_can_vary(self.model)
+        if self.model._formula is not None:
+            raise InputError(
+                f"Only LDA, HTMM and SBTM themselves take covariates, not {self.name}. Leave out ",
+                Option("prevalence"),
+                ".",
+            )
         if isinstance(method, Gibbs):
             cure = Option("method", "svi"), " or ", Option("method", "nuts")
             raise InputError(f"{self.name} has no Gibbs sampler. Use ", *cure, ".")

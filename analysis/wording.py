@@ -1,0 +1,149 @@
+"""How two groups of documents word one topic."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..common.checks import check_seed, listing
+from ..common.errors import InputError, Option
+from ..corpus.corpus import Corpus, check_corpus
+from ..corpus.labels import labels_of
+from ..corpus.tokens import Tokens, owners
+from ..corpus.variables import Variable
+from .documents import sum_by_sentence
+
+if TYPE_CHECKING:
+    from ..inference.results.fit import Fit
+
+# The prior gives each group the topic's words in both, as this share of the smaller group's tokens.
+_PRIOR_SHARE, _PRIOR_USES = 0.1, 0.5  # and this many uses of every word
+_LEAST_USES = 1.0
+
+
+def word_contrast(
+    fit: "Fit",
+    corpus: Corpus,
+    topic: int | str,
+    by: str,
+    first: Any = None,
+    second: Any = None,
+    *,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """The words that one group prefers to another when both write on the same topic.
+
+    These are Monroe, Colaresi and Quinn's weighted log odds, of the tokens in that topic alone. A
+    word that is rare, or that a few documents repeat, gets a `z` near 0.
+
+    Args:
+        corpus: The training documents, or any others.
+        topic: Its number, or its name.
+        by: A column of the corpus's metadata.
+        first, second: The two groups. By default, the column's two values in order. With `first`
+            alone, it is set against all the other documents.
+        seed: Fixes every random choice.
+
+    Returns:
+        By word, from the most typical of `first` to the most typical of `second`: the shrunk
+        `log_odds`, `z`, which is that over its standard error, and the expected uses in the topic,
+        `uses_first` and `uses_second`. `attrs` names the groups.
+
+    Example:
+        >>> fit.word_contrast(train, topic=3, by="sotu_type")
+    """
+    from scipy.sparse import csr_array
+
+    check_corpus(corpus)
+    check_seed(seed)
+    topic, groups = _number_of(fit, topic), _groups(corpus, by, first, second)
+    tokens = fit._words_of(corpus).tokens
+    is_training = corpus.fingerprint == fit.fingerprint
+    shares = fit.document_topic if is_training else fit.transform(corpus, seed=seed)
+    cells = _in_topic(fit, tokens, shares.to_numpy(), topic), tokens.words.astype(np.int64)
+    uses = csr_array((*cells, tokens.document_token_offsets), (len(corpus), len(fit.vocabulary)))
+    by_group = [uses[members] for _, members in groups]
+    counts = np.array([each.sum(0) for each in by_group])
+    for (name, _), total in zip(groups, counts.sum(1), strict=True):
+        if total < _LEAST_USES:
+            raise InputError(
+                f"The group {name!r} does not use topic {topic}, so it has no wording."
+            )
+    is_used = counts.sum(0) >= min(_LEAST_USES, counts.sum(0).max())
+    prior = counts.sum(0) * (_PRIOR_SHARE * counts.sum(1).min() / counts.sum())
+    # In proportion to the groups' sizes, or the smaller would seem to prefer every rare word.
+    extra = _PRIOR_USES * is_used * (counts.sum(1) / counts.sum(1).min())[:, None]
+    smoothed = (counts + prior + extra)[:, is_used]
+    rest = (counts + prior + extra).sum(1, keepdims=True) - smoothed
+    log_odds = np.subtract(*np.log(smoothed / rest.clip(_PRIOR_USES)))
+    variance = np.sum(1 / smoothed, 0) * _overdispersion(by_group)[is_used]
+    columns = {"log_odds": log_odds, "z": log_odds / np.sqrt(variance)}
+    columns |= dict(zip(("uses_first", "uses_second"), counts[:, is_used], strict=True))
+    words = pd.Index(fit.vocabulary, name="word")[is_used]
+    table = pd.DataFrame(columns, words).sort_values("z", ascending=False, kind="stable")
+    table.attrs = {"first": groups[0][0], "second": groups[1][0], "topic": topic}
+    table.attrs["label"] = fit.topic_labels[topic]
+    return table
+
+
+def _number_of(fit: "Fit", topic: Any) -> int:
+    names = fit.model._topic_names
+    if isinstance(topic, str) and topic in names:
+        return names.index(topic)
+    if isinstance(topic, int | np.integer) and 0 <= topic < fit.num_topics:
+        return int(topic)
+    named = f", or one of {listing(names)}" * bool(names)
+    raise InputError(
+        Option("topic"), f" must be from 0 to {fit.num_topics - 1}{named}, not {topic!r:.40}."
+    )
+
+
+def _groups(corpus: Corpus, by: str, first: Any, second: Any) -> list[tuple[Any, np.ndarray]]:
+    """The name of each, and its documents' positions."""
+    column = labels_of(corpus.metadata, "by", by)
+    variable = Variable.of(by, column, as_levels=True)
+    if not (given := [each for each in (first, second) if each is not None]):
+        if len(variable.levels) != 2:
+            raise InputError(
+                f"Column {by!r} has {listing(variable.levels)}. Choose two of those as ",
+                *(Option("first"), " and ", Option("second"), "."),
+            )
+        given = list(variable.levels)
+    codes, wanted = (variable.read(each).codes for each in (column, pd.Series(given)))
+    if (first is None and second is not None) or len(set(wanted)) < len(wanted):
+        raise InputError("Give ", Option("first"), ", and another group as ", Option("second"), ".")
+    groups = [(variable.levels[each], np.flatnonzero(codes == each)) for each in wanted]
+    return [*groups, ("the rest", np.flatnonzero(codes != wanted[0]))][:2]
+
+
+def _in_topic(fit: "Fit", tokens: Tokens, shares: np.ndarray, topic: int) -> np.ndarray:
+    """For each token, the probability that the topic gave it, given its document's shares."""
+    family, learned = fit._family, fit.estimate.learned
+    words = family.fresh_words(learned, slice(None)).clip(1e-300)
+    chances = np.empty(len(tokens.words))
+    offsets = tokens.document_token_offsets
+    cuts = np.unique(offsets.searchsorted(np.arange(0, offsets[-1], 2**22 // len(words))))
+    for start, end in zip(cuts, [*cuts[1:], len(shares)], strict=True):
+        part, logs = tokens.part(start, end), np.log(shares[start:end].clip(1e-300))
+        if fit.model.unit == "word":
+            logs = logs[owners(part.document_token_offsets)] + np.log(words.T[part.words])
+            lengths: Any = 1
+        else:
+            logs = logs[owners(part.document_sentence_offsets)]
+            logs += sum_by_sentence(part, np.log(words))
+            lengths = np.diff(part.sentence_offsets)
+        own = np.exp(logs[:, topic] - np.logaddexp.reduce(logs, 1)).repeat(lengths)
+        chances[offsets[start] : offsets[end]] = own
+    return chances * family.own_part(learned, topic)[tokens.words]
+
+
+def _overdispersion(by_group: list[Any]) -> np.ndarray:
+    """By word, how many times its uses vary between documents as much as independent ones would."""
+    from scipy.sparse import vstack
+
+    uses = vstack(by_group, "csr")
+    uses.sum_duplicates()
+    sizes, totals = uses.sum(1), uses.sum(0).clip(1e-300)
+    rates = totals / sizes.sum()
+    squares = (uses * uses).sum(0) - 2 * rates * (sizes @ uses) + rates**2 * (sizes @ sizes)
+    return np.maximum(squares / totals, 1)
