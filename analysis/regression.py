@@ -1,8 +1,8 @@
 """A regression of each topic's share on covariates, whose errors assume little.
 
-It is Papke and Wooldridge's fractional logit. Its variance is a sandwich over documents or clusters,
-with Bell and McCaffrey's correction and Imbens and Kolesar's degrees of freedom, so that it holds
-with few clusters. Rubin's rule adds the variance between draws of the shares.
+It is Papke and Wooldridge's fractional logit. Its variance is a sandwich over documents or
+clusters, with Bell and McCaffrey's correction and Imbens and Kolesar's degrees of freedom, so that
+it holds with few clusters. Rubin's rule adds the variance between draws of the shares.
 """
 
 from collections.abc import Iterator
@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-_FLOOR = 1e-6  # under a share, so that a group that never uses a topic has a finite coefficient
+# This part of every document is dealt evenly to the topics for the regression, and then taken back.
+# Where a topic is never used, its log odds would otherwise be infinite.
+_EVEN_PART, _TINY = 0.01, 1e-6
 _MOST_STEPS, _CLOSE = 60, 1e-9
 _MANY = 1000  # degrees of freedom, past which the corrections make no difference
 # Of a variance, the least that residuals must show. They show nothing of a level that has one
@@ -42,10 +44,11 @@ class ShareRegression:
         self._rows = _with_intercept(covariates)
         self._clusters = np.arange(len(covariates)) if clusters is None else clusters
         size = shares.shape[-1]
+        self.floor = _EVEN_PART / size
 
         def by_topic() -> Iterator[np.ndarray]:
             for topic in range(size):
-                yield shares[..., topic].astype(float) * (1 - size * _FLOOR) + _FLOOR
+                yield shares[..., topic].astype(float) * (1 - _EVEN_PART) + self.floor
 
         means = (each.mean((0, 1)) for each in by_topic())
         self._coefficients = np.column_stack([_logit_fit(self._rows, each) for each in means])
@@ -56,7 +59,8 @@ class ShareRegression:
         rows = _with_intercept(covariates)
         shares, weights = expit(rows @ self._coefficients), weights / weights.sum()
         shares /= shares.sum(1, keepdims=True).clip(1e-300)
-        return np.vstack([weights @ shares, (rows.T * weights) @ (shares * (1 - shares))])
+        gradient = (rows.T * weights) @ (shares * (1 - shares))
+        return np.vstack([weights @ shares - self.floor, gradient]) / (1 - _EVEN_PART)
 
     def estimates(self, quantities: np.ndarray) -> Estimates:
         """For a stack of `mean_shares`, or of their differences."""
@@ -68,7 +72,7 @@ class ShareRegression:
     def _whitened(self, topic: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The fitted shares, their deviations, and the QR factors of the weighted columns."""
         fitted = expit(self._rows @ self._coefficients[:, topic])
-        deviations = np.sqrt(fitted * (1 - fitted)).clip(_FLOOR)
+        deviations = np.sqrt(fitted * (1 - fitted)).clip(_TINY)
         return fitted, deviations, *np.linalg.qr(self._rows * deviations[:, None])
 
     def _by_cluster(self, weights: np.ndarray) -> Any:
@@ -166,7 +170,7 @@ def _logit_fit(rows: np.ndarray, shares: np.ndarray) -> np.ndarray:
         return np.logaddexp(0, odds).sum() - shares @ odds
 
     point = np.zeros(rows.shape[1])
-    point[0] = logit(min(shares.mean(), 1 - _FLOOR))
+    point[0] = logit(shares.mean())
     for _ in range(_MOST_STEPS):
         fitted, before = expit(rows @ point), loss(point)
         slope, curvature = (shares - fitted) @ rows, (rows.T * (fitted * (1 - fitted))) @ rows

@@ -2,6 +2,7 @@
 
 from .reporting.plots.boundaries import boundaries
 from .reporting.plots.chains import ranks, traces
+from .reporting.plots.effects import effect_curves, forest, word_contrast
 from .reporting.plots.lineage import lineage
 from .reporting.plots.responses import phrases_by_period, topic_times, topic_weights
 from .reporting.plots.scores import comparison, curve, selection
@@ -14,6 +15,8 @@ __all__ = [
     "comparison",
     "correlations",
     "curve",
+    "effect_curves",
+    "forest",
     "lineage",
     "phrases_by_period",
     "ranks",
@@ -24,5 +27,6 @@ __all__ = [
     "traces",
     "transitions",
     "upper_topics",
+    "word_contrast",
     "word_intervals",
 ]

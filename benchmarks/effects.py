@@ -4,9 +4,11 @@
 poliblog's rating among its blogs. `speed` times a sweep with 20 columns against the plain model's.
 """
 
+import time
 import warnings
 from itertools import combinations, product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ import topiczoo as tz
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit, softmax
 from scipy.stats import t
-from sweeps import ROUNDS, sweep_seconds
+from sweeps import timed_run
 from threadpoolctl import threadpool_limits
 
 from common import command_line, finish, load
@@ -100,7 +102,9 @@ def replicate(length: int, is_clustered: bool, seed: int) -> list[pd.DataFrame]:
     plain = tz.fit(tz.LDA(TOPICS), corpus, METHOD, seed=seed, **QUIET)
     own, shares = plain.topic_word.to_numpy(), plain.document_topic.to_numpy()
     note("effects", own, ours(plain, "treated"), ours(plain, "shuffled"))
-    usual = (least_squares(shares, corpus.metadata[[each, "age"]]) for each in ("treated", "shuffled"))
+    usual = (
+        least_squares(shares, corpus.metadata[[each, "age"]]) for each in ("treated", "shuffled")
+    )
     note("least squares", own, *usual)
     known = least_squares(corpus.metadata[DRAWN].to_numpy(), corpus.metadata[["treated", "age"]])
     note("least squares, true shares", topics, known, None)
@@ -121,7 +125,11 @@ def on_planted(seeds: range, lengths: list[int]) -> list[dict]:
             covered, alarms = inside.astype(float).mean(), own["alarm"].astype(float).mean()
             met = abs(bias) < 0.1 and 0.85 <= covered <= 0.95 and not alarms > 0.12
             row = {"words": length, "clusters": is_clustered, "method": method}
-            row |= pd.Series({"bias": bias, "coverage": covered, "false alarms": alarms}).round(3).to_dict()
+            row |= (
+                pd.Series({"bias": bias, "coverage": covered, "false alarms": alarms})
+                .round(3)
+                .to_dict()
+            )
             rows.append(row | {"met": met or not method.startswith("effects")})
             print(rows[-1], flush=True)
     return rows
@@ -133,12 +141,20 @@ def on_blogs(folder: Path, seeds: range) -> list[dict]:
     fit, table = tz.fit(tz.LDA(20), corpus, **QUIET), corpus.metadata
     liberal = set(table["blog"][table["rating"] == "Liberal"])
     blogs = sorted(set(table["blog"]))
-    splits = {frozenset([own, frozenset(blogs) - own]) for own in map(frozenset, combinations(blogs, len(liberal)))}
+    splits = {
+        frozenset([own, frozenset(blogs) - own])
+        for own in map(frozenset, combinations(blogs, len(liberal)))
+    }
     others = sorted(min(map(sorted, each)) for each in splits if liberal not in each)
     by_blog = [table["blog"].isin(each) for each in others]
-    by_post = [np.random.default_rng(seed).permutation(table["rating"] == "Liberal") for seed in seeds]
+    by_post = [
+        np.random.default_rng(seed).permutation(table["rating"] == "Liberal") for seed in seeds
+    ]
     rows = []
-    for name, cluster, columns, most in ("blogs", "blog", by_blog, 0.15), ("posts", None, by_post, 0.12):
+    for name, cluster, columns, most in (
+        ("blogs", "blog", by_blog, 0.15),
+        ("posts", None, by_post, 0.12),
+    ):
         alarms = []
         for column in columns:
             table["shuffled"] = np.asarray(column, int)
@@ -153,6 +169,14 @@ def on_blogs(folder: Path, seeds: range) -> list[dict]:
     return rows
 
 
+def seconds_of_sweeps(chain: Any) -> float:
+    """Of as many as hold whole rounds of the priors' updates."""
+    began, gap = time.process_time(), chain._sweeps_per_update()
+    for _ in range(count := gap * (12 // gap)):
+        chain.sweep()
+    return (time.process_time() - began) / count
+
+
 def on_speed(folder: Path) -> list[dict]:
     rows, both = [], {"background": True, "repeats": True}
     kinds = [(tz.LDA, {}), (tz.HTMM, {}), (tz.SBTM, {}), (tz.SBTM, both)]
@@ -162,10 +186,10 @@ def on_speed(folder: Path) -> list[dict]:
         columns = [f"x{each}" for each in range(20)]
         corpus.metadata[columns] = np.random.default_rng(0).standard_normal((len(corpus), 20))
         models = [kind(size, prevalence=each, **options) for each in (None, " + ".join(columns))]
-        rounds = [[sweep_seconds(each, corpus) for each in models] for _ in range(ROUNDS)]
-        plain, own = np.min(rounds, axis=0)
+        chains = [timed_run(each, corpus)[1]._runs[0].chain for each in models]
+        ratio = np.median([np.divide(*map(seconds_of_sweeps, chains[::-1])) for _ in range(9)])
         row = {"corpus": name, "K": size, "model": kind.__name__ + "+" * bool(options)}
-        rows.append(row | {"times plain": round(own / plain, 2), "met": own <= 1.3 * plain})
+        rows.append(row | {"times plain": round(ratio, 2), "met": ratio <= 1.3})
         print(rows[-1], flush=True)
     return rows
 
@@ -174,11 +198,17 @@ if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("part", choices=["planted", "blogs", "speed"])
     parser.add_argument("--seeds", type=int, nargs=2, default=(0, 30), help="the first and the end")
-    parser.add_argument("--lengths", type=int, nargs="+", default=list(DOCUMENTS), choices=DOCUMENTS)
+    parser.add_argument(
+        "--lengths", type=int, nargs="+", default=list(DOCUMENTS), choices=DOCUMENTS
+    )
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     threadpool_limits(1)
     seeds = range(*options.seeds)
     if options.part == "planted":
         finish(on_planted(seeds, options.lengths))
-    finish(on_blogs(options.corpora, seeds[:10]) if options.part == "blogs" else on_speed(options.corpora))
+    finish(
+        on_blogs(options.corpora, seeds[:10])
+        if options.part == "blogs"
+        else on_speed(options.corpora)
+    )

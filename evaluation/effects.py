@@ -124,9 +124,11 @@ class Effects:
         settings = [held | each for each in points.to_dict("records")]
         share, error, freedom = self._estimates(map(self._mean_shares, settings), variables[-1])
         # On the arcsine scale, so that a small share's interval stays above 0 and is skewed.
-        angle = np.arcsin(np.sqrt(share.clip(0, 1)))
-        margin = t.ppf(ends[1], freedom) * error / np.sin(2 * angle).clip(1e-150)
-        bounds = (np.sin((angle + side * margin).clip(0, np.pi / 2)) ** 2 for side in (-1, 1))
+        share, floor = share.clip(0, 1), self._regression.floor
+        angle = np.arcsin(np.sqrt((share + floor) / (1 + 2 * floor)))
+        margin = t.ppf(ends[1], freedom) * error / np.sin(2 * angle) / (1 + 2 * floor)
+        angles = ((angle + side * margin).clip(0, np.pi / 2) for side in (-1, 1))
+        bounds = ((np.sin(each) ** 2 * (1 + 2 * floor) - floor).clip(0, 1) for each in angles)
         figures = zip(("estimate", "lower", "upper", "se"), (share, *bounds, error), strict=True)
         size = len(self.topics)
         levels = [each.shown(points[each.name].to_numpy()).repeat(size) for each in variables]
@@ -139,12 +141,14 @@ class Effects:
         table.attrs = {"given": dict(given or {}), "probability": probability}
         return table
 
-    def table(self, *, probability: float = 0.9) -> pd.DataFrame:
-        """A contrast for every column, in one tidy table for `tz.export`.
-
-        Each level is set against the first. A number's upper quartile is set against its lower.
+    def table(
+        self, contrasts: Iterable[tuple[str, Any, Any]] | None = None, *, probability: float = 0.9
+    ) -> pd.DataFrame:
+        """Several contrasts in one tidy table, for `tz.export`.
 
         Args:
+            contrasts: For each, a column and two values. By default, each level is set against its
+                column's first, and a number's upper quartile against its lower.
             probability: The probability that an interval holds the true value.
 
         Returns:
@@ -154,14 +158,16 @@ class Effects:
         Example:
             >>> tz.effects(fit, train, "sotu_type + year").table()
         """
+        if contrasts is None:
+            contrasts = [each for own in self._design.variables for each in self._usual(own)]
         parts = []
-        for variable in self._design.variables:
-            for first, second in self._usual_pairs(variable):
-                own = self.contrast(variable.name, first, second, probability=probability)
-                keys = {"column": variable.name, "first": str(first), "second": str(second)}
-                parts.append(own.reset_index().assign(**keys)[[*keys, "topic", *own.columns]])
-                parts[-1].attrs = {}
-        return pd.concat(parts, ignore_index=True)
+        for column, first, second in contrasts:
+            own = self.contrast(column, first, second, probability=probability).reset_index()
+            keys = {"column": column, "first": _as_text(first), "second": _as_text(second)}
+            parts.append(own.assign(**keys)[[*keys, *own.columns]])
+        table = pd.concat(parts, ignore_index=True)
+        table.attrs = {"probability": probability}
+        return table
 
     def __repr__(self) -> str:
         return f"<Effects: {self._title}>"
@@ -176,13 +182,13 @@ class Effects:
         grouped = "" if self.cluster is None else f", clustered by {self.cluster}"
         return f"{self.formula}, in {counted(len(self._frame), 'document')}{grouped}"
 
-    def _usual_pairs(self, variable: Variable) -> list[tuple[Any, Any]]:
+    def _usual(self, variable: Variable) -> list[tuple[str, Any, Any]]:
         if variable.levels:
-            return [(each, variable.levels[0]) for each in variable.levels[1:]]
+            return [(variable.name, each, variable.levels[0]) for each in variable.levels[1:]]
         ends = np.quantile(self._frame[variable.name], [0.75, 0.25], method="nearest")
         ends = np.array([variable.most, variable.least]) if ends[0] == ends[1] else ends
         first, second = variable.shown(ends).tolist()
-        return [(first, second)]
+        return [(variable.name, first, second)]
 
     def _values(self, variable: Variable, values: Iterable[Any]) -> list[Any]:
         is_list = isinstance(values, Iterable) and not isinstance(values, str)
@@ -316,6 +322,10 @@ def effects(
     )
     regression = ShareRegression(covariates, shares, clusters)
     return Effects(formula, cluster, topics, design, frame, regression)
+
+
+def _as_text(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
 
 
 def _check_can_have_effects(fit: Fit) -> None:

@@ -16,6 +16,7 @@ from ..corpus.corpus import Corpus, given_spans, what_was_dropped
 from ..corpus.passages import document_text
 from ..evaluation.advice import R_HAT_LIMIT
 from ..evaluation.diagnostics import recurring_count
+from ..evaluation.effects import effects
 from ..evaluation.stability import PARTIAL_LIMIT, recurrence_limit
 from ..inference.drift import DRIFT_LIMIT
 from ..inference.results.baseline import BaselineFit
@@ -138,6 +139,7 @@ def _section(findings: Findings, name: str, quotations: bool) -> dict[str, Any]:
         "correlations": correlations(fit, most=_OPEN_TOPICS) if fit._learns_correlations else None,
         "prediction": findings.predictions.get(name),
         "response_plots": _response_plots(fit, reference, quotations),
+        "effects": _effect_plots(fit, reference, findings.seed) if fit.design else None,
         "documents": _coloured_documents(fit, findings.test, findings.seed) if quotations else {},
     }
 
@@ -152,6 +154,26 @@ def _response_plots(fit: Any, reference: Corpus, quotations: bool) -> dict[str, 
     with suppress(InputError):  # TOT, a corpus without times, or no recurring phrase
         plots |= {"phrases": phrases_by_period(fit, reference)} if quotations else {}
     return plots
+
+
+def _effect_plots(fit: Fit, reference: Corpus, seed: int) -> dict[str, Any]:
+    """A forest plot for a column of two values, and curves for any other."""
+    from .plots.effects import effect_curves, forest
+
+    try:
+        found = effects(fit, reference, seed=seed)
+    except InputError as error:  # a few test documents may not span the formula
+        return {"problem": str(error), "figures": []}
+    largest, figures = fit.topic_shares.nlargest(_OPEN_TOPICS).index, []
+    for each in found._design.variables:
+        if len(each.levels) == 2 or (not each.levels and found._frame[each.name].nunique() == 2):
+            figure = forest(found.table(found._usual(each)), largest)
+        elif len(each.levels) <= _OPEN_TOPICS:
+            figure = effect_curves(found.curve(each.name))
+        else:
+            continue
+        figures.append((each.name, figure))
+    return {"problem": None, "figures": figures}
 
 
 def _coloured_documents(fit: Fit, test: Corpus, seed: int) -> dict[Hashable, str]:

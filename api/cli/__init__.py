@@ -8,13 +8,14 @@ from inspect import signature
 import typer
 
 from .compare import compare
+from .effects import effects
 from .fit import fit
 from .predict import predict
 from .segment import segment
 from .select import select
 from .transform import transform
 
-_COMMANDS = compare, fit, transform, predict, segment, select
+_COMMANDS = compare, fit, effects, transform, predict, segment, select
 
 app = typer.Typer(
     help="Topic models that respect sentences and word order.",

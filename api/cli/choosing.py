@@ -7,7 +7,7 @@ from ..common.checks import check_choice
 from ..common.errors import InputError
 from ..inference.family import registered
 
-DEFAULT_TOPICS = 20
+DEFAULT_TOPICS, _SHARED_TOPICS = 20, 5
 
 _SETTINGS = {"upper_topics": "num_upper_topics"}  # where a flag's name is not its setting's
 
@@ -25,7 +25,8 @@ class Choice(NamedTuple):
         return self.family.is_generative and self.family.learns_topics
 
     def model(self, topics: int | None) -> Any:
-        size = DEFAULT_TOPICS if topics is None else topics
+        usual = _SHARED_TOPICS if self.takes("shared_topics") else DEFAULT_TOPICS
+        size = usual if topics is None else topics
         return self.kind(None if self.learns_topics else size, **self.settings)
 
 

@@ -20,6 +20,7 @@ def compare(
     time: o.Time = None,
     label: o.Label = None,
     kind: o.Kind = None,
+    prevalence: o.Prevalence = None,
     test_fraction: Annotated[float, Option(help="The share of documents held out.")] = 0.1,
     find_copies: o.FindCopies = True,
     quotations: o.Quotations = True,
@@ -44,6 +45,7 @@ def compare(
 ) -> None:
     """Fit the models, compare them on held-out text, check their chains and write a report."""
     from ..common.errors import InputError
+    from ..corpus.design import Design
     from ..evaluation.cross_validation import whole_fit
     from ..inference.family import family_of
     from ..inference.methods import resolve_method
@@ -52,7 +54,8 @@ def compare(
     from ..reporting.terminal import comparison_json, comparison_text
     from . import choosing, outputs, steps
 
-    named = choosing.choices("--models", models, time=time, label=label, kind=kind)
+    columns = {"time": time, "label": label, "kind": kind, "prevalence": prevalence}
+    named = choosing.choices("--models", models, **columns)
     choosing.check_topics(named, topics)
     chosen = {name: each.model(topics) for name, each in named.items()}
     sampled = [name for name, each in named.items() if each.family.is_generative]
@@ -75,6 +78,8 @@ def compare(
         with warnings.catch_warnings(action="ignore"):  # the fit will give those
             family.prepared(corpus)
     train, test = corpus.split(test_fraction, seed, find_copies=find_copies)
+    if prevalence is not None:  # before any fit: a test document may have a level that is new
+        Design.of(prevalence, train.metadata, ~train.is_empty.to_numpy()).frame(test.metadata)
     steps.introduce(path, corpus, quiet)
     fits = {
         name: whole_fit(model, train, methods[name], seed=seed, **running)

@@ -21,6 +21,7 @@ def fit(
     time: o.Time = None,
     label: o.Label = None,
     kind: o.Kind = None,
+    prevalence: o.Prevalence = None,
     out: Annotated[
         Path | None, Option(help="Where to save the fit: model.nc, or the run that is resumed.")
     ] = None,
@@ -78,7 +79,7 @@ def fit(
         if fixed := list(
             setup
             | steps.given(upper_topics=upper_topics, method=method, chains=chains, shards=shards)
-            | steps.given(time=time, label=label, kind=kind)
+            | steps.given(time=time, label=label, kind=kind, prevalence=prevalence)
             | cleaning
         ):
             flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
@@ -88,6 +89,7 @@ def fit(
         result = fitting.resume(earlier, corpus, draws, warmup=warmup, **sampling, **running)
     else:
         more = {"upper_topics": upper_topics, "time": time, "label": label, "kind": kind}
+        more["prevalence"] = prevalence
         chosen = _model(model or "sbtm+", topics, _named_words(seed_words), more)
         sampling |= steps.given(chains=chains, warmup=warmup, draws=draws, shards=shards)
         way: Any = method

@@ -66,7 +66,10 @@ Topics = Annotated[
 ]
 Time = Annotated[str | None, Option(help="For tot and ntot: the column of times.")]
 Label = Annotated[
-    str | None, Option(help="For slda, medlda, disclda and ngrammedlda: the column of labels.")
+    str | None, Option(help="For labeledlda, slda and the other supervised models: their column.")
+]
+Prevalence = Annotated[
+    str | None, Option(help="For lda, htmm and sbtm: covariates, as 'party + bs(year, df=6)'.")
 ]
 Kind = Annotated[str | None, Option(help="For slda: whether the label is a number or a class.")]
 FindCopies = Annotated[bool, Option(help="Keep a document and its copies on one side of a split.")]

@@ -5,8 +5,9 @@ import re
 import sys
 import textwrap
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -125,6 +126,15 @@ def read_new(path: Path, reading: dict[str, Any], functions: dict[str, Any]) -> 
     text, id = layout.pop("text", None), layout.pop("id", None)
     texts, ids, _ = read_columns(path, text, id, Layout(**layout), "english")
     return texts.set_axis(id_index(range(len(texts)) if ids is None else ids))
+
+
+def read_with_metadata(
+    path: Path | None, reading: dict[str, Any], functions: dict[str, Any], own: Preprocess | None
+) -> Corpus:
+    """Like `read_new`, for a fit that was made under `own` and needs columns too."""
+    if path is not None and (is_stored(path) or holds_counts(path, reading.get("vocabulary"))):
+        return cast(Corpus, read_new(path, reading, functions))
+    return read(path, replace(own or Preprocess(), min_df=1, max_df=None), reading)
 
 
 def read_whole(

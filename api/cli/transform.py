@@ -29,7 +29,10 @@ def transform(
     steps.protect_inputs(path, reading)
     out = outputs.table_destination(out, json, model)
     own = steps.imported(functions)
-    fit, documents = load(model, **own), steps.read_new(path, reading, own)
+    if getattr(fit := load(model, **own), "design", None):
+        documents = steps.read_with_metadata(path, reading, own, fit.preprocess)
+    else:
+        documents = steps.read_new(path, reading, own)
     shares = fit.transform(documents, seed=seed, workers=workers, progress=not quiet)
     outputs.deliver(shares, shares_json(shares) if json else None, out)
     steps.note_unknown(shares, fit._for_no_words, quiet)

@@ -137,7 +137,7 @@ class LabeledFamily(UrnFamily[LabeledLDA]):
 
 
 def _keep_to_labels(shard: Shard, _: Counts, labels: int, afresh: bool, keys: np.ndarray) -> None:
-    """Afresh, most tokens go to a label. A shared topic that starts on a label's words keeps them."""
+    """Afresh, most go to a label: a shared topic that starts on a label's words keeps them."""
     allowed, topics, rng = shard.tokens.inputs, shard.progress.topics, shard.rng(keys)
     assert allowed is not None
     documents = owners(shard.tokens.document_token_offsets)
