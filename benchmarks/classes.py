@@ -6,11 +6,12 @@ The settings were chosen by `--tuning`, which tests on a fifth of the training d
 import time
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import topiczoo as tz
-from labelled_data import GROUPS, given_split, group
+from labelled_data import GROUPS, given_split, group, unequal
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.model_selection import GridSearchCV
@@ -22,7 +23,8 @@ from common import MODELS, NONPARAMETRIC, ORDER_MODELS, STRUCTURE_MODELS, comman
 
 TARGETS = {"20ng": 0.81, "ohsumed": 0.57}
 NUM_TOPICS, SUPERVISED, ONE_CHAIN = 100, tz.Gibbs(4, 100, 25), tz.Gibbs(1, 100, 25)
-TOPICS_A_CLASS = 10
+TOPICS_A_CLASS, UNEQUAL = 10, ("reuters", "20ng", "ohsumed")
+LABEL_MODELS = tz.MedLDA, tz.NgramMedLDA, tz.SLDA, tz.DiscLDA
 HINGES = [(1, 16), (4, 1), (4, 4), (4, 16), (8, 8), (16, 4), (64, 1)]  # margins and costs
 
 Found = Iterator[tuple[str, np.ndarray, dict]]  # a name, its predictions, and other columns
@@ -46,9 +48,13 @@ def supervised(train: tz.Corpus, test: tz.Corpus, tuning: bool) -> Found:
         {},
     )
     yield from naive_bayes(train, test)
-    runs = [(f(NUM_TOPICS), SUPERVISED) for f in (tz.MedLDA, tz.NgramMedLDA, tz.SLDA, tz.DiscLDA)]
-    runs += [(tz.MedLDA(NUM_TOPICS), ONE_CHAIN), (tz.MedLDA(NUM_TOPICS), tz.SVI(steps=500))]
-    runs += [(tz.MedLDA(NUM_TOPICS, margin=m, cost=c), ONE_CHAIN) for m, c in HINGES * tuning]
+    runs = [(each(NUM_TOPICS, blend_words=False), SUPERVISED) for each in LABEL_MODELS]
+    runs += [(plain := runs[0][0], ONE_CHAIN), (plain, tz.SVI(steps=500))]
+    runs += [(replace(plain, margin=m, cost=c), ONE_CHAIN) for m, c in HINGES * tuning]
+    yield from predicted(runs, train, test)
+
+
+def predicted(runs: list[tuple], train: tz.Corpus, test: tz.Corpus) -> Found:
     for model, method in runs:
         table = tz.fit(model, train, method, progress=False).predict(test)
         more = {"expected accuracy": round(table["probability"].mean(), 3), "is own": True}
@@ -109,6 +115,14 @@ def part(
         train, test = group(folder, corpus) if is_group else given_split(folder, corpus, tuning)
         rows = measure(corpus, test, by_likelihood(train, test, wanted))
         return [best(rows, rows[0]["macro-F1"])]
+    if name == "unequal":
+        train, test = unequal(folder, corpus, tuning)
+        runs = [(each(30), tz.Gibbs(2, 100, 25)) for each in LABEL_MODELS]
+        (peer,), rows = (
+            measure(corpus, test, each)
+            for each in (naive_bayes(train, test), predicted(runs, train, test))
+        )
+        return [best([row], peer["macro-F1"]) for row in rows]
     train, test = given_split(folder, corpus, tuning)
     if name == "features":
         measure(corpus, test, features(train, test))
@@ -118,13 +132,13 @@ def part(
 
 if __name__ == "__main__":
     parser = command_line(__doc__)
-    parser.add_argument("part", choices=["supervised", "features", "likelihood"])
-    parser.add_argument("names", nargs="*", choices=[*TARGETS, *GROUPS], help="by default, all")
+    parser.add_argument("part", choices=["supervised", "features", "likelihood", "unequal"])
+    parser.add_argument("names", nargs="*", choices=[*UNEQUAL, *GROUPS], help="by default, all")
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--models", nargs="+", help="for likelihood: by default, all")
     options = parser.parse_args()
     warnings.simplefilter("ignore", tz.InputWarning)
-    names = options.names or (GROUPS if options.part == "likelihood" else TARGETS)
+    names = options.names or {"likelihood": GROUPS, "unequal": UNEQUAL}.get(options.part, TARGETS)
     parts = [
         part(options.corpora, options.part, name, options.tuning, options.models) for name in names
     ]

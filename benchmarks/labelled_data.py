@@ -66,3 +66,21 @@ def passages(tuning: bool = False) -> tuple[tz.Corpus, tz.Corpus]:
     if tuning:
         rows = rows[rows["address"] % 5 > 0]
     return split(rows, rows["address"] % 5 == 2 * tuning, REFERENCE)
+
+
+def unequal(folder: Path, name: str, tuning: bool = False) -> tuple[tz.Corpus, tz.Corpus]:
+    """Classes of very unequal size, in the same proportions in both parts.
+
+    Reuters has its articles with one label, in classes of 20 or more. The others have up to eight
+    classes, each cut to half of the one before but to no less than 30. Tuning has the odd rows.
+    """
+    rows = table(folder, name)[int(tuning) :: 2]
+    if name == "reuters":
+        rows = rows[rows["labels"].map(len) == 1]
+        rows = rows.assign(label=rows.pop("labels").str[0])
+        rows = rows[rows.groupby("label")["label"].transform("size") >= 20]
+    else:
+        rows, sizes = rows.sample(frac=1, random_state=0), rows["label"].value_counts()[:8]
+        wanted = pd.Series(np.maximum(sizes.iloc[0] >> np.arange(len(sizes)), 30), sizes.index)
+        rows = rows[rows.groupby("label").cumcount() < rows["label"].map(wanted)]
+    return split(rows, rows.groupby("label").cumcount() % 2 == 1)

@@ -30,6 +30,8 @@ class DiscLDA(WordMixture, LabelModel):
         seed_words: Names for the first topics, each with the words to build it around. See `Model`.
         seed_strength: The count that the prior adds for each seed word.
         label: The column of the metadata that holds the classes.
+        blend_words: Let single words have a say in a predicted class, as far as that helps on
+            documents that are set aside. False predicts from the topics alone, as published.
         class_topics: The topics in a class's block. By default the blocks take three quarters.
 
     Example:

@@ -22,6 +22,8 @@ class MedLDA(WordMixture, HingeModel):
         seed_words: Names for the first topics, each with the words to build it around. See `Model`.
         seed_strength: The count that the prior adds for each seed word.
         label: The column of the metadata that holds the classes.
+        blend_words: Let single words have a say in a predicted class, as far as that helps on
+            documents that are set aside. False predicts from the topics alone, as published.
         margin: The score that a classifier should reach.
         cost: Each unit of score short of the margin takes twice this from the log joint.
             Their product is the labels' say against the words.

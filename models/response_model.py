@@ -76,6 +76,7 @@ class TimeModel(ResponseModel):
 @dataclass(frozen=True)
 class LabelModel(ResponseModel):
     label: str = field(default="label", kw_only=True)
+    blend_words: bool = field(default=True, kw_only=True)
 
     def _kind_of(self, column: "pd.Series") -> str:
         return "class"

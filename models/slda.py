@@ -30,6 +30,8 @@ class SLDA(WordMixture, LabelModel):
         seed_words: Names for the first topics, each with the words to build it around. See `Model`.
         seed_strength: The count that the prior adds for each seed word.
         label: The column of the metadata that holds the numbers or classes.
+        blend_words: Let single words have a say in a predicted class, as far as that helps on
+            documents that are set aside. False predicts from the topics alone, as published.
         kind: "number" or "class". By default a numeric column of over two values is a number.
             A few whole numbers, such as 0 to 3, could be either, so they need this setting.
         noise: The standard deviation of the standardised number around its regression. For

@@ -87,6 +87,7 @@ class Fit(Fitted):
     sketch: Sketch | None = None  # of the training documents, to notice their near copies
     has_order: bool = True  # False if the training corpus was bags of words
     period_words: np.ndarray | None = None  # (words, periods) for dating new documents
+    class_words: np.ndarray | None = None  # (words, classes) what each adds to a class's score
     consensus: Consensus | None = None  # None if one chain speaks for the fit
     design: Design | None = None  # how a document's metadata gives its inputs
     inputs: np.ndarray | None = None  # (documents, columns) the training documents'

@@ -134,6 +134,7 @@ def _fit(header: dict[str, Any], shared: dict[str, Any], family: Family) -> Fit:
         consensus=content.get("consensus") and Consensus(**content["consensus"]),  # from format 7
         design=header.get("design") and Design.rebuilt(decoded(header["design"])),  # the same
         inputs=content.get("inputs"),
+        class_words=content.get("class_words"),
         period_words=content.get("period_words"),  # formats 1 to 5 have none
         has_order=content.get("has_order", _shows_order(content, shared["model"])),
         method=method,

@@ -30,7 +30,7 @@ def save(fit: "Fitted", path: PathLike) -> Path:
 
 def fit_content(fit: "Fit") -> dict[str, Any]:
     content = {name: getattr(fit, name) for name in (*PLAIN_FIELDS, "period_words", "has_order")}
-    content["inputs"] = fit.inputs
+    content |= {"inputs": fit.inputs, "class_words": fit.class_words}
     content |= {f"chain{number}": _chain_content(chain) for number, chain in enumerate(fit.chains)}
     content["response"] = fit.response and fit.response._asdict() | {"classes": None}
     content["consensus"] = fit.consensus and fit.consensus._asdict()

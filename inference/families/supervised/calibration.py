@@ -13,12 +13,14 @@ from scipy.special import log_expit, log_softmax
 
 from ....corpus.corpus import Corpus
 from ....corpus.response import Response
+from ....models.response_model import LabelModel
 from ...family import Running
 from ...gibbs.runner import GibbsRun
 from ...means.estimate import ChainEstimate
 from ...methods import SVI, Gibbs
 from ...workers import progress_bar
-from .folds import brief, folds
+from .class_words import WEIGHTS, class_words, word_scores
+from .folds import Fold, brief, folds
 from .periods import REACHES, period_words
 from .scores import nearest, outcomes, scores
 
@@ -53,21 +55,46 @@ def calibrated(fit: "Fit", corpus: Corpus, workers: int, progress: bool = False)
     if response.kind == "number":
         values = _fit_variance(response.scaled[held] - by_reach[0, :, 0], lengths)
         return replace(fit, response=response._replace(calibration=values))
-    fits = [
-        _fit_trust(each, lengths, shares, truth[held], bool(response.classes)) for each in by_reach
-    ]
     if response.classes:
-        # The fit's own chains may sit in a worse mode than the fresh ones found. It then does worse
-        # on documents that it has seen than they do on new ones, and that is what to go by.
-        given = fit.model, list(fit.chains), response, support
-        own = scores(*given, None, corpus.tokens.take(held), fit.seed, workers, False)
-        seen = _fit_trust(own, lengths, shares, truth[held], True)
-        fits = [max(fits[0], seen, key=lambda each: each[1])]
+        return _with_classes(fit, corpus, parts, by_reach[0], workers)
+    fits = [_fit_trust(each, lengths, shares, truth[held], False) for each in by_reach]
     best = int(np.argmin([loss for _, loss in fits]))
     return replace(
         fit,
         response=response._replace(calibration=fits[best][0]),
         period_words=words_of(corpus, truth, reaches[best]),
+    )
+
+
+def _with_classes(
+    fit: "Fit", corpus: Corpus, parts: list[Fold], by_topics: np.ndarray, workers: int
+) -> "Fit":
+    """`by_topics` has the scores of the folds' held documents. Single words' are added to those."""
+    response, tokens = cast(Response, fit.response), corpus.tokens
+    support, shares = outcomes(response, fit._has_words)
+    held = np.concatenate([part.held for part in parts])
+    known = np.diff(fit.step_offsets)[held], shares, response.codes[held], True
+
+    def table_of(rows: np.ndarray) -> np.ndarray:
+        sizes = len(corpus.vocabulary), response.codes[rows], len(support)
+        return class_words(tokens.take(rows), *sizes)
+
+    by_words, weights = np.zeros(by_topics.shape), np.zeros(1)
+    if cast(LabelModel, fit.model).blend_words:
+        by_words = np.vstack([word_scores(table_of(kept), tokens.take(own)) for kept, own in parts])
+        spreads = [np.sqrt(each.var(1).mean()) or 1.0 for each in (by_topics, by_words)]
+        weights = np.array(WEIGHTS) * spreads[0] / spreads[1]
+    fits = [_fit_trust(by_topics + weight * by_words, *known) for weight in weights]
+    weight = weights[best := int(np.argmin([loss for _, loss in fits]))]
+    # The fit's own chains may sit in a worse mode than the fresh ones found. It then does worse on
+    # documents that it has seen than they do on new ones, and that is what to go by.
+    given = fit.model, list(fit.chains), response, support
+    own = scores(*given, None, tokens.take(held), fit.seed, workers, False)
+    seen = _fit_trust(own + weight * by_words, *known)
+    return replace(
+        fit,
+        response=response._replace(calibration=max(fits[best], seen, key=lambda each: each[1])[0]),
+        class_words=weight * table_of(np.arange(len(corpus))) if weight else None,
     )
 
 

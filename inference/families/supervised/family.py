@@ -106,6 +106,8 @@ class ResponseFamily[M: ResponseModel](UrnFamily[M]):
         if response.calibration is not None:
             sizes = (3, 6) if classes else (3 + (kind == "number"),)
             yield "calibration", any(is_array(response.calibration, np.float64, n) for n in sizes)
+        if fit.class_words is not None:
+            yield "class_words", is_array(fit.class_words, np.float64, len(fit.vocabulary), classes)
         if fit.period_words is not None:
             shape = (
                 len(fit.vocabulary),

@@ -14,6 +14,7 @@ from ....corpus.labels import id_index
 from ....corpus.response import Response
 from ....corpus.tokens import Tokens
 from .calibration import log_probabilities, variances
+from .class_words import word_scores
 from .scores import outcomes, scores
 
 if TYPE_CHECKING:
@@ -73,6 +74,8 @@ def distributions(fit: "Fit", tokens: Tokens, *running: Any) -> tuple[np.ndarray
     found = scores(
         fit.model, list(fit.chains), response, support, fit.period_words, tokens, *running
     )
+    if fit.class_words is not None:
+        found += word_scores(fit.class_words, tokens)
     return support, np.exp(log_probabilities(response.calibration, found, lengths, shares))
 
 
