@@ -142,11 +142,11 @@ class _ImputingChain(Chain):
         return 2
 
     def _redraw_scaled(
-        self, evidence: Evidence, rng: np.random.Generator, further: Any = 1.0
+        self, evidence: Evidence, rng: np.random.Generator, further: np.ndarray | None = None
     ) -> None:
         if (clusters := self._clusters) is not None:
             inputs: Any = self._context.corpus.tokens.inputs
-            tables, exposures = evidence.of_scales(self.priors)
+            tables, exposures = evidence.tables, evidence.exposures(self.priors)
             exposures = exposures * self._context.model._scales(inputs, self.priors)
             totals = (
                 np.column_stack([np.bincount(clusters, column) for column in each.T])

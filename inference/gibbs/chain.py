@@ -20,8 +20,9 @@ from ..warm_start import WarmStart
 from ..workers import Tick
 from .context import RunContext
 from .group import ShardGroup
+from .precision import Urns, moved_precision
 from .priors import log_joint, redrawn_priors
-from .scaled import Evidence
+from .scaled import Evidence, ScaledUrns
 from .shard import Progress, Shard
 from .slopes import redrawn_slopes
 from .start import start, starting_sweeps
@@ -87,7 +88,7 @@ class Chain:
             if tally.pooled is not None:
                 self.priors |= tally.pooled.redrawn(self.priors, rng)
             if tally.scaled:
-                self._redraw_scaled(Evidence.of(tally.scaled, rng), rng)
+                self._redraw_scaled(self._evidence(tally.scaled, rng), rng)
             else:
                 self.priors = context.family.further_moves(self.group, self.priors, rng)
         self.sweeps += 1
@@ -153,17 +154,36 @@ class Chain:
     def _sweeps_per_update(self) -> int:
         return self._context.family.sweeps_per_update(self.priors, self._context.corpus.tokens)
 
+    def _evidence(self, urns: Urns, rng: np.random.Generator) -> Evidence:
+        """After a step in the documents' precision, which may give other tables."""
+
+        def urns_under(priors: Priors) -> Urns:
+            parts = self.group.read(Shard.scaled_urns, priors, self.group.keys(rng))
+            return {name: ScaledUrns.joined([each[name] for each in parts]) for name in urns}
+
+        model, inputs = self._context.model, self._context.corpus.tokens.inputs
+        assert inputs is not None
+        self.priors, urns = moved_precision(model, inputs, self.priors, urns, urns_under, rng)
+        return Evidence.of(model, self.priors, urns, rng)
+
     def _redraw_scaled(
-        self, evidence: Evidence, rng: np.random.Generator, further: Any = 1.0
+        self, evidence: Evidence, rng: np.random.Generator, further: np.ndarray | None = None
     ) -> None:
         """`further` are any scales besides the model's own."""
         model, inputs, priors = self._context.model, self._context.corpus.tokens.inputs, self.priors
         assert inputs is not None
+
+        def cost(scales: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            if further is None:
+                return evidence.cost(priors, scales)
+            found, exposures = evidence.cost(priors, scales * further)
+            return found, exposures * further
+
         if SLOPES in priors:
-            tables, exposures = evidence.of_scales(priors)
-            slopes = redrawn_slopes(inputs, priors[SLOPES], tables, exposures * further, rng)
-            priors = priors | {SLOPES: slopes}
-        scales = model._scales(inputs, priors) * further
+            given = evidence.tables, set(evidence.rates) == set(evidence.urns), cost
+            priors = priors | {SLOPES: redrawn_slopes(inputs, priors[SLOPES], *given, rng)}
+        scales: Any = model._scales(inputs, priors)
+        scales = scales if further is None else scales * further
         self.priors = priors | evidence.redrawn(model, priors, scales, rng)
 
     def _check_alike(self, by_shard: Sequence[Mapping[str, Any]]) -> None:

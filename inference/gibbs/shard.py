@@ -14,7 +14,7 @@ from ..means.documents import DocumentMeans, Plan, Totals, count_by_document
 from ..means.estimate import Arrays
 from .counts import Counts
 from .state import DrawSummary, Sampler, State
-from .tallies import Tally
+from .tallies import Tally, scaled_urns
 
 
 @dataclass
@@ -92,6 +92,10 @@ class Shard:
         tally = Tally.of(sampler, state, tuple(priors), np.uint64(0))
         assignments = self._assignments(plan, topical) if keep_assignments else None
         return ShardDraw(tally, totals, assignments, sampler.read(state))
+
+    def scaled_urns(self, counts: Counts, priors: Priors, keys: np.ndarray) -> dict[str, Any]:
+        state = self._state(counts, priors)
+        return scaled_urns(self.sampler, state, keys[self.number, 0])
 
     def document_tokens(self, counts: Counts) -> np.ndarray:
         """(documents, topics) as the state stands."""

@@ -1,5 +1,7 @@
 """A Hamiltonian step of each topic's slopes, in the Poisson regression that `scaled` sets up."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...models.prevalence import LARGEST_LOG_SCALE, log_scales
@@ -13,18 +15,24 @@ def redrawn_slopes(
     covariates: np.ndarray,
     slopes: np.ndarray,
     tables: np.ndarray,
-    exposures: np.ndarray,
+    is_centred: bool,
+    cost: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]],
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """The mass is the curvature that the tables imply, which does not depend on the slopes."""
+    """The mass is the curvature that the tables imply, which does not depend on the slopes.
+
+    `cost` is `Evidence.cost`, as a function of the scales. `is_centred` says that it has the
+    topics' concentrations summed out.
+    """
     size = slopes.shape[1]
-    roots = np.linalg.inv(np.linalg.cholesky(_curvatures(covariates, tables)))
+    roots = np.linalg.inv(np.linalg.cholesky(_curvatures(covariates, tables, is_centred)))
 
     def energy_and_force(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         logs = log_scales(covariates, point)
         means = np.exp(logs)
+        energy, exposures = cost(means)
         means *= exposures
-        energy = np.einsum("dk->k", means) - np.einsum("dk,dk->k", tables, logs)
+        energy = energy - np.einsum("dk,dk->k", tables, logs)
         residuals = np.subtract(tables, means, out=means)
         if max(logs.max(), -logs.min()) == LARGEST_LOG_SCALE:
             residuals *= abs(logs) < LARGEST_LOG_SCALE
@@ -45,12 +53,14 @@ def redrawn_slopes(
     return np.where(energy + (momentum**2).sum(0) / 2 < allowed, point, slopes)
 
 
-def _curvatures(covariates: np.ndarray, tables: np.ndarray) -> np.ndarray:
+def _curvatures(covariates: np.ndarray, tables: np.ndarray, is_centred: bool) -> np.ndarray:
     """(topics, columns, columns). Most documents have no table of a topic."""
     found = np.tile(np.eye(covariates.shape[1]), (tables.shape[1], 1, 1))
     for curvature, counts in zip(found, np.ascontiguousarray(tables.T), strict=True):
         (used,) = (counts > 0).nonzero()
         rows = covariates.take(used, axis=0)
+        totals = is_centred * counts[used] @ rows
         rows *= np.sqrt(counts[used])[:, None]
-        curvature += rows.T @ rows
+        # Less what the topic's own concentration would take up.
+        curvature += rows.T @ rows - np.outer(totals, totals) / (1 + counts.sum())
     return found

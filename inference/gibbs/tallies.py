@@ -33,12 +33,12 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(cls, sampler: Sampler, state: State, names: Collection[str], key: np.uint64) -> "Tally":
-        urns, scaled = {}, {}
-        for number, (name, draws) in enumerate(sampler.urns(state).items() if names else ()):
-            if state.scales is not None:
-                scaled[name] = ScaledUrns.of(state.priors[name], draws, state.scales, key, number)
-            elif name in names:
-                urns[name] = _TALLIERS[type(draws)](state.priors[name], draws, key, number)
+        urns = {
+            name: _TALLIERS[type(draws)](state.priors[name], draws, key, number)
+            for number, (name, draws) in enumerate(sampler.urns(state).items() if names else ())
+            if name in names and state.scales is None
+        }
+        scaled = scaled_urns(sampler, state, key) if names else {}
         factors, pooled = (sampler.factors(state), sampler.pooled(state)) if names else ((), None)
         return cls(urns, sampler.trials(state), factors, pooled=pooled, scaled=scaled)
 
@@ -57,6 +57,15 @@ class Tally(NamedTuple):
         pooled = reduce(lambda total, part: total.plus(part), parts)
         terms = sum(factors, pooled.factors(priors))
         return cls(merged, totals | pooled.trials(priors), terms, pooled=pooled, scaled=scaled)
+
+
+def scaled_urns(sampler: Sampler, state: State, key: np.uint64) -> dict[str, ScaledUrns]:
+    if state.scales is None:
+        return {}
+    return {
+        name: ScaledUrns.of(state.priors[name], draws, state.scales, key, number)
+        for number, (name, draws) in enumerate(sampler.urns(state).items())
+    }
 
 
 def merged_bags(bags: Sequence[Bag]) -> Bag:

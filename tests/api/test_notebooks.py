@@ -15,6 +15,7 @@ NAMES = [
     "6-segmentation",
     "7-through-time",
     "8-classification",
+    "9-groups-and-time",
 ]
 # The characters kept of each address. Notebook 6 splices sentences 80 to 90 of six of them.
 LENGTHS = dict.fromkeys(NAMES, 8000) | {"6-segmentation": 20_000}

@@ -17,6 +17,7 @@ GEWEKE = "test_geweke.py::test_learned_priors_leave_the_joint_invariant"
 ORDER = "test_order_exact.py::test_draws_match_the_enumerated_posterior"
 ORDER_HELDOUT = "test_order_exact.py::test_estimator_is_unbiased_for_the_enumerated_likelihood"
 PROCESS = "test_nonparametric_exact.py::test_"
+COVARIATES = "test_covariates_exact.py::test_"
 STRUCTURE = ORDER.replace("order", "structure")
 SOURCED = ORDER.replace("order", "sourced")
 RESPONSE = ORDER.replace("order", "response")
@@ -97,6 +98,11 @@ MUTANTS = {
     "nntm's new topic": ("families/phrases/pdlda.py", "(weights[np.uint64(topic)] * share)", "weights[np.uint64(topic)]", f"{PROCESS}draws_match_the_enumerated_posterior[NNTM]"),
     "ngramhdp's birth": ("families/phrases/collocation.py", "                open_topic(counts, mixture, mixture.births, topic)\n", "", f"{PROCESS}draws_match_the_enumerated_posterior[NgramHDP]"),
     "process's alpha in scoring": ("../models/nonparametric.py", 'parameters["alpha"] * parameters[GLOBAL_WEIGHTS]', "parameters[GLOBAL_WEIGHTS]", f"{PROCESS}held_out_scores_and_shares_match_enumeration[HDP]"),
+    "sbtm's scaled totals": ("families/core/sbtm.py", "scales @ gamma.T", "scales @ gamma", f"{COVARIATES}draws_match_the_enumerated_posterior[sbtm-dense]"),
+    "slopes' prior": ("gibbs/slopes.py", "energy + (point**2).sum(0) / 2, force", "energy + (point**2).sum(0) / 4, force", f"{COVARIATES}learned_slopes_and_priors_have_their_posterior[LDA]"),
+    "scaled exposures": ("gibbs/scaled.py", "self.waits[name].T @ scales", "self.waits[name].T @ (0 * scales + 1)", f"{COVARIATES}learned_slopes_and_priors_have_their_posterior[SBTM]"),
+    "precision's way back": ("gibbs/precision.py", " + log_chance(-move, *back) - log_chance(move, step, root)", "", f"{COVARIATES}learned_slopes_and_priors_have_their_posterior[LDA]"),
+    "unused labels": ("families/labeled/predictor.py", " - waits[:, None] * alpha", " - 0 * waits[:, None]", f"{COVARIATES}labeled_lda_sums_out_a_new_document_s_labels[0]"),
     "plsa's counts": ("families/baselines/plsa.py", "uses[cell] / chance", "1 / chance", "test_baselines.py::test_a_step_of_plsa_is_the_textbook_one"),
 }  # fmt: skip
 # How a test reports a wrong number, where it does not use `assert_mean_is`. A crash does not count.

@@ -97,3 +97,13 @@ def test_a_topic_that_loses_its_seeds_is_reported():
 def test_bad_seeds_are_named(texts, settings, message):
     with pytest.raises(tz.InputError, match=message):
         tz.fit(tz.LDA(2, **settings), tz.Corpus.from_texts(texts))
+
+
+def test_a_star_stands_for_the_words_that_it_matches(texts, quick_fit):
+    corpus = tz.Corpus.from_texts(texts)
+    with pytest.warns(tz.SeedWordWarning, match=r"'zeb\*'"):
+        starred = quick_fit(tz.LDA(3, seed_words={"wet": ["RA*", "*orms", "zeb*"]}), corpus)
+    listed = quick_fit(tz.LDA(3, seed_words={"wet": ["rain", "raise", "rates", "storms"]}), corpus)
+    assert starred.topic_word.equals(listed.topic_word)
+    with pytest.raises(tz.InputError, match="every word"):
+        quick_fit(tz.LDA(3, seed_words={"all": ["*"]}), corpus)

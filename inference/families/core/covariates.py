@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ....common.errors import InputError, TheOption
 from ....corpus.corpus import Corpus
 from ....corpus.design import Design
 from ....corpus.response import Response
@@ -17,6 +18,7 @@ from ...arrays import LARGEST, ArraySpec, Checks, is_array
 from ...gibbs.context import RunContext
 from ...gibbs.group import ShardGroup
 from ...means.estimate import ChainEstimate, Position
+from ...methods import EM, Method
 from ...results.fit import Fit
 from ...scoring.document import Document
 from ...scoring.urn import Urn
@@ -25,9 +27,8 @@ from .urns import UrnFamily
 
 _TYPICAL = "typical_scales"  # among a fit's means, for a text that comes with no covariates
 _SCALED_PRIORS = "alpha", "gamma"
-# The tokens of a sweep that take as long as an update does for one document and topic, times the
-# number of updates' worth that the sweeps between two should take.
-_TOKENS_PER_CELL, _MOST_SWEEPS_PER_UPDATE = 40, 8
+# An update costs by the pair of a document and a topic. This many tokens are swept for each.
+_TOKENS_PER_CELL, _MOST_SWEEPS_PER_UPDATE = 70, 8
 
 
 class CovariateFamily[M: Model](UrnFamily[M]):
@@ -38,6 +39,11 @@ class CovariateFamily[M: Model](UrnFamily[M]):
     @property
     def _has_covariates(self) -> bool:
         return self.model._formula is not None
+
+    def check(self, corpus: Corpus, method: Method) -> None:
+        super().check(corpus, method)
+        if self._has_covariates and isinstance(method, EM):
+            raise InputError("EM cannot fit covariates. Set ", TheOption("method"), " to 'gibbs'.")
 
     def inputs(self, corpus: Corpus) -> tuple[Design | None, np.ndarray | None]:
         if self.model._formula is None:

@@ -488,3 +488,19 @@ def test_the_estimators_work_in_scikit_learn():
     ]:
         with pytest.raises(tz.InputError, match=message):
             classifier.fit(texts, wrong)
+
+
+@pytest.mark.parametrize("kind", [tz.SLDA, pytest.param(tz.MedLDA, marks=pytest.mark.slow)])
+def test_a_class_too_small_for_a_topic_is_told_by_its_words(kind, quick_fit, tmp_path):
+    rng, labels = np.random.default_rng(0), np.repeat(list("abcd"), [200, 200, 16, 16])
+    shared = {
+        label: [f"{theme}{n}" for n in range(20)]
+        for label, theme in zip("abcd", "xyxy", strict=True)
+    }
+    documents = [[[*rng.choice(shared[each], 12), *[f"only_{each}"] * 2]] for each in labels]
+    corpus = tz.Corpus.from_tokens(documents, metadata={"label": labels})
+    train, test, is_small = corpus[::2], corpus[1::2], labels[1::2] > "b"
+    fit = tz.load(quick_fit(kind(2), train).save(tmp_path / "fit.nc"))
+    assert (fit.predict(test)["prediction"] == labels[1::2]).all()
+    published = quick_fit(kind(2, blend_words=False), train).predict(test)
+    assert (published["prediction"] == labels[1::2])[is_small].mean() < 0.5
