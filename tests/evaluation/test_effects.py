@@ -11,6 +11,7 @@ import topiczoo as tz
 from scipy.special import softmax
 from scipy.stats import binomtest
 from support.pages import Page
+from support.paths import SAVED
 from support.runs import assert_same
 from support.surveys import mean_shares, planted_order, survey
 from topiczoo.inference import imputation
@@ -98,6 +99,32 @@ def test_it_recovers_its_own_simulation():
     drawn = fit.idata["posterior"]["coefficients"].to_numpy()[..., order]
     errors = drawn.mean((0, 1)) - truth["slopes"] / np.array(fit.design.scales)[:, None]
     assert (abs(errors) < 4.5 * drawn.std((0, 1))).all()
+
+
+@slow
+def test_a_cluster_gives_the_local_coefficients():
+    from distributed import Client
+    from support.clusters import local_cluster
+
+    model, options = tz.SBTM(3, prevalence=FORMULA), SHORT | {"shards": 2, "warmup": 10}
+    with local_cluster(n_workers=2, processes=False) as cluster, Client(cluster) as client:
+        fit = tz.fit(model, survey(), client=client, **options)
+    assert_same(fit, tz.fit(model, survey(), **options))
+
+
+def test_format_7_keeps_its_formula_its_labels_and_its_classes():
+    expected = pd.read_csv(SAVED / "format-7-columns.csv", index_col=0)["value"]
+    formula, labeled, classes = (
+        tz.load(SAVED / f"format-7-{name}.nc") for name in ("covariates", "labeledlda", "disclda")
+    )
+    found = {
+        "covariates": formula.design.matrix(formula.design.frame(survey(9, 1).metadata))[3, -1],
+        "labeledlda": labeled.document_topic.iloc[1, 2],
+        "disclda": classes.class_words[0, 0],
+    }
+    assert found == pytest.approx(expected.to_dict())
+    assert formula.idata["posterior"]["coefficients"].shape == (2, 4, 5, 3)
+    assert labeled.topic_labels[:2].tolist() == ["left", "right"]
 
 
 def test_covariates_are_never_guessed():

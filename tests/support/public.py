@@ -6,13 +6,14 @@ from functools import cached_property
 import topiczoo as tz
 from topiczoo.evaluation.comparison import Comparison
 from topiczoo.evaluation.diagnostics import Diagnosis
+from topiczoo.evaluation.effects import Effects
 from topiczoo.evaluation.heldout import HeldOut
 from topiczoo.evaluation.selection import Selection
 from topiczoo.inference.family import registered
 from topiczoo.reporting.annotation import Annotation
 from topiczoo.reporting.segmentation import Segmentation
 
-RESULTS = Annotation, Comparison, Diagnosis, HeldOut, Segmentation, Selection
+RESULTS = Annotation, Comparison, Diagnosis, Effects, HeldOut, Segmentation, Selection
 
 
 def public_objects():
