@@ -93,7 +93,7 @@ def test_a_corpus_of_one_story_is_split_with_a_warning():
 
 
 def test_scores_count_only_what_training_has_not_seen(corpus, quick_fit, tmp_path):
-    fit = tz.load(quick_fit(tz.SBTM(8), corpus[:30]).save(tmp_path / "fit.nc"))
+    fit = tz.load(quick_fit(tz.SBTM(8), corpus[:30], chains=1).save(tmp_path / "fit.nc"))
     other = quick_fit(tz.LDA(2), corpus[:32])
     test = corpus[40:]
     is_seen = STORY[40:] < 30

@@ -4,7 +4,7 @@ import contextlib
 import json
 import shutil
 import tracemalloc
-from dataclasses import fields, replace
+from dataclasses import replace
 from types import SimpleNamespace
 
 import h5py
@@ -13,6 +13,7 @@ import psutil
 import pytest
 import topiczoo as tz
 from topiczoo.corpus import limits, scanning
+from topiczoo.corpus.tokens import ARRAYS
 from topiczoo.inference.memory import _least_bytes
 
 
@@ -109,14 +110,14 @@ def test_work_that_needs_more_memory_than_is_free_is_refused(
 
 def test_a_corpus_with_unsound_arrays_is_refused(family, corpus, quick_fit):
     accepted = 0
-    for field in fields(corpus.tokens):
-        array = getattr(corpus.tokens, field.name)
+    for name in ARRAYS:
+        array = getattr(corpus.tokens, name)
         for changed in misshapen(array):
             with pytest.raises(tz.InputError):
-                replace(corpus, tokens=replace(corpus.tokens, **{field.name: changed}))
+                replace(corpus, tokens=replace(corpus.tokens, **{name: changed}))
         for changed in spoiled(array):
             with contextlib.suppress(tz.InputError):
-                other = replace(corpus, tokens=replace(corpus.tokens, **{field.name: changed}))
+                other = replace(corpus, tokens=replace(corpus.tokens, **{name: changed}))
                 fit = quick_fit(family(3), other, chains=1, warmup=2, draws=2)
                 assert np.isfinite(fit.topic_word).all(axis=None)
                 accepted += 1
