@@ -27,8 +27,10 @@ from .evaluation.diagnostics import diagnose as diagnose
 from .evaluation.effects import effects as effects
 from .evaluation.heldout import heldout as heldout
 from .evaluation.heldout import log_likelihood as log_likelihood
+from .evaluation.leave_one_out import to_arviz as to_arviz
 from .evaluation.readability import readability as readability
 from .evaluation.selection import select as select
+from .inference.declared.exporting import to_numpyro as to_numpyro
 from .inference.fitting import fit as fit
 from .inference.fitting import resume as resume
 from .inference.methods import EM as EM
@@ -42,6 +44,7 @@ from .models.baselines import LSA as LSA
 from .models.baselines import PLSA as PLSA
 from .models.bigram_lda import BigramLDA as BigramLDA
 from .models.collocation import LDACollocation as LDACollocation
+from .models.ctm import CTM as CTM
 from .models.disclda import DiscLDA as DiscLDA
 from .models.gdlda import GDLDA as GDLDA
 from .models.hdp import HDP as HDP

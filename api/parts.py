@@ -1,7 +1,7 @@
 """What a model's `declare` method is written from. docs/variants.md shows how."""
 
 from .models.emissions import Source
-from .models.parts import documents, prior, topics, words
+from .models.parts import covariates, documents, prior, response, topics, words
 from .models.transitions import Independent, KeepOrRedraw, Markov
 
 __all__ = [
@@ -9,8 +9,10 @@ __all__ = [
     "KeepOrRedraw",
     "Markov",
     "Source",
+    "covariates",
     "documents",
     "prior",
+    "response",
     "topics",
     "words",
 ]

@@ -21,7 +21,7 @@ class Found(NamedTuple):
     perplexity: float | None = None
 
 
-def _documents(corpus: tz.Corpus) -> list[list[str]]:
+def documents_of(corpus: tz.Corpus) -> list[list[str]]:
     words = np.array(corpus.vocabulary, object)[corpus.tokens.words]
     return [list(words[first:end]) for first, end in pairwise(corpus.tokens.document_token_offsets)]
 
@@ -30,7 +30,7 @@ def tomotopy_lda(corpus: tz.Corpus, num_topics: int, seed: int) -> Found:
     import tomotopy
 
     model = tomotopy.LDAModel(k=num_topics, seed=seed)
-    for words in _documents(corpus):
+    for words in documents_of(corpus):
         model.add_doc(words)
     model.train(SWEEPS, workers=1)
     topics = pd.DataFrame(map(model.get_topic_word_dist, range(num_topics)))
@@ -42,7 +42,7 @@ def tomotopy_lda(corpus: tz.Corpus, num_topics: int, seed: int) -> Found:
 def mallet_lda(corpus: tz.Corpus, num_topics: int, seed: int) -> Found:
     """With the learning of priors that its manual advises."""
     with tempfile.TemporaryDirectory() as folder:
-        lines = (f"{n} x {' '.join(words)}\n" for n, words in enumerate(_documents(corpus)))
+        lines = (f"{n} x {' '.join(words)}\n" for n, words in enumerate(documents_of(corpus)))
         Path(folder, "text").write_text("".join(lines))
         for command in (
             "import-file --input text --output data --keep-sequence --token-regex [a-z]+",
@@ -67,7 +67,7 @@ def ensemble_lda(corpus: tz.Corpus, num_topics: int, seed: int) -> Found:
     from gensim.corpora import Dictionary
     from gensim.models import EnsembleLda
 
-    documents = _documents(corpus)
+    documents = documents_of(corpus)
     words = Dictionary(documents)
     bags = list(map(words.doc2bow, documents))
     model = EnsembleLda(

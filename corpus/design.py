@@ -16,6 +16,10 @@ _DEPENDENT = 1e-7  # of a column's length, what the earlier ones leave unexplain
 _RANGE_IN_SCALES = 4  # so that a rare level or an outlier is not tens of deviations out
 
 
+class MissingColumn(InputError):
+    name: str
+
+
 class Design(NamedTuple):
     """What the training data settled. It has only plain values and tuples, for JSON."""
 
@@ -30,7 +34,7 @@ class Design(NamedTuple):
     def of(cls, formula: str, metadata: pd.DataFrame, has_words: np.ndarray) -> "Design":
         uses = parsed(formula)[1]
         variables = tuple(
-            Variable.of(name, _column(metadata, name), name in uses.as_levels)
+            Variable.of(name, column_named(metadata, name), name in uses.as_levels)
             for name in uses.columns
         )
         for each in variables:
@@ -64,18 +68,27 @@ class Design(NamedTuple):
 
     def frame(self, metadata: pd.DataFrame) -> pd.DataFrame:
         """The formula's columns, checked, as numbers and levels."""
-        columns = {each.name: each.read(_column(metadata, each.name)) for each in self.variables}
+        columns = {
+            each.name: each.read(column_named(metadata, each.name)) for each in self.variables
+        }
         return pd.DataFrame(columns, metadata.index)
 
     def matrix(self, frame: pd.DataFrame) -> np.ndarray:
         """(documents, columns), centred and scaled as the training data were."""
+        return np.ascontiguousarray((self.raw(frame) - self.centres) / self.scales)
+
+    def inputs(self, metadata: pd.DataFrame) -> np.ndarray:
+        return self.matrix(self.frame(metadata))
+
+    def raw(self, frame: pd.DataFrame) -> np.ndarray:
+        """The same, in the columns' own units."""
         names, raw = self._evaluated(frame, _thawed(self.knots))
         if names != self.names:
             raise InputError(
                 f"These documents give the formula the columns {listing(names)}, where the fit "
                 f"has {listing(self.names)}. Make each group a column of its own, and fit again."
             )
-        return np.ascontiguousarray((raw - self.centres) / self.scales)
+        return raw
 
     def _evaluated(self, frame: pd.DataFrame, state: dict) -> tuple[tuple[str, ...], np.ndarray]:
         """It fills a blank `state`. Past the training data, a spline stays at its last value."""
@@ -109,12 +122,14 @@ class Design(NamedTuple):
         return names, raw
 
 
-def _column(metadata: pd.DataFrame, name: str) -> pd.Series:
+def column_named(metadata: pd.DataFrame, name: str) -> pd.Series:
     if len(columns_like(metadata, name)) != 1:
-        raise InputError(
-            f"The formula names {name!r}, which is no column of these documents' metadata "
+        error = MissingColumn(
+            f"The model names {name!r}, which is no column of these documents' metadata "
             f"({listing(metadata.columns, 20) or 'none'})."
         )
+        error.name = name
+        raise error
     return labels_of(metadata, "prevalence", name)
 
 

@@ -13,7 +13,7 @@ from ..common.checks import listing
 from ..common.errors import FileWarning, InputError, warn
 from .preprocess import FUNCTIONS, NO_CLEANING, Preprocess, function_name
 
-_COLLECTIONS: dict[str, Any] = {"tuple": tuple, "frozenset": frozenset}
+_COLLECTIONS: dict[str, Any] = {"tuple": tuple, "frozenset": frozenset, "dict": dict}
 # A Timestamp is a datetime, and a datetime is a date, so their order matters.
 _TIMES: dict[str, Any] = {
     "timestamp": pd.Timestamp,
@@ -30,6 +30,8 @@ def encoded(value: Any) -> Any:
         return value
     if isinstance(value, tuple):
         return {"tuple": list(map(encoded, value))}
+    if isinstance(value, dict):
+        return {"dict": list(map(encoded, value.items()))}
     if isinstance(value, frozenset):
         return {"frozenset": sorted(map(encoded, value), key=repr)}
     for tag, kind in _TIMES.items():

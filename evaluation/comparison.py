@@ -15,13 +15,12 @@ from ..common.imports import load_arviz
 from ..corpus.alignment import Aligned
 from ..corpus.corpus import Corpus
 from ..corpus.encoding import as_texts
-from ..corpus.tokens import owners
 from ..inference.results.baseline import BaselineFit
 from ..inference.results.fit import Fit, check_any_fit
+from .failures import failure
 from .heldout import HeldOut, Scorer
-from .verdict import BASELINE, judge, on_covariates, on_pooling, on_unranked
+from .verdict import BASELINE, judge, on_covariates, on_methods, on_pooling, on_unranked
 
-_BASELINE_SMOOTHING = 0.1
 _COLUMNS = ["rank", "perplexity", "mcse", "chain_se", "elpd", "elpd_diff", "dse", "weight"]
 _COLUMNS += ["ensemble_perplexity", "num_tokens", "num_documents"]
 
@@ -100,8 +99,13 @@ def compare(
         chains = {name: len(fit.chains) for name, fit in ranked.items()}
         pooled = {name: len(fit.pooled_chains) for name, fit in ranked.items()}
         verdicts += ["" if overlap.is_total else judge(table, chains), overlap.note]
+        verdicts += [
+            failure(name, fit, scores[name].perplexity, table.loc[BASELINE, "perplexity"])
+            for name, fit in ranked.items()
+        ]
+        verdicts.append(on_methods({n: type(fit.method).__name__ for n, fit in ranked.items()}))
         verdicts.append(on_pooling(table, pooled, scores))
-        verdicts.append(on_covariates([name for name, fit in ranked.items() if fit.design]))
+        verdicts.append(on_covariates([name for name, fit in ranked.items() if fit._given]))
     if unranked := [name for name in fits if name not in ranked]:
         whole = dict.fromkeys(("rank", "num_tokens", "num_documents"), "Int64")
         table = table.reindex([*table.index, *unranked]).astype(whole)
@@ -119,7 +123,7 @@ def _ranking(
     scorer: Scorer,
 ) -> pd.DataFrame:
     first = next(iter(fits))
-    scores = {**scores, BASELINE: _unigram_score(fits[first], aligned[first], scorer)}
+    scores = {**scores, BASELINE: scorer.unigram(fits[first], aligned[first])}
     has_words = np.diff(aligned[first].tokens.document_token_offsets) > 0
     ranking = rank_by_document(
         pd.DataFrame({name: score.log_likelihood[has_words] for name, score in scores.items()})
@@ -207,16 +211,6 @@ def _why_they_differ(
         settings = [f.name for f in fields(one) if getattr(one, f.name) != getattr(other, f.name)]
         reasons += [f"Their preprocessing differs in {', '.join(settings)}."] if settings else []
     return " ".join(reasons) or "They learned different vocabularies."
-
-
-def _unigram_score(fit: Fit, documents: Aligned, scorer: Scorer) -> HeldOut:
-    smoothed = fit.word_counts + _BASELINE_SMOOTHING
-    by_word, by_document = np.log(smoothed / smoothed.sum()), np.zeros((len(documents.ids), 1))
-    for sign, tokens in scorer.terms(documents.tokens):
-        np.add.at(
-            by_document[:, 0], owners(tokens.document_token_offsets), sign * by_word[tokens.words]
-        )
-    return scorer.summary(by_document, 0.0, documents)
 
 
 def _row(score: HeldOut) -> dict[str, float]:

@@ -89,13 +89,16 @@ def cross_validate(
         """A user's model keeps its name while its author edits it, so what it does counts too."""
         family = family_of(model := candidates[position].model)
         name: tuple[Any, ...] = (_chosen(model),)
-        if response := family.prepared(corpus)[1]:
+        settled, response = family.prepared(corpus)
+        if (inputs := family_of(settled).inputs(corpus)[1]) is not None:
+            name += (hashlib.blake2b(inputs.round(9).tobytes(), digest_size=12).hexdigest(),)
+        if response:
             name += (_digest([response.kind, response.values.tolist()]),)
         if is_built_in(model):
-            return name if response else name[0]
+            return name if name[1:] else name[0]
         from ..models.convention import check_declaration
 
-        name += model.unit, check_declaration(model, len(corpus.vocabulary))
+        name += model.unit, check_declaration(settled, len(corpus.vocabulary))
         return (*name, _source_of(type(family))) if is_registered(model) else name
 
     def keys(candidate: Candidate, fold: int) -> list[str]:

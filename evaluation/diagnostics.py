@@ -133,8 +133,7 @@ def recurring_count(diagnosis: Diagnosis) -> str:
 def scalar_traces(fit: Fit) -> dict[str, np.ndarray]:
     """Each label-free trace, of shape (chains, draws). The sorted sizes give their two ends."""
     traces = {name: variable.to_numpy() for name, variable in fit.idata["posterior"].items()}
-    traces = {name: draws for name, draws in traces.items() if name != "z" and draws.ndim < 4}
-    sizes = traces.pop("topic_sizes")
+    sizes, traces = traces["topic_sizes"], {n: each for n, each in traces.items() if each.ndim == 2}
     traces["largest_topic"] = sizes[..., 0]
     return traces if COUNTS[0] in traces else traces | {"smallest_topic": sizes[..., -1]}
 

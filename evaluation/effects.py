@@ -280,7 +280,7 @@ def effects(
     intervals cover the doubt in those shares, in the regression, and between chains.
 
     Args:
-        fit: A fit of LDA, HTMM or SBTM, with or without `prevalence`.
+        fit: A fit of LDA, HTMM, SBTM or CTM, with or without `prevalence`.
         corpus: The training documents, or any others. Each with a known word counts once.
         formula: Over the corpus's metadata, such as `"party + bs(year, df=6)"`. By default, the
             model's `prevalence`.
@@ -331,8 +331,8 @@ def _as_text(value: Any) -> str:
 def _check_can_have_effects(fit: Fit) -> None:
     if not fit._family.takes_covariates:
         raise InputError(
-            f"Effects need a fit of LDA, HTMM or SBTM, not {fit._family.name}. For plain means by "
-            "group, use fit.shares_by."
+            f"Effects need a fit of LDA, HTMM, SBTM or CTM, not {fit._family.name}. For plain "
+            "means by group, use fit.shares_by."
         )
     if not fit.finished:
         raise InputError("This run was stopped early. Finish it with resume.")

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ..common.checks import check_choice, check_positive, check_seed, listing
-from ..common.errors import InputError, InterruptedWarning, Option, warn
+from ..common.errors import AccuracyWarning, InputError, InterruptedWarning, Option, warn
 from ..corpus.alignment import Aligned, align
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.labels import id_index
-from ..corpus.tokens import Tokens
+from ..corpus.tokens import Tokens, owners
 from ..inference.family import family_of
 from ..inference.means.estimate import ChainEstimate, Learned
 from ..inference.results.fit import Fit, check_fit
@@ -21,10 +21,11 @@ from ..inference.scoring.document import RUNS
 from ..inference.scoring.new_documents import ESTIMATORS, log_likelihoods
 from ..inference.warm_start import checked_topics, starting_priors
 from ..models.base import Model, check_model, order_needed_by
+from .failures import failure
 from .overlap import Overlap, seen_by
 
 MOST_EFFORT = 100_000
-_CHAINS_AT_FULL_EFFORT = 4
+_CHAINS_AT_FULL_EFFORT, _UNIGRAM_SMOOTHING = 4, 0.1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,6 +121,15 @@ class Scorer:
         by_chain, _ = brief._scores(fit.model, fit.chains, documents.tokens)
         return self.summary(scores, error, documents, by_chain)
 
+    def unigram(self, fit: Fit, documents: Aligned) -> HeldOut:
+        """The score of the training corpus's plain word frequencies."""
+        smoothed = fit.word_counts + _UNIGRAM_SMOOTHING
+        by_word, by_document = np.log(smoothed / smoothed.sum()), np.zeros((len(documents.ids), 1))
+        for sign, tokens in self.terms(documents.tokens):
+            places = owners(tokens.document_token_offsets)
+            np.add.at(by_document[:, 0], places, sign * by_word[tokens.words])
+        return self.summary(by_document, 0.0, documents)
+
     def _scores(
         self, model: Model, estimates: Sequence[ChainEstimate], text: Tokens
     ) -> tuple[np.ndarray, float]:
@@ -213,9 +223,12 @@ def heldout(
     """
     check_fit(fit)
     documents = fit._aligned(test)
-    return Scorer(seed, estimator, effort, completion, workers, progress, find_copies).score(
-        fit, documents
-    )
+    scorer = Scorer(seed, estimator, effort, completion, workers, progress, find_copies)
+    score = scorer.score(fit, documents)
+    plain = scorer.unigram(fit, documents.without(score.log_likelihood.isna().to_numpy()))
+    if message := failure(type(fit.model).__name__, fit, score.perplexity, plain.perplexity):
+        warn(AccuracyWarning(message))
+    return score
 
 
 def log_likelihood(

@@ -106,7 +106,7 @@ def check_sampler(draws: ArrayLike, log_joint: LogJoint, num_topics: int) -> Non
     }
     features = np.column_stack(list((events | sums).values()))
     means = batch_means(features[drawn])
-    _compare(means, probabilities @ features, 0.0, list(events | sums))
+    compare_means(means, probabilities @ features, 0.0, list(events | sums))
     if critical_value(features.shape[1]) * standard_error(means[:, : -len(sums)]).max() > _LOOSEST:
         raise AssertionError("the chain mixes too slowly to be checked: give more draws")
 
@@ -143,10 +143,12 @@ def assert_mean_is(samples: ArrayLike, expected: Any, expected_error: Any = 0.0)
         >>> draws = np.random.default_rng(0).integers(2, size=(4000, 1))
         >>> tz.testing.assert_mean_is(draws, [0.5])
     """
-    _compare(np.asarray(samples, float), expected, expected_error, ())
+    compare_means(np.asarray(samples, float), expected, expected_error, ())
 
 
-def _compare(samples: np.ndarray, expected: Any, expected_error: Any, names: Sequence[str]) -> None:
+def compare_means(
+    samples: np.ndarray, expected: Any, expected_error: Any, names: Sequence[str]
+) -> None:
     gap = np.abs(samples.mean(0) - expected)
     error = np.hypot(standard_error(samples), expected_error)
     # The constant allows for rounding where an estimator has no variance.

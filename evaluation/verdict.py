@@ -43,6 +43,17 @@ def on_covariates(names: list[str]) -> str:
     ) * bool(names)
 
 
+def on_methods(methods: Mapping[str, str]) -> str:
+    """SVI predicts some percent worse than Gibbs, which is more than most ideas gain."""
+    if len(kinds := dict.fromkeys(methods.values())) < 2:
+        return ""
+    named = (f"{' and '.join(str(n) for n in methods if methods[n] == k)} by {k}" for k in kinds)
+    return (
+        f"The fits used different methods: {', '.join(named)}. That alone can move a perplexity by "
+        "several percent, so to judge the models, fit them all by one."
+    )
+
+
 def on_unranked(baselines: list[str], stopped: list[str]) -> str:
     reasons = {
         "since LSA and PLSA give no probability to a new document": baselines,

@@ -42,6 +42,16 @@ class ArraySpec(NamedTuple):
         return value[tuple(runs.get(str(axis), slice(None)) for axis in self.axes)]
 
 
+class SiteLayout(NamedTuple):
+    """What was found out about a declaration's shared sites. It has only plain values, for JSON."""
+
+    # By site. An axis is "topic", "word", "root" for the columns of a Cholesky factor over topics,
+    # a formula's position and whether its intercept is there too, or None.
+    axes: tuple[tuple[str, tuple[Any, ...]], ...]
+    can_renumber: bool  # whether the story stays the same when topics swap their numbers
+    unpooled_because: str | None
+
+
 def checks_of(specs: Mapping[str, ArraySpec], values: Mapping[str, Any], sizes: Sizes) -> Checks:
     return ((name, spec.describes(values.get(name), sizes)) for name, spec in specs.items())
 

@@ -9,6 +9,7 @@ import pkgutil
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -21,7 +22,7 @@ from ..corpus.response import Response
 from ..corpus.tokens import Tokens
 from ..models.base import Baseline, Model, order_needed_by
 from ..models.zoo import ZOO
-from .arrays import ArraySpec, Checks
+from .arrays import ArraySpec, Checks, SiteLayout
 from .methods import Gibbs, Method
 from .warm_start import WarmStart
 
@@ -72,6 +73,7 @@ class Family[M: Model](BaseFamily[M], ABC):
     is_topics_alone: ClassVar[bool] = False
     learns_topics: ClassVar[bool] = False  # whether a fit finds their number
     takes_covariates: ClassVar[bool] = False  # whether its model has `prevalence`
+    can_leave_out: ClassVar[bool] = False  # whether `givers` undo all that it counts of a document
     # Where a token goes that has no topic, or does not draw from one, as in "to syntax".
     other_sources: ClassVar[str | None] = None
     # Why the chains' topics cannot be matched and averaged, or None if they can. That needs topics
@@ -103,6 +105,11 @@ class Family[M: Model](BaseFamily[M], ABC):
         choices = " or ".join(repr(each.__name__.lower()) for each in self.methods)
         return InputError(f"{problem} Set ", TheOption("method"), f" to {choices}.")
 
+    @property
+    def covariate_model(self) -> Model:
+        """If it `takes_covariates`, the model under which effects sample the shares again."""
+        return self.model
+
     def prepared(self, corpus: Corpus) -> tuple[M, Response | None]:
         """The model with any settings that the corpus decides, and the column that it explains."""
         return self.model, None
@@ -110,6 +117,14 @@ class Family[M: Model](BaseFamily[M], ABC):
     def inputs(self, corpus: Corpus) -> tuple[Design | None, np.ndarray | None]:
         """How new documents give their inputs, if they do, and the training documents' own."""
         return None, None
+
+    def settled_method(self, corpus: Corpus, method: Method) -> Method:
+        """With whatever the prepared model decides of it."""
+        return replace(method, tuning=None, moves=None) if isinstance(method, Gibbs) else method
+
+    def site_layout(self, num_words: int) -> SiteLayout | None:
+        """The axes of the shared sites, if they are known only from the declaration."""
+        return None
 
     def run_declared(
         self,
@@ -125,6 +140,12 @@ class Family[M: Model](BaseFamily[M], ABC):
     def background_seeds(self, corpus: Corpus) -> np.ndarray:
         """By word, what the prior of a background adds. Empty if nothing."""
         return np.zeros(0)
+
+    def first_values(
+        self, corpus: Corpus, seed: int, number: int, init: WarmStart | None
+    ) -> "Arrays":
+        """For any sites whose usual start would not serve an optimiser."""
+        return {}
 
     def read_declared(
         self, chain: "Learned", tokens: Tokens, topics: np.ndarray
@@ -142,6 +163,10 @@ class Family[M: Model](BaseFamily[M], ABC):
 
     def parameter_traces(self, name: str, value: np.ndarray) -> dict[str, Any]:
         """What to trace of an array that is no prior. It must not depend on the topics' order."""
+        return {}
+
+    def whole_traces(self, sites: "Arrays") -> "Arrays":
+        """Those of a draw's shared sites that are kept whole. The `site_layout` has their axes."""
         return {}
 
     def widened(

@@ -95,6 +95,7 @@ def fit(
     design, inputs = family_of(settled).inputs(corpus)
     sampled = corpus._with_inputs(inputs)
     check_memory(settled, sampled, method, response)
+    method = family_of(settled).settled_method(sampled, method)
     blank = family.fit_class(
         settled,
         method,
@@ -113,6 +114,7 @@ def fit(
         sketch=corpus._traits.sketch,
         design=design,
         inputs=inputs,
+        sites=family_of(settled).site_layout(len(corpus.vocabulary)),
     )
     corpus = sampled
     if unknown := blank.unknown_seed_words:

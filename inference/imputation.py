@@ -55,6 +55,7 @@ def imputed_shares(
     sources = np.resize(chains, np.clip(len(chains), _FEWEST_RUNS, _MOST_RUNS)).tolist()
     is_continued = (
         fit.chains[0].position is not None
+        and fit._family.covariate_model is fit.model
         and corpus.fingerprint == fit.fingerprint
         and not set(_FREE_PRIORS) & set(fit.model.fixed_priors)
     )
@@ -91,15 +92,16 @@ def _context(
     fit: Fit, estimate: ChainEstimate, corpus: Corpus, design: Design, is_continued: bool
 ) -> RunContext:
     """The priors of the documents' topics are learned again. The others stay as they were found."""
+    model = fit._family.covariate_model
     settings: dict[str, Any] = {
         name: None if name in _FREE_PRIORS else estimate.parameters[name]
-        for name in fit.model.prior_names
+        for name in model.prior_names
     }
     settings["prevalence"] = design.formula
     if is_continued:
-        return RunContext.of(replace(fit.model, **settings), corpus)
+        return RunContext.of(replace(model, **settings), corpus)
     settings |= {"background_strength": 0} if BACKGROUND in estimate.parameters else {}
-    context = RunContext.of(replace(fit.model, seed_words=None, **settings), corpus)
+    context = RunContext.of(replace(model, seed_words=None, **settings), corpus)
     size = min(_HELD_COUNTS, MOST_SEED_COUNTS // fit.num_topics)
     counts = np.rint(estimate.topic_word * size).astype(np.int64)
     return replace(context, seeds=Seeds(*counts.nonzero(), counts[counts > 0]))
@@ -131,7 +133,7 @@ class _ImputingChain(Chain):
 
     def start_under(self, estimate: ChainEstimate) -> None:
         found, context = estimate.parameters, self._context
-        priors = {name: found[name] for name in context.model.learned_priors}
+        priors = {name: found[name] for name in context.model.learned_priors if name in found}
         starter = context.family.chain_class(context, self.group, self._seed, self.number)
         starter.start(WarmStart(estimate.topic_word, priors), lambda: None)
         self.priors = starter.priors

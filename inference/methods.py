@@ -1,7 +1,7 @@
 """The settings of each way to fit a model."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from ..common.checks import check_choice, check_integer, check_positive, listing
@@ -27,6 +27,8 @@ class Gibbs:
         max_sweeps: What `until_stationary` may not go past.
         shards: Split each chain's documents into this many parts, which sweep side by side. Above
             1 the sampler is approximate: a shard sees the others' changes only after each sweep.
+        tuning: For a variant, the sweeps of the warm-up that tune its moves. By default, all.
+        moves: In the fit of a variant, the move that each of its sites got.
 
     Example:
         >>> tz.fit(tz.LDA(10), corpus, tz.Gibbs(chains=2, warmup=1000))
@@ -40,10 +42,17 @@ class Gibbs:
     until_stationary: bool = False
     max_sweeps: int = 20_000
     shards: int = 1
+    tuning: int | None = None
+    moves: dict[str, str] | None = field(default=None, hash=False, compare=False)
+
+    def __repr__(self) -> str:
+        shown = ((each.name, getattr(self, each.name)) for each in fields(self))
+        return f"Gibbs({', '.join(f'{name}={it!r}' for name, it in shown if it is not None)})"
 
     def __post_init__(self) -> None:
         _check_counts(self, "chains", "draws", "thin", "max_sweeps", "shards")
         check_integer("warmup", self.warmup, least=0)
+        check_integer("tuning", 0 if self.tuning is None else self.tuning, least=0)
         if self.until_stationary and self.draws < FEWEST_DRAWS:
             raise InputError(
                 Option("until_stationary"), f" needs at least {FEWEST_DRAWS} draws to see drift."
@@ -148,7 +157,7 @@ def resolve_method(
         name = method.lower() if isinstance(method, str) else method
         check_choice("method", name, METHODS)
         method = usual if isinstance(usual, METHODS[name]) else METHODS[name]()
-    known = [field.name for field in fields(method)]
+    known = [each.name for each in fields(method) if each.name != "moves"]
     if unknown := [name for name in options if name not in known]:
         raise InputError(
             f"{type(method).__name__} has no option {listing(unknown)}. It takes {listing(known)}."

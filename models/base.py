@@ -10,6 +10,7 @@ import numpy as np
 
 from ..common.checks import check_choice, check_integer
 from ..common.errors import InputError, Option
+from .columns import NO_COLUMNS, Columns
 from .priors import STANDARD_PRIORS, Prior, Priors, checked_prior
 from .seeds import checked_seed_words
 
@@ -42,6 +43,7 @@ class Model(ABC):
     # The fields that fix a prior, or are None to learn it. Those made by `Prior.field` join it.
     prior_names: ClassVar[tuple[str, ...]] = ()
     _own_priors: ClassVar[dict[str, Prior]] = {}
+    _columns: ClassVar[Columns] = NO_COLUMNS  # a variant's, once a corpus has settled them
 
     def __init_subclass__(cls) -> None:
         # Or `dataclass` would give each model a repr that lists every default.

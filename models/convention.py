@@ -6,13 +6,16 @@ from typing import Any
 
 import jax
 import numpy as np
+from numpyro import validation_enabled
 
+from ..common.checks import listing
 from ..common.errors import InputError
 from .base import Model
+from .columns import NO_COLUMNS, Columns, ColumnsWanted, with_columns
 from .declaring import declaring
 from .distribution import TopicChain
 from .documents import Documents
-from .parts import DOCUMENTS, TOPIC_WORD, WORDS, is_latent, is_local
+from .parts import DOCUMENTS, TOPIC_WORD, WORDS, base_distribution, is_latent, is_local, is_response
 from .prior_draws import blank_documents, draw_sites
 from .zoo import check_can_vary, is_built_in
 
@@ -29,7 +32,7 @@ _RESERVED = {
 }
 
 
-_behaviours: dict[tuple[Model, int], str] = {}
+_behaviours: dict[tuple[Model, int, Columns], str] = {}
 
 
 def check_declaration(model: Model, num_words: int) -> str:
@@ -45,7 +48,7 @@ def check_declaration(model: Model, num_words: int) -> str:
             "and give it tuples in place of lists and arrays."
         ) from None
     # Two numbers of documents, neither of which is the number of topics.
-    few, more = (blank_documents(model.num_topics + extra, num_words) for extra in (1, 2))
+    few, more = (blank_documents(model, model.num_topics + n, num_words, True) for n in (1, 2))
     with declaring():
         trace, longer = _drawn(model, few), _drawn(model, more)
         problem = _problem(model, few, trace, longer)
@@ -55,10 +58,47 @@ def check_declaration(model: Model, num_words: int) -> str:
         if problem:
             raise InputError(f"In {type(model).__name__}.declare, {problem}.")
         # JAX files compiled code under the model's fields, and would miss an edited global.
-        if _behaviours.setdefault((model, num_words), behaviour) != behaviour:
-            _behaviours[model, num_words] = behaviour
+        if (
+            _behaviours.setdefault(key := (model, num_words, model._columns), behaviour)
+            != behaviour
+        ):
+            _behaviours[key] = behaviour
             jax.clear_caches()
     return behaviour
+
+
+def reading(
+    model: Model, metadata: Any, has_words: np.ndarray, num_words: int, with_responses: bool = True
+) -> Model:
+    """The model with the columns that its declaration turns out to ask for."""
+    columns = NO_COLUMNS
+    if model._formula is not None:
+        columns = columns.plus(ColumnsWanted(model._formula), metadata, has_words)
+    if is_built_in(model):
+        return with_columns(model, columns)
+    check_can_vary(model)
+    while True:
+        model = with_columns(model, columns)
+        blank = blank_documents(model, model.num_topics + 1, num_words)
+        try:
+            with declaring(), validation_enabled(False):
+                trace = _drawn(model, replace(blank, has_responses=with_responses))
+                _check_responses(columns, trace, metadata)
+            return model
+        except ColumnsWanted as wanted:
+            columns = columns.plus(wanted, metadata, has_words)
+
+
+def _check_responses(columns: Columns, trace: dict[str, Any], metadata: Any) -> None:
+    for name, *_ in columns.responses:
+        values = columns.of_response(name, columns.inputs(metadata, with_responses=True))
+        distribution = base_distribution(trace[name]["fn"])
+        if not (is_possible := np.any(distribution.support(values[:, None]), -1)).all():
+            raise InputError(
+                f"A {type(distribution).__name__} cannot give the {name} of the ids "
+                f"{listing(metadata.index[~is_possible].tolist())}, such as "
+                f"{values[~is_possible][0]:g}."
+            )
 
 
 def _drawn(model: Model, data: Documents) -> dict[str, Any]:
@@ -76,6 +116,7 @@ def _drawn(model: Model, data: Documents) -> dict[str, Any]:
 
 def _digest(trace: dict[str, Any]) -> str:
     drawn = [site["value"] for site in trace.values() if is_latent(site)]
+    drawn += [s["fn"].log_prob(s["value"]) for s in trace.values() if is_response(s)]
     chain = trace[WORDS]["fn"]
     moved = chain.transition.step(chain.transition.theta[::-1])
     digest = hashlib.blake2b(digest_size=12)
@@ -108,12 +149,15 @@ def _problem(
 def _site_problem(site: dict[str, Any], other: dict[str, Any], num_documents: int) -> str | None:
     if site["type"] == "plate":
         return None
+    if is_response(site):
+        is_one_each = is_local(site) and site["fn"].shape() == (num_documents,)
+        return None if is_one_each else "must be one value each, inside parts.documents(data)"
     if site["name"] in _RESERVED or not site["name"].isidentifier():
         return "needs another name: a Python identifier that no trace has"
     if site["type"] == "deterministic":
         return None
     if not is_latent(site):
-        return "is a param, a factor or an observation, but only the words may be observed"
+        return "is a param, a factor or an observation: observe a column with parts.response"
     if site["fn"].support.is_discrete:
         return "is discrete: sum it out, or let it be the topic or a Source"
     if is_local(site) and site["fn"].batch_shape != (num_documents,):

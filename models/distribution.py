@@ -14,7 +14,7 @@ from . import forward
 from .documents import Layout
 from .emissions import Blend
 from .repeats import Repeats
-from .transitions import Transition
+from .transitions import Independent, Transition
 
 
 class Words(Distribution):
@@ -95,15 +95,25 @@ class TopicChain(Words):
     def log_emissions(self, words: Array) -> Array:
         if self.blend is None and self.repeats is None:
             return self.by_step(jnp.log(forward.floored(self.topic_word)).T[words])
+        return self.by_step(jnp.log(forward.floored(self._by_token(words))))
+
+    def _by_token(self, words: Array) -> Array:
+        """(tokens, topics) each word's probability, by way of any source."""
         by_token = self.topic_word.T[words]
         if self.blend is not None:
             own, weights, sources = self._blend_by_token()
             by_token = own * by_token + (weights * sources.T[words]).sum(1, keepdims=True)
         if self.repeats is not None:
             by_token = self.repeats.mixed_in(by_token, words, self._token_documents)
-        return self.by_step(jnp.log(forward.floored(by_token)))
+        return by_token
 
     def document_log_prob(self, words: Array) -> Array:
+        if self.layout.is_by_word and type(self.transition) is Independent:
+            # One logarithm for each token, where the general pass takes one for each topic.
+            documents = self._token_documents
+            mixed = forward.rows_of(self.transition.theta, documents) * self._by_token(words)
+            logs = jnp.log(forward.floored(mixed.sum(-1)))
+            return jax.ops.segment_sum(logs, documents, self.layout.num_documents)
         return forward.log_likelihood(self.transition, self.log_emissions(words), self.layout)
 
     def marginals(self, words: Array) -> Array:

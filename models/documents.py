@@ -2,13 +2,14 @@
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import jax
 import numpy as np
 
 from ..corpus.tokens import Steps, Tokens, first_members, owners
+from .columns import NO_COLUMNS, Columns
 from .seeds import NO_SEEDS, Seeds
 
 Array = Any
@@ -29,6 +30,7 @@ class Layout:
     is_first: Array  # (steps,)
     slots: Array  # (time, lanes) the step in each slot
     num_documents: int = field(metadata={"static": True})
+    is_by_word: bool = field(default=False, metadata={"static": True})
 
     @property
     def is_real(self) -> Array:
@@ -49,6 +51,20 @@ class Documents:
     response: Array = None  # (documents,) classes, or scaled times or numbers. None simulates them.
     num_classes: int = field(default=0, metadata={"static": True})
     inputs: Array = None  # (documents, columns) as the tokens have them
+    columns: Columns = field(default=NO_COLUMNS, metadata={"static": True})  # a variant's
+    has_responses: bool = field(default=False, metadata={"static": True})  # among its `inputs`
+
+    def read_by(self, model: Any, with_responses: bool = False) -> "Documents":
+        """With what this model's declaration needs to find its columns."""
+        if (columns := model._columns) == NO_COLUMNS:
+            return self
+        typical = np.tile(columns.typical, (self.num_documents, 1))
+        return replace(
+            self,
+            inputs=typical if self.inputs is None else self.inputs,
+            columns=columns,
+            has_responses=with_responses and bool(columns.responses),
+        )
 
     @classmethod
     def of(cls, tokens: Tokens, num_words: int, seeds: Seeds = NO_SEEDS) -> "Documents":
@@ -68,7 +84,7 @@ class Documents:
         return [
             cls(
                 _padded(batch.words, (num_tokens,), 0),
-                {unit: layouts[unit][position] for unit in layouts},
+                {u: replace(layouts[u][position], is_by_word=u == "word") for u in layouts},
                 seeds,
                 _padded(batch.follows(), (num_tokens,), 0).astype(bool),
                 num_documents,
@@ -80,7 +96,8 @@ class Documents:
 
 
 def _with_rows(inputs: np.ndarray | None, count: int) -> np.ndarray | None:
-    return None if inputs is None else np.pad(inputs, ((0, count - len(inputs)), (0, 0)))
+    """Padding repeats a real row, since a story may not be able to read zeros."""
+    return None if inputs is None else np.pad(inputs, ((0, count - len(inputs)), (0, 0)), "edge")
 
 
 def _layouts(batches: list[Steps], num_documents: int, num_tokens: int) -> list[Layout]:

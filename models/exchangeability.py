@@ -14,7 +14,7 @@ from .base import Model
 from .convention import check_declaration
 from .declaring import declaring
 from .documents import Documents
-from .parts import WORDS, is_latent, is_local
+from .parts import WORDS, is_latent, is_local, is_response
 from .prior_draws import blank_documents
 from .zoo import is_built_in
 
@@ -29,21 +29,22 @@ def check_exchangeable(model: Model, num_documents: int, num_words: int, use: st
         return
     count = max(num_documents, min(_PROBED_DOCUMENTS, _PROBED_CELLS // model.num_topics**2), 3)
     with declaring():
-        if _is_exchangeable(model, count, num_words, check_declaration(model, num_words)):
+        behaviour = check_declaration(model, num_words), model._columns
+        if _is_exchangeable(model, count, num_words, behaviour):
             return
     raise InputError(
         f"In {type(model).__name__}.declare, a document's story depends on its position or on the "
         f"other documents, as when a covariate is looked up by row. But {use}, so the result would "
-        "be wrong. Make the documents alike, or fit by ",
+        "be wrong. Read covariates with parts.covariates, or fit by ",
         Option("method", "nuts"),
         " and read only the fit's own tables.",
     )
 
 
 @lru_cache(64)
-def _is_exchangeable(model: Model, count: int, num_words: int, _behaviour: str) -> bool:
+def _is_exchangeable(model: Model, count: int, num_words: int, _behaviour: Any) -> bool:
     """Without the first document, each other one moves up a place, and must keep its story."""
-    whole, rest = (blank_documents(size, num_words) for size in (count, count - 1))
+    whole, rest = (blank_documents(model, count - n, num_words, True, n) for n in (0, 1))
     try:
         before, after = jax.jit(partial(_stories, model))(whole, rest, 1.0)
     except (TypeError, ValueError, IndexError) as error:
@@ -84,6 +85,6 @@ def _story(trace: dict[str, Any], rows: slice) -> list[jax.Array]:
     if chain.blend is not None:
         ((weights, words),) = chain.blend.sources
         own, shared = [*own, chain.blend.own, weights], [*shared, words]
-    for site in filter(is_latent, trace.values()):
+    for site in (each for each in trace.values() if is_latent(each) or is_response(each)):
         (own if is_local(site) else shared).append(site["fn"].log_prob(site["value"]))
     return [*(each[rows] for each in own), *shared]

@@ -1,7 +1,7 @@
 """The NumPyro statements that declarations share."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpyro
@@ -32,6 +32,19 @@ from .transitions import Transition
 # The names by which generic code finds its way in any declaration.
 DOCUMENTS, TOPIC_WORD, WORDS = "documents", "topic_word", "words"
 LEAST_CONCENTRATION = 1e-30  # for a probability that has underflowed
+# Keys of a site's `infer`: the words' `Pieces`, a Dirichlet's one concentration, and a mark.
+PIECES, SYMMETRIC, _IS_RESPONSE = "pieces", "symmetric", "is_response"
+
+
+class Pieces(NamedTuple):
+    """What `words` was given, before any of it was mixed."""
+
+    transition: Transition
+    topic_word: Array
+    own: Array | float
+    sources: tuple[Source, ...]
+    background: Source | None  # with a weight for each topic
+    repeats: Repeats | None
 
 
 def prior(model: Model, name: str) -> Array:
@@ -78,6 +91,18 @@ def prior_sites(priors: Priors) -> dict[str, Any]:
     return sites
 
 
+def prior_pieces(model: Model) -> set[str]:
+    """The sites that `prior` may build its values from."""
+    return {f"{name}_{piece}" for name in model.prior_names for piece in ("total", "proportions")}
+
+
+def parameters_in(model: Model, trace: dict[str, Any]) -> dict[str, Any]:
+    """The values of the priors, and of the other shared latent sites but the topics."""
+    shared = {name for name, site in trace.items() if is_latent(site) and not is_local(site)}
+    kept = (shared - prior_pieces(model) - {TOPIC_WORD}) | set(model.prior_names)
+    return {name: trace[name]["value"] for name in kept}
+
+
 def shared_sites(model: Model, topic_word: Any, parameters: Priors) -> dict[str, Any]:
     """A value for each site that documents share, from a chain's topics and parameters."""
     priors = {name: parameters[name] for name in model.prior_names}
@@ -98,10 +123,11 @@ def topics(model: Model, data: Documents) -> Array:
         >>> def declare(self, data):
         ...     topic_word = tz.parts.topics(self, data)
     """
-    concentration = jnp.full((model._declared_topics, data.num_words), prior(model, "beta"))
+    concentration = jnp.full((model._declared_topics, data.num_words), beta := prior(model, "beta"))
     if model.seed_words:
         concentration = concentration.at[data.seeds.topics, data.seeds.words].add(data.seeds.counts)
-    return numpyro.sample(TOPIC_WORD, Dirichlet(concentration).to_event(1))
+    infer = {} if model.seed_words else {SYMMETRIC: beta}
+    return numpyro.sample(TOPIC_WORD, Dirichlet(concentration).to_event(1), infer=infer)
 
 
 def other_words(name: str, model: Model, data: Documents, rows: int) -> Array:
@@ -121,12 +147,65 @@ def scaled(model: Model, data: Documents, *concentrations: Array) -> tuple[Array
     """Each document's own, if the model has covariates. Their last axis is that of the topics."""
     if model._formula is None:
         return concentrations
-    scales = jnp.ones((data.num_documents, model.num_topics))
-    if data.inputs is not None:  # blank documents have none
-        shape = data.inputs.shape[1], model.num_topics
-        slopes = numpyro.sample(SLOPES, Normal(0.0, 1.0).expand(shape).to_event())
-        scales = jnp.exp(log_scales(data.inputs, slopes))
+    scales = jnp.exp(shifts(model, data))
     return tuple(each * jnp.expand_dims(scales, range(1, each.ndim)) for each in concentrations)
+
+
+def shifts(model: Model, data: Documents) -> Array:
+    """(documents, topics) what the covariates of `prevalence` add to each topic's log weight."""
+    if (inputs := data.inputs) is None:  # blank documents have none
+        return jnp.zeros((data.num_documents, model.num_topics))
+    if data.columns.designs:
+        inputs = covariates(data, str(model._formula), standardised=True)[:, 1:]
+    prior = Normal(0.0, 1.0).expand((inputs.shape[1], model.num_topics)).to_event()
+    return log_scales(inputs, numpyro.sample(SLOPES, prior))
+
+
+def covariates(data: Documents, formula: str, *, standardised: bool = False) -> Array:
+    """Each document's covariates, from the corpus's metadata. A new document must bring them too.
+
+    Args:
+        data: The corpus, as `declare` is given it.
+        formula: A column's name, or a formula such as `"party + bs(year, df=6)"`.
+        standardised: Centre and scale each column but the intercept, by the training documents.
+
+    Returns:
+        An array of documents by columns. The first is the intercept, and a group has a column of
+        zeros and ones for each level but its first.
+
+    Example:
+        >>> def declare(self, data):
+        ...     x = tz.parts.covariates(data, "treatment")
+    """
+    design, columns = data.columns.of_formula(formula, data.inputs)
+    if standardised:
+        columns = (columns - jnp.array(design.centres)) / jnp.array(design.scales)
+    return jnp.column_stack([jnp.ones(data.num_documents), columns])
+
+
+def response(data: Documents, column: str, distribution: Any) -> None:
+    """Observe a column of the metadata, inside `documents`. New documents need not have it.
+
+    It shapes the topics in training. Held-out scores and `transform` never read it.
+
+    Args:
+        data: The corpus, as `declare` is given it.
+        column: Its name. Numbers come as they are, and levels as 0, 1, 2 in sorted order.
+        distribution: A NumPyro distribution of one value for each document.
+
+    Example:
+        >>> import numpyro.distributions as dist
+        >>> def declare(self, data):
+        ...     with tz.parts.documents(data):
+        ...         tz.parts.response(data, "rating", dist.Normal(0, 1))
+    """
+    values = None
+    if data.words is not None:
+        if not data.has_responses:
+            return
+        values = data.columns.of_response(column, data.inputs)
+        values = values.astype(int) if distribution.support.is_discrete else values
+    numpyro.sample(column, distribution, obs=values, infer={_IS_RESPONSE: True})
 
 
 def process_mixtures(model: Model, data: Documents) -> Array:
@@ -194,26 +273,31 @@ def words(
     if not sources and not (isinstance(own, float) and own == 1):
         raise InputError("With own below 1, give the sources of the other words.")
     blend = Blend(jnp.asarray(own), tuple(sources)).shaped(data.num_documents) if sources else None
+    mixed, background, repeats = topic_word, None, None
     if BACKGROUND in model._switched_on:
-        topic_word = _with_background(model, data, topic_word)
-    repeats = None
+        rates, common = background = _background(model, data)
+        mixed = (1 - rates[:, None]) * topic_word + rates[:, None] * common
     if "repeats" in model._switched_on:
         repeats = Repeats(prior(model, "repeat_rate"), prior(model, "repeat_delay"))
-    chain = TopicChain(transition, topic_word, data.layouts[model.unit], blend, repeats)
-    return numpyro.sample(WORDS, chain, obs=data.words)
+    chain = TopicChain(transition, mixed, data.layouts[model.unit], blend, repeats)
+    pieces = Pieces(transition, topic_word, own, tuple(sources), background, repeats)
+    return numpyro.sample(WORDS, chain, obs=data.words, infer={PIECES: pieces})
 
 
-def _with_background(model: Model, data: Documents, topic_word: Array) -> Array:
+def _background(model: Model, data: Documents) -> Source:
     concentration = jnp.full(data.num_words, prior(model, "background_beta"))
     if len(data.seeds.background):
         concentration += data.seeds.background
-    background = numpyro.sample(BACKGROUND, Dirichlet(concentration))
-    rates = prior(model, "background_rate")[:, None]
-    return (1 - rates) * topic_word + rates * background
+    common = numpyro.sample(BACKGROUND, Dirichlet(concentration))
+    return Source(prior(model, "background_rate"), common)
 
 
 def is_latent(site: dict[str, Any]) -> bool:
-    return site["type"] == "sample" and not site["is_observed"]
+    return site["type"] == "sample" and not site["is_observed"] and not is_response(site)
+
+
+def is_response(site: dict[str, Any]) -> bool:
+    return site["type"] == "sample" and _IS_RESPONSE in site["infer"]
 
 
 def is_simplex(site: dict[str, Any]) -> bool:

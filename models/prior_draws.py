@@ -25,10 +25,17 @@ def draw_sites(
     return handlers.trace(story).get_trace(data)
 
 
-def blank_documents(count: int, num_words: int) -> Documents:
-    """Documents of one word each, to see what sites a declaration has."""
-    ones = np.ones(count, int)
-    return Documents.of(Tokens.without_text(ones - 1, ones, ones), num_words)
+def blank_documents(
+    model: Model, count: int, num_words: int, with_responses: bool = False, first: int = 0
+) -> Documents:
+    """Documents of one word each, to see what sites a declaration has.
+
+    They take the model's examples of any columns in turn, from that of the number `first`.
+    """
+    ones, examples = np.ones(count, int), np.array(model._columns.examples)
+    inputs = examples[(first + np.arange(count)) % len(examples)] if len(examples) else None
+    tokens = Tokens.without_text(ones - 1, ones, ones).with_inputs(inputs)
+    return Documents.of(tokens, num_words).read_by(model, with_responses)
 
 
 def _draw_with_numpy(rng: np.random.Generator, site: dict[str, Any]) -> jax.Array | None:

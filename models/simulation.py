@@ -9,18 +9,17 @@ import numpy as np
 from ..common.checks import check_integer, check_seed
 from ..common.errors import AccuracyWarning, InputError, warn
 from ..corpus.corpus import Corpus
-from ..corpus.design import Design
 from ..corpus.labels import label_rows
 from ..corpus.limits import check_corpus_size, check_free_memory
 from ..corpus.response import MOST_CLASSES
 from ..corpus.tokens import Tokens
 from .base import Model, check_model
-from .convention import check_declaration
+from .convention import check_declaration, reading
 from .declaring import declaring
 from .documents import Documents
 from .labeled_lda import LABELS, LabeledLDA
 from .nonparametric import GLOBAL_WEIGHTS, SIZEABLE
-from .parts import WORDS
+from .parts import WORDS, is_response
 from .phrase_model import PhraseModel
 from .prior_draws import draw_sites
 from .response_model import LabelModel, ResponseModel
@@ -50,7 +49,7 @@ def simulate(
         sentence_length: Words in a sentence: one number, or one for each sentence of the corpus.
         seed: Fixes every random choice.
         num_classes: For a model of classes.
-        metadata: A table with a row for each document, which a model with `prevalence` needs.
+        metadata: A table with a row for each document, which a model with covariates needs.
 
     Returns:
         The corpus, and the truth: each site of the declaration by name ("topic_word", "theta",
@@ -85,17 +84,14 @@ def simulate(
         + 4 * num_words**2 * isinstance(model, PhraseModel)
     )
     check_free_memory("This simulation", 8.0 * size * rows, "Ask for less.")
-    check_declaration(model, num_words)
     tokens = Tokens.without_text(np.zeros(lengths.sum()), lengths, sentence_counts)
     vocabulary = tuple(f"w{word:0{len(str(num_words - 1))}}" for word in range(num_words))
     blank = Corpus(tokens, vocabulary, *label_rows(num_documents, None, metadata))
-    inputs = None
-    if model._formula is not None:
-        design = Design.of(model._formula, blank.metadata, np.ones(num_documents, bool))
-        inputs = design.matrix(design.frame(blank.metadata))
-
+    model = reading(model, blank.metadata, np.ones(num_documents, bool), num_words, False)
+    check_declaration(model, num_words)
+    inputs = model._columns.inputs(blank.metadata) if model._columns.designs else None
     data = Documents.of(tokens.with_inputs(inputs), num_words, Seeds.of(model, blank))
-    data = replace(data, words=None, num_classes=num_classes)
+    data = replace(data.read_by(model), words=None, num_classes=num_classes)
     with declaring():
         trace = draw_sites(model, data, seed)
     truth = {
@@ -111,6 +107,8 @@ def simulate(
     truth |= trace[WORDS]["fn"].hidden(trace[WORDS]["intermediates"])
     if isinstance(model, ResponseModel) and RESPONSE in truth:
         blank.metadata[model._column] = truth[RESPONSE]
+    for name in (name for name, site in trace.items() if is_response(site)):
+        blank.metadata[name] = truth[name]
     if isinstance(model, LabeledLDA):
         names = np.array(model.classes, object)
         blank.metadata[model.label] = [names[each > 0].tolist() for each in truth[LABELS]]

@@ -6,6 +6,8 @@ operators alone, so they serve JAX and NumPy arrays alike.
 
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 Array = Any
 
 
@@ -77,7 +79,7 @@ class KeepOrRedraw(NamedTuple):
             >>> import numpy as np
             >>> tz.parts.KeepOrRedraw.shared(np.array([[0.3, 0.7]]), np.array(0.5))
         """
-        return cls(theta, (epsilon + 0 * theta[:, 0])[:, None])
+        return cls(theta, (epsilon + np.zeros(len(theta), theta.dtype))[:, None])
 
     def step(self, current: Array) -> Array:
         """One step of the chain.
@@ -129,6 +131,15 @@ class Markov(NamedTuple):
 
 
 TRANSITIONS: dict[str, Any] = {kind.__name__: kind for kind in (Independent, KeepOrRedraw, Markov)}
+
+
+def matrices(transition: Transition) -> Array:
+    """(documents, topics, topics) for any kind of transition, in JAX."""
+    import jax
+
+    shape = transition.theta.shape
+    step_from = jax.vmap(lambda row: transition.step(row + np.zeros(shape)), out_axes=1)
+    return step_from(np.eye(shape[1]))
 
 
 def own_shape(name: str, num_topics: int) -> tuple[int, ...]:

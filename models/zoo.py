@@ -4,6 +4,7 @@ from ..common.errors import InputError
 from .base import Model
 from .bigram_lda import BigramLDA
 from .collocation import LDACollocation
+from .ctm import CTM
 from .disclda import DiscLDA
 from .gdlda import GDLDA
 from .hdp import HDP
@@ -35,7 +36,7 @@ ZOO: dict[str, type[Model]] = {
     for family in (
         (SBTM, HTMM, LDA),
         (BigramLDA, LDACollocation, TNG, PDLDA, HMMLDA, HMTM),
-        (LDSeg, NTSeg, PAM, GDLDA),
+        (LDSeg, NTSeg, PAM, GDLDA, CTM),
         (TOT, NTOT, SLDA, MedLDA, DiscLDA, NgramMedLDA, LabeledLDA),
         (HDP, NgramHDP, NNTM),
     )
@@ -55,5 +56,5 @@ def check_can_vary(model: Model) -> None:
         raise InputError(
             f"{type(model).__name__} builds on a model of phrases, syntax, segments, time, labels "
             "or no fixed number of topics, which a variant cannot do. Build on tz.Model, or on "
-            "SBTM, HTMM, LDA, HMTM, PAM or GDLDA."
+            "SBTM, HTMM, LDA, CTM, HMTM, PAM or GDLDA."
         )

@@ -119,6 +119,7 @@ def _section(findings: Findings, name: str, quotations: bool) -> dict[str, Any]:
     fit, reference = findings.fits[name], findings.reference
     plotted = main_traces(fit)
     has_chain = fit._family.has_topic_chain and fit.num_topics > 1
+    has_effects = fit.design is not None and fit._family.takes_covariates
     return {
         "name": name,
         "fit": fit,
@@ -139,7 +140,7 @@ def _section(findings: Findings, name: str, quotations: bool) -> dict[str, Any]:
         "correlations": correlations(fit, most=_OPEN_TOPICS) if fit._learns_correlations else None,
         "prediction": findings.predictions.get(name),
         "response_plots": _response_plots(fit, reference, quotations),
-        "effects": _effect_plots(fit, reference, findings.seed) if fit.design else None,
+        "effects": _effect_plots(fit, reference, findings.seed) if has_effects else None,
         "documents": _coloured_documents(fit, findings.test, findings.seed) if quotations else {},
     }
 

@@ -20,7 +20,7 @@ from numpyro.primitives import Messenger
 
 from ...models.base import Model
 from ...models.documents import Documents
-from ...models.parts import TOPIC_WORD, WORDS, base_distribution, is_local
+from ...models.parts import TOPIC_WORD, WORDS, base_distribution, is_local, is_response
 from ...models.zoo import is_built_in
 from .sites import Site, latent_sites
 
@@ -37,11 +37,12 @@ class Parameters(NamedTuple):
 
 
 def starting_parameters(
-    model: Model, batch: Documents, guesses: dict[str, Any]
+    model: Model, batch: Documents, guesses: dict[str, Any], values: dict[str, Any] | None = None
 ) -> tuple[Parameters, Parameters]:
     """The parameters that all documents share, and those of one batch's own.
 
-    `guesses` may give the counts of a conjugate site, or the value of another.
+    `guesses` may give the counts of a conjugate site, or the value of another. `values` may give
+    the latter too, and comes first.
     """
     sites = latent_sites(model, batch)
     conjugate = _conjugate_sites(model, batch, sites)
@@ -52,8 +53,7 @@ def starting_parameters(
             parameters.counts[name] = guesses.get(name, np.ones(shape))
             continue
         centre = np.zeros(transform.inverse_shape(shape))
-        if name in guesses:
-            guess = guesses[name]
+        if (guess := (guesses | (values or {})).get(name)) is not None:
             guess = guess / guess.sum(-1, keepdims=True) if is_simplex else guess
             centre = np.asarray(transform.inv(guess))
         parameters.normals[name] = centre, np.full(centre.shape, _START_LOG_SCALE)
@@ -158,6 +158,7 @@ def _conjugate_sites(model: Model, batch: Documents, sites: dict[str, Site]) -> 
     def log_densities(values: dict[str, Array], batch: Documents) -> tuple[Array, Any]:
         trace = handlers.trace(handlers.substitute(model.declare, values)).get_trace(batch)
         priors = [trace[name]["fn"].log_prob(stop_gradient(values[name])).sum() for name in sites]
+        priors += [s["fn"].log_prob(s["value"]).sum() for s in trace.values() if is_response(s)]
         return trace[WORDS]["fn"].document_log_prob(batch.words).sum(), sum(priors)
 
     slopes = jax.jit(jax.jacrev(log_densities))

@@ -54,7 +54,8 @@ class Integrator:
         cells = model.num_topics * (lengths.sum() + len(by_length) * model.num_topics)
         count = min(math.ceil(cells / _CELLS_PER_BATCH), len(by_length))
         self._rows = [by_length[batch::count] for batch in range(count)]
-        self._batches = Documents.batches([tokens.take(rows) for rows in self._rows], num_words)
+        batches = Documents.batches([tokens.take(rows) for rows in self._rows], num_words)
+        self._batches = [each.read_by(model) for each in batches]
 
     def log_likelihoods(
         self, chains: Sequence[tuple[np.ndarray, Arrays]], effort: float, label: str, progress: bool
@@ -106,7 +107,8 @@ class Integrator:
 
     def _near_prior(self, shared: dict[str, Any]) -> Proposal:
         """For one document, from draws of its sites."""
-        trace = draw_sites(self._model, blank_documents(_PRIOR_DRAWS, self._num_words), 0, shared)
+        blank = blank_documents(self._model, _PRIOR_DRAWS, self._num_words)
+        trace = draw_sites(self._model, blank, 0, shared)
         proposal = Proposal({}, {}, {}, {})
         for name, site in trace.items():
             if is_latent(site) and not is_local(site) and name not in shared:

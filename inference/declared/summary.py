@@ -12,9 +12,9 @@ from ...corpus.corpus import Corpus
 from ...models.base import Model
 from ...models.convention import check_declaration
 from ...models.documents import Documents
-from ...models.parts import TOPIC_WORD, WORDS, is_latent, is_local
+from ...models.parts import TOPIC_WORD, WORDS, parameters_in
 from ...models.seeds import Seeds
-from ...models.transitions import TRANSITIONS, Markov
+from ...models.transitions import TRANSITIONS, Markov, matrices
 from ..family import family_of
 from ..means.averager import Averager, TopicDraw
 from ..means.documents import DocumentMeans, Plan
@@ -37,10 +37,15 @@ class _Draw(NamedTuple):
         return self.transition._make(array[documents] for array in self.transition)
 
 
-def training_data(model: Model, corpus: Corpus) -> Documents:
+def training_documents(model: Model, corpus: Corpus) -> Documents:
     check_declaration(model, len(corpus.vocabulary))
     seeds = Seeds.of(model, corpus)._replace(background=family_of(model).background_seeds(corpus))
-    return jax.device_put(Documents.of(corpus.tokens, len(corpus.vocabulary), seeds))
+    data = Documents.of(corpus.tokens, len(corpus.vocabulary), seeds)
+    return data.read_by(model, with_responses=True)
+
+
+def training_data(model: Model, corpus: Corpus) -> Documents:
+    return jax.device_put(training_documents(model, corpus))
 
 
 def summarise(
@@ -57,7 +62,8 @@ def summarise(
             plan, number + 1, corpus.tokens, topics, draw.transitions, expected, credit=credit
         )
         table = TopicDraw([(0, np.array(draw.topic_word, float, order="C"))])
-        averager.add(plan, table, draw.parameters | others, draw.traces | traces, totals)
+        whole = family_of(model).whole_traces(draw.parameters | {TOPIC_WORD: draw.topic_word})
+        averager.add(plan, table, draw.parameters | others, draw.traces | traces | whole, totals)
     return averager.estimate(means)
 
 
@@ -67,13 +73,10 @@ def _read_draw(model: Model, sites: Sites, data: Documents, key: jax.Array) -> _
     chain = trace[WORDS]["fn"]
     step, document = chain.layout.token_step, chain.layout.step_document
     by_token = chain.marginals(data.words)[step]
-    pieces = {f"{name}_{piece}" for name in model.prior_names for piece in ("total", "proportions")}
-    shared = {name for name, site in trace.items() if is_latent(site) and not is_local(site)}
-    kept = (shared - pieces - {TOPIC_WORD}) | set(model.prior_names)
     return _Draw(
         chain.sample_topics(key, data.words),
         trace[TOPIC_WORD]["value"],
-        {name: trace[name]["value"] for name in kept},
+        parameters_in(model, trace),
         {"log_likelihood": chain.log_prob(data.words)},
         _in_known_form(chain.transition),
         document_tokens=jax.ops.segment_sum(by_token, document[step], data.num_documents),
@@ -84,6 +87,4 @@ def _in_known_form(transition: Any) -> Any:
     """A user's own kind of transition becomes its matrices, which a file can hold."""
     if type(transition) in TRANSITIONS.values():
         return transition
-    theta = transition.theta
-    step_from = jax.vmap(lambda row: transition.step(row + 0 * theta), out_axes=1)
-    return Markov(theta, step_from(np.eye(theta.shape[1])))
+    return Markov(transition.theta, matrices(transition))

@@ -24,6 +24,7 @@ from ...models.parts import TOPIC_WORD, prior_sites
 from ...models.prior_draws import jax_key
 from ...models.seeds import NO_SEEDS, Seeds
 from ..compiled.draws import Purpose, stream
+from ..family import family_of
 from ..gibbs.start import rough_topic_counts
 from ..means.estimate import ChainEstimate
 from ..methods import SVI
@@ -53,9 +54,12 @@ def run_svi(
     label, estimates = f"{type(model).__name__} SVI", []
     use = "SVI deals the documents into batches"
     check_exchangeable(model, len(corpus), len(corpus.vocabulary), use)
+    family = family_of(model)
+    firsts = [family.first_values(corpus, seed, chain, init) for chain in range(method.chains)]
     with declaring():
         data = training_data(model, corpus)
         batches = deal_batches(corpus, method.batch_size or len(corpus), data.seeds)
+        batches = [Batch(rows, own.read_by(model, with_responses=True)) for rows, own in batches]
         rates = schedule(method, len(batches))
         with progress_bar(method.chains * len(rates), label, "steps", progress) as bar:
             for chain in range(method.chains):
@@ -64,7 +68,7 @@ def run_svi(
                 guesses = prior_sites(starting_priors(model, init))
                 guesses[TOPIC_WORD] = rough_topic_counts(model, corpus, rng, init)
                 guesses[TOPIC_WORD] += _START_SMOOTHING
-                start = starting_parameters(model, batches[0].data, guesses)
+                start = starting_parameters(model, batches[0].data, guesses, firsts[chain])
                 _start_from_word_counts(start[0].counts, guesses[TOPIC_WORD].mean(0), rng)
                 fitted, elbo = _optimise(model, rates, batches, start, rng, keys[0], bar.update)
                 draw_keys = jax.random.split(keys[1], method.draws)

@@ -120,6 +120,10 @@ class SampledFamily[M: Model](Family[M]):
         """The columns of a posterior's `marks`."""
         return 0
 
+    def has_predictor(self, chain: Learned, tokens: Tokens) -> bool:
+        """False if only the generic estimator can read these documents."""
+        return True
+
     @abstractmethod
     def predictor(
         self, chain: Learned, seed: int, number: int = 0, estimator: str = "auto"

@@ -94,7 +94,7 @@ class Chain:
         self.sweeps += 1
 
     def draw(self, keep_assignments: bool) -> None:
-        model, counts, beta = self._context.model, self.group.counts, float(self.priors["beta"])
+        model, counts = self._context.model, self.group.counts
         plan = self._context.plan._replace(num_topics=counts.num_topics)
         arguments = self.priors, plan, self.averager.draws + 1, keep_assignments
         shards = self.group.read(Shard.draw, *arguments)
@@ -107,9 +107,17 @@ class Chain:
         traces |= summary.traces
         if keep_assignments:
             traces["z"] = np.concatenate(assignments)
-        topics = TopicDraw(counts.blocks(), beta, counts.sizes + counts.num_words * beta)
+        topics = self.topic_draw()
         parameters = {name: self.priors[name] for name in self._averaged_names} | summary.parameters
         self.averager.add(plan, topics, parameters, traces, Totals.total(totals), summary.phrases)
+
+    def topic_draw(self) -> TopicDraw:
+        counts, beta = self.group.counts, float(self.priors["beta"])
+        return TopicDraw(counts.blocks(), beta, counts.sizes + counts.num_words * beta)
+
+    def givers(self) -> np.ndarray:
+        """For each token, the topic whose words it counts in, or -1."""
+        return np.concatenate(self.group.read(Shard.givers, self.priors))
 
     def discard_draws(self) -> None:
         """The shards start their means afresh at the next draw, since it is the first."""

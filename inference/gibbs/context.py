@@ -27,6 +27,7 @@ class RunContext:
     seeds: Seeds
     response: Response | None
     plan: Plan
+    tuning: int = 0  # the sweeps in which a sampler may tune itself
 
     @classmethod
     def of(cls, model: Model, corpus: Corpus, response: Response | None = None) -> "RunContext":

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ..means.estimate import ChainEstimate
 from ..methods import Gibbs
 from ..warm_start import WarmStart
 from ..workers import Tick, progress_bar, run_jobs
-from .chain import Saved
+from .chain import Chain, Saved
 from .context import RunContext
 from .group import LocalGroup, ShardGroup, shard_bounds
 from .recovery import RecoverableChain
@@ -42,11 +43,8 @@ class GibbsRun:
         cluster: Cluster | None = None,
         response: Response | None = None,
     ) -> None:
-        self.method, self._model, self._context = (
-            method,
-            model,
-            RunContext.of(model, corpus, response),
-        )
+        self.method, self._model = method, model
+        self._context = replace(RunContext.of(model, corpus, response), tuning=method.tuning or 0)
         self._bounds = shard_bounds(corpus.tokens, method.shards)
         # On a cluster, a chain's thread here mostly waits.
         self._threads = min(method.chains, workers if cluster is None else 64)
@@ -56,6 +54,14 @@ class GibbsRun:
             RecoverableChain(kind(self._context, group, seed, number))
             for number, group in enumerate(groups)
         ]
+
+    @property
+    def family(self) -> Any:
+        return self._context.family
+
+    @property
+    def chains(self) -> list[Chain]:
+        return [run.chain for run in self._runs]
 
     def start(self, init: WarmStart | None, progress: bool) -> None:
         def begin(run: RecoverableChain, tick: Tick) -> None:

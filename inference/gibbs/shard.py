@@ -60,7 +60,7 @@ class Shard:
         self.response = response
 
     def current(self, counts: Counts) -> Progress:
-        return replace(self.progress, arrays=self.sampler.saved_arrays(self._state(counts, {})))
+        return replace(self.progress, arrays=self.sampler.saved_arrays(self.state(counts, {})))
 
     def relabel(self, counts: Counts, labels: np.ndarray) -> None:
         """The counts must then be built again."""
@@ -72,7 +72,7 @@ class Shard:
     def sweep(
         self, counts: Counts, priors: Priors, keys: np.ndarray, tallied: tuple[str, ...] = ()
     ) -> Tally:
-        state = self._state(counts, priors)
+        state = self.state(counts, priors)
         unknowns = self.sampler.sweep(state, keys[self.number, 0])
         state = state._replace(priors=priors | (unknowns or {}))
         tally = Tally.of(self.sampler, state, tallied, keys[self.number, 1])
@@ -82,7 +82,7 @@ class Shard:
         self, counts: Counts, priors: Priors, plan: Plan, number: int, keep_assignments: bool
     ) -> ShardDraw:
         """Fold the state into the documents' means as draw `number`, from 1."""
-        state = self._state(counts, priors)
+        state = self.state(counts, priors)
         sampler, topics, topical = self.sampler, state.topics, self.sampler.topical(state)
         credit, stepping = sampler.credit(state), sampler.stepping(state)
         transitions = partial(sampler.mean_transition, state)
@@ -94,19 +94,22 @@ class Shard:
         return ShardDraw(tally, totals, assignments, sampler.read(state))
 
     def scaled_urns(self, counts: Counts, priors: Priors, keys: np.ndarray) -> dict[str, Any]:
-        state = self._state(counts, priors)
+        state = self.state(counts, priors)
         return scaled_urns(self.sampler, state, keys[self.number, 0])
+
+    def givers(self, counts: Counts, priors: Priors) -> np.ndarray:
+        return self.sampler.givers(self.state(counts, priors))
 
     def document_tokens(self, counts: Counts) -> np.ndarray:
         """(documents, topics) as the state stands."""
-        state, text = self._state(counts, {}), self.sampler.text
+        state, text = self.state(counts, {}), self.sampler.text
         if (credit := self.sampler.credit(state)) is None and len(text.token_offsets):
             credit = np.diff(text.token_offsets)
         documents = slice(0, len(text.document_offsets) - 1)
         steps = text.document_offsets, documents, state.topics
         return count_by_document(*steps, credit, counts.num_topics)
 
-    def _state(self, counts: Counts, priors: Priors) -> State:
+    def state(self, counts: Counts, priors: Priors) -> State:
         own = self.progress
         hidden = self._prepared, own.arrays, self._tables, self.response
         return State(own.topics, counts, priors, *hidden, self._scales(priors))

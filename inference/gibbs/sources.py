@@ -222,8 +222,7 @@ class SourcedSampler(Sampler):
             return None
         priors, kept, counts = state.priors, state.prepared, state.counts
         if kept.get("sources under") is not priors:
-            rates, repeat = Rates.of(priors), np.empty(len(self.history.words), np.float32)
-            _weigh_repeats(self.history, rates.per_copy(self.history.longest).astype("f4"), repeat)
+            repeat = repeat_weights(self.history, rates := Rates.of(priors))
             background = priors.get(BACKGROUND, np.zeros(counts.num_words)).astype(np.float32)
             shares = np.broadcast_to(rates.background, counts.num_topics)
             weights = repeat, background, in_lanes(shares), in_lanes(1 - shares)
@@ -237,6 +236,9 @@ class SourcedSampler(Sampler):
         own = arrays["sources"] == FROM_TOPIC
         counts.add_tokens(self.text.words[own], self.text.by_token(topics)[own])
 
+    def givers(self, state: State) -> np.ndarray:
+        return np.where(state.arrays["sources"] == FROM_TOPIC, super().givers(state), -1)
+
     def credit(self, state: State) -> np.ndarray:
         sources, offsets = state.arrays["sources"], self.text.token_offsets
         by_token = self.history.credit(sources == FROM_TOPIC, sources == FROM_REPEAT)
@@ -248,6 +250,12 @@ class SourcedSampler(Sampler):
         tables = tuple(np.zeros(shape, np.int64) for shape in shapes)
         logs = _count_sources(self.history, state.arrays["sources"], topics, *tables)
         return SourceCounts._make((*tables, logs))
+
+
+def repeat_weights(history: History, rates: Rates) -> np.ndarray:
+    weights = np.empty(len(history.words), np.float32)
+    _weigh_repeats(history, rates.per_copy(history.longest).astype("f4"), weights)
+    return weights
 
 
 @kernel

@@ -133,6 +133,10 @@ class Sampler(ABC):
         """Which tokens have a topic, in a model of words. None if all do."""
         return None
 
+    def givers(self, state: State) -> np.ndarray:
+        """For each token, the topic whose words it counts in, or -1."""
+        return self.text.by_token(state.topics).astype(np.int64)
+
     def credit(self, state: State) -> np.ndarray | None:
         """The tokens that each step adds to its topic's share. None if it adds its own."""
         return self.topical(state)

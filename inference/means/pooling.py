@@ -12,7 +12,7 @@ from .matching import evenly
 from .phrases import moved_tables, renumbered_tables
 
 _TOPIC_AXES = "topic", "from", "to"
-_SNAPSHOTS = 32
+_SNAPSHOTS, _JITTER = 32, 1e-12
 
 
 class Member(NamedTuple):
@@ -34,7 +34,7 @@ def pooled(
 
     def mean(arrays: Iterable[np.ndarray], names: Sequence[Any]) -> np.ndarray:
         own = zip(arrays, members, strict=True)
-        total = sum(_renumbered(array, names, member.numbers) for array, member in own)
+        total = sum(renumbered(array, names, member.numbers) for array, member in own)
         return np.asarray(total / len(members), order="C")
 
     chains, first = [member.chain for member in members], members[0].chain
@@ -87,7 +87,7 @@ def _snapshots(members: Sequence[Member], axes: Mapping[str, Sequence[Any]]) -> 
         draws = evenly(member.chain.snapshots[name], count)
         if name == "topics":
             return np.argsort(member.numbers).astype(draws.dtype)[draws]
-        return _renumbered(draws, ("draw", *axes[name]), member.numbers)
+        return renumbered(draws, ("draw", *axes[name]), member.numbers)
 
     return {
         name: np.concatenate([taken(name, member) for member in members])
@@ -100,7 +100,11 @@ def _own_axes(name: str) -> list[str | None]:
     return ["document", *("topic" if size == 0 else None for size in own_shape(name, 0))]
 
 
-def _renumbered(array: np.ndarray, axes: Sequence[Any], numbers: np.ndarray) -> np.ndarray:
+def renumbered(array: np.ndarray, axes: Sequence[Any], numbers: np.ndarray) -> np.ndarray:
+    """A Cholesky factor becomes that of its renumbered product."""
+    if "root" in axes:
+        product = renumbered(array @ array.mT, [*axes[:-1], "topic"], numbers)
+        return np.linalg.cholesky(product + _JITTER * product * np.eye(len(numbers)))
     for axis, name in enumerate(axes):
         if name in _TOPIC_AXES:
             array = array.take(numbers, axis)
@@ -112,4 +116,4 @@ def is_symmetric(array: np.ndarray, axes: Sequence[Any]) -> bool:
     sizes = [size for size, name in zip(array.shape, axes, strict=True) if name in _TOPIC_AXES]
     order = np.arange(max(sizes, default=0))
     moves = np.roll(order, 1), np.append(order[:2][::-1], order[2:])
-    return all(np.array_equal(array, _renumbered(array, axes, move)) for move in moves)
+    return all(np.array_equal(array, renumbered(array, axes, move)) for move in moves)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # A chain is stuck if its log joint trails the best by more than noise, and then by this many nats a
 # token, or by this many times as much as the median chain's does.
 _STUCK_GAP, _STUCK_RATIO, _NOISE_DEVIATIONS = 0.03, 5, 4
+_USUAL_BETA = 0.01  # for topics that have no such prior
 
 
 class Consensus(NamedTuple):
@@ -35,7 +36,7 @@ def with_consensus(fit: "Fit") -> "Fit":
 def why_unpooled(fit: "Fit") -> str | None:
     if not isinstance(fit.method, Gibbs | NUTS):
         return f"{type(fit.method).__name__} seeks one optimum"
-    if reason := fit._family.unpooled_because:
+    if reason := fit._family.unpooled_because or (fit.sites and fit.sites.unpooled_because):
         return f"{fit._family.name} cannot pool its chains: {reason}"
     for name, value in fit.model.fixed_priors.items():
         if not is_symmetric(value, _axes(fit)[name]):
@@ -61,7 +62,8 @@ def consensus_estimate(fit: "Fit") -> ChainEstimate:
     members = []
     for number in sorted(fit.pooled_chains, key=lambda each: each != fit.representative_chain):
         chain = fit.chains[number]
-        sizes = fit._family.topic_draws(fit, chain) + len(fit.vocabulary) * chain.parameters["beta"]
+        smoothing = chain.parameters["beta"] if "beta" in fit.model.prior_names else _USUAL_BETA
+        sizes = fit._family.topic_draws(fit, chain) + len(fit.vocabulary) * smoothing
         members.append(Member(chain, fit.consensus.numbers[number], sizes))
     return pooled(members, _axes(fit), fit.model.fixed_priors)
 
@@ -100,4 +102,8 @@ def _named(fit: "Fit") -> int:
 def _axes(fit: "Fit") -> dict[str, tuple[Any, ...]]:
     model, specs = fit.model, fit._family.parameter_arrays(fit.response)
     priors = {name: tuple(model._prior(name).axes(model)) for name in model.prior_names}
-    return priors | {name: spec.axes for name, spec in specs.items()}
+    return (
+        dict(fit.sites.axes if fit.sites else ())
+        | priors
+        | {name: spec.axes for name, spec in specs.items()}
+    )

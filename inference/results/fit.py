@@ -17,7 +17,6 @@ from ...analysis.tables import listed
 from ...common.checks import check_seed, listing
 from ...common.display import card, counted
 from ...common.errors import InputError
-from ...common.imports import load_xarray
 from ...corpus.alignment import Aligned, align
 from ...corpus.copies import Sketch
 from ...corpus.corpus import Corpus
@@ -26,11 +25,11 @@ from ...corpus.labels import id_index
 from ...corpus.preprocess import Preprocess
 from ...corpus.response import Response
 from ...models.base import Model, order_needed_by
-from ...models.prevalence import SLOPES
+from ...models.columns import Columns
 from ...models.priors import SMALLEST_PRIOR
 from ...models.seeds import find_seed_words
+from ..arrays import SiteLayout
 from ..family import Running, registered
-from ..means.documents import widened
 from ..means.estimate import ChainEstimate
 from ..methods import Gibbs, Method
 from ..scoring import new_documents
@@ -38,12 +37,11 @@ from .baseline import BaselineFit
 from .consensus import Consensus, chain_numbers, consensus_estimate, pooling_note
 from .fitted import Fitted
 from .saving import fit_content
+from .traces import trace_tree
 from .validation import validate_fit
 
 if TYPE_CHECKING:
     from xarray import DataTree
-
-_STEP_AXES = {"sentence": "sentence", "word": "token"}
 
 
 class NotOffered(InputError, AttributeError):
@@ -91,6 +89,7 @@ class Fit(Fitted):
     consensus: Consensus | None = None  # None if one chain speaks for the fit
     design: Design | None = None  # how a document's metadata gives its inputs
     inputs: np.ndarray | None = None  # (documents, columns) the training documents'
+    sites: SiteLayout | None = None  # a variant's
 
     distinctive_words = by_word.distinctive_words
     word_intervals = by_word.word_intervals
@@ -167,39 +166,8 @@ class Fit(Fitted):
 
     @cached_property
     def idata(self) -> "DataTree":
-        """For ArviZ: label-free traces of every draw, and any covariates' `coefficients`."""
-        load_xarray()
-        from xarray import Dataset, DataTree
-
-        groups: dict[str, dict[str, Any]] = {}
-        for name in self.chains[self.representative_chain].traces:
-            # The chains of a stopped run differ in length.
-            length = min(len(chain.traces[name]) for chain in self.chains)
-            by_chain = [chain.traces[name][:length] for chain in self.chains]
-            if name == "topic_sizes":
-                most = max(each.shape[1] for each in by_chain)
-                by_chain = [widened(each, most) for each in by_chain]
-            values = np.stack(by_chain)
-            own_axes = {"topic_sizes": ["rank"], "z": [_STEP_AXES[self.model.unit]]}.get(name, [])
-            if self.design is not None and name == SLOPES:
-                name, own_axes = "coefficients", ["coefficient", "topic"]
-                values = np.take_along_axis(values, self._chain_numbers[:, None, None], -1)
-                values = values / np.array(self.design.scales)[:, None]
-            group = "sample_stats" if name == "diverging" else "posterior"
-            groups.setdefault(group, {})[name] = (["chain", "draw", *own_axes], values)
-        if self.chains[0].objective is not None:
-            padded = pd.DataFrame([chain.objective for chain in self.chains]).to_numpy()
-            groups["optimization"] = {"objective": (["chain", "step"], padded)}
-        datasets = {group: Dataset(variables) for group, variables in groups.items()}
-        named = {"coefficient": list(self.design.names)} if self.design else {}
-        return DataTree.from_dict(
-            {
-                group: data.assign_coords(
-                    {axis: named.get(str(axis), np.arange(n)) for axis, n in data.sizes.items()}
-                )
-                for group, data in datasets.items()
-            }
-        )
+        """For ArviZ: label-free traces, any `coefficients`, and a variant's shared sites."""
+        return trace_tree(self)
 
     @property
     def document_topic(self) -> pd.DataFrame:
@@ -263,7 +231,7 @@ class Fit(Fitted):
         else:
             position, found = self._position(document), self.estimate
             scales: Any = 1.0
-            if self.inputs is not None:
+            if self.inputs is not None and found.transition is None:
                 scales = self.model._scales(self.inputs[[position]], found.parameters)
             rows = found.own_transitions(position, self.step_offsets, scales)
         return pd.DataFrame(rows / rows.sum(1, keepdims=True), *map(self._topics, ("from", "to")))
@@ -366,19 +334,23 @@ class Fit(Fitted):
             f"{counted(len(self.chains), f'{type(self.method).__name__} chain')}{stopped}"
         )
 
+    @property
+    def _given(self) -> Design | Columns | None:
+        """What turns a new document's metadata into its inputs, if it needs any."""
+        return self.model._columns if self.model._columns.designs else self.design
+
     def _aligned(self, documents: Corpus | Iterable[str | None]) -> Aligned:
         """With any covariates that the model is given."""
         aligned = self._words_of(documents)
-        if self.design is None:
+        if (given := self._given) is None:
             return aligned
         if not isinstance(documents, Corpus):
-            names = listing([each.name for each in self.design.variables], 10)
+            names = listing([each.name for each in given.variables], 10)
             raise InputError(
                 f"This fit needs each document's {names}. Give a corpus with that metadata, as in "
                 "tz.Corpus.from_texts(texts, metadata=table, preprocess=tz.Preprocess(min_df=1))."
             )
-        inputs = self.design.matrix(self.design.frame(documents.metadata))
-        return aligned._replace(tokens=aligned.tokens.with_inputs(inputs))
+        return aligned._replace(tokens=aligned.tokens.with_inputs(given.inputs(documents.metadata)))
 
     def _words_of(self, documents: Corpus | Iterable[str | None]) -> Aligned:
         validate_fit(self)

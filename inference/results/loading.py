@@ -15,7 +15,9 @@ from ...corpus.design import Design
 from ...corpus.response import Response
 from ...corpus.settings import decoded, described, encoded, rebuilt, rebuilt_preprocess
 from ...models.base import Baseline, Model
+from ...models.columns import Columns, with_columns
 from ...models.transitions import TRANSITIONS
+from ..arrays import SiteLayout
 from ..family import Family, family_of, registered
 from ..means.estimate import ChainEstimate, PhraseTables, Position
 from ..methods import METHODS
@@ -64,6 +66,9 @@ def open_fit(path: PathLike, model: Any, functions: dict[str, Any] | None) -> An
             preprocess = rebuilt_preprocess(header["preprocess"], functions, path, cure)
         shared = {"vocabulary": tuple(header["vocabulary"]), "ids": decoded(header["ids"])}
         shared |= {"model": _model(header["model"], model, path), "preprocess": preprocess}
+        if "columns" in header:  # from format 7
+            columns = Columns.rebuilt(decoded(header["columns"]))
+            shared["model"] = with_columns(shared["model"], columns)
         if not (family := family_of(shared["model"])).is_generative:
             return family.fit_class(**shared, **header["content"])
         fit = _fit(header, shared, family)
@@ -133,6 +138,7 @@ def _fit(header: dict[str, Any], shared: dict[str, Any], family: Family) -> Fit:
         sketch=content.get("sketch") and Sketch(**content["sketch"]),  # from format 6
         consensus=content.get("consensus") and Consensus(**content["consensus"]),  # from format 7
         design=header.get("design") and Design.rebuilt(decoded(header["design"])),  # the same
+        sites=header.get("sites") and SiteLayout(*decoded(header["sites"])),
         inputs=content.get("inputs"),
         class_words=content.get("class_words"),
         period_words=content.get("period_words"),  # formats 1 to 5 have none

@@ -37,6 +37,7 @@ def fit_content(fit: "Fit") -> dict[str, Any]:
     content["sketch"] = fit.sketch and fit.sketch._asdict()
     classes = fit.response and encoded_ids(fit.response.classes)
     header = {"classes": classes, "design": encoded(fit.design), "method": described(fit.method)}
+    header |= {"columns": encoded(fit.model._columns), "sites": encoded(fit.sites)}
     return header | {"content": content}
 
 

@@ -65,7 +65,7 @@ def from_declaration(
 
     num_words, use = estimate.topic_word.shape[1], "the checks simulate a sample of the documents"
     check_exchangeable(model, len(tokens.document_offsets) - 1, num_words, use)
-    data = replace(Documents.of(tokens, num_words), words=None)
+    data = replace(Documents.of(tokens, num_words).read_by(model), words=None)
     shared = shared_sites(model, estimate.topic_word, estimate.parameters)
     while True:
         with declaring():

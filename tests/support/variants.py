@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpyro
 import topiczoo as tz
-from numpyro.distributions import Beta, Dirichlet, Normal
+from numpyro.distributions import Bernoulli, Beta, Dirichlet, LogNormal, Normal
 from topiczoo import parts
 
 
@@ -72,3 +72,100 @@ class Free(tz.Model):
 
     def declare(self, data):
         self.story(self, data, parts.topics(self, data))
+
+
+class Mixture(tz.LDA):
+    pass
+
+
+class Sticky(tz.HTMM):
+    pass
+
+
+class Chained(tz.SBTM):
+    pass
+
+
+class WordChained(tz.HMTM):
+    pass
+
+
+@dataclass(frozen=True)
+class Sage(tz.Model):
+    """Its topics are not Dirichlet."""
+
+    alpha: float | None = None
+
+    unit = "word"
+    prior_names = ("alpha",)
+
+    def declare(self, data):
+        shape = self.num_topics, data.num_words
+        common = numpyro.sample("common", Normal(0, 1).expand(shape[1:]).to_event())
+        scale = numpyro.sample("scale", LogNormal(0, 0.5))
+        deviation = numpyro.sample("deviation", Normal(0, scale).expand(shape).to_event())
+        topic_word = numpyro.deterministic("topic_word", jax.nn.softmax(common + deviation))
+        alpha = parts.prior(self, "alpha")
+        with parts.documents(data):
+            theta = numpyro.sample("theta", Dirichlet(alpha))
+        parts.words(self, data, parts.Independent(theta), topic_word)
+
+
+@dataclass(frozen=True)
+class Centred(tz.Model):
+    """A document's rows are drawn around its own mixture."""
+
+    beta: float | None = 0.3
+
+    prior_names = ("beta",)
+
+    def declare(self, data):
+        topic_word, ones = parts.topics(self, data), jnp.ones(self.num_topics)
+        strength = numpyro.sample("strength", LogNormal(1, 0.5))
+        with parts.documents(data):
+            theta = numpyro.sample("theta", Dirichlet(ones))
+            pi = numpyro.sample(
+                "pi", Dirichlet(strength * theta[:, None] * ones[:, None]).to_event(1)
+            )
+        parts.words(self, data, parts.Markov(theta, pi), topic_word)
+
+
+@dataclass(frozen=True)
+class Regressed(tz.Model):
+    """Covariates set each document's prior."""
+
+    formula: str = "side"
+    beta: float | None = None
+
+    unit = "word"
+    prior_names = ("beta",)
+
+    def declare(self, data):
+        topic_word, x = parts.topics(self, data), parts.covariates(data, self.formula)
+        shape = x.shape[1], self.num_topics
+        weights = numpyro.sample("weights", Normal(0, 1).expand(shape).to_event())
+        with parts.documents(data):
+            theta = numpyro.sample("theta", Dirichlet(jnp.exp(x @ weights)))
+        parts.words(self, data, parts.Independent(theta), topic_word)
+
+
+@dataclass(frozen=True)
+class Rated(tz.Model):
+    """Each document's mixture explains a column."""
+
+    column: str = "rating"
+    is_binary: bool = False
+    beta: float | None = None
+
+    unit = "word"
+    prior_names = ("beta",)
+
+    def declare(self, data):
+        topic_word, ones = parts.topics(self, data), jnp.ones(self.num_topics)
+        weights = numpyro.sample("weights", Normal(0 * ones, 2).to_event())
+        with parts.documents(data):
+            theta = numpyro.sample("theta", Dirichlet(ones / 2))
+            score = theta @ weights
+            law = Bernoulli(logits=score) if self.is_binary else Normal(score, 0.5)
+            parts.response(data, self.column, law)
+        parts.words(self, data, parts.Independent(theta), topic_word)

@@ -49,7 +49,7 @@ class CovariateFamily[M: Model](UrnFamily[M]):
         if self.model._formula is None:
             return None, None
         design = Design.of(self.model._formula, corpus.metadata, ~corpus.is_empty.to_numpy())
-        return design, design.matrix(design.frame(corpus.metadata))
+        return design, design.inputs(corpus.metadata)
 
     def complete_start(
         self,

@@ -47,7 +47,7 @@ class CoreFamily[M: Model](CovariateFamily[M]):
 
     methods: ClassVar[tuple[type, ...]] = Gibbs, NUTS, SVI
     estimators = "auto", "prior", "generic"
-    is_topics_alone = starts_from_passages = True
+    is_topics_alone = starts_from_passages = can_leave_out = True
     usual_method, unpooled_because = Gibbs(chains=8, warmup=200), None
 
     def warm_sampler(self, own: Sampler, priors: Priors) -> tuple[Sampler, Priors]:

@@ -1,0 +1,36 @@
+"""What a fit of the correlated topic model says about how its topics go together."""
+
+import numpy as np
+import pandas as pd
+
+from ...results.fit import Fit
+
+
+class CTMFit(Fit):
+    """The fit of CTM."""
+
+    _learns_correlations = True
+
+    def correlations(self, *, prior: bool = True) -> pd.DataFrame:
+        """Between the topics' logits under the learned prior, given any covariates.
+
+        Adding one number to all of a document's logits changes nothing, so the data cannot show
+        what they have in common. Each is taken relative to their mean. Under no correlation at all,
+        that leaves about -1 / (topics - 1).
+
+        Args:
+            prior: False gives those between the training documents' shares, as for other models.
+
+        Returns:
+            A table of topics by topics.
+
+        Example:
+            >>> tz.fit(tz.CTM(5), corpus, chains=1).correlations()
+        """
+        if not prior:
+            return super().correlations()
+        found, topics = self.estimate.parameters, self.topic_shares.index
+        root = found["scales"][:, None] * found["correlation_root"]
+        root -= root.mean(0)
+        root /= np.linalg.norm(root, axis=1, keepdims=True)
+        return pd.DataFrame(root @ root.T, topics, topics)
