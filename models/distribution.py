@@ -92,26 +92,30 @@ class TopicChain(Words):
         self.repeats = repeats
         super().__init__(topic_word, layout)
 
+    @property
+    def is_word_mixture(self) -> bool:
+        return self.layout.is_by_word and type(self.transition) is Independent
+
     def log_emissions(self, words: Array) -> Array:
         if self.blend is None and self.repeats is None:
             return self.by_step(jnp.log(forward.floored(self.topic_word)).T[words])
-        return self.by_step(jnp.log(forward.floored(self._by_token(words))))
+        return self.by_step(jnp.log(forward.floored(self.by_token(words))))
 
-    def _by_token(self, words: Array) -> Array:
+    def by_token(self, words: Array) -> Array:
         """(tokens, topics) each word's probability, by way of any source."""
         by_token = self.topic_word.T[words]
         if self.blend is not None:
             own, weights, sources = self._blend_by_token()
             by_token = own * by_token + (weights * sources.T[words]).sum(1, keepdims=True)
         if self.repeats is not None:
-            by_token = self.repeats.mixed_in(by_token, words, self._token_documents)
+            by_token = self.repeats.mixed_in(by_token, words, self.token_documents)
         return by_token
 
     def document_log_prob(self, words: Array) -> Array:
-        if self.layout.is_by_word and type(self.transition) is Independent:
+        if self.is_word_mixture:
             # One logarithm for each token, where the general pass takes one for each topic.
-            documents = self._token_documents
-            mixed = forward.rows_of(self.transition.theta, documents) * self._by_token(words)
+            documents = self.token_documents
+            mixed = forward.rows_of(self.transition.theta, documents) * self.by_token(words)
             logs = jnp.log(forward.floored(mixed.sum(-1)))
             return jax.ops.segment_sum(logs, documents, self.layout.num_documents)
         return forward.log_likelihood(self.transition, self.log_emissions(words), self.layout)
@@ -128,12 +132,12 @@ class TopicChain(Words):
         return {"z": np.array(intermediates[0])[:-1]}
 
     @property
-    def _token_documents(self) -> Array:
+    def token_documents(self) -> Array:
         return self.layout.step_document[self.layout.token_step]
 
     def _blend_by_token(self) -> tuple[Array, Array, Array]:
         own, ((weights, sources),) = self.blend
-        return *forward.rows_of((own[:, None], weights), self._token_documents), sources
+        return *forward.rows_of((own[:, None], weights), self.token_documents), sources
 
     def _generate(self, key: Array) -> tuple[Array, Array]:
         topic_key, word_key = jax.random.split(key)
@@ -157,7 +161,7 @@ class TopicChain(Words):
 
         words = lax.fori_loop(0, len(table), fill, jnp.zeros(self.event_shape, jnp.int32))
         if self.repeats is not None:
-            words = self.repeats.drawn(jax.random.fold_in(key, 2), words, self._token_documents)
+            words = self.repeats.drawn(jax.random.fold_in(key, 2), words, self.token_documents)
         return words, topics
 
 

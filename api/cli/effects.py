@@ -10,7 +10,7 @@ from . import options as o
 
 @o.grouped(reading=o.READING, functions=o.FUNCTIONS)
 def effects(
-    model: Annotated[Path, Argument(help="A saved fit of lda, htmm or sbtm, with or without +.")],
+    model: Annotated[Path, Argument(help="A saved fit of ctm, lda, htmm, sbtm or sbtm+.")],
     path: o.CorpusPath = None,
     formula: Annotated[
         str | None,

@@ -25,7 +25,15 @@ from ...models.prior_draws import blank_documents, draw_sites
 from ..means.estimate import Arrays
 from ..scoring.document import RUNS, documents_of
 from ..workers import Tick, progress_bar
-from .proposal import Proposal, ProposalTerms, log_normaliser, read, read_marginals
+from .proposal import (
+    Proposal,
+    ProposalTerms,
+    log_normaliser,
+    read,
+    read_marginals,
+    read_steady,
+    read_theta,
+)
 
 _STAGES = 60  # at an effort of 1
 _MARGINAL_STAGES = 60
@@ -138,6 +146,7 @@ class _Walk:
         for name, end in zip(prior.widths, np.cumsum(list(prior.widths.values())), strict=True):
             if name in prior.concentrations:  # where U is 1, so that the site is near its mean
                 centre[..., end - prior.widths[name] // 2 : end] = 20
+        self._steady = read_steady(*given, self._on_device, centre[0])
         for _ in range(_EM_STEPS):
             self._use(self._fitted([self._read(centre, 1.0)]))
         self._scout()
@@ -189,7 +198,10 @@ class _Walk:
         self._proposal, self._on_device = proposal, jax.device_put(proposal)
 
     def _read(self, position: np.ndarray, temperature: float) -> ProposalTerms:
-        return jax.device_get(read(*self._given, self._on_device, position, float(temperature)))
+        point, steady, mixed = (*self._given, self._on_device, position), self._steady, None
+        if steady.chances is not None:
+            mixed = steady.mixed(np.asarray(read_theta(*point)))
+        return jax.device_get(read(*point, float(temperature), steady.log_emissions, mixed))
 
     def _move(self, start: np.ndarray, temperature: float) -> tuple[np.ndarray, ProposalTerms, Any]:
         """One Hamiltonian step. Also gives the chance that each proposal had of acceptance."""

@@ -24,6 +24,7 @@ from numpyro.primitives import Messenger
 from ...models.base import Model
 from ...models.documents import Documents
 from ...models.parts import WORDS, base_distribution, is_latent, is_local
+from .likelihood import Steady, document_log_prob
 
 _LOGISTIC_SCALE = math.pi / math.sqrt(3)
 _LEAST_CONCENTRATION = 1e-100  # for a prior that has underflowed
@@ -134,20 +135,24 @@ def read(
     proposal: Proposal,
     positions: Array,
     temperature: float,
+    log_emissions: Any,
+    mixed: Any,
 ) -> ProposalTerms:
-    def tempered(position: Array, nudges: dict[str, Array]) -> tuple[Array, tuple[Any, ...]]:
+    def tempered(
+        position: Array, nudges: dict[str, Array], own: Any
+    ) -> tuple[Array, tuple[Any, ...]]:
         supplier, chain = _run(model, shared, data, _Supplier(proposal, position, nudges))
-        log_ratio = supplier.log_ratio + chain.document_log_prob(data.words)
+        log_ratio = supplier.log_ratio + document_log_prob(chain, data.words, log_emissions, own)
         log_proposal = supplier.log_proposal + jnp.zeros_like(log_ratio)
         total = (log_proposal + temperature * log_ratio).sum()
         return total, (log_proposal, log_ratio, supplier.free)
 
-    def read_one(position: Array) -> ProposalTerms:
+    def read_one(position: Array, own: Any) -> ProposalTerms:
         nudges = jax.tree.map(jnp.zeros_like, proposal.concentrations)
-        (slope, counts), found = jax.grad(tempered, (0, 1), has_aux=True)(position, nudges)
+        (slope, counts), found = jax.grad(tempered, (0, 1), has_aux=True)(position, nudges, own)
         return ProposalTerms(found[0], found[1], slope, counts, found[2])
 
-    return jax.vmap(read_one)(positions)
+    return jax.vmap(read_one)(positions, mixed)
 
 
 @partial(jax.jit, static_argnums=0)
@@ -160,6 +165,24 @@ def read_marginals(
         return _run(model, shared, data, _Supplier(proposal, position, {}))[1].marginals(data.words)
 
     return jax.vmap(read_one)(positions).mean(0)
+
+
+@partial(jax.jit, static_argnums=0)
+def read_steady(
+    model: Model, shared: dict[str, Any], data: Documents, proposal: Proposal, position: Array
+) -> Steady:
+    chain = _run(model, shared, data, _Supplier(proposal, position, {}))[1]
+    return Steady.of(chain, data.words)
+
+
+@partial(jax.jit, static_argnums=0)
+def read_theta(
+    model: Model, shared: dict[str, Any], data: Documents, proposal: Proposal, positions: Array
+) -> Array:
+    def read_one(position: Array) -> Array:
+        return _run(model, shared, data, _Supplier(proposal, position, {}))[1].transition.theta
+
+    return jax.vmap(read_one)(positions)
 
 
 def _run(

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from numpyro import handlers
 from numpyro.optim import Adam
 
 from ...common.errors import AccuracyWarning, InputError, Option, warn
@@ -40,7 +41,11 @@ _SETTLING_PASSES = 5
 _START_SMOOTHING, _HARMLESS_REMAINDER = 3.0, 1e-3
 _FEWEST_STEPS, _FEWEST_PASSES = 1000, 40
 # A short memory suits parameters that are visited once a pass.
-_adam = partial(Adam, b1=0.8, b2=0.99)
+_MEMORY = 0.99
+# The slope of a softmax's logit is now and then huge. Adam would cut that down to size, and so let
+# every logit spread without end, unless its memory is long and its steps are short.
+_LOGITS_MEMORY, _LOGITS_RATE, _TOPIC_DRAWS = 0.9999, 0.3, 300
+_adam = partial(Adam, b1=0.8)
 
 
 class Batch(NamedTuple):
@@ -70,9 +75,13 @@ def run_svi(
                 guesses[TOPIC_WORD] += _START_SMOOTHING
                 start = starting_parameters(model, batches[0].data, guesses, firsts[chain])
                 _start_from_word_counts(start[0].counts, guesses[TOPIC_WORD].mean(0), rng)
-                fitted, elbo = _optimise(model, rates, batches, start, rng, keys[0], bar.update)
+                paces = np.column_stack([rates, np.full(len(rates), _MEMORY)])
+                if firsts[chain]:
+                    paces[:, 1], paces[:, 3] = _LOGITS_RATE * rates[:, 1], _LOGITS_MEMORY
+                fitted, elbo = _optimise(model, paces, batches, start, rng, keys[0], bar.update)
+                means = _mean_topics(model, fitted, data, keys[1]) if firsts[chain] else {}
                 draw_keys = jax.random.split(keys[1], method.draws)
-                draws: Draws = ((_draw(model, fitted, data, key), {}) for key in draw_keys)
+                draws: Draws = ((_draw(model, fitted, data, k) | means, {}) for k in draw_keys)
                 estimate = summarise(model, corpus, data, draws, keys[2])
                 estimates.append(replace(estimate, objective=elbo))
     return estimates
@@ -151,12 +160,12 @@ class _State(NamedTuple):
     def parameters(self) -> Parameters:
         return Parameters(self.counts, _adam(0.0).get_params(self.adam))
 
-    def moved(self, slopes: Parameters, count_rate: Any, adam_rate: Any) -> "_State":
+    def moved(self, slopes: Parameters, count_rate: Any, adam_rate: Any, memory: Any) -> "_State":
         counts = jax.tree.map(
             lambda old, new: old + count_rate * (new - old), self.counts, slopes.counts
         )
         downhill = jax.tree.map(jnp.negative, slopes.normals)
-        return _State(counts, _adam(adam_rate).update(downhill, self.adam))
+        return _State(counts, _adam(adam_rate, b2=memory).update(downhill, self.adam))
 
 
 def _optimise(
@@ -168,7 +177,10 @@ def _optimise(
     key: jax.Array,
     tick: Tick,
 ) -> tuple[Parameters, np.ndarray]:
-    """The parameters for the whole corpus, and the mean bound of each whole pass over it."""
+    """The parameters for the whole corpus, and the mean bound of each whole pass over it.
+
+    `rates` are a `schedule`, with a last column for the memory of the shared normals' steps.
+    """
     count = len(batches)
     shared, own = _State.of(start[0]), [_State.of(start[1])] * count
     order = np.concatenate([rng.permutation(count) for _ in range(0, len(rates), count)])
@@ -216,8 +228,8 @@ def _step(
     value, slopes = jax.value_and_grad(elbo, (0, 1))(shared.parameters, own.parameters)
     own_slopes = jax.tree.map(lambda slope: slope / num_batches, slopes[1])
     return (
-        shared.moved(slopes[0], rates[0], rates[1]),
-        own.moved(own_slopes, 1.0, rates[2]),
+        shared.moved(slopes[0], rates[0], rates[1], rates[3]),
+        own.moved(own_slopes, 1.0, rates[2], _MEMORY),
         value,
     )
 
@@ -227,3 +239,16 @@ def _draw(model: Model, parameters: Parameters, data: Documents, key: jax.Array)
     with Guide(parameters, key) as guide:
         model.declare(data)
     return guide.values
+
+
+@partial(jax.jit, static_argnums=0)
+def _mean_topics(model: Model, parameters: Parameters, data: Documents, key: jax.Array) -> Sites:
+    """Topics that are no Dirichlet have no mean in closed form, and a few draws are too noisy."""
+
+    def add(number: jax.Array, total: jax.Array) -> jax.Array:
+        with handlers.trace() as trace, Guide(parameters, jax.random.fold_in(key, number)):
+            model.declare(data)
+        return total + trace[TOPIC_WORD]["value"] / _TOPIC_DRAWS
+
+    blank = jnp.zeros((model.num_topics, data.num_words))
+    return {TOPIC_WORD: jax.lax.fori_loop(0, _TOPIC_DRAWS, add, blank)}

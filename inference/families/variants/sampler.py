@@ -83,7 +83,7 @@ class DeclaredSampler(Sampler):
             kept.update(terms=terms, words=self._words(terms), process=process)
         words, process, routes = kept["words"], kept["process"], state.arrays["routes"]
         if not has_steps:
-            return sweep_words(self.text, counts, words, process, state.topics, routes, key)
+            return sweep_words((self.text, counts, words, process), state.topics, routes, key)
         given = self._by_step, counts, words, Emission.of(counts, 1.0)
         path = Path(state.topics, state.arrays["drawn"], routes, np.empty_like(routes))
         if "pi" in terms:

@@ -29,7 +29,7 @@ from .tracing import Supplier, Values, compiled
 from .wiring import Wiring, terms_in
 
 _SENTENCES, _LENGTHS = (3, 1, 4), (2, 3, 1, 2)  # of the documents and the sentences, in turn
-_DOCUMENTS, _DOCUMENTS_WITH_COLUMNS, _STEP = 3, 12, 0.5
+_DOCUMENTS, _DOCUMENTS_WITH_COLUMNS, _STEPS = 3, 12, (0.1, 1.0)
 
 
 class Simulator:
@@ -77,7 +77,7 @@ class Simulator:
     def swept(self, free: Values, sweeps: int, rng: np.random.Generator) -> tuple[Values, Any, Any]:
         """Simulates all else, and sweeps. Gives the sites, and figures from before and after."""
         program, wiring = self._program, self._program.wiring
-        sites = _untuned(free, program)
+        sites = _untuned(free, program, np.exp(rng.uniform(*np.log(_STEPS))))
         terms = program.standing(sites).terms
         shapes = _collapsed_shapes(self._model.num_topics, program.data)
         drawn = {
@@ -146,7 +146,7 @@ def _with_metadata(
             table[missing.name] = rng.permutation(np.resize([1.0, 2.0], len(table)))
 
 
-def _untuned(free: Values, program: Program) -> Sites:
+def _untuned(free: Values, program: Program, step: float) -> Sites:
     """Tuning would make a move depend on where its chain has been."""
     masses, steps = {}, {}
     for names in (move.names for move in program.moves if move.kind == "Hamiltonian"):
@@ -154,7 +154,7 @@ def _untuned(free: Values, program: Program) -> Sites:
         width = sum(free[name].size for name in names) // rows
         masses[names[0]], steps[names[0]] = (
             np.ones((rows, width)),
-            np.full(rows, _STEP / width**0.25),
+            np.full(rows, step / width**0.25),
         )
     return Sites(free, masses, steps)
 

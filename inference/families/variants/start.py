@@ -82,7 +82,7 @@ def adapted(
 
 
 def arranged(topics: np.ndarray, offsets: np.ndarray, terms: Terms) -> np.ndarray:
-    """Renumbered to suit a transition that treats topics differently, by swaps while any helps."""
+    """Renumbered to suit a transition that tells topics apart, while a swap or a shift helps."""
     size, is_first = terms["pi"].shape[1], first_members(offsets)
     if size > _MOST_TOPICS_TO_ARRANGE:
         return topics
@@ -95,11 +95,14 @@ def arranged(topics: np.ndarray, offsets: np.ndarray, terms: Terms) -> np.ndarra
         return (counts * logs[np.ix_(np.append(numbers, size), numbers)]).sum()
 
     numbers, best = np.arange(size), -np.inf
+    changes = [np.roll(numbers, shift) for shift in range(1, size)]
+    for pair in map(list, combinations(range(size), 2)):
+        changes.append(swap := numbers.copy())
+        swap[pair] = pair[::-1]
     while (reached := score(numbers)) > best:
         best = reached
-        for pair in map(list, combinations(range(size), 2)):
-            other = numbers.copy()
-            other[pair] = other[pair[::-1]]
+        for change in changes:
+            other = change[numbers]
             if (found := score(other)) > reached:
                 numbers, reached = other, found
     return numbers.astype(topics.dtype)[topics]

@@ -91,6 +91,7 @@ class Explicit(tz.SBTM):
 
 CORE = {
     "lda": (Mixture(3, ALPHA, 0.4), tz.LDA(3, ALPHA, 0.4), WORDS),
+    "lda-heavy": (Mixture(2, (4.0, 9.0), 0.15), tz.LDA(2, (4.0, 9.0), 0.15), WORDS),
     "lda-wide": (Mixture(11, 0.2, 0.3), tz.LDA(11, 0.2, 0.3), [[[0, 1, 2]]]),
     "htmm": (Sticky(3, ALPHA, 0.8, 0.6), tz.HTMM(3, ALPHA, 0.8, 0.6), SENTENCES),
     "htmm-wide": (Sticky(11, 0.2, 0.8, 0.6), tz.HTMM(11, 0.2, 0.8, 0.6), [[[0, 1], [1], [2]]]),
@@ -104,9 +105,7 @@ CORE = {
 }
 
 
-@pytest.mark.parametrize(
-    "case", [pytest.param(n, marks=[slow] * (n not in ("lda", "lda-wide"))) for n in CORE]
-)
+@pytest.mark.parametrize("case", [pytest.param(n, marks=[slow] * (n != "lda")) for n in CORE])
 def test_draws_match_the_enumerated_posterior(case):
     model, core, documents = CORE[case]
     log_joint = joint_of(core, documents, lambda path: reference.log_path(core, path))
