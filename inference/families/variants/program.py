@@ -22,7 +22,7 @@ from .sampler import DeclaredSampler, num_routes
 from .terms import Terms
 from .wiring import Wiring, site_data, term_names, wiring_of
 
-SWEEPS_PER_UPDATE = 2  # of the shared sites. A document's own move in every sweep.
+SWEEPS_PER_UPDATE = 2  # but a document's own simplexes are cheap, and move in every sweep
 
 
 class Standing(NamedTuple):
@@ -81,7 +81,8 @@ class Program:
         is_forced = number == 0 and phase is Phase.SETTLING
         group.change(shard_work.sweep, now.terms, group.keys(rng), is_forced)
         is_due = (number + 1) % SWEEPS_PER_UPDATE == 0
-        due = [each for each in self.moves if is_due or each.names[0] in self.wiring.local]
+        cheap = self.wiring.local & self.wiring.simplexes
+        due = [each for each in self.moves if is_due or cheap.issuperset(each.names)]
         return self.moved(group, now, due, phase, rng)
 
     def moved(
