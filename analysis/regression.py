@@ -6,6 +6,7 @@ it holds with few clusters. Rubin's rule adds the variance between draws of the 
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,10 @@ _MANY = 1000  # degrees of freedom, past which the corrections make no differenc
 # Of a variance, the least that residuals must show. They show nothing of a level that has one
 # document, or one cluster.
 _LEAST_SEEN = 0.75
+# Most documents lack a given topic. If a few all do, their residuals say that the topic never
+# varies, so the variance of all documents counts as this many more of them.
+_BORROWED_DOCUMENTS = 10
+_LARGE_CLUSTER = 10  # documents, past which more say little more of what clusters share
 _CELLS_PER_BLOCK = 2**21
 
 
@@ -36,6 +41,7 @@ class _Topic(NamedTuple):
     moves: np.ndarray  # (runs, draws, columns) of the coefficients, from draw to draw
     meat: np.ndarray  # (columns, columns) their sandwich variance within a draw
     shared: float  # the share of the residuals' variance that a cluster has in common
+    variance: float  # of the residuals, in shares
 
 
 class ShareRegression:
@@ -86,31 +92,56 @@ class ShareRegression:
         residuals = (shares - fitted) / deviations
         moves = residuals @ basis
         residuals = (residuals - moves @ basis.T).reshape(-1, len(fitted))
-        adjusted = _adjusted(basis, self._clusters)
+        adjusted, variance = (
+            _adjusted(basis, self._clusters),
+            np.mean((residuals * deviations) ** 2),
+        )
         if self._clusters.max() + 1 == len(fitted):
-            return _Topic(moves, (adjusted.T * np.mean(residuals**2, 0)) @ adjusted, 0.0)
+            return _Topic(moves, (adjusted.T * np.mean(residuals**2, 0)) @ adjusted, 0.0, variance)
         scores = (self._by_cluster(each) @ adjusted for each in residuals)
-        meat = sum(each.T @ each for each in scores) / len(residuals)
-        return _Topic(moves, meat, self._shared(residuals, _unit(deviations)))
+        meat = np.asarray(sum(each.T @ each for each in scores)) / len(residuals)
+        return _Topic(moves, meat, self._shared(residuals, basis, _unit(deviations)), variance)
 
-    def _shared(self, residuals: np.ndarray, loadings: np.ndarray) -> float:
-        """By moments, for an effect of the cluster on the log odds."""
-        sums = self._by_cluster(loadings) @ residuals.T
-        products = np.mean((sums**2).sum(0) - residuals**2 @ loadings**2)
-        pairs = (np.bincount(self._clusters, loadings**2) ** 2).sum() - (loadings**4).sum()
-        return float(np.clip(products / max(pairs * np.mean(residuals**2), 1e-300), 0, 0.99))
+    def _leverages(self, basis: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+        """By cluster, the share of an effect of its own that the fit would take up."""
+        taken = ((self._by_cluster(loadings) @ basis) ** 2).sum(1)
+        return taken / np.bincount(self._clusters, loadings**2)
+
+    def _shared(self, residuals: np.ndarray, basis: np.ndarray, loadings: np.ndarray) -> float:
+        """By moments, for an effect of the cluster on the log odds.
+
+        No one cluster has much say, least of all one that the fit follows closely.
+        """
+        sums, by_cluster = (
+            self._by_cluster(loadings) @ residuals.T,
+            partial(np.bincount, self._clusters),
+        )
+        products = (sums**2).mean(1) - by_cluster((residuals**2).mean(0) * loadings**2)
+        sizes, left = by_cluster(loadings**2), 1 - self._leverages(basis, loadings)
+        pairs, weights = sizes**2 - by_cluster(loadings**4), (left / (sizes + _LARGE_CLUSTER)) ** 2
+        between = max(weights @ products, 0) / max(weights @ (pairs * left), 1e-300)
+        inside = (residuals**2).mean(0).sum() - (sums**2).mean(1) @ (1 / sizes)
+        within = inside / (len(loadings) - len(sizes))
+        return float(np.clip(between / max(between + within, 1e-300), 0, 0.99))
 
     def _errors(self, topic: int, gradients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        (moves, meat, shared), (_, deviations, basis, triangle) = (
-            self._topics[topic],
-            self._whitened(topic),
-        )
+        moves, meat, shared, variance = self._topics[topic]
+        _, deviations, basis, triangle = self._whitened(topic)
         directions = np.linalg.solve(triangle.T, gradients)
         adjusted, loadings = _adjusted(basis, self._clusters), _unit(deviations)
         seen, freedoms = np.transpose(
             [self._working(basis, adjusted, loadings, shared, each) for each in directions.T]
         )
         within = np.einsum("iq,ij,jq->q", directions, meat, directions) / seen
+        is_alone = self._leverages(basis, loadings) > 1 - 1e-6
+        for at, direction in enumerate(directions.T):
+            weights = basis @ direction / deviations  # of each document's share in the estimate
+            squares, parts = weights**2, np.bincount(self._clusters, weights) ** 2
+            count = squares.sum() ** 2 / max((squares**2).sum(), 1e-300)
+            lacking = max(variance * squares.sum() - within[at], 0)
+            within[at] += lacking * _BORROWED_DOCUMENTS / (_BORROWED_DOCUMENTS + count)
+            if parts[is_alone].sum() > (1 - _LEAST_SEEN) * parts.sum():
+                within[at] = np.nan
         (runs, draws, _), moved = moves.shape, moves @ directions
         in_runs = moved.var(1).mean(0) * (1 + 1 / (runs * draws))
         between_runs = moved.mean(1).var(0, ddof=1) * (1 + 1 / runs)

@@ -135,7 +135,8 @@ def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
 def expected_uses(fit: "Fit", estimate: ChainEstimate) -> np.ndarray:
     """How many of each word's tokens each topic holds: the topics' means, less their prior."""
     seeds = Seeds.of(fit.model, fit)
-    prior = np.full(estimate.topic_word.shape, estimate.parameters.get("beta", 0.0))
+    beta = estimate.parameters["beta"] if "beta" in fit.model.prior_names else 0.0
+    prior = np.full(estimate.topic_word.shape, beta)
     prior[seeds.topics, seeds.words] += seeds.counts
     totals = fit._family.topic_draws(fit, estimate) + prior.sum(1)
     return np.maximum(estimate.topic_word * totals[:, None] - prior, np.finfo(float).tiny)

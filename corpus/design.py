@@ -59,7 +59,7 @@ class Design(NamedTuple):
         return cls(formula, tuple(Variable(*each) for each in variables), *rest)
 
     def variable(self, name: Any) -> Variable:
-        known = {each.name: each for each in self.variables}
+        known: dict[Any, Variable] = {each.name: each for each in self.variables}
         if not (found := columns_like(pd.DataFrame(columns=list(known)), name)):
             raise InputError(
                 f"The formula {self.formula!r} has no column {name!r:.40}. It has {listing(known)}."

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from ..common.checks import check_integer, check_seed
 from ..common.errors import InputError
@@ -83,8 +84,7 @@ def to_arviz(
     load_xarray()
     from xarray import Dataset
 
-    ids = [fit.ids[row] for row in rows]
-    ids = ids if len(set(map(type, ids))) == 1 and np.ndim(ids) == 1 else list(map(str, ids))
+    ids = pd.Index([fit.ids[row] for row in rows], tupleize_cols=False)
     labels = {"chain": range(count), "draw": range(draws), "document": ids}
     tree["log_likelihood"] = Dataset({"words": (list(labels), scores)}, labels)
     return tree

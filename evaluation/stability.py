@@ -116,7 +116,7 @@ def _overlaps(fit: Fit, pairs: list[tuple[int, int]]) -> tuple[np.ndarray, np.nd
     own, unrelated, size = [], [], fit.num_topics
     judged = np.flatnonzero(~_is_slight(fit))
     # A few others for each, at even distances down the list.
-    shifts = np.unique(np.linspace(1, len(judged) - 1, 5).astype(int)) if len(judged) > 1 else []
+    shifts = np.unique(np.linspace(1, len(judged) - 1, 5 * (len(judged) > 1)).astype(int))
     for pair in pairs:
         one, other = (
             in_order(_without_prior(fit, fit.chains[each]), fit._chain_numbers[each])

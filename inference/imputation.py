@@ -51,8 +51,8 @@ def imputed_shares(
         corpus: In the fit's vocabulary, with the design's columns as its tokens' inputs.
         clusters: A number for each document, from 0.
     """
-    chains = fit._covered_chains
-    sources = np.resize(chains, np.clip(len(chains), _FEWEST_RUNS, _MOST_RUNS)).tolist()
+    chains = fit._covered_chains[:_MOST_RUNS]
+    sources = np.repeat(chains, -(-_FEWEST_RUNS // len(chains))).tolist()
     is_continued = (
         fit.chains[0].position is not None
         and fit._family.covariate_model is fit.model
@@ -85,7 +85,8 @@ def imputed_shares(
 
     with progress_bar(len(sources) * sweeps, "Sampling shares", "sweeps", running.progress) as bar:
         run_jobs(run, range(len(sources)), running.workers, bar)
-    return shares
+    # Runs from one chain share its mode, and so count as one. A lone chain has no others to show.
+    return shares.reshape(len(chains), -1, *shape) if len(chains) > 1 else shares
 
 
 def _context(
@@ -104,7 +105,8 @@ def _context(
     context = RunContext.of(replace(model, seed_words=None, **settings), corpus)
     size = min(_HELD_COUNTS, MOST_SEED_COUNTS // fit.num_topics)
     counts = np.rint(estimate.topic_word * size).astype(np.int64)
-    return replace(context, seeds=Seeds(*counts.nonzero(), counts[counts > 0]))
+    topics, words = counts.nonzero()
+    return replace(context, seeds=Seeds(topics, words, counts[topics, words]))
 
 
 class _ImputingChain(Chain):
@@ -150,11 +152,11 @@ class _ImputingChain(Chain):
             inputs: Any = self._context.corpus.tokens.inputs
             tables, exposures = evidence.tables, evidence.exposures(self.priors)
             exposures = exposures * self._context.model._scales(inputs, self.priors)
-            totals = (
+            tables, exposures = (
                 np.column_stack([np.bincount(clusters, column) for column in each.T])
                 for each in (tables, exposures)
             )
-            self._spreads, scales = redrawn_clusters(self._spreads, *totals, rng)
+            self._spreads, scales = redrawn_clusters(self._spreads, tables, exposures, rng)
             further = scales[clusters]
             self.priors = self.priors | {_CLUSTER_SCALES: further}
         super()._redraw_scaled(evidence, rng, further)

@@ -54,7 +54,7 @@ class Columns(NamedTuple):
             found = self._replace(designs=(*self.designs, design))
         rows = found.inputs(metadata, with_responses=True)
         spaced = np.linspace(0, len(rows) - 1, _EXAMPLES).astype(int)
-        chosen = dict.fromkeys([*rows.argmax(0)[:_EXAMPLES], *spaced])
+        chosen = dict.fromkeys([*rows.argmax(0), *spaced])
         return found._replace(examples=tuple(tuple(rows[each].tolist()) for each in chosen))
 
     def inputs(self, metadata: pd.DataFrame, with_responses: bool = False) -> np.ndarray:

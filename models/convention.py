@@ -138,6 +138,9 @@ def _problem(
         return f"no site {TOPIC_WORD!r} is topics by words: use parts.topics(self, data)"
     if unused := [name for name in model.prior_names if name not in trace]:
         return f"prior_names lists {unused[0]!r}, but parts.prior is never asked for it"
+    for name, site in trace.items():
+        if site["type"] == "sample" and site["scale"] is not None:
+            return f"the site {name!r} is scaled, and so is no probability: change its distribution"
     if is_local(trace[WORDS]) or is_local(trace[TOPIC_WORD]):
         return f"the topics and the words must stand outside the {DOCUMENTS} plate"
     for name, site in trace.items():
@@ -170,6 +173,10 @@ def _site_problem(site: dict[str, Any], other: dict[str, Any], num_documents: in
 def _chain_problem(chain: TopicChain, topic_word: Any, num_documents: int) -> str | None:
     """Probabilities that do not sum to 1 would give a perplexity that means nothing."""
     transition, size = chain.transition, len(topic_word)
+    others = [each.words for each in chain.blend.sources] if chain.blend else []
+    widths = {each.shape[-1] for each in others} - {topic_word.shape[1]}
+    if chain.topic_word.shape != topic_word.shape or widths:
+        return "the topics and each source must have a column for each of data.num_words words"
     arrays = jax.tree.leaves(transition)
     if transition.theta.shape != (num_documents, size) or {len(a) for a in arrays} != {
         num_documents

@@ -69,7 +69,7 @@ class LabeledLDA(Model):
         self._check_settings()
 
     def _check_classes(self) -> None:
-        is_list = np.ndim(self.classes) == 1
+        is_list = np.asarray(self.classes, object).ndim == 1
         names = tuple(map(str, self.classes)) if is_list and self.classes is not None else ()
         if not names or len(set(names)) < len(names):
             raise InputError(Option("classes"), " must be a list of distinct labels.")

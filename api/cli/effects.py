@@ -57,8 +57,9 @@ def effects(
     own = steps.imported(functions)
     check_fit(fit := load(model, **own))
     corpus = steps.read_with_metadata(path, reading, own, fit.preprocess)
-    running = {"seed": seed, "workers": workers, "progress": not quiet}
-    found = estimating.effects(fit, corpus, formula, cluster=cluster, **running)
+    found = estimating.effects(
+        fit, corpus, formula, cluster=cluster, seed=seed, workers=workers, progress=not quiet
+    )
     if curve is not None:
         table = found.curve(curve, by=by, probability=probability)
         rows = table.reset_index()

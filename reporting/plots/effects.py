@@ -167,7 +167,8 @@ def _draw_curve(axes: Axes, rows: pd.DataFrame, every: pd.Index, shift: float, s
     else:
         places = every.get_indexer(values) + 0.1 * shift
         axes.vlines(places, rows["lower"], rows["upper"], color=style["color"], linewidth=2)
-        axes.plot(places, rows["estimate"], "o", markersize=4, **style | {"linestyle": ""})
+        points: dict[str, Any] = style | {"linestyle": ""}
+        axes.plot(places, rows["estimate"], "o", markersize=4, **points)
         names = [plain(each, 16) for each in every]
         axes.set_xticks(range(len(every)), names, rotation=30, ha="right", rotation_mode="anchor")
         axes.set_xlim(-0.5, len(every) - 0.5)

@@ -19,6 +19,12 @@ def contrast(covariates, shares, clusters=None):
     return [each[0] for each in regression.estimates(np.array([one - other]))], regression
 
 
+@pytest.fixture
+def _plain_sandwich(monkeypatch):
+    monkeypatch.setattr("topiczoo.analysis.regression._BORROWED_DOCUMENTS", 0)
+
+
+@pytest.mark.usefixtures("_plain_sandwich")
 def test_two_groups_give_welch_s_difference_and_error():
     rng, group = np.random.default_rng(0), np.arange(40) < 13
     shares = rng.dirichlet([1, 2, 3], 40)
@@ -28,6 +34,7 @@ def test_two_groups_give_welch_s_difference_and_error():
     np.testing.assert_allclose(estimate / error, welch)
 
 
+@pytest.mark.usefixtures("_plain_sandwich")
 def test_draws_add_their_variance_by_rubin_s_rule():
     rng, group = np.random.default_rng(0), np.arange(40) < 13
     shares = rng.dirichlet([1, 2], (30, 10, 40))
@@ -37,6 +44,7 @@ def test_draws_add_their_variance_by_rubin_s_rule():
     assert error[0] ** 2 == pytest.approx(within + np.var(one.mean(2) - other.mean(2)), rel=0.01)
 
 
+@pytest.mark.usefixtures("_plain_sandwich")
 def test_clustered_errors_match_the_dense_formulas():
     rng = np.random.default_rng(0)
     clusters = np.repeat(range(7), [1, 2, 3, 9, 14, 20, 31])
@@ -77,8 +85,10 @@ def test_clustered_errors_match_the_dense_formulas():
     assert freedom[0] == pytest.approx(covariance.trace() ** 2 / np.sum(covariance**2), rel=1e-3)
 
 
-def test_a_level_with_one_cluster_has_no_error():
-    clusters, shares = np.arange(60) % 6, np.random.default_rng(0).dirichlet([1, 1], 60)
+@pytest.mark.parametrize("sizes", [[10] * 6, [900] + [10] * 10, [1] * 21])
+def test_a_level_with_one_cluster_has_no_error(sizes):
+    clusters = np.repeat(range(len(sizes)), sizes)
+    shares = np.random.default_rng(0).dirichlet([0.1] * 6, len(clusters))
     (estimate, error, _), _ = contrast((clusters == 0)[:, None] * 1.0, shares, clusters)
     assert np.isfinite(estimate).all()
     assert np.isnan(error).all()
@@ -94,3 +104,18 @@ def test_intervals_hold_with_few_unequal_clusters(count):
         (estimate, error, freedom), _ = contrast(clusters[:, None] % 2 * 1.0, shares, clusters)
         alarms.append(abs(estimate[0]) > t.ppf(0.95, freedom[0]) * error[0])
     assert binomtest(int(sum(alarms)), len(alarms), 0.1).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("case", ["a rare level", "a dominant cluster"])
+def test_lopsided_designs_raise_few_false_alarms(case):
+    rng, alarms = np.random.default_rng(0), []
+    clusters = np.repeat(range(13), [400] + [10] * 12)
+    for _ in range(150):
+        if case == "a rare level":
+            given = np.arange(310)[:, None] < 10, rng.dirichlet([0.1, 0.9], 310)
+        else:
+            odds = 0.5 * rng.standard_normal((13, 2))[clusters] + rng.standard_normal((520, 2))
+            given = clusters[:, None] < 3, softmax(odds, 1), clusters
+        (estimate, error, freedom), _ = contrast(given[0] * 1.0, *given[1:])
+        alarms.append(abs(estimate[0]) > t.ppf(0.95, freedom[0]) * error[0])
+    assert binomtest(int(sum(alarms)), len(alarms), 0.1, "greater").pvalue > 1e-4

@@ -31,7 +31,10 @@ WAYS = [
     ("NTSeg", "chain"),
     ("LDA", "tiling"),
 ]
-each_way = pytest.mark.parametrize(("name", "method"), WAYS)
+each_way = pytest.mark.parametrize(
+    ("name", "method"),
+    [pytest.param(*way, marks=[pytest.mark.slow] * ("Seg" in way[0])) for way in WAYS],
+)
 LENGTHS = [12, 15, 11]
 
 

@@ -37,6 +37,7 @@ def test_compare_prints_and_reports_the_librarys_numbers(run, tmp_path, texts):
     assert all(link.startswith(("data:", "#")) for link in page.links)
 
 
+@pytest.mark.slow
 def test_the_best_models_topics_come_first_and_the_rest_is_folded(run, texts, tmp_path):
     _, out, _ = run("compare", *READ, *QUICK, "--models", "sbtm+,lda")
     assert out.index("lowest held-out") < out.index("distinctive words") < out.index("unigram")

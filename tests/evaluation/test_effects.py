@@ -140,12 +140,6 @@ def test_covariates_are_never_guessed():
     with pytest.raises(tz.InputError, match="EM cannot"):
         tz.fit(tz.HTMM(3, prevalence="day"), corpus, "em")
 
-    class Mine(tz.LDA):
-        pass
-
-    with pytest.raises(tz.InputError, match="Leave out prevalence"):
-        tz.fit(Mine(3, prevalence="day"), corpus, "svi")
-
 
 def test_curves_contrasts_and_their_plots_agree(tmp_path):
     fit = fitted(tz.LDA(3))

@@ -18,6 +18,7 @@ ORDER = "test_order_exact.py::test_draws_match_the_enumerated_posterior"
 ORDER_HELDOUT = "test_order_exact.py::test_estimator_is_unbiased_for_the_enumerated_likelihood"
 PROCESS = "test_nonparametric_exact.py::test_"
 COVARIATES = "test_covariates_exact.py::test_"
+DECLARED = "test_declared_exact.py::test_"
 STRUCTURE = ORDER.replace("order", "structure")
 SOURCED = ORDER.replace("order", "sourced")
 RESPONSE = ORDER.replace("order", "response")
@@ -103,6 +104,12 @@ MUTANTS = {
     "scaled exposures": ("gibbs/scaled.py", "self.waits[name].T @ scales", "self.waits[name].T @ (0 * scales + 1)", f"{COVARIATES}learned_slopes_and_priors_have_their_posterior[SBTM]"),
     "precision's way back": ("gibbs/precision.py", " + log_chance(-move, *back) - log_chance(move, step, root)", "", f"{COVARIATES}learned_slopes_and_priors_have_their_posterior[LDA]"),
     "unused labels": ("families/labeled/predictor.py", " - waits[:, None] * alpha", " - 0 * waits[:, None]", f"{COVARIATES}labeled_lda_sums_out_a_new_document_s_labels[0]"),
+    "generic loss": ("families/variants/word_kernel.py", "(share * early < -gain)", "(share * early < 0)", f"{DECLARED}draws_match_the_enumerated_posterior[lda-heavy]"),
+    "generic second draw": ("families/variants/step_kernel.py", " + (stays & (before == after))", "", f"{DECLARED}draws_match_the_enumerated_posterior[sbtm]"),
+    "window's proposal": ("families/variants/step_kernel.py", "total -= math.log(window.chances[row, topics[row]])", "total -= 0.0", f"{DECLARED}a_transition_with_zeros_matches_enumeration"),
+    "generic jacobian": ("families/variants/tracing.py", ", transform.log_abs_det_jacobian(free, value)", ", 0 * prior.log_prob(value)", f"{DECLARED}the_joint_distribution_is_kept[sage]"),
+    "generic normalisers": ("families/variants/density.py", "summed(seated, True) + normalisers.sum(1)", "summed(seated, True) + normalisers.sum(1) / 2", f"{DECLARED}the_joint_distribution_is_kept[regressed]"),
+    "generic response": ("families/variants/moves.py", "offered_level - level > ", "0 * level > ", f"{DECLARED}the_joint_distribution_is_kept[rated]"),
     "plsa's counts": ("families/baselines/plsa.py", "uses[cell] / chance", "1 / chance", "test_baselines.py::test_a_step_of_plsa_is_the_textbook_one"),
 }  # fmt: skip
 # How a test reports a wrong number, where it does not use `assert_mean_is`. A crash does not count.

@@ -21,6 +21,8 @@ DUE, NOT_DUE = "over the budget, though its code changed", "not its turn"
 # What a file's tests are about, besides the families that their parameters name.
 SUBJECTS = {
     "test_cluster": ["inference/cluster"],
+    "test_declared_exact": ["inference/families/variants"],
+    "test_declared_models": ["inference/families/variants"],
     "test_geweke": ["inference/gibbs/priors.py"],
     "test_gibbs_exact": ["inference/gibbs", "inference/families/core"],
     "test_methods": ["inference/declared"],

@@ -32,7 +32,7 @@ def is_sticky(group: ShardGroup) -> bool:
     return bool(changes < _MOST_CHANGES * steps)
 
 
-def _count_changes(shard: Shard, _: Counts) -> tuple[int, int]:
+def _count_changes(shard: Shard, _: Counts) -> tuple[np.intp, np.intp]:
     topics, follows = shard.progress.topics, ~shard.sampler.is_first[1:]
     return np.count_nonzero(follows & (topics[1:] != topics[:-1])), np.count_nonzero(follows)
 

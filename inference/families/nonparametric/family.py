@@ -1,6 +1,7 @@
 """HDP, NgramHDP and NNTM, which open and close topics as they go."""
 
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 
@@ -28,7 +29,8 @@ _MINOR = 0.1
 
 class ProcessFamily[M: NonparametricModel](UrnFamily[M]):
     chain_class, learns_topics = GrowingChain, True
-    starts_from_passages, unpooled_because = False, "each has its own number of topics"
+    starts_from_passages = False
+    unpooled_because: ClassVar[str | None] = "each has its own number of topics"
     whole_corpus_work = "opens and closes topics"
     main_traces = "log_joint", "num_topics", "sizeable_topics"
 

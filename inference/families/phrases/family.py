@@ -101,7 +101,8 @@ class PhraseFamily[M: PhraseModel](MarkedFamily[M], UrnFamily[M]):
 class PooledPhraseFamily[M: PhraseModel](PhraseFamily[M]):
     """Tables of pairs are all that it adds to LDA."""
 
-    starts_from_passages, unpooled_because = True, None
+    starts_from_passages = True
+    unpooled_because: ClassVar[str | None] = None
 
 
 @register(BigramLDA, TNG)

@@ -118,7 +118,7 @@ def implied_counts(
     data: Documents,
     evidence: Evidence,
     tilts: Array,
-) -> tuple[Array, Array]:
+) -> tuple[Any, Array]:
     """A simplex's concentration, and its counts if these factors are a product of powers of it.
 
     Their slope in its logits is then counts - total * value, and two points give both unknowns.
@@ -129,7 +129,9 @@ def implied_counts(
         logs = _log_factors(wiring, factors, free | {name: point}, data, evidence)
         return _total(logs, False)[0]
 
-    pattern = jnp.cos(jnp.arange(free[name].shape[-1]) * 2.0) + jnp.zeros_like(free[name])
+    # Each row has its own, or a mixture of rows would pass for a product.
+    own = jnp.cos(1.7 * jnp.arange(free[name].size)).reshape(free[name].shape)
+    pattern = jnp.cos(2.0 * jnp.arange(own.shape[-1])) + 0.4 * own
     points = tilts.reshape(2, *[1] * pattern.ndim) * pattern
     slopes, values = lax.map(jax.grad(log_likelihood), points), jax.nn.softmax(points)
     gap = values[0] - values[1]

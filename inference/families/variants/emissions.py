@@ -45,7 +45,7 @@ def base_row(words: Words, word: int) -> np.uint64:
 
 
 @inlined
-def giver(words: Words, route: int, topic: int) -> int:
+def giver(words: Words, route: int, topic: int) -> Any:
     """The topic whose words a token on this route counts in, or -1."""
     if route == FROM_TOPIC:
         return np.int64(topic)

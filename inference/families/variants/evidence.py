@@ -109,7 +109,7 @@ class _Reader:
     def _routes(self) -> "_RouteCounts":
         history, others = self._sampler.history, len(self._terms.get("other_words", ()))
         shapes = (self._count, num_routes(self._terms)), (2, self._size), (2, history.longest)
-        found = _RouteCounts(*map(np.zeros, (*shapes, (1 + others, history.num_words), 1)))
+        found = _RouteCounts(*map(np.zeros, (*shapes, (1 + others, history.num_words), (1,))))
         topics = self._sampler.text.by_token(self._state.topics)
         _count_routes(history, self._state.arrays["routes"], topics, found)
         return found

@@ -34,7 +34,9 @@ class Hamiltonian(NamedTuple):
     wiring: Wiring
     names: tuple[str, ...]
 
-    kind = "Hamiltonian"  # type: ignore[misc]
+    @property
+    def kind(self) -> str:
+        return "Hamiltonian"
 
     def __call__(
         self,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations, islice, product
 from typing import Any
 
 import jax
@@ -26,13 +26,18 @@ from .wiring import Wiring, terms_in
 
 _DOCUMENTS = 3
 _ROOTS = type(constraints.corr_cholesky), type(constraints.lower_cholesky)
+# A value reflected within its support is this less itself.
+_MIRRORS = {type(constraints.real): 0, type(constraints.unit_interval): 1}
+_MOST_REFLECTED = 200  # sets of sites
 Axes = dict[str, tuple[Any, ...]]
 
 
 def layout_of(wiring: Wiring, num_words: int) -> SiteLayout:
     model, rng = wiring.model, np.random.default_rng(0)
-    data = blank_documents(model, _DOCUMENTS, num_words, with_responses=True)
-    axes, free_shapes, signed = _axes(model, data)
+    data = blank_documents(
+        model, max(len(model._columns.examples), _DOCUMENTS), num_words, with_responses=True
+    )
+    axes, free_shapes, mirrors = _axes(model, data)
     values = _values(model, {n: rng.normal(0, 0.5, each) for n, each in free_shapes.items()}, data)
     law, derived = _law(wiring, values, data)
 
@@ -48,9 +53,11 @@ def layout_of(wiring: Wiring, num_words: int) -> SiteLayout:
         for name, found in _law(wiring, changed, data)[1].items() if can_renumber else ():
             axes[name] = _following(derived[name], found, axes[name], numbers)
     shared = [name for name in values if "document" not in axes[name]]
+    # The priors of the shared sites are no part of the law, so some of those change nothing in it.
+    matters = {name for name in shared if not keeps_law({name: 0.9 * values[name]})}
     reason = None if can_renumber else "its story treats each topic differently"
-    for names, verb, changed in _other_symmetries(values, axes, signed) if can_renumber else ():
-        if set(names) & set(shared) and keeps_law(changed):
+    for names, verb, changed in _other_symmetries(values, axes, mirrors) if can_renumber else ():
+        if set(names) & matters and keeps_law(changed):
             reason = f"{' and '.join(names)} can {verb} from chain to chain"
             break
     kept = [*shared, *(name for name in derived if "document" not in axes[name]), TOPIC_WORD]
@@ -69,20 +76,36 @@ def _following(before: Any, after: Any, axes: tuple[Any, ...], numbers: np.ndarr
 
 
 def _other_symmetries(
-    values: Values, axes: Axes, signed: list[str]
+    values: Values, axes: Axes, mirrors: dict[str, int]
 ) -> Iterator[tuple[tuple[str, ...], str, Values]]:
     """Changes that may leave a story as it is, as with latent classes or factors."""
+    reflected = [{name: mirrors[name] - values[name] for name in each} for each in _sets(mirrors)]
+    single = [each for each in reflected if len(each) == 1]
+    for swap, also in product(_swaps(values, axes), [{}, *single]):
+        yield (*(swap | also),), "swap places", swap | also
+    for changed in reflected:
+        yield (*changed,), "change sign", changed
+
+
+def _swaps(values: Values, axes: Axes) -> Iterator[Values]:
+    """Along axes that have no name and one length, or between two sites of one shape."""
     unnamed = {
         name: {at: each.shape[at] for at, axis in enumerate(axes[name]) if axis is None}
         for name, each in values.items()
     }
     for size in sorted({n for own in unnamed.values() for n in own.values()} - {1}):
         along = {name: [at for at in own if own[at] == size] for name, own in unnamed.items()}
-        names = [name for name in along if along[name]]
-        for some in (*(each for n in (1, 2, 3) for each in combinations(names, n)), (*names,)):
-            yield some, "swap places", {n: np.roll(values[n], 1, tuple(along[n])) for n in some}
-    for some in (*combinations(signed, 1), *combinations(signed, 2)):
-        yield some, "change sign", {name: -values[name] for name in some}
+        for names in _sets([name for name in along if along[name]]):
+            yield {name: np.roll(values[name], 1, tuple(along[name])) for name in names}
+    for one, other in combinations(values, 2):
+        if values[one].shape == values[other].shape and values[one].ndim:
+            yield {one: values[other], other: values[one]}
+
+
+def _sets(names: Any) -> Iterator[tuple[str, ...]]:
+    """The smallest first."""
+    every = chain.from_iterable(combinations(names, size + 1) for size in range(len(names)))
+    return islice(every, _MOST_REFLECTED)
 
 
 @compiled(0)
@@ -104,13 +127,13 @@ def _law(wiring: Wiring, values: Values, data: Documents) -> tuple[Values, Value
     return law, {name: trace[name]["value"] for name in wiring.derived}
 
 
-def _axes(model: Model, data: Documents) -> tuple[Axes, dict[str, tuple[int, ...]], list[str]]:
-    """Each site's axes, each latent one's coordinates, and those that may be negative.
+def _axes(model: Model, data: Documents) -> tuple[Axes, dict[str, tuple[int, ...]], dict[str, int]]:
+    """Each site's axes, each latent one's coordinates, and the `_MIRRORS` of those that have one.
 
     An axis is known by what makes it grow. Where nothing can be varied, its length must tell.
     """
     own, count = _sketch(model, data), data.num_words
-    axes = {name: [None] * len(site["shape"]) for name, site in own.items()}
+    axes: dict[str, list[Any]] = {name: [None] * len(site["shape"]) for name, site in own.items()}
 
     def mark(label: Any, size: int, grown: Any, is_sure: bool = True) -> None:
         other = None
@@ -119,18 +142,16 @@ def _axes(model: Model, data: Documents) -> tuple[Axes, dict[str, tuple[int, ...
         for name, site in own.items() if other or is_sure else ():
             for at, length in enumerate(site["shape"]):
                 grows = other is None or other[name]["shape"][at] == length + 1
-                axes[name][at] = (
-                    label if length == size and grows and not axes[name][at] else axes[name][at]
-                )
+                if length == size and grows and not axes[name][at]:
+                    axes[name][at] = label
 
     def with_topic() -> tuple[Model, Documents]:
-        blank = dict.fromkeys(model.fixed_priors, 0.5)
+        blank: dict[str, Any] = dict.fromkeys(model.fixed_priors, 0.5)
         wider = replace(model, num_topics=model.num_topics + 1, **blank)
         return with_columns(wider, model._columns), data
 
-    mark(
-        "document", _DOCUMENTS, lambda: (model, blank_documents(model, _DOCUMENTS + 1, count, True))
-    )
+    rows = data.num_documents
+    mark("document", rows, lambda: (model, blank_documents(model, rows + 1, count, True)))
     mark("topic", model.num_topics, with_topic)
     mark("word", count, lambda: (model, replace(data, num_words=count + 1)))
     for position, design in enumerate(model._columns.designs):
@@ -141,9 +162,9 @@ def _axes(model: Model, data: Documents) -> tuple[Axes, dict[str, tuple[int, ...
         if site.get("is_root") and axes[name][-2:] == ["topic", "topic"]:
             axes[name][-1] = "root"
     latent = {name: site for name, site in own.items() if "free" in site}
-    signed = [name for name, site in latent.items() if site["is_signed"]]
+    mirrors = {name: site["mirror"] for name, site in latent.items() if "mirror" in site}
     found = {name: tuple(each) for name, each in axes.items()}
-    return found, {name: site["free"] for name, site in latent.items()}, signed
+    return found, {name: site["free"] for name, site in latent.items()}, mirrors
 
 
 def _with_column(model: Model, data: Documents, position: int) -> tuple[Model, Documents]:
@@ -170,7 +191,8 @@ def _sketch(model: Model, data: Documents) -> dict[str, dict[str, Any]]:
                     "free": free_shape(site["fn"]),
                     "is_root": isinstance(support, _ROOTS),
                 }
-                sites[name]["is_signed"] = isinstance(support, type(constraints.real))
+                if type(support) in _MIRRORS:
+                    sites[name]["mirror"] = _MIRRORS[type(support)]
 
     with declaring(), numpyro.validation_enabled(False):
         jax.eval_shape(collect)

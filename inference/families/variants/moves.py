@@ -13,7 +13,7 @@ from .hamiltonian import Hamiltonian
 from .position import Phase, Sites
 from .wiring import Factor, Wiring, term_names
 
-_TILTS, _OTHER_TILTS = np.array([-1.0, 1.0]), np.array([[0.3, 2.5], [-6.0, 4.0]])
+_TILTS, _PROBED_TILTS = np.array([-1.0, 1.0]), (-3, -1, -0.4, 0, 0.4, 1, 3)
 _TRIES = 3
 
 
@@ -93,16 +93,10 @@ def chosen_moves(
     """Documents' own sites come first. `trials` are coordinates and evidence to test at."""
 
     def holds(name: str, factors: tuple[Factor, ...]) -> bool:
-        """Whether the counts are the same from any pair of points, and are not negative."""
-        for free, evidence in trials:
-            own = only(evidence, wiring, name)
-            counts, *others = (
-                implied_counts(wiring, name, factors, free, data, own, tilts)[1]
-                for tilts in (_TILTS, *_OTHER_TILTS)
-            )
-            if not (counts.min() >= 0 and np.allclose(others, counts, rtol=1e-7, atol=1e-5)):
-                return False
-        return True
+        return all(
+            _is_product(wiring, name, factors, free, data, only(evidence, wiring, name))
+            for free, evidence in trials
+        )
 
     moves = [
         _simplex_move(wiring, name, holds) for name in wiring.sites if name in wiring.simplexes
@@ -116,6 +110,28 @@ def chosen_moves(
 def only(evidence: Evidence, wiring: Wiring, *names: str) -> Evidence:
     """What the moves of these sites read, so that the rest never makes them compile again."""
     return {name: evidence[name] for name in term_names(wiring.readers(*names))}
+
+
+def _is_product(
+    wiring: Wiring,
+    name: str,
+    factors: tuple[Factor, ...],
+    free: dict[str, np.ndarray],
+    data: Documents,
+    evidence: Evidence,
+) -> bool:
+    """Whether the implied counts give the factors' values, at points all over the simplex.
+
+    Slopes alone would miss a site that is read through a comparison.
+    """
+    counts = implied_counts(wiring, name, factors, free, data, evidence, _TILTS)[1]
+    rng, rests = np.random.default_rng(0), []
+    lean = np.cos(np.pi * np.arange(counts.shape[-1]))  # so that a Beta's probes span its range
+    for tilt in _PROBED_TILTS:
+        point = tilt * lean + rng.normal(0, 0.2 + abs(tilt) / 2, counts.shape)
+        logs = log_density(wiring, factors, free | {name: point}, data, evidence)
+        rests.append(sum(each.sum() for each in logs) - np.sum(counts * log_softmax(point, -1)))
+    return bool(counts.min() >= 0 and np.ptp(rests) < 1e-6 + 1e-10 * np.abs(rests).max())
 
 
 def _simplex_move(

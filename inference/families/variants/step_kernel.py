@@ -63,7 +63,7 @@ def _take_routes(text: Text, path: Path, step: int) -> None:
 
 
 @inlined
-def _move(given: tuple, process: Process, path: Path, document: int, step: int, key: Any) -> int:
+def _move(given: tuple, process: Process, path: Path, document: int, step: int, key: Any) -> Any:
     """Leaves `process.prior[k] * p(words, routes | k)` invariant. Gives the step's topic."""
     (text, counts, words, emission), prior = given, process.prior
     old, scale, key = np.int64(path.topics[step]), 1 / highest(prior), random_bits(key, step)

@@ -28,7 +28,7 @@ from ....models.prior_draws import blank_documents
 from ....models.seeds import Seeds
 from ....models.transitions import Independent, KeepOrRedraw, Markov, matrices
 from .terms import COLLAPSIBLE, Terms, urn
-from .tracing import Trace, Values, concentration_of, trace_at
+from .tracing import Trace, Values, any_value, concentration_of, trace_at
 
 _PROBED_DOCUMENTS = 3
 
@@ -50,7 +50,6 @@ class Wiring(NamedTuple):
     reads: tuple[tuple[Factor, frozenset[str]], ...]
     # The deterministic sites that read only shared ones which are not summed out.
     derived: tuple[str, ...]
-    has_own_transition: bool
     has_plain_topics: bool  # whether the topics' term is the site `topic_word` itself
 
     @property
@@ -76,10 +75,12 @@ def term_names(factors: tuple[Factor, ...]) -> tuple[str, ...]:
 def terms_in(trace: Trace, collapsed: tuple[tuple[str, str], ...] = ()) -> Terms:
     transition, topics, own, sources, background, repeats = trace[WORDS]["infer"][PIECES]
     terms, (count, size) = {"theta": transition.theta, "topics": topics}, transition.theta.shape
-    if type(transition) is KeepOrRedraw:
-        terms["epsilon"] = transition.epsilon.reshape(count)
+    if type(transition) is KeepOrRedraw and transition.epsilon.shape == (count, 1):
+        terms["epsilon"] = transition.epsilon[:, 0]
+    elif type(transition) is Markov and transition.pi.shape == (count, size, size):
+        terms["pi"] = transition.pi
     elif type(transition) is not Independent:
-        terms["pi"] = transition.pi if type(transition) is Markov else matrices(transition)
+        terms["pi"] = matrices(transition)
     if sources:
         terms["own"] = jnp.broadcast_to(own, (count,))
     if weights := [each.weights for each in sources if each.words is topics]:
@@ -112,7 +113,8 @@ def wiring_of(model: Model, num_words: int, with_responses: bool) -> Wiring:
 
 @lru_cache(64)
 def _wiring(model: Model, behaviour: str, _: Any, num_words: int, with_responses: bool) -> Wiring:
-    data, seen = blank_documents(model, _PROBED_DOCUMENTS, num_words, with_responses), {}
+    data = blank_documents(model, _PROBED_DOCUMENTS, num_words, with_responses)
+    seen: dict[str, Any] = {}  # what tracing shows, besides its arrays
 
     def latent_values() -> Values:
         trace = trace_at(model, {}, data)
@@ -124,6 +126,10 @@ def _wiring(model: Model, behaviour: str, _: Any, num_words: int, with_responses
     shapes = jax.eval_shape(latent_values)
     program, found = jax.make_jaxpr(outputs, return_shape=True)(shapes, shapes)
     reads = dict(zip(sorted(found), _dependencies(program.jaxpr, sorted(shapes)), strict=True))
+    # A move holds other sites' coordinates still, so their values follow any bound that it moves.
+    for name in reversed(seen["order"]):
+        bounds = reads.pop(Factor("support", name), frozenset())
+        reads = {key: read | bounds if name in read else read for key, read in reads.items()}
     derived = {key.name: reads.pop(key) for key in list(reads) if key.kind == "derived"}
     collapsed = tuple(
         (term, site)
@@ -139,16 +145,15 @@ def _wiring(model: Model, behaviour: str, _: Any, num_words: int, with_responses
     local, simplexes = (frozenset(seen[each]) & set(sites) for each in ("local", "simplexes"))
     shared = tuple(name for name, read in derived.items() if read and read <= set(sites) - local)
     found = collapsed, sites, local, simplexes, tuple(reads.items()), shared
-    return Wiring(model, behaviour, *found, seen["own transition"], seen["plain topics"])
+    return Wiring(model, behaviour, *found, seen["plain topics"])
 
 
 def _outputs(trace: Trace, values: Values, others: Values, seen: dict[str, Any]) -> dict:
     """One array for each factor. A prior is read at another value, to show what else it reads."""
-    terms, transition = terms_in(trace), trace[WORDS]["infer"][PIECES].transition
+    terms = terms_in(trace)
     latent = {name: site for name, site in trace.items() if is_latent(site)}
     seen["order"], seen["local"] = list(latent), [n for n in latent if is_local(latent[n])]
     seen["simplexes"] = [n for n in latent if concentration_of(latent[n]["fn"]) is not None]
-    seen["own transition"] = type(transition) not in (Independent, KeepOrRedraw, Markov)
     seen["plain topics"] = terms["topics"] is trace[TOPIC_WORD]["value"]
     seen["direct"] = [
         (term, name)
@@ -161,6 +166,8 @@ def _outputs(trace: Trace, values: Values, others: Values, seen: dict[str, Any])
     for name, site in trace.items():
         if is_latent(site):
             found[Factor("prior", name)] = site["fn"].log_prob(others[name])
+            if concentration_of(site["fn"]) is None:
+                found[Factor("support", name)] = any_value(site)
         elif is_response(site):
             found[Factor("response", name)] = site["fn"].log_prob(site["value"])
         elif site["type"] == "deterministic":

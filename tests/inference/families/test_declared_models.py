@@ -10,7 +10,8 @@ import numpyro
 import pandas as pd
 import pytest
 import topiczoo as tz
-from numpyro.distributions import Dirichlet, Gamma, Normal
+from numpyro.distributions import Beta, Dirichlet, Gamma, Normal, Uniform
+from support.paths import SAVED
 from support.planted_text import overlaps
 from support.runs import assert_same
 from support.surveys import planted_order, survey
@@ -160,6 +161,64 @@ def test_chains_are_not_pooled_where_their_means_would_cancel(rank, verb):
     assert f"loadings and scores can {verb}" in tz.diagnose(fit).verdict
 
 
+def mixed_rows(model, data, topics):
+    ends = numpyro.sample("site", Dirichlet(jnp.ones((2, 3))).to_event())
+    share = parts.covariates(data, "day")[:, 1:] / 100
+    observe(model, data, topics, share * ends[0] + (1 - share) * ends[1])
+
+
+def change_point(model, data, topics):
+    is_late = parts.covariates(data, "day")[:, 1:] / 100 > numpyro.sample("site", Beta(1, 1))
+    observe(model, data, topics, jnp.where(is_late, jnp.array([0.8, 0.1, 0.1]), 1 / 3))
+
+
+def bound(model, data, topics):
+    most = numpyro.sample("site", Beta(1, 1))
+    with parts.documents(data):
+        first = numpyro.sample("first", Uniform(0, most))
+    observe(model, data, topics, jnp.stack([first, (1 - first) / 2, (1 - first) / 2], 1))
+
+
+def observe(model, data, topics, theta):
+    parts.words(model, data, parts.Independent(theta), topics)
+
+
+@slow
+@pytest.mark.parametrize("story", [mixed_rows, change_point, bound])
+def test_a_site_that_only_looks_conjugate_is_not_drawn_so(story):
+    fit = tz.fit(Free(3, story), survey(40), chains=1, warmup=2, draws=2, progress=False)
+    assert fit.method.moves["site"] == "Hamiltonian"
+
+
+def two_kinds(model, data, topics):
+    kinds = numpyro.sample("kinds", Dirichlet(jnp.ones((2, 3))).to_event())
+    with parts.documents(data):
+        share = numpyro.sample("share", Beta(1, 1))[:, None]
+    observe(model, data, topics, share * kinds[0] + (1 - share) * kinds[1])
+
+
+def ideal_points(model, data, topics):
+    loadings = numpyro.sample("loadings", Normal(jnp.zeros(3)).to_event())
+    slope = numpyro.sample("slope", Normal())
+    with parts.documents(data):
+        point = numpyro.sample("point", Normal())
+        parts.response(data, "day", Normal(slope * point, 30))
+    observe(model, data, topics, jax.nn.softmax(point[:, None] * loadings))
+
+
+def last_town(model, data, topics):
+    boost = parts.covariates(data, "C(town)")[:, -1:] * jnp.array([1.0, 0, 0])
+    observe(model, data, topics, jax.nn.softmax(boost))
+
+
+@slow
+@pytest.mark.parametrize("story", [two_kinds, ideal_points, last_town])
+def test_hidden_symmetries_and_asymmetries_stop_pooling(story):
+    fit = tz.fit(Free(3, story), survey(40), chains=2, warmup=2, draws=2, progress=False)
+    assert fit.sites.unpooled_because
+    assert len(fit.pooled_chains) == 1
+
+
 @slow
 def test_an_edited_declaration_is_not_resumed():
     shape = [2]
@@ -214,6 +273,16 @@ def test_ctm_finds_planted_correlations_and_effects():
     assert abs(gap.mean() - 1) < 4 * gap.std()
     assert tz.effects(fit, corpus).contrast("treated", 1, 0).loc[order[3], "lower"] > 0
     assert tz.plots.correlations(fit).axes
+
+
+@slow
+def test_a_ctm_of_format_7_opens_reads_and_resumes():
+    fit = tz.load(SAVED / "format-7-ctm.nc")
+    expected = pd.read_csv(SAVED / "format-7-ctm.csv", index_col=0)
+    np.testing.assert_allclose(fit.correlations(), expected)
+    assert fit.idata["posterior"]["correlation_root"].dims[2:] == ("topic", "other_topic")
+    assert tz.heldout(fit, survey(9, 1), effort=0.1).perplexity < len(fit.vocabulary)
+    assert tz.resume(fit, survey(40), 1, progress=False).method.draws == 5
 
 
 @dataclass(frozen=True)

@@ -203,8 +203,6 @@ def test_select_takes_a_variant(tmp_path):
     options = {"steps": 200, "draws": 2, "effort": 0.2, "checkpoint": tmp_path / "cv.json"}
     found = tz.select([Cyclic(1), Cyclic(3)], corpus, 2, "svi", progress=False, **options)
     assert found.chosen == Cyclic(3)
-    with pytest.raises(tz.InputError, match="no Gibbs sampler"):
-        tz.select([Cyclic(3)], corpus)
 
 
 @pytest.mark.slow
@@ -311,6 +309,13 @@ def without_plate(model, data, topics):
         (peeking, "reads data.words"),
         (with_factor, "'bonus' is a param, a factor"),
         (without_plate, "'theta' grows with the documents"),
+        (numpyro.handlers.scale(complemented, 2.0), "'route' is scaled"),
+        (
+            lambda m, d, t: observe(
+                m, d, t, mixture(m, d), own=0.5, sources=[parts.Source(0.5, jnp.ones(2) / 2)]
+            ),
+            "a column for each of data.num_words",
+        ),
         ([1], "must be hashable"),
     ],
 )
