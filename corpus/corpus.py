@@ -501,7 +501,8 @@ def check_order(corpus: Corpus, needed_by: str | None) -> None:
     if needed_by and not corpus.has_order:
         raise InputError(
             f"{needed_by} needs sentences and word order, but this corpus holds only counts of "
-            "words. Build the corpus from the texts, or keep to plain LDA, which ignores order."
+            "words. Build the corpus from the texts, or keep to plain LDA, which ignores order. A "
+            "model of your own that ignores it can set needs_order = False."
         )
 
 

@@ -162,9 +162,10 @@ def _check_independent(raw: np.ndarray, names: tuple[str, ...], ids: pd.Index) -
     hint = ' For cr and cc, add constraints="center".' * (
         "cr(" in names[first] or "cc(" in names[first]
     )
+    example = ids.tolist()[abs(centred[:, first]).argmax()]
     raise InputError(
         f"{names[first]} is collinear with {listing(others)}: in every document, such as "
-        f"{ids[abs(centred[:, first]).argmax()]!r}, it follows from those. Leave one out, or if it "
+        f"{example!r}, it follows from those. Leave one out, or if it "
         f"groups the documents, give it to tz.effects as the cluster.{hint}"
     )
 

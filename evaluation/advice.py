@@ -27,7 +27,7 @@ def on_recurrence(fit: Fit, topics: pd.DataFrame) -> list[str]:
         ]
     used = topics[~topics["recurs"].isin(SLIGHT)]
     stable, partial, unstable = (used[used["recurs"] == mark] for mark in ("yes", "in part", "no"))
-    promise = "their words and their shares of the documents should come back in a replication."
+    promise = "the words and the shares of the documents should come back in a replication."
     if len(stable) == len(used):
         return [
             f"Every topic{' in use' * (len(used) < len(topics))} recurs: {promise} "

@@ -132,7 +132,7 @@ class Selection:
         rule = f"The one-standard-error rule chooses {choice}."
         sizes = table.loc[name].index
         if len(sizes) > 1 and size == sizes.max():
-            rule += " The best is at the end of the range, so try more topics."
+            rule += " The best is at the end of the range, so more topics may predict better."
         return f"{self._advice}\n{lead} {rule}" if self._topics else f"{lead} {rule}"
 
     @property

@@ -15,7 +15,16 @@ from .columns import NO_COLUMNS, Columns, ColumnsWanted, with_columns
 from .declaring import declaring
 from .distribution import TopicChain
 from .documents import Documents
-from .parts import DOCUMENTS, TOPIC_WORD, WORDS, base_distribution, is_latent, is_local, is_response
+from .parts import (
+    DOCUMENTS,
+    SEEDED,
+    TOPIC_WORD,
+    WORDS,
+    base_distribution,
+    is_latent,
+    is_local,
+    is_response,
+)
 from .prior_draws import blank_documents, draw_sites
 from .zoo import check_can_vary, is_built_in
 
@@ -84,20 +93,38 @@ def reading(
             with declaring(), validation_enabled(False):
                 trace = _drawn(model, replace(blank, has_responses=with_responses))
                 _check_responses(columns, trace, metadata)
+            if problem := _ignored(model, trace):
+                raise InputError(f"In {type(model).__name__}.declare, {problem}.")
             return model
         except ColumnsWanted as wanted:
             columns = columns.plus(wanted, metadata, has_words)
 
 
+def _ignored(model: Model, trace: dict[str, Any]) -> str | None:
+    """What fitting would pass over. A fit that was saved with it can still be read."""
+    for name, site in trace.items():
+        if site["type"] == "sample" and site["scale"] is not None:
+            return f"the site {name!r} is scaled, and so is no probability: change its distribution"
+    if model.seed_words and SEEDED not in trace.get(TOPIC_WORD, {}).get("infer", ()):
+        return "seed_words would have no effect, since the topics do not come from parts.topics"
+    return None
+
+
 def _check_responses(columns: Columns, trace: dict[str, Any], metadata: Any) -> None:
-    for name, *_ in columns.responses:
+    for name, _, levels, *_ in columns.responses:
         values = columns.of_response(name, columns.inputs(metadata, with_responses=True))
         distribution = base_distribution(trace[name]["fn"])
-        if not (is_possible := np.any(distribution.support(values[:, None]), -1)).all():
+        kind, is_possible = type(distribution).__name__, distribution.support(values[:, None])
+        is_wrong = ~np.any(is_possible, -1)
+        if levels and (is_wrong.any() or not distribution.support.is_discrete):
             raise InputError(
-                f"A {type(distribution).__name__} cannot give the {name} of the ids "
-                f"{listing(metadata.index[~is_possible].tolist())}, such as "
-                f"{values[~is_possible][0]:g}."
+                f"Column {name!r} has the {len(levels)} levels {listing(levels)}, which this "
+                f"{kind} cannot give. Use a Categorical over {len(levels)}, or a numeric column."
+            )
+        if is_wrong.any():
+            raise InputError(
+                f"This {kind} cannot give values such as {values[is_wrong][0]:g}, which column "
+                f"{name!r} has for the ids {listing(metadata.index[is_wrong].tolist())}."
             )
 
 
@@ -109,8 +136,9 @@ def _drawn(model: Model, data: Documents) -> dict[str, Any]:
             raise
         raise InputError(
             f"In {type(model).__name__}.declare, shapes do not match for {data.num_documents} "
-            f"documents ({error}). A story must serve any number of them, so it cannot hold an "
-            "array with a row for each position in one corpus."
+            f"documents ({error}). Inside parts.documents, mark a site's own axes as in "
+            "Normal(jnp.zeros(K), 1).to_event(1). And a story must serve any number of "
+            "documents, so it cannot hold an array with a row for each position in one corpus."
         ) from error
 
 
@@ -132,17 +160,16 @@ def _digest(trace: dict[str, Any]) -> str:
 def _problem(
     model: Model, data: Documents, trace: dict[str, Any], longer: dict[str, Any]
 ) -> str | None:
+    if WORDS in trace and is_local(trace[WORDS]):
+        return "parts.words must stand after the block of parts.documents, and not inside it"
     if WORDS not in trace or not isinstance(trace[WORDS]["fn"], TopicChain):
         return "the words are never observed: end with parts.words(...)"
     if np.shape(trace.get(TOPIC_WORD, {}).get("value")) != (model.num_topics, data.num_words):
         return f"no site {TOPIC_WORD!r} is topics by words: use parts.topics(self, data)"
     if unused := [name for name in model.prior_names if name not in trace]:
         return f"prior_names lists {unused[0]!r}, but parts.prior is never asked for it"
-    for name, site in trace.items():
-        if site["type"] == "sample" and site["scale"] is not None:
-            return f"the site {name!r} is scaled, and so is no probability: change its distribution"
-    if is_local(trace[WORDS]) or is_local(trace[TOPIC_WORD]):
-        return f"the topics and the words must stand outside the {DOCUMENTS} plate"
+    if is_local(trace[TOPIC_WORD]):
+        return f"the topics must stand outside the {DOCUMENTS} plate"
     for name, site in trace.items():
         if name != WORDS and (problem := _site_problem(site, longer[name], data.num_documents)):
             return f"the site {name!r} {problem}"

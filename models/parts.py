@@ -27,13 +27,13 @@ from .prevalence import SLOPES, log_scales
 from .priors import BetaPrior, Priors, UniformPrior
 from .repeats import Repeats
 from .sourced import BACKGROUND
-from .transitions import Transition
+from .transitions import Markov, Transition
 
 # The names by which generic code finds its way in any declaration.
 DOCUMENTS, TOPIC_WORD, WORDS = "documents", "topic_word", "words"
 LEAST_CONCENTRATION = 1e-30  # for a probability that has underflowed
-# Keys of a site's `infer`: the words' `Pieces`, a Dirichlet's one concentration, and a mark.
-PIECES, SYMMETRIC, _IS_RESPONSE = "pieces", "symmetric", "is_response"
+# Keys of a site's `infer`: the words' `Pieces`, a Dirichlet's one concentration, and two marks.
+PIECES, SYMMETRIC, SEEDED, _IS_RESPONSE = "pieces", "symmetric", "is_seeded", "is_response"
 
 
 class Pieces(NamedTuple):
@@ -126,7 +126,7 @@ def topics(model: Model, data: Documents) -> Array:
     concentration = jnp.full((model._declared_topics, data.num_words), beta := prior(model, "beta"))
     if model.seed_words:
         concentration = concentration.at[data.seeds.topics, data.seeds.words].add(data.seeds.counts)
-    infer = {} if model.seed_words else {SYMMETRIC: beta}
+    infer = {SEEDED: True} if model.seed_words else {SYMMETRIC: beta}
     return numpyro.sample(TOPIC_WORD, Dirichlet(concentration).to_event(1), infer=infer)
 
 
@@ -270,6 +270,11 @@ def words(
         ...         tz.parts.words(self, data, tz.parts.Independent(theta), topic_word)
         >>> tz.simulate(Plain(3), 20)
     """
+    if not hasattr(transition, "theta") or not hasattr(transition, "step"):
+        raise InputError("parts.words takes a transition, such as parts.Independent(theta).")
+    if type(transition) is Markov and transition.pi.ndim == 2:  # all documents share it
+        shape = data.num_documents, *transition.pi.shape
+        transition = Markov(transition.theta, jnp.broadcast_to(transition.pi, shape))
     if not sources and not (isinstance(own, float) and own == 1):
         raise InputError("With own below 1, give the sources of the other words.")
     blend = Blend(jnp.asarray(own), tuple(sources)).shaped(data.num_documents) if sources else None

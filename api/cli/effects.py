@@ -68,7 +68,7 @@ def effects(
     if out is None:
         outputs.show(effects_json(rows) if json else effects_text(rows, found, probability))
     else:
-        outputs.deliver(rows, effects_json(rows) if json else None, out)
+        outputs.deliver(rows.set_index(rows.columns[0]), effects_json(rows) if json else None, out)
         steps.say(f"Wrote {out}", quiet)
     if plot is not None:
         from ..reporting.plots.effects import effect_curves, forest

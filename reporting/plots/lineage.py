@@ -27,7 +27,7 @@ def lineage(
     """How one model's topics split as their number grows, in the first fold of `select`.
 
     Each topic is joined to the one in the column before, and the one in the column after, that the
-    same documents use most.
+    same documents use most, if their shares correlate at 0.3 or more.
 
     Args:
         result: The result of `tz.select`.
@@ -101,6 +101,4 @@ def _draw_links(
             min(likeness[parent, child], 1),
             left[parent] + (right[child] - left[parent]) * eased,
         )
-        axes.plot(
-            across, rows, color=LINE_COLOURS[0], linewidth=2.5 * weight**2, alpha=0.8 * weight
-        )
+        axes.plot(across, rows, color=LINE_COLOURS[0], linewidth=0.5 + 2.5 * weight**2, alpha=0.8)

@@ -80,7 +80,7 @@ def selection(result: Selection) -> Figure:
     for row, colour in zip(result.by_model["chosen"].items(), cycle(LINE_COLOURS)):
         first.plot(row[1], table["perplexity"][row], "o", ms=13, mfc="none", color=colour)
     first.set(ylabel=_LABEL)
-    first.set_title("bars: one standard error; rings: its rule's choice", size=9)
+    first.set_title("bars: one standard error; ring: chosen by prediction", size=9)
     advised = result._advised_row
     for axes, name in zip(others, shown, strict=True):
         for (_, own), style in zip(table[name].groupby("model"), _styles(), strict=False):

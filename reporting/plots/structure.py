@@ -101,7 +101,7 @@ def correlations(fit: Fit, *, most: int = 25) -> Figure:
         for row, other in sorted(pairs):
             axes.add_patch(arc(row, other, abs(among[row, other]) / strongest, radii, "-"))
         notes.append(f"{side}, to {sign * (sign * among).max():z.2f}" if pairs else f"{side}: none")
-    figure.supxlabel(f"{'; '.join(notes)}. None under {_FAINTEST_ARC} is drawn.", size=9)
+    figure.supxlabel(f"{'; '.join(notes)}. Each topic's two strongest are drawn.", size=9)
     return figure
 
 

@@ -243,6 +243,12 @@ class VariantFamily(SampledFamily[Model]):
 class CTMFamily(VariantFamily):
     fit_class, is_topics_alone, takes_covariates = CTMFit, False, True
 
+    def parameter_traces(self, name: str, value: np.ndarray) -> dict[str, Any]:
+        """A root's largest entry is always 1."""
+        if name != "correlation_root":
+            return super().parameter_traces(name, value)
+        return {"correlation_size": np.sqrt(np.mean((value @ value.T - np.eye(len(value))) ** 2))}
+
     @property
     def covariate_model(self) -> Model:
         return stand_in(self.model, ())

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpyro import handlers
 
+from ....common.errors import InputError
 from ....corpus.design import MissingColumn
 from ....corpus.tokens import Tokens, first_members, owners
 from ....corpus.variables import Variable
@@ -140,7 +141,12 @@ def _with_metadata(
     while True:
         try:
             return read(table), table
-        except MissingColumn as missing:
+        except InputError as missing:
+            if not isinstance(missing, MissingColumn):
+                if table.columns.empty:
+                    raise
+                problem = "Made-up columns do not suit this model. Give a small table as metadata."
+                raise InputError(problem) from missing
             # Few values suit a group, and being positive suits a logarithm.
             table = table.reindex(range(_DOCUMENTS_WITH_COLUMNS))
             table[missing.name] = rng.permutation(np.resize([1.0, 2.0], len(table)))

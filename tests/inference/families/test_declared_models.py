@@ -90,8 +90,10 @@ def test_a_response_is_learned_and_never_read_from_a_new_document(options):
     np.testing.assert_allclose(fit.parameters["weights"][order], truth["weights"], atol=0.3)
     blind = replace(test, metadata=test.metadata[[]])
     assert tz.heldout(fit, test).perplexity == tz.heldout(fit, blind).perplexity
-    with pytest.raises(tz.InputError, match=r"cannot give the rating of the ids 0, 1"):
+    with pytest.raises(tz.InputError, match="'rating' has for the ids 0, 1"):
         tz.fit(Rated(3, is_binary=True), corpus, **options)
+    with pytest.raises(tz.InputError, match="2 levels 'left', 'right', which this Normal"):
+        tz.fit(Rated(3, "side"), survey(), **options)
 
 
 @slow
@@ -133,6 +135,15 @@ def test_a_transition_of_one_s_own_is_recovered_and_its_topics_keep_their_order(
     order = (truth["topic_word"] @ fit.topic_word.T.to_numpy()).argmax(1)
     assert order.tolist() == [0, 1, 2, 3]
     assert "its story treats each topic differently" in tz.diagnose(fit).verdict
+
+
+@slow
+def test_seed_words_are_refused_where_they_would_do_nothing():
+    seeds = {"money": ["taxa", "taxb"]}
+    with pytest.raises(tz.InputError, match="seed_words would have no effect"):
+        tz.fit(Sage(3, seed_words=seeds), survey())
+    fit = tz.fit(Mixture(3, seed_words=seeds, seed_strength=10_000), survey(), **SHORT)
+    assert fit.topic_word.loc[0, seeds["money"]].sum() > 0.9
 
 
 @slow

@@ -307,6 +307,8 @@ def without_plate(model, data, topics):
         (in_plate("z", Dirichlet(np.ones(2))), "'z' needs another name"),
         (lambda m, d, t: parts.words(m, d, Affine(mixture(m, d)), t), "must be linear"),
         (peeking, "reads data.words"),
+        (lambda m, d, t: parts.words(m, d, mixture(m, d), t), "takes a transition"),
+        (in_plate("eta", Normal(np.zeros(2))), r"to_event\(1\)"),
         (with_factor, "'bonus' is a param, a factor"),
         (without_plate, "'theta' grows with the documents"),
         (numpyro.handlers.scale(complemented, 2.0), "'route' is scaled"),
