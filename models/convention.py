@@ -48,14 +48,7 @@ def check_declaration(model: Model, num_words: int) -> str:
     """Also gives a digest of what the declaration does, which any edit to its story changes."""
     if is_built_in(model):
         return ""
-    check_can_vary(model)
-    try:
-        hash(model)
-    except TypeError:
-        raise InputError(
-            f"{type(model).__name__} must be hashable: declare it with @dataclass(frozen=True), "
-            "and give it tuples in place of lists and arrays."
-        ) from None
+    _check_kind(model)
     # Two numbers of documents, neither of which is the number of topics.
     few, more = (blank_documents(model, model.num_topics + n, num_words, True) for n in (1, 2))
     with declaring():
@@ -76,6 +69,17 @@ def check_declaration(model: Model, num_words: int) -> str:
     return behaviour
 
 
+def _check_kind(model: Model) -> None:
+    check_can_vary(model)
+    try:
+        hash(model)
+    except TypeError:
+        raise InputError(
+            f"{type(model).__name__} must be hashable: declare it with @dataclass(frozen=True), "
+            "and give it tuples in place of lists and arrays."
+        ) from None
+
+
 def reading(
     model: Model, metadata: Any, has_words: np.ndarray, num_words: int, with_responses: bool = True
 ) -> Model:
@@ -85,7 +89,7 @@ def reading(
         columns = columns.plus(ColumnsWanted(model._formula), metadata, has_words)
     if is_built_in(model):
         return with_columns(model, columns)
-    check_can_vary(model)
+    _check_kind(model)
     while True:
         model = with_columns(model, columns)
         blank = blank_documents(model, model.num_topics + 1, num_words)

@@ -114,7 +114,7 @@ def test_the_one_standard_error_rule():
     assert found.by_model.to_dict("list") == {"best": [8, 8], "chosen": [4, 8]}
     expected = {"perplexity": 101.9, "sd": np.sqrt(2), "se": 1, "diff": 1.9, "dse": 1}
     assert found.table.loc["LDA", 4].dropna().to_dict() == pytest.approx(expected)
-    assert "try more topics" in found.verdict
+    assert "more topics may predict better" in found.verdict
 
 
 def test_select_resumes_and_never_reuses_another_runs_result(texts, tmp_path, monkeypatch):

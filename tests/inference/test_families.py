@@ -65,7 +65,7 @@ def test_nothing_falls_back_for_a_model_that_is_not_known(texts):
         tz.fit(Stranger(2), tz.Corpus.from_texts(texts))
     with pytest.raises(TypeError, match="predictor"):
         Unfinished(tz.LDA(2))
-    assert tz.Gibbs not in family_of(type("Changed", (tz.LDA,), {})(2)).methods
+    assert type(family_of(type("Changed", (tz.LDA,), {})(2))).__name__ == "VariantFamily"
 
 
 def test_a_fit_offers_only_what_applies_to_it(texts, quick_fit):

@@ -205,8 +205,8 @@ def test_a_subclass_is_never_fitted_with_its_parents_kernel(texts):
     class Variant(tz.SBTM):
         pass
 
-    with pytest.raises(tz.InputError, match="Variant has no Gibbs sampler"):
-        tz.fit(Variant(2), tz.Corpus.from_texts(texts))
+    with pytest.raises(tz.InputError, match="Variant moves its sites over the whole corpus"):
+        tz.fit(Variant(2), tz.Corpus.from_texts(texts), shards=2)
     corpus = tz.Corpus.from_tokens([[["a"]]])
     with pytest.raises(tz.InputError, match="cannot score a variant"):
         tz.log_likelihood(Variant(1, 1, 1, 1), [[1.0]], corpus, estimator="prior")

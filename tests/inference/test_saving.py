@@ -220,7 +220,9 @@ def test_a_bad_file_says_what_it_is(corpus, quick_fit, tmp_path, spoil, message)
 
 def test_a_setting_that_cannot_be_saved_is_asked_for_again(corpus, quick_fit, tmp_path):
     model = Free(2, print)
-    path = replace(quick_fit(tz.LDA(2), corpus, chains=1), model=model).save(tmp_path / "fit.nc")
+    fit = quick_fit(tz.LDA(2), corpus, chains=1)
+    chains, method = (replace(fit.chains[0], position=None),), tz.SVI()
+    path = replace(fit, model=model, method=method, chains=chains).save(tmp_path / "fit.nc")
     assert tz.load(path, model=model).model is model
     for wrong, message in [
         (Free, "could not be saved"),
