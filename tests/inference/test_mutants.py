@@ -102,7 +102,7 @@ MUTANTS = {
     "sbtm's scaled totals": ("families/core/sbtm.py", "scales @ gamma.T", "scales @ gamma", f"{COVARIATES}draws_match_the_enumerated_posterior[sbtm-dense]"),
     "slopes' prior": ("gibbs/slopes.py", "energy + (point**2).sum(0) / 2, force", "energy + (point**2).sum(0) / 4, force", f"{COVARIATES}learned_slopes_and_priors_have_their_posterior[LDA]"),
     "scaled exposures": ("gibbs/scaled.py", "self.waits[name].T @ scales", "self.waits[name].T @ (0 * scales + 1)", f"{COVARIATES}learned_slopes_and_priors_have_their_posterior[SBTM]"),
-    "precision's way back": ("gibbs/precision.py", " + log_chance(-move, *back) - log_chance(move, step, root)", "", f"{COVARIATES}learned_slopes_and_priors_have_their_posterior[LDA]"),
+    "precision's way back": ("gibbs/precision.py", " + log_chance(-move, *back) - log_chance(move, step, root)", "", f"{COVARIATES}the_step_in_precision_alone_keeps_its_posterior"),
     "unused labels": ("families/labeled/predictor.py", " - waits[:, None] * alpha", " - 0 * waits[:, None]", f"{COVARIATES}labeled_lda_sums_out_a_new_document_s_labels[0]"),
     "generic loss": ("families/variants/word_kernel.py", "(share * early < -gain)", "(share * early < 0)", f"{DECLARED}draws_match_the_enumerated_posterior[lda-heavy]"),
     "generic second draw": ("families/variants/step_kernel.py", " + (stays & (before == after))", "", f"{DECLARED}draws_match_the_enumerated_posterior[sbtm]"),

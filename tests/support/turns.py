@@ -15,7 +15,7 @@ from support.changes import changed_files, function_has_changed, git, has_change
 from support.paths import ROOT, TESTS
 
 RECORD = TESTS / "longest.txt"
-LONG = 10  # seconds
+LONG = 6  # seconds
 SAMPLE_SHARE = 0.25  # of the budget, since a change to shared code makes no family's tests due
 DUE, NOT_DUE = "over the budget, though its code changed", "not its turn"
 # What a file's tests are about, besides the families that their parameters name.

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import islice, pairwise, product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from support.tiny_models import MODELS, TOPICS
 from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
 from topiczoo.inference.family import Running, family_of
 from topiczoo.inference.gibbs import lda, state
+from topiczoo.inference.gibbs.precision import moved_precision
 from topiczoo.inference.gibbs.runner import GibbsRun
 from topiczoo.inference.imputation import redrawn_clusters
 from topiczoo.inference.means.estimate import ChainEstimate, Learned
@@ -158,6 +160,24 @@ def test_learned_slopes_and_priors_have_their_posterior(kind):
     assert_mean_is(batch_means(found), expected, error)
 
 
+def test_the_step_in_precision_alone_keeps_its_posterior():
+    """Under a made-up likelihood, whose slopes are far from steady."""
+    model, rng, inputs = tz.LDA(2, beta=0.1), np.random.default_rng(0), np.zeros((3, 0))
+
+    def urns_under(priors):
+        log_total = np.log(priors["alpha"].sum())
+        scores = np.array([-log_total, 1 - log_total, -1.0])
+        return {"alpha": SimpleNamespace(log_probability=lambda: -(log_total**2), scores=scores)}
+
+    priors, drawn = {"alpha": np.ones(2)}, []
+    for _ in range(6000):
+        priors, _ = moved_precision(model, inputs, priors, urns_under(priors), urns_under, rng)
+        drawn.append(np.log(priors["alpha"].sum()) ** np.array([1, 2]))
+    grid = np.linspace(-6, 6, 2001)
+    weights = softmax(grid - 0.2 * np.exp(grid) - grid**2)
+    assert_mean_is(batch_means(drawn), [weights @ grid, weights @ grid**2])
+
+
 def test_the_clusters_scales_have_their_posterior():
     rng, count = np.random.default_rng(0), 200_000
     tables, exposures = np.array([[9.0, 0, 4], [3.0, 2.5, 4]])[:, :, None]
@@ -247,7 +267,7 @@ def test_labeled_lda_sums_out_a_new_document_s_labels(shared, monkeypatch):
     scores = np.array([own.log_likelihoods([chain], tokens, "auto", 0.1, each) for each in runs])
     ratios = np.exp(scores).reshape(60, -1).mean(1) / joint.sum()
     assert_mean_is(ratios, 1.0)
-    assert standard_error(ratios) < 0.05
+    assert standard_error(ratios) < 0.05, "off by too much from run to run"
     marginals = np.tensordot(joint / joint.sum(), np.eye(3)[paths], 1)
     assert_mean_is(np.vstack([own.topic_tokens(chain, tokens, e) for e in runs]), marginals.sum(0))
     steps = [own.step_posterior(chain, tokens, each, 1).topics.ravel() for each in runs[:30]]

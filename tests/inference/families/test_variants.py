@@ -2,7 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise, product
 
@@ -193,6 +193,7 @@ def test_generic_topic_probabilities_match_enumeration():
 
     core, corpus = MODELS[tz.SBTM], reference.corpus_of([DOCUMENT])
     fit = reference.fit_with(Same(3, **core.fixed_priors, beta=1.0), TOPICS)
+    fit = replace(fit, method=tz.SVI(), chains=(replace(fit.chains[0], position=None),))
     found = [fit.transform(corpus, seed=seed).loc[0] for seed in range(20)]
     assert_mean_is(found, reference.predictive(core, TOPICS, DOCUMENT)[1])
 
