@@ -126,9 +126,12 @@ class Effects:
         # On the arcsine scale, so that a small share's interval stays above 0 and is skewed.
         share, floor = share.clip(0, 1), self._regression.floor
         angle = np.arcsin(np.sqrt((share + floor) / (1 + 2 * floor)))
-        margin = t.ppf(ends[1], freedom) * error / np.sin(2 * angle) / (1 + 2 * floor)
+        reach = t.ppf(ends[1], freedom) * error
+        margin = reach / np.sin(2 * angle) / (1 + 2 * floor)
         angles = ((angle + side * margin).clip(0, np.pi / 2) for side in (-1, 1))
-        bounds = ((np.sin(each) ** 2 * (1 + 2 * floor) - floor).clip(0, 1) for each in angles)
+        # That scale stretches an error without limit as a share nears 0 or 1.
+        limits = np.maximum(share - 2 * reach, 0), np.minimum(share + 2 * reach, 1)
+        bounds = ((np.sin(each) ** 2 * (1 + 2 * floor) - floor).clip(*limits) for each in angles)
         figures = zip(("estimate", "lower", "upper", "se"), (share, *bounds, error), strict=True)
         size = len(self.topics)
         levels = [each.shown(points[each.name].to_numpy()).repeat(size) for each in variables]
