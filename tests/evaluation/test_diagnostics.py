@@ -17,7 +17,8 @@ from topiczoo.testing import assert_mean_is
 @pytest.mark.slow
 def test_a_long_run_on_planted_topics_is_trusted(family, planted):
     corpus = planted(family)[0]
-    fit = tz.fit(family(4), corpus, warmup=300, draws=300, thin=6, progress=False)
+    # Nearly independent draws, since the worst of eight chains must pass.
+    fit = tz.fit(family(4), corpus, warmup=300, draws=300, thin=20, progress=False)
     diagnosis = tz.diagnose(fit, corpus)
     assert len(diagnosis.matches.T.drop_duplicates()) > 1  # the chains number their topics apart
     assert diagnosis.checks["reproduced"].all()

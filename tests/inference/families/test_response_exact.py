@@ -208,7 +208,7 @@ def test_the_log_joint_and_the_declaration_have_the_same_response_term(name):
             expected += stats.norm.logpdf(seen, scores, model.noise).sum()
         else:
             expected -= 2 * model.cost * (model.margin - [[-1, 1], [1, -1]] * scores).clip(0).sum()
-    factors = shard.sampler.factors(shard._state(chain.group.counts, chain.priors))
+    factors = shard.sampler.factors(shard.state(chain.group.counts, chain.priors))
     own = [each for each in factors if not {"delta", "eta"} & set(each.names)]
     assert sum(each.log_probability(chain.priors) for each in own) == pytest.approx(expected)
 
