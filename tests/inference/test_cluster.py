@@ -202,8 +202,8 @@ def test_select_gives_the_local_result_though_a_worker_dies(planted, client, mon
     options = {"folds": 6, "warmup": 200, "progress": False}
     local, add = tz.select(models, corpus, **options), Checkpoint.add
 
-    def add_then_kill(self, results):
-        add(self, results)
+    def add_then_kill(self, *outcome):
+        add(self, *outcome)
         if len(self.results) == 2:
             kill_a_worker(client)
 
@@ -217,7 +217,7 @@ def test_the_commands_take_a_scheduler(texts, client, tmp_path):
     corpus = tz.Corpus.from_texts(texts)
     tz.save_corpus(corpus, tmp_path / "corpus")
     shared = ["corpus", "--topics", "3", "--warmup", "6", "--draws", "5", "--shards", "3"]
-    for command in (["fit", "--chains", "2"], ["select", "--folds", "2"]):
+    for command in (["fit", "--model", "sbtm", "--chains", "2"], ["select", "--folds", "2"]):
         before = client.run(lambda dask_worker: dask_worker.state.executed_count)
         program = [sys.executable, "-c", "from topiczoo.cli import main; main()", *command, *shared]
         subprocess.run(
