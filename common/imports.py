@@ -5,7 +5,9 @@ that is half loaded.
 """
 
 import threading
+from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 IMPORTING = threading.RLock()
@@ -16,7 +18,8 @@ def load_xarray() -> Any:
     with IMPORTING:
         import xarray
 
-        xarray.DataArray([0]).to_numpy()  # on first use it imports Dask, if that is installed
+        with suppress(ImportError):  # which xarray would import on some later call, with no lock
+            import_module("dask.array")
     return xarray
 
 
