@@ -10,6 +10,7 @@ from ..common.imports import load_xarray
 from ..corpus.labels import id_index
 from ..corpus.limits import check_free_memory
 from ..inference.means.matching import in_order
+from ..inference.means.sparse import rows_of
 from .intervals import check_sampled
 
 if TYPE_CHECKING:
@@ -75,6 +76,6 @@ def kept_draws(fit: "Fit") -> list[KeptDraw]:
 
 def drawn_shares(fit: "Fit", draw: KeptDraw) -> np.ndarray:
     """(documents, topics). A document with no token in any topic gets its `document_topic`."""
-    own = fit.chains[draw.chain].snapshots["document_tokens"][draw.snapshot]
+    own = rows_of(fit.chains[draw.chain].snapshots["document_tokens"], draw.snapshot)
     tokens, mean = in_order(own.T, fit._chain_numbers[draw.chain]).T, fit.estimate.document_tokens
     return fit._share_rows(np.where(tokens.any(1, keepdims=True), tokens, mean))

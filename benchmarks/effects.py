@@ -186,7 +186,7 @@ def on_speed(folder: Path) -> list[dict]:
         columns = [f"x{each}" for each in range(20)]
         corpus.metadata[columns] = np.random.default_rng(0).standard_normal((len(corpus), 20))
         models = [kind(size, prevalence=each, **options) for each in (None, " + ".join(columns))]
-        chains = [timed_run(each, corpus)[1]._runs[0].chain for each in models]
+        chains = [timed_run(each, corpus)[1].chains[0] for each in models]
         ratio = np.median([np.divide(*map(seconds_of_sweeps, chains[::-1])) for _ in range(9)])
         row = {"corpus": name, "K": size, "model": kind.__name__ + "+" * bool(options)}
         rows.append(row | {"times plain": round(ratio, 2), "met": ratio <= 1.3})

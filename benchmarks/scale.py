@@ -84,7 +84,7 @@ def one_more_sweep(fit: tz.Fit, corpus: tz.Corpus) -> dict[str, Any]:
         "a shard's changes, MB": round(size / 1e6, 1),
         "adding them, ms": round(1000 * seconds, 1),
         "largest count": recount.max(),
-        "exact": np.array_equal(np.hstack([b for _, b in counts.blocks()]).ravel(), recount),
+        "exact": np.array_equal(np.transpose(counts.sparse()).ravel(), recount),
     }
 
 

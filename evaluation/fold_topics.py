@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..corpus.corpus import Corpus
-from ..inference.means.matching import evenly, matched, share_profiles
+from ..inference.means.matching import evenly, matched, rounded, share_profiles
 from ..inference.results.fit import Fit
 from .coherence import exclusivity, usual_coherence
 
@@ -65,5 +65,10 @@ def recurs_by_fold(folds: Sequence[FoldTopics]) -> np.ndarray:
         return np.ones((len(folds), 1), bool)
     for fold, own in enumerate(profiles):
         others = (profiles[fold + 1 :] + profiles[:fold])[:_MOST_COMPARED]
-        found.append(np.mean([(own * each[matched(own, each)]).sum(1) for each in others], axis=0))
+        found.append(
+            np.mean(
+                [(own * each[matched(rounded(own), rounded(each))]).sum(1) for each in others],
+                axis=0,
+            )
+        )
     return np.array(found) >= RECURS

@@ -76,9 +76,7 @@ def to_arviz(
         )
     scores, traces = left_out_draws(fit, corpus, rows, draws, effort, running)
     _check_spread(scores, lengths[rows], 1)
-    chains = tuple(
-        replace(chain, traces=own) for chain, own in zip(fit.chains, traces, strict=True)
-    )
+    chains = tuple(chain.changed(traces=own) for chain, own in zip(fit.chains, traces, strict=True))
     vars(drawn := replace(fit, chains=chains))["_chain_numbers"] = fit._chain_numbers
     tree: Any = drawn.idata
     load_xarray()

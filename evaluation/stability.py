@@ -9,6 +9,7 @@ import pandas as pd
 from ..analysis.words import expected_uses
 from ..inference.means.estimate import ChainEstimate
 from ..inference.means.matching import NO_MATCH, in_order, unit_rows
+from ..inference.means.sparse import rows_of
 from ..inference.results.consensus import signer_of
 from ..inference.results.fit import Fit
 from .fates import fates
@@ -107,7 +108,7 @@ def _in_fit_order(fit: Fit, chain: int) -> np.ndarray:
 
 def _shares(fit: Fit, chain: int) -> np.ndarray:
     """(topics, documents) for some documents, under the chain's own numbers."""
-    tokens = fit.chains[chain].document_tokens[signer_of(fit).documents]
+    tokens = rows_of(fit.chains[chain].stored("document_tokens"), signer_of(fit).documents)
     return (tokens / np.maximum(tokens.sum(1, keepdims=True), 1e-12)).T
 
 

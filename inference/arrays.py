@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .means.sparse import Sparse
+
 LARGEST = 1e30  # within single precision, with room for a sum over topics
 
 # Of the named axes: "topic", "word", "document", "step", "token" and "input".
@@ -28,6 +30,8 @@ class ArraySpec(NamedTuple):
 
     def describes(self, value: Any, sizes: Sizes | None = None) -> bool:
         """A NaN fails the comparisons."""
+        if isinstance(value, Sparse):
+            return self._describes_sparse(value, sizes or {})
         return bool(
             isinstance(value, np.ndarray | np.generic)
             and np.issubdtype(value.dtype, self.dtype)
@@ -35,6 +39,17 @@ class ArraySpec(NamedTuple):
             and (not value.size or self.least <= float(value.min()))
             and (not value.size or float(value.max()) <= self.most)
             and (not self.is_distribution or np.allclose(value.sum(-1), 1))
+        )
+
+    def _describes_sparse(self, table: Sparse, sizes: Sizes) -> bool:
+        if not table.is_consistent() or table.shape != self.shape(sizes):
+            return False
+        kind = np.floating if self.dtype is np.float64 else self.dtype
+        return bool(
+            ArraySpec(kind, table.values.shape, self.least, self.most).describes(table.values)
+            and ArraySpec(np.float64, table.fill.shape, self.least, self.most).describes(table.fill)
+            and table.is_transposed == ("word" in self.axes)
+            and (not self.is_distribution or np.allclose(table.column_sums(), 1))
         )
 
     def part(self, value: np.ndarray, runs: Mapping[str, slice]) -> np.ndarray:

@@ -23,6 +23,7 @@ from ..corpus.tokens import Tokens
 from ..models.base import Baseline, Model, order_needed_by
 from ..models.zoo import ZOO
 from .arrays import ArraySpec, Checks, SiteLayout
+from .means.sparse import by_rows
 from .methods import Gibbs, Method
 from .warm_start import WarmStart
 
@@ -259,7 +260,9 @@ class Family[M: Model](BaseFamily[M], ABC):
 
     def topic_draws(self, fit: "Fit", estimate: "ChainEstimate") -> np.ndarray:
         """The expected number of training tokens that each row of `topic_word` produced."""
-        return estimate.phrases.sizes if estimate.phrases else estimate.document_tokens.sum(0)
+        if estimate.phrases:
+            return estimate.phrases.sizes
+        return sum(block.sum(0) for _, block in by_rows(estimate.stored("document_tokens")))
 
     def fresh_uses(self, fit: "Fit", word: int, by_topics: float) -> float:
         """Its uses that repeat nothing, given how many the topics produced."""

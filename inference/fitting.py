@@ -101,11 +101,11 @@ def fit(
         method,
         int(seed),
         corpus.vocabulary,
-        corpus._word_counts,
+        corpus._word_counts.copy(),
         corpus.preprocess,
         corpus.ids,
         corpus.tokens.document_checksums(),
-        corpus.tokens.step_offsets(settled.unit),
+        corpus.tokens.step_offsets(settled.unit).copy(),
         corpus.fingerprint,
         warm_started=init is not None,
         chains=(),
@@ -235,9 +235,9 @@ def _check_same_inputs(own: np.ndarray, given: Any) -> None:
 def _gibbs_run(fit: Fit, corpus: Corpus, method: Gibbs, running: Running, client: Any) -> GibbsRun:
     cluster: Cluster | None = None
     if client is not None:
-        from .cluster.group import ClusterGroup
+        from .cluster.chains import placed
 
-        cluster = partial(ClusterGroup, client)
+        cluster = partial(placed, client)
     return GibbsRun(
         fit.model, corpus, method, fit.seed, running.workers or 1, cluster, fit.response
     )

@@ -1,13 +1,16 @@
 """Running jobs on threads, with a progress bar. The kernels release the GIL."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 from joblib import cpu_count
 
 from ..common.checks import check_integer
+from .compiled.notices import on_compiling
 
 Tick = Callable[[], None]
 
@@ -28,13 +31,22 @@ def keep_dying(error: BaseException) -> ConnectionError:
     )
 
 
-def progress_bar(total: int, label: str, unit: str, shown: bool, **options: Any) -> Any:
+@contextmanager
+def progress_bar(total: int, label: str, unit: str, shown: bool, **options: Any) -> Iterator[Any]:
     # The text bar works in terminals and in Jupyter alike, with no widget extension.
     from tqdm import tqdm
 
-    return tqdm(
-        total=total, desc=label, unit=f" {unit}", disable=not shown, mininterval=0.5, **options
-    )
+    options |= {"desc": label, "unit": f" {unit}", "disable": not shown, "mininterval": 0.5}
+    if not total:
+        options |= {"bar_format": "{desc}{postfix}"}
+    with tqdm(total=total, **options) as bar:
+        notice = partial(bar.set_postfix_str, "compiling for this machine, once")
+        with (
+            on_compiling(notice, partial(bar.set_postfix_str, "", False))
+            if shown
+            else nullcontext()
+        ):
+            yield bar
 
 
 def check_not_stopped() -> None:
@@ -43,7 +55,7 @@ def check_not_stopped() -> None:
 
 
 def run_jobs[Job, Result](
-    work: Callable[[Job, Tick], Result], jobs: Sequence[Job], workers: int | None, bar: Any
+    work: Callable[[Job, Tick], Result], jobs: Sequence[Job], workers: int | None, bar: Any = None
 ) -> list[Result]:
     """The results in the jobs' order. `work` calls its `tick` often, and is stopped there."""
     stopped, lock = threading.Event(), threading.Lock()
@@ -51,8 +63,9 @@ def run_jobs[Job, Result](
 
     def tick() -> None:
         check_not_stopped()
-        with lock:
-            bar.update()
+        if bar is not None:
+            with lock:
+                bar.update()
 
     def run(job: Job) -> Result:
         _thread.stops = stops

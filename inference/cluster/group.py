@@ -20,7 +20,6 @@ class ClusterGroup(ShardGroup):
     can_lose_workers = True
 
     def __init__(self, client: Any, context: RunContext, bounds: list[int], chain: int) -> None:
-        link.check_client(client)
         self.size, self._client, self._chain = len(bounds) - 1, client, chain
         self._family, self._corpus, self._bounds = context.family, context.corpus, bounds
         self._hosts: dict[str, Any] = {}
@@ -34,7 +33,10 @@ class ClusterGroup(ShardGroup):
         for number in range(self.size):
             worker = workers[(self._chain * self.size + number) % len(workers)]
             self._shards.setdefault(worker, []).append(number)
-        self._hosts = {worker: self._submit(worker, new_host, release()) for worker in self._shards}
+        self._hosts = {
+            worker: self._submit(worker, new_host, WorkerShards, release())
+            for worker in self._shards
+        }
         self._news, self._orders, tokens = None, 0, self._corpus.tokens
 
         def own(worker: str) -> tuple[Any, ...]:

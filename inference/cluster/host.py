@@ -1,4 +1,4 @@
-"""The shards of one chain that live on one worker."""
+"""What lives on a worker between orders, such as some shards of one chain."""
 
 import pickle
 from collections.abc import Callable
@@ -16,19 +16,22 @@ from .link import check_own_release, packed
 class Order(NamedTuple):
     number: int  # how many this host has carried out before
     news: Counts | Changes | None  # what became of the counts since the last order
-    method: Callable[..., Any]  # of `WorkerShards`
+    method: Callable[..., Any]  # of the host
     arguments: tuple[Any, ...]
 
 
-class WorkerShards:
+class Host:
     """Dask takes results to be constant, and may copy or remake one. Orders' numbers show that."""
 
-    def __init__(self) -> None:
-        self.orders_done, self.group = 0, LocalGroup([], 1)
+    orders_done = 0
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         """A copy made during a sweep would be unsound, so any copy is blank."""
-        return WorkerShards, ()
+        return type(self), ()
+
+
+class WorkerShards(Host):
+    group: LocalGroup
 
     def settle(
         self, family: Any, num_words: int, parts: dict[int, Tokens | Extract], threads: int
@@ -52,12 +55,12 @@ class WorkerShards:
         return results, changed.changes_since(self.group.counts, tokens)
 
 
-def new_host(clients_release: str) -> WorkerShards:
+def new_host(kind: type[Host], clients_release: str) -> Host:
     check_own_release(clients_release)
-    return WorkerShards()
+    return kind()
 
 
-def carry_out(host: WorkerShards, message: bytes) -> bytes:
+def carry_out(host: Any, message: bytes) -> bytes:
     number, news, method, arguments = pickle.loads(message)
     if number != host.orders_done:
         raise WorkerLost("a worker was restarted, or ran short of memory")

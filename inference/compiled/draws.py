@@ -9,6 +9,7 @@ import numpy as np
 from .jit import inlined
 from .vectors import at_most, choose_lane, lane, load_like, width
 
+STRIDE, FIRST_MIXER, SECOND_MIXER = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
 _LEAST_SHARE = 1e-18  # so that single precision leaves every outcome possible
 
 
@@ -30,9 +31,9 @@ def new_key(rng: np.random.Generator) -> np.uint64:
 @inlined
 def random_bits(key: np.uint64, counter: int) -> np.uint64:
     """Output number `counter` of the SplitMix64 generator that starts at `key`."""
-    bits = key + np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    bits = key + np.uint64(counter) * np.uint64(STRIDE)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(FIRST_MIXER)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(SECOND_MIXER)
     return bits ^ (bits >> np.uint64(31))
 
 

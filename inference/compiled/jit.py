@@ -7,6 +7,7 @@ from typing import Any
 
 from numba import njit
 
+from .helpers import HelperCompiler
 from .machine_code import MachineCode
 
 Decorator = Callable[[Callable[..., Any]], Any]
@@ -16,7 +17,9 @@ Decorator = Callable[[Callable[..., Any]], Any]
 # allocate nor return an array: its caller passes in the arrays to fill.
 _compile = partial(njit, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 
-inlined: Decorator = _compile(forceinline=True, no_cpython_wrapper=True)
+inlined: Decorator = _compile(
+    forceinline=True, no_cpython_wrapper=True, pipeline_class=HelperCompiler
+)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -14,6 +14,7 @@ import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 from .fingerprint import field_names, fingerprint
+from .notices import announce
 
 _VERSIONS = sys.version, np.__version__, numba.__version__, llvmlite.__version__
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -26,6 +27,15 @@ class MachineCode(FunctionCache):
         super().__init__(function)
         name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
         self._cache_file = _Entries(self.cache_path, name, None)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if (found := super().load_overload(signature, context)) is None:
+            announce(has_ended=False)
+        return found
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        announce(has_ended=True)
+        super().save_overload(signature, compiled)
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         types = field_names(getattr(signature, "args", signature))

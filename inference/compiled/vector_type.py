@@ -59,15 +59,26 @@ def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
+def members(builder: Any, value: Any, kind: Any) -> list[tuple[Any, Any]]:
+    """The values and types in a tuple, or else the one given."""
+    if isinstance(kind, types.BaseTuple):
+        return list(zip(cgutils.unpack_tuple(builder, value), kind, strict=True))
+    return [(value, kind)]
+
+
 def address(context: Any, builder: Any, signature: Any, values: Any, lanes: int) -> Any:
-    """A pointer to the vector at `array[index]`, checked when Numba's bounds checks are on."""
+    """A pointer to the vector at `array[index]`, which are an intrinsic's first arguments."""
     array_type, index_type = signature.args[:2]
-    array = context.make_array(array_type)(context, builder, values[0])
-    if isinstance(index_type, types.BaseTuple):
-        given = zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
-    else:
-        given = zip([values[1]], [index_type], strict=True)
-    index = [context.cast(builder, value, source, types.intp) for value, source in given]
+    given = members(builder, values[1], index_type)
+    return address_in(context, builder, values[0], array_type, given, lanes)
+
+
+def address_in(
+    context: Any, builder: Any, value: Any, array_type: Any, given: list[Any], lanes: int
+) -> Any:
+    """It is checked when Numba's bounds checks are on."""
+    array = context.make_array(array_type)(context, builder, value)
+    index = [context.cast(builder, each, source, types.intp) for each, source in given]
     if context.enable_boundscheck:
         last = [*index[:-1], builder.add(index[-1], index[-1].type(lanes - 1))]
         cgutils.get_item_pointer(context, builder, array_type, array, last, boundscheck=True)

@@ -44,10 +44,11 @@ def _constant(like: Any, value: int) -> Any:
     return ir.VectorType(INT32, like.type.count)([value] * like.type.count)
 
 
-def _prefix_sums(builder: Any, vector: Any) -> Any:
+def prefix_sums(builder: Any, vector: Any, run: int = 0) -> Any:
+    """Within each `run` of lanes, or else over the whole vector."""
     # Each round adds the first half's total to the second half of ever wider groups.
     lanes = vector.type.count
-    for width in (2**round for round in range(lanes.bit_length() - 1)):
+    for width in (2**round for round in range((run or lanes).bit_length() - 1)):
         sources = [n // width * width - 1 if n & width else lanes for n in range(lanes)]
         vector = builder.fadd(vector, shuffle(builder, vector, vector.type(None), sources))
     return vector
@@ -58,9 +59,7 @@ def _first_true(builder: Any, flags: Any, otherwise: int) -> Any:
     return builder.cttz(builder.or_(mask, cgutils.intp_t(1 << otherwise)), cgutils.true_bit)
 
 
-def _loading(array: Any, lanes: int, *arguments: Any) -> Any:
-    """Integers come out as int16 in a run, and otherwise as int32."""
-    integers = types.int16 if lanes == RUN else types.int32
+def _loading(array: Any, lanes: int, *arguments: Any, integers: Any = types.int32) -> Any:
     if array.layout != "C" or array.dtype not in (
         types.float32,
         types.uint8,
@@ -91,7 +90,7 @@ def load_wide(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def load_run(_: Any, array: Any, index: Any) -> Any:
-    return _loading(array, RUN, index)
+    return _loading(array, RUN, index, integers=types.int16)
 
 
 @intrinsic
@@ -196,14 +195,15 @@ def scaled_plus(_: Any, counts: Any, slope: Any, offset: Any) -> Any:
     vector = counts.floats
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        scalars = [broadcast(context, builder, each, types.float32, vector) for each in values[1:]]
+        given = zip(values[1:], (slope, offset), strict=True)
+        scalars = [broadcast(context, builder, *each, vector) for each in given]
         name, converted = (
             f"llvm.fmuladd.v{vector.lanes}f32",
             builder.sitofp(values[0], vector.in_llvm),
         )
         return call(builder, name, vector.in_llvm, converted, *scalars)
 
-    return vector(counts, types.float32, types.float32), generate
+    return vector(counts, slope, offset), generate
 
 
 @intrinsic
@@ -214,6 +214,29 @@ def maximum(_: Any, left: Any, right: Any) -> Any:
         return builder.select(compare(">", *pair), *pair)
 
     return left(left, right), generate
+
+
+@intrinsic
+def minimum(_: Any, left: Any, right: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        pair = values[0], broadcast(context, builder, values[1], right, left)
+        return builder.select(builder.icmp_signed("<", *pair), *pair)
+
+    return left(left.ints, right), generate
+
+
+@intrinsic
+def where(_: Any, flags: Any, first: Any, second: Any) -> Any:
+    """`first` in the lanes where `flags` is not 0. Either choice may be a scalar."""
+    kinds = [getattr(each, "dtype", each) for each in (first, second)]
+    vector = flags.floats if any(each in types.real_domain for each in kinds) else flags.ints
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        given = zip(values[1:], (first, second), strict=True)
+        choices = [broadcast(context, builder, *each, vector) for each in given]
+        return builder.select(builder.icmp_signed("!=", values[0], values[0].type(None)), *choices)
+
+    return vector(flags.ints, first, second), generate
 
 
 @intrinsic
@@ -244,7 +267,7 @@ def split_exponent(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def power_of_two(_: Any, exponents: Any) -> Any:
-    """For exponents of at most 0. Negligible powers become 0, so that no product is subnormal."""
+    """For exponents of at most 127. Negligible powers become 0, so that no product is subnormal."""
 
     def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
         (given,) = values
@@ -261,10 +284,11 @@ def power_of_two(_: Any, exponents: Any) -> Any:
 def at_most(_: Any, left: Any, right: Any) -> Any:
     """1 in the lanes where `left <= right`, and 0 in the others."""
 
-    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.zext(builder.fcmp_ordered("<=", *values), left.ints.in_llvm)
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        pair = values[0], broadcast(context, builder, values[1], right, left)
+        return builder.zext(builder.fcmp_ordered("<=", *pair), left.ints.in_llvm)
 
-    return left.ints(left.floats, left.floats), generate
+    return left.ints(left.floats, right), generate
 
 
 @intrinsic
@@ -290,9 +314,20 @@ def first_lane(_: Any, flags: Any) -> Any:
 
 
 @intrinsic
+def set_lanes(_: Any, flags: Any) -> Any:
+    """A bit for each lane that is not 0."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        is_set = builder.icmp_signed("!=", values[0], _constant(values[0], 0))
+        return builder.zext(builder.bitcast(is_set, ir.IntType(flags.lanes)), cgutils.intp_t)
+
+    return types.intp(flags.ints), generate
+
+
+@intrinsic
 def total(_: Any, vector: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.extract_element(_prefix_sums(builder, values[0]), INT32(vector.lanes - 1))
+        return builder.extract_element(prefix_sums(builder, values[0]), INT32(vector.lanes - 1))
 
     return types.float32(vector.floats), generate
 
@@ -311,7 +346,7 @@ def choose_lane(_: Any, weights: Any, uniform: Any) -> Any:
     last = weights.lanes - 1
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        prefix = _prefix_sums(builder, values[0])
+        prefix = prefix_sums(builder, values[0])
         total = shuffle(builder, prefix, prefix, [last] * weights.lanes)
         fraction = broadcast(context, builder, values[1], types.float32, weights)
         passed = builder.fcmp_ordered(">", prefix, builder.fmul(total, fraction))

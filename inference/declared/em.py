@@ -4,8 +4,6 @@ The mode is taken in softmax coordinates, where it is counts plus prior and is n
 the simplex. That is the published update with `alpha + 1` and `beta + 1`.
 """
 
-from dataclasses import replace
-
 import jax
 import numpy as np
 from scipy.special import digamma, gammaln
@@ -39,8 +37,8 @@ def run_em(
     model: HTMM, corpus: Corpus, method: EM, seed: int, progress: bool, init: WarmStart | None
 ) -> list[ChainEstimate]:
     estimates = []
-    bar = progress_bar(method.chains * method.steps, "HTMM EM", "steps", progress)
-    with declaring(), bar:
+    total = method.chains * method.steps
+    with declaring(), progress_bar(total, "HTMM EM", "steps", progress) as bar:
         data = training_data(model, corpus)
         for chain in range(method.chains):
             counts = rough_topic_counts(model, corpus, stream(seed, Purpose.START, chain), init)
@@ -50,7 +48,7 @@ def run_em(
             estimate = summarise(model, corpus, data, [(sites, {})] * _PATHS, key)
             # A point estimate is one draw.
             traces = {name: trace.mean(0, keepdims=True) for name, trace in estimate.traces.items()}
-            estimates.append(replace(estimate, traces=traces, objective=objective))
+            estimates.append(estimate.changed(traces=traces, objective=objective))
     return estimates
 
 

@@ -16,9 +16,10 @@ from ...models.parts import TOPIC_WORD, WORDS, parameters_in
 from ...models.seeds import Seeds
 from ...models.transitions import TRANSITIONS, Markov, matrices
 from ..family import family_of
-from ..means.averager import Averager, TopicDraw
+from ..means.averager import Averager
 from ..means.documents import DocumentMeans, Plan
 from ..means.estimate import Arrays, ChainEstimate, Learned
+from ..means.words import TopicDraw
 
 Sites = dict[str, Any]
 # For each draw, the values of the latent sites, and any traces of the method's own.
@@ -61,10 +62,10 @@ def summarise(
         totals = means.add(
             plan, number + 1, corpus.tokens, topics, draw.transitions, expected, credit=credit
         )
-        table = TopicDraw([(0, np.array(draw.topic_word, float, order="C"))])
+        table = TopicDraw(np.array(draw.topic_word, float, order="C"))
         whole = family_of(model).whole_traces(draw.parameters | {TOPIC_WORD: draw.topic_word})
         averager.add(plan, table, draw.parameters | others, draw.traces | traces | whole, totals)
-    return averager.estimate(means)
+    return averager.estimate(DocumentMeans.joined([means]))
 
 
 @partial(jax.jit, static_argnums=0)

@@ -5,7 +5,6 @@ so a step touches no other document's.
 """
 
 import math
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -83,7 +82,7 @@ def run_svi(
                 draw_keys = jax.random.split(keys[1], method.draws)
                 draws: Draws = ((_draw(model, fitted, data, k) | means, {}) for k in draw_keys)
                 estimate = summarise(model, corpus, data, draws, keys[2])
-                estimates.append(replace(estimate, objective=elbo))
+                estimates.append(estimate.changed(objective=elbo))
     return estimates
 
 

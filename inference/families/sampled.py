@@ -18,7 +18,7 @@ from ..family import Family, Running
 from ..gibbs.chain import Chain
 from ..gibbs.context import RunContext
 from ..gibbs.group import ShardGroup
-from ..gibbs.lda import LDASampler
+from ..gibbs.lda import PlainLDASampler
 from ..gibbs.marked import WholeSampler
 from ..gibbs.shard import Shard
 from ..gibbs.state import Sampler
@@ -30,6 +30,7 @@ from ..scoring.replicas import from_declaration
 from ..warm_start import WarmStart, starting_priors
 
 _FEWEST_SWEEPS_PER_UPDATE, _MOST_SWEEPS_PER_UPDATE = 2, 10
+_MANY_TOKENS = 100_000  # which pin the priors down, so that they move only as the topics do
 
 
 class SampledFamily[M: Model](Family[M]):
@@ -85,7 +86,7 @@ class SampledFamily[M: Model](Family[M]):
         """What places the steps under a warm start's topics. LDA's suits any model of words."""
         if self.model.unit == "sentence":
             return own, priors
-        return LDASampler(own.text), starting_priors(LDA(self.model.num_topics))
+        return PlainLDASampler(own.text), starting_priors(LDA(self.model.num_topics))
 
     def complete_start(
         self,
@@ -111,7 +112,8 @@ class SampledFamily[M: Model](Family[M]):
         """Between redraws of the priors. More, if those would cost much beside the topics."""
         cells = max(priors[name].size for name in self.model.prior_names)
         wanted = 8 * cells // len(tokens.words) if cells > 1000 else 0
-        return min(max(wanted, _FEWEST_SWEEPS_PER_UPDATE), _MOST_SWEEPS_PER_UPDATE)
+        fewest = _FEWEST_SWEEPS_PER_UPDATE * (1 + (len(tokens.words) >= _MANY_TOKENS))
+        return min(max(wanted, fewest), _MOST_SWEEPS_PER_UPDATE)
 
     # New documents
 

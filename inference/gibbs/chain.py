@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -13,9 +13,10 @@ from ...models.prevalence import SLOPES
 from ...models.priors import Priors
 from ..arrays import STEP_TOPICS
 from ..compiled.draws import Purpose, stream
-from ..means.averager import Averager, TopicDraw
+from ..means.averager import Averager
 from ..means.documents import DocumentMeans, Totals
 from ..means.estimate import ChainEstimate, Position
+from ..means.words import TopicDraw
 from ..warm_start import WarmStart
 from ..workers import Tick
 from .context import RunContext
@@ -70,8 +71,9 @@ class Chain:
         self.sweeps, self.priors = 0, priors
         self.discard_draws()
 
-    def starting_sweeps(self, init: WarmStart | None) -> int:
-        return starting_sweeps(self._context, init)
+    @classmethod
+    def starting_sweeps(cls, context: RunContext, init: WarmStart | None) -> int:
+        return starting_sweeps(context, init)
 
     def sweep(self) -> None:
         context, rng = self._context, stream(self._seed, Purpose.SWEEP, self.number, self.sweeps)
@@ -113,7 +115,7 @@ class Chain:
 
     def topic_draw(self) -> TopicDraw:
         counts, beta = self.group.counts, float(self.priors["beta"])
-        return TopicDraw(counts.blocks(), beta, counts.sizes + counts.num_words * beta)
+        return TopicDraw(counts.sparse(), beta, counts.sizes + counts.num_words * beta)
 
     def givers(self) -> np.ndarray:
         """For each token, the topic whose words it counts in, or -1."""
@@ -138,7 +140,7 @@ class Chain:
         names = self._context.family.state_arrays
         arrays = {name: np.concatenate([each.arrays[name] for each in shards]) for name in names}
         position = Position(self.sweeps, topics, self.priors, arrays)
-        return replace(estimate, draws=draws, position=position)
+        return estimate.changed(draws=draws, position=position)
 
     def saved(self) -> Saved:
         shards = self.group.read(Shard.current)
@@ -147,7 +149,7 @@ class Chain:
     def restore(self, saved: Saved) -> None:
         self.sweeps, self.priors, self.averager = (
             saved.sweeps,
-            saved.priors,
+            deepcopy(saved.priors),
             deepcopy(saved.averager),
         )
         self.group.restore(saved.shards)

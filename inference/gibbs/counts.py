@@ -1,21 +1,21 @@
 """How often each word is in each topic, as exact integers."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ...common.errors import InputError
 from ...corpus.limits import MOST_TOKENS
 from ...models.seeds import NO_SEEDS, Seeds
 from ..compiled.jit import inlined, kernel
-from ..compiled.vectors import LANES, WIDE, in_lanes, lane_zeros
+from ..compiled.vectors import LANES, WIDE, in_lanes, lane_zeros, load, set_lanes
+from ..means.sparse import BITS, Sparse, blank_masks
 from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, Lists, change_entry, find, place_of
 from .text import Text
 
 SPARE_ROWS = 4
 _SMALL_COUNT = 1024
-_CELLS_PER_BLOCK, _FEWEST_WORDS_PER_BLOCK = 2**15, 256
 
 Bag = tuple[np.ndarray, np.ndarray]  # distinct values in order, and the copies of each
 
@@ -60,7 +60,8 @@ class Counts(NamedTuple):
         # So that a padding lane is never the likeliest topic of a sentence.
         sizes[num_topics:] = MOST_TOKENS
         counts = cls(table, sizes, num_topics, lists)
-        counts.apply(Changes(seeds.words * num_topics + seeds.topics, seeds.counts))
+        if len(seeds.words):
+            counts.apply(Changes(seeds.words * num_topics + seeds.topics, seeds.counts))
         return counts
 
     @property
@@ -92,13 +93,12 @@ class Counts(NamedTuple):
         found = _compare(earlier, self, self.num_words, np.zeros_like(self.sizes), changes)
         return Changes(_narrowed(cells[:found], np.uint32), _narrowed(amounts[:found], np.int16))
 
-    def blocks(self) -> Iterator[tuple[int, np.ndarray]]:
-        """The whole table, a few words at a time: the first word, and their (topics, words)."""
-        size = max(_CELLS_PER_BLOCK // self.num_topics, _FEWEST_WORDS_PER_BLOCK)
-        for first in range(0, self.num_words, size):
-            block = np.zeros((self.num_topics, min(size, self.num_words - first)), np.int32)
-            _expand(self, first, block)
-            yield first, block
+    def sparse(self) -> Sparse:
+        """By word and then topic."""
+        masks = blank_masks((self.num_words,), self.num_topics)
+        values = np.empty(min(self.sizes.sum(), self.num_words * self.num_topics) + 1, np.int32)
+        found = _pack(self, self.lists, np.zeros(self.num_topics, np.int32), masks, values)
+        return Sparse.of_counts(masks, values[:found], self.num_topics)
 
     def histogram(self) -> Bag:
         """The distinct counts above 0, and how many cells hold each."""
@@ -207,9 +207,28 @@ def _note(changes: Changes, found: int, cell: int, amount: int) -> int:
 
 
 @kernel
-def _expand(counts: Counts, first: int, block: np.ndarray) -> None:
-    for column in range(block.shape[1]):
-        add_to_row(counts, counts.lists, first + column, block[:, column], 1)
+def _pack(
+    counts: Counts, lists: Lists | None, spare: np.ndarray, masks: np.ndarray, values: np.ndarray
+) -> int:
+    found = 0
+    for word in range(len(masks)):
+        start, length = place_in(lists, word)
+        row = counts.word_topic[start] if length == HAS_ROW else spare
+        if length == HAS_ROW:
+            for block in range(0, counts.num_topics, LANES):
+                bits = np.uint64(set_lanes(load(row, block))) << np.uint64(block % BITS)
+                masks[word, block // BITS] |= bits
+        elif lists is not None:
+            for place in range(start, start + length):
+                topic = np.uint64(lists.entries[np.uint64(place)] >> COUNT_BITS)
+                spare[topic] = lists.entries[np.uint64(place)] & COUNT_MASK
+                masks[word, topic >> np.uint64(6)] |= np.uint64(1) << (topic & np.uint64(63))
+        for group in range(masks.shape[1]):
+            left = masks[word, group]
+            while left:
+                values[np.uint64(found)] = row[np.uint64(BITS * group + trailing_zeros(left))]
+                found, left = found + 1, left & (left - np.uint64(1))
+    return found
 
 
 @inlined

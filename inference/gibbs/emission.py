@@ -25,7 +25,7 @@ from ..compiled.vectors import (
     store,
     zeros,
 )
-from .counts import Counts, add_to_row, count_word
+from .counts import Counts, add_to_row
 from .lists import HAS_ROW, Lists, place_of
 from .text import Text
 
@@ -81,14 +81,6 @@ def prefetch_row(text: Text, counts: Counts, lists: Lists | None, token: int) ->
         # The first cache lines only: the processor fetches the rest of a long row by itself.
         for block in range(2 * LANES, 14 * LANES, 2 * LANES):
             prefetch(counts.word_topic, (word, min(block, last)))
-
-
-@inlined
-def count_sentence(text: Text, counts: Counts, step: int, topic: int, change: int) -> None:
-    start, end = text.token_offsets[step], text.token_offsets[step + 1]
-    for token in range(start, end):
-        count_word(counts, counts.lists, text.words[np.uint64(token)], topic, change)
-    counts.tokens_per_topic[topic] += change * (end - start)
 
 
 @inlined
@@ -208,20 +200,3 @@ def draw_product(counts: Counts, emission: Emission, bits: np.uint64) -> int:
         totals = totals + load(mantissas, block) * power_of_two(load(exponents, block) - top)
         store(mantissas, block, totals)
     return draw_topic(mantissas, totals, bits, counts.num_topics)
-
-
-@inlined
-def redraw_sentence(
-    text: Text, counts: Counts, emission: Emission, topics: np.ndarray, step: int, bits: np.uint64
-) -> int:
-    """Give a sentence and its counts a topic from `prior[k] * emit(k)`."""
-    topic: Any = np.int64(topics[step])
-    count_sentence(text, counts, step, topic, -1)
-    other = draw_sentence_topic(text, counts, emission, step, bits)
-    # Most sentences stay. Once the processor guesses so, the next need not wait for the draw.
-    if other != topic:
-        topics[step] = other
-        count_sentence(text, counts, step, other, 1)
-        return other
-    count_sentence(text, counts, step, topic, 1)
-    return topic

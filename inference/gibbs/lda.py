@@ -1,6 +1,7 @@
 """The collapsed kernel of LDA."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ...models.priors import Priors
 from ..compiled.draws import draw_topic, random_bits, uniform
 from ..compiled.jit import inlined, kernel
 from ..compiled.vectors import lane_zeros, total
-from . import sparse_lda
+from . import bundled_lda, sparse_lda
 from .counts import Counts
 from .emission import prefetch_row
 from .lists import COUNT_MASK
@@ -27,7 +28,7 @@ from .state import Sampler, State
 from .text import Text
 from .tilts import ResponseTerm, move_pull, pull_without
 
-LISTS_FROM = 200  # topics
+LISTS_FROM, MOST_BUNDLED = 200, 40  # topics
 
 
 class MixtureSampler(Sampler):
@@ -59,6 +60,26 @@ class LDASampler(MixtureSampler):
             return sweep_rows(self.text, counts, state.topics, mixture, None, key)
         counts.lists.sort(counts.num_topics)
         sparse_lda.sweep(self.text, counts, state.topics, mixture, key)
+
+
+class PlainLDASampler(LDASampler):
+    """With nothing added to LDA's conditional, so that chains can be bundled."""
+
+    @staticmethod
+    def widest_bundle(num_topics: int) -> int:
+        return 8 if num_topics <= MOST_BUNDLED else 0
+
+    def sweep(self, state: State, key: np.uint64) -> Priors | None:
+        """A lone chain is a bundle of one, so that it draws as it would in company."""
+        if state.counts.lists is None and self.widest_bundle(state.counts.num_topics):
+            return self.sweep_bundle([state], [key])
+        return super().sweep(state, key)
+
+    def sweep_bundle(self, states: Sequence[State], keys: Sequence[np.uint64]) -> None:
+        bundled_lda.sweep(self.text, states, keys)
+
+    def mean_transition(self, state: State, documents: slice) -> None:
+        return None
 
 
 @inlined

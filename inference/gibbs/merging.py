@@ -1,10 +1,12 @@
 """Merging the topics that the words tell apart least. It is greedy, so it is only for a start."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from scipy.special import gammaln
 
 from ..compiled.jit import inlined, kernel
 from ..compiled.special import log_rising
+from ..means.sparse import BITS
 from .counts import Counts
 
 _TABULATED = 4096
@@ -31,9 +33,9 @@ def merge_gains(counts: Counts, beta: float) -> np.ndarray:
     gains = apart[:, None] + apart - gammaln(beta_total)
     gains -= gammaln(sizes[:, None] + sizes + beta_total)
     table = gammaln(np.arange(_TABULATED) + beta) - gammaln(beta)
-    scratch = np.empty((2, counts.num_topics), np.int64)
-    for _, block in counts.blocks():
-        _add_shared_words(block, beta, table, scratch, gains)
+    scratch = np.empty(counts.num_topics, np.int64)
+    sparse = counts.sparse()
+    _add_shared_words(sparse.masks, sparse.values, beta, table, scratch, gains)
     return gains
 
 
@@ -44,15 +46,23 @@ def _log_weight(count: int, beta: float, table: np.ndarray) -> float:
 
 @kernel
 def _add_shared_words(
-    block: np.ndarray, beta: float, table: np.ndarray, scratch: np.ndarray, gains: np.ndarray
+    masks: np.ndarray,
+    values: np.ndarray,
+    beta: float,
+    table: np.ndarray,
+    topics: np.ndarray,
+    gains: np.ndarray,
 ) -> None:
     """A word adds nothing unless both topics have it, and most words are in few topics."""
-    topics, counts = scratch[0], scratch[1]
-    for word in range(block.shape[1]):
+    start = 0
+    for word in range(len(masks)):
         found = 0
-        for topic in range(len(block)):
-            topics[found], counts[found] = topic, block[topic, word]
-            found += block[topic, word] > 0
+        for group in range(masks.shape[1]):
+            left = masks[word, group]
+            while left:
+                topics[found] = BITS * group + trailing_zeros(left)
+                found, left = found + 1, left & (left - np.uint64(1))
+        counts, start = values[start : start + found], start + found
         for first in range(found):
             own = _log_weight(counts[first], beta, table)
             for second in range(first + 1, found):

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from ..means.estimate import ChainEstimate
 from ..methods import Gibbs
@@ -21,12 +22,39 @@ SECONDS_BETWEEN_COPIES = 60.0
 _SPACING = 20
 
 
+class Copies:
+    """The last copy of what a cluster holds, and the losses since it was taken."""
+
+    def __init__(self) -> None:
+        self.last: Any = None
+        self._due, self._losses = time.monotonic() + SECONDS_BETWEEN_COPIES, 0
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def take(self, copy: Callable[[], Any]) -> None:
+        began = time.monotonic()
+        self.last, self._losses = copy(), 0
+        ended = time.monotonic()
+        self._due = ended + max(SECONDS_BETWEEN_COPIES, _SPACING * (ended - began))
+
+    def try_to_take(self, copy: Callable[[], Any]) -> None:
+        with suppress(WorkerLost, ConnectionError):
+            self.take(copy)
+
+    def note_loss(self, error: WorkerLost) -> None:
+        self._losses += 1
+        check_not_stopped()
+        if self._losses > MOST_LOSSES:
+            raise keep_dying(error) from error
+
+
 class RecoverableChain:
     def __init__(self, chain: Chain) -> None:
         self.chain, self.sweeps = chain, 0
-        self._saved: Saved | None = None
+        self._copies, self._is_blank = Copies(), True
         self._init: WarmStart | None = None
-        self._due, self._losses, self._is_blank = time.monotonic() + SECONDS_BETWEEN_COPIES, 0, True
         # Held for a whole sweep, so that nobody reads half of one.
         self._lock = threading.Lock()
 
@@ -35,7 +63,7 @@ class RecoverableChain:
         self._surely(lambda: None, None, tick)
 
     def restore(self, saved: Saved) -> None:
-        self._saved, self.sweeps = saved, saved.sweeps
+        self._copies.last, self.sweeps = saved, saved.sweeps
         self._surely(lambda: None, None)
 
     def advance(self, method: Gibbs, end: int, tick: Tick) -> None:
@@ -43,8 +71,8 @@ class RecoverableChain:
             with self._lock:
                 self._surely(lambda: self._step(method), method)
                 self.sweeps += 1
-                if self.chain.group.can_lose_workers and time.monotonic() >= self._due:
-                    self._surely(self._save, method)
+                if self.chain.group.can_lose_workers and self._copies.is_due:
+                    self._surely(lambda: self._copies.take(self.chain.saved), method)
             tick()
 
     def estimate(self, method: Gibbs) -> ChainEstimate:
@@ -53,13 +81,12 @@ class RecoverableChain:
 
     def move_to(self, group: ShardGroup) -> bool:
         """Leave a cluster, with the last copy if workers are lost. False if there is none."""
-        with suppress(WorkerLost, ConnectionError):
-            if not self._is_blank:
-                self._save()
-        if self._saved is None:
+        if not self._is_blank:
+            self._copies.try_to_take(self.chain.saved)
+        if self._copies.last is None:
             return False
         self.chain.group, self._is_blank = group, True
-        self.restore(self._saved)
+        self.restore(self._copies.last)
         return True
 
     def _surely[Result](
@@ -74,17 +101,15 @@ class RecoverableChain:
                     self._catch_up(method)
                 return work()
             except WorkerLost as error:
-                self._losses, self._is_blank, tick = self._losses + 1, True, lambda: None
-                check_not_stopped()
-                if self._losses > MOST_LOSSES:
-                    raise keep_dying(error) from error
+                self._is_blank, tick = True, lambda: None
+                self._copies.note_loss(error)
 
     def _rebuild(self, tick: Tick) -> None:
         self.chain.group.regroup()
-        if self._saved is None:
+        if self._copies.last is None:
             self.chain.start(self._init, tick)
         else:
-            self.chain.restore(self._saved)
+            self.chain.restore(self._copies.last)
         self._is_blank = False
 
     def _catch_up(self, method: Gibbs) -> None:
@@ -99,9 +124,3 @@ class RecoverableChain:
         since = self.chain.sweeps - method.warmup
         if since > 0 and since % method.thin == 0:
             self.chain.draw(method.keep_assignments)
-
-    def _save(self) -> None:
-        began = time.monotonic()
-        self._saved, self._losses = self.chain.saved(), 0
-        ended = time.monotonic()
-        self._due = ended + max(SECONDS_BETWEEN_COPIES, _SPACING * (ended - began))

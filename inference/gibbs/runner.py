@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,15 +16,12 @@ from ..methods import Gibbs
 from ..warm_start import WarmStart
 from ..workers import Tick, progress_bar, run_jobs
 from .chain import Chain, Saved
+from .chain_set import ChainSet, LocalChains, round_end
 from .context import RunContext
-from .group import LocalGroup, ShardGroup, shard_bounds
-from .recovery import RecoverableChain
-from .shard import Shard
+from .group import shard_bounds
 
-_SWEEPS_PER_ROUND = 25
-
-# Places a chain's shards on other machines, given the shards' bounds and the chain's number.
-Cluster = Callable[[RunContext, list[int], int], ShardGroup]
+# Places a fit's chains on other machines, given its method and its seed.
+Cluster = Callable[[RunContext, Gibbs, int], Sequence[ChainSet]]
 
 
 class GibbsRun:
@@ -44,16 +41,13 @@ class GibbsRun:
         response: Response | None = None,
     ) -> None:
         self.method, self._model = method, model
-        self._context = replace(RunContext.of(model, corpus, response), tuning=method.tuning or 0)
-        self._bounds = shard_bounds(corpus.tokens, method.shards)
-        # On a cluster, a chain's thread here mostly waits.
-        self._threads = min(method.chains, workers if cluster is None else 64)
-        groups = self._groups(workers // self._threads, cluster)
-        kind = self._context.family.chain_class
-        self._runs = [
-            RecoverableChain(kind(self._context, group, seed, number))
-            for number, group in enumerate(groups)
-        ]
+        context = replace(RunContext.of(model, corpus, response), tuning=method.tuning or 0)
+        self._context = context
+        self._sets: Sequence[Any] = (
+            cluster(context, method, seed)
+            if cluster
+            else [LocalChains(context, method, seed, range(method.chains), workers)]
+        )
 
     @property
     def family(self) -> Any:
@@ -61,21 +55,24 @@ class GibbsRun:
 
     @property
     def chains(self) -> list[Chain]:
-        return [run.chain for run in self._runs]
+        """Only of a run that this process drives."""
+        return [chain for each in self._sets for chain in each.chains]
 
     def start(self, init: WarmStart | None, progress: bool) -> None:
-        def begin(run: RecoverableChain, tick: Tick) -> None:
-            run.start(init, tick)
+        def begin(chains: ChainSet, tick: Tick) -> None:
+            chains.start(init, tick)
 
-        total = self.method.chains * self._runs[0].chain.starting_sweeps(init)
+        total = self.method.chains * self.family.chain_class.starting_sweeps(self._context, init)
         label = f"Starting {type(self._model).__name__}"
-        with progress_bar(total, label, "sweeps", progress and total > 0, leave=False) as bar:
-            run_jobs(begin, self._runs, self._threads, bar)
+        with progress_bar(total, label, "sweeps", progress, leave=False) as bar:
+            run_jobs(begin, self._sets, len(self._sets), bar)
 
     def restore(self, estimates: Sequence[ChainEstimate]) -> None:
-        offsets = self._context.corpus.tokens.step_offsets(self._model.unit)
-        for run, estimate in zip(self._runs, estimates, strict=True):
-            run.restore(Saved.of(self._context, estimate, offsets, self._bounds))
+        tokens = self._context.corpus.tokens
+        layout = tokens.step_offsets(self._model.unit), shard_bounds(tokens, self.method.shards)
+        saved = (Saved.of(self._context, each, *layout) for each in estimates)
+        for chains in self._sets:
+            chains.restore(list(islice(saved, len(chains.sweeps_done()))))
 
     def run(self, progress: bool, after_round: Callable[[], None]) -> None:
         label, done = f"Sampling {type(self._model).__name__}", self.sweeps_done()
@@ -83,38 +80,24 @@ class GibbsRun:
         with progress_bar(total, label, "sweeps", progress, initial=sum(done)) as bar:
             while min(self.sweeps_done()) < self.method.sweeps or self._lengthened():
                 bar.total = self.method.chains * self.method.sweeps
-                run_jobs(self._advance, self._runs, self._threads, bar)
+                run_jobs(self._advance, self._sets, len(self._sets), bar)
                 after_round()
 
     def come_home(self) -> bool:
         """After Ctrl-C, which ends a local cluster's workers too. False if a chain is lost."""
-        if not self._runs[0].chain.group.can_lose_workers:
-            return True
-        return all(map(RecoverableChain.move_to, self._runs, self._groups(1, None)))
+        self._sets = [chains.come_home() for chains in self._sets]
+        return None not in self._sets
 
     def estimates(self) -> tuple[ChainEstimate, ...]:
-        return tuple(run.estimate(self.method) for run in self._runs)
+        return tuple(each for chains in self._sets for each in chains.estimates(self.method))
 
     def is_stationary(self) -> bool:
-        traces = (run.chain.averager.traces["log_joint"] for run in self._runs)
+        traces = (each for chains in self._sets for each in chains.log_joints(self.method))
         is_long = is_long_enough(self.method.draws, self.method.thin)
         return is_long and all(drift(np.array(trace)) <= DRIFT_LIMIT for trace in traces)
 
     def sweeps_done(self) -> list[int]:
-        return [run.sweeps for run in self._runs]
-
-    def _groups(self, threads: int, cluster: Cluster | None) -> Sequence[ShardGroup]:
-        corpus, chains = self._context.corpus, range(self.method.chains)
-        if cluster is not None:
-            return [cluster(self._context, self._bounds, each) for each in chains]
-        parts = [corpus.tokens.part(first, end) for first, end in pairwise(self._bounds)]
-        samplers = [
-            self._context.family.sampler_for(part, len(corpus.vocabulary)) for part in parts
-        ]
-        return [
-            LocalGroup(list(map(Shard, range(len(parts)), parts, samplers)), threads)
-            for _ in chains
-        ]
+        return [sweeps for chains in self._sets for sweeps in chains.sweeps_done()]
 
     def _lengthened(self) -> bool:
         """If the chains must be stationary and are not, draw again over twice as many sweeps."""
@@ -126,6 +109,6 @@ class GibbsRun:
         self.method = longer
         return True
 
-    def _advance(self, run: RecoverableChain, tick: Tick) -> None:
-        end = (run.sweeps // _SWEEPS_PER_ROUND + 1) * _SWEEPS_PER_ROUND
-        run.advance(self.method, min(end, self.method.sweeps), tick)
+    def _advance(self, chains: ChainSet, tick: Tick) -> None:
+        ends = [round_end(sweeps, self.method) for sweeps in chains.sweeps_done()]
+        chains.advance(self.method, ends, tick)

@@ -13,6 +13,7 @@ from ...models.priors import Priors
 from ..means.documents import DocumentMeans, Plan, Totals, count_by_document
 from ..means.estimate import Arrays
 from .counts import Counts
+from .meeting import sweep_in_company
 from .state import DrawSummary, Sampler, State
 from .tallies import Tally, scaled_urns
 
@@ -67,13 +68,14 @@ class Shard:
         self.progress = replace(self.current(counts), topics=labels[self.progress.topics])
 
     def count_in(self, counts: Counts) -> None:
+        self._prepared.clear()
         self._tables = self.sampler.count_in(counts, self.progress.topics, self.progress.arrays)
 
     def sweep(
         self, counts: Counts, priors: Priors, keys: np.ndarray, tallied: tuple[str, ...] = ()
     ) -> Tally:
         state = self.state(counts, priors)
-        unknowns = self.sampler.sweep(state, keys[self.number, 0])
+        unknowns = sweep_in_company(self.sampler, state, keys[self.number, 0])
         state = state._replace(priors=priors | (unknowns or {}))
         tally = Tally.of(self.sampler, state, tallied, keys[self.number, 1])
         return tally._replace(unknowns=unknowns)
@@ -86,9 +88,8 @@ class Shard:
         sampler, topics, topical = self.sampler, state.topics, self.sampler.topical(state)
         credit, stepping = sampler.credit(state), sampler.stepping(state)
         transitions = partial(sampler.mean_transition, state)
-        totals = self.progress.means.add(
-            plan, number, self.tokens, topics, transitions, credit=credit, stepping=stepping
-        )
+        steps = {"credit": credit, "stepping": stepping, "drawn": sampler.drawn_shares(state)}
+        totals = self.progress.means.add(plan, number, self.tokens, topics, transitions, **steps)
         tally = Tally.of(sampler, state, tuple(priors), np.uint64(0))
         assignments = self._assignments(plan, topical) if keep_assignments else None
         return ShardDraw(tally, totals, assignments, sampler.read(state))

@@ -1,206 +1,277 @@
-"""The draw of a sentence's topic together with its tokens' sources.
+"""The draw of a sentence's topic together with its tokens' sources, in each chain of a bundle.
 
 Given the sources, a sentence would hardly ever move: the words that it has left to the background
 are those that its topic fits worst. So a topic is proposed with the sources summed out, which is
 simple if the counts are held still within the sentence. A Metropolis-Hastings step corrects that.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
-from ..compiled.draws import random_bits, uniform
+from ..compiled.abreast import add_to, chain_numbers, load_each, pick, put, spread, uniform_pair
 from ..compiled.jit import inlined
-from ..compiled.special import log_of, times
-from ..compiled.vectors import LANES, floats, load, scaled_plus, split_exponent, store, zeros
-from .counts import Counts
-from .emission import Emission, begin_product, draw_product, prefetch_row, redraw_sentence
-from .sources import FROM_TOPIC, Sources, drawn_source, share_of, source_weights
+from ..compiled.vectors import (
+    LANES,
+    at_most,
+    equal,
+    filled,
+    floats,
+    load_like,
+    maximum,
+    minimum,
+    power_of_two,
+    scaled_plus,
+    split_exponent,
+    store,
+    where,
+    width,
+)
+from .bundle import Bundle
+from .bundled_sentence import Weights, any_chain, drawn_topics, prefetch_rows, redraw_plainly
+from .bundled_sources import BundledSources, drawn_sources, other_weights
+from .sources import FROM_TOPIC
 from .text import Text
 
 # In the proposal, this keeps the product of any four words within float32.
 _LEAST_WEIGHT = np.float32(1e-9)
 
+# Its first token, the one past its last, and its document's first.
+Span = tuple[int, int, int]
+
 
 @inlined
 def _count(
-    text: Text, counts: Counts, own: np.ndarray, start: int, topic: int, change: int
+    text: Text, bundle: Bundle, sources: BundledSources, span: Span, topic: Any, change: Any
 ) -> None:
-    """`own` has the sources of the sentence that begins at token `start`."""
-    moved = 0
-    for position in range(len(own)):
-        amount = change * (own[np.uint64(position)] == FROM_TOPIC)
-        counts.word_topic[text.words[np.uint64(start + position)], np.uint64(topic)] += amount
-        moved += amount
-    counts.tokens_per_topic[np.uint64(topic)] += moved
+    chains = chain_numbers(bundle.tables)
+    moved = filled(chains, 0)
+    for token in range(span[0], span[1]):
+        amount = change * equal(pick(sources.of_token, (chains, token)), FROM_TOPIC)
+        add_to(bundle.tables, (text.words[np.uint64(token)], topic), amount)
+        moved = moved + amount
+    add_to(bundle.sizes, (chains, topic), moved)
 
 
 @inlined
-def _terms(text: Text, emission: Emission, sources: Sources, token: int, end: int) -> tuple:
-    """Those of `_factor`. Past the sentence's end they give 1, so each pass takes four words."""
-    inside, at = np.float32(token < end), np.uint64(min(token, end - 1))
-    word, above = text.words[at], emission.beta + np.float32(text.repeats[at])
-    repeat = max(sources.repeat[at], _LEAST_WEIGHT) if token < end else np.float32(1)
-    return word, inside, inside * above, inside * sources.background[word], repeat
+def _terms(text: Text, bundle: Bundle, sources: BundledSources, span: Span, token: int) -> tuple:
+    """A word, and what `_factor` adds to its counts. Past the sentence's end the factor is 1."""
+    chains, inside, at = (
+        chain_numbers(bundle.tables),
+        np.float32(token < span[1]),
+        min(token, span[1] - 1),
+    )
+    word, repeats = text.words[np.uint64(at)], np.float32(text.repeats[np.uint64(at)])
+    background, repeat = other_weights(sources, chains, word, at, span[2])
+    above = (pick(bundle.smoothing, (0, chains)) + repeats) * inside
+    rest = maximum(repeat, _LEAST_WEIGHT) * inside + (np.float32(1) - inside)
+    return word, inside, above, background * inside, rest
 
 
 @inlined
-def _smoothing(emission: Emission, length: int) -> np.float32:
+def _size_offset(bundle: Bundle, span: Span) -> Any:
     """What is added to a topic's size. It stands in for the sentence's own tokens too."""
-    return emission.beta_total + np.float32(length - 1) * np.float32(1 / 3)
+    chains, length = chain_numbers(bundle.tables), span[1] - span[0]
+    return pick(bundle.smoothing, (1, chains)) + np.float32(length - 1) * np.float32(1 / 3)
 
 
 @inlined
-def _factor(counts: Counts, terms: tuple, block: int, by_topic: tuple) -> Any:
-    """The proposal's weight for one word, in a vector of topics."""
-    (word, slope, above, background, repeat), (per_count, background_rates) = terms, by_topic
-    own = scaled_plus(load(counts.word_topic, (word, block)), slope, above) * per_count
-    return own + (background_rates * background + repeat)
+def _factor(bundle: Bundle, terms: tuple, block: int, per_count: Any, rates: Any) -> Any:
+    """The proposal's weight for one word, in a wide vector of topics."""
+    word, slope, above, background, rest = terms
+    own = scaled_plus(load_each(bundle.tables, (word, block)), slope, spread(above)) * per_count
+    return own + (rates * spread(background) + spread(rest))
 
 
 @inlined
-def _one_factor(
-    counts: Counts, emission: Emission, sources: Sources, terms: tuple, topic: Any
+def _proposed_topics(
+    text: Text, bundle: Bundle, weights: Weights, sources: BundledSources, span: Span, step: int
 ) -> Any:
-    word, _, above, background, repeat = terms
-    own = (np.float32(counts.word_topic[word, topic]) + above) * emission.per_count[topic]
-    return own + (sources.background_rates[topic] * background + repeat)
+    chains, blocks = chain_numbers(bundle.tables), range(0, bundle.sizes.shape[1], LANES)
+    for block in blocks:
+        size = floats(load_each(bundle.sizes, (chains, block))) + spread(_size_offset(bundle, span))
+        store(
+            weights.spare,
+            block * width(chains),
+            load_each(sources.own_rates, (chains, block)) / size,
+        )
+    for token in range(span[0], span[1], 4):
+        first = _terms(text, bundle, sources, span, token)
+        second = _terms(text, bundle, sources, span, token + 1)
+        third = _terms(text, bundle, sources, span, token + 2)
+        fourth = _terms(text, bundle, sources, span, token + 3)
+        for ahead in range(token, token + 4):
+            prefetch_rows(text, bundle, ahead)
+        for block in blocks:
+            place, rates = (
+                block * width(chains),
+                load_each(sources.background_rates, (chains, block)),
+            )
+            given = block, load_like(weights.spare, place, rates), rates
+            early = _factor(bundle, first, *given) * _factor(bundle, second, *given)
+            late = _factor(bundle, third, *given) * _factor(bundle, fourth, *given)
+            product, raised = split_exponent(
+                load_like(weights.mantissas, place, rates) * (early * late)
+            )
+            store(weights.mantissas, place, product)
+            store(weights.exponents, place, load_like(weights.exponents, place, rates) + raised)
+    return drawn_topics(bundle, weights, step)
 
 
 @inlined
-def _proposed_topic(
-    text: Text, counts: Counts, emission: Emission, sources: Sources, step: int, bits: np.uint64
-) -> int:
-    start, end = text.token_offsets[step], text.token_offsets[step + 1]
-    mantissas, exponents, per_count = emission.mantissas, emission.exponents, emission.per_count
-    for block in range(0, len(mantissas), LANES):
-        begin_product(emission, block, zeros())
-        size = floats(load(counts.tokens_per_topic, block)) + _smoothing(emission, end - start)
-        store(per_count, block, load(sources.own_rates, block) / size)
-    for token in range(start, end, 4):
-        first = _terms(text, emission, sources, token, end)
-        second = _terms(text, emission, sources, token + 1, end)
-        third = _terms(text, emission, sources, token + 2, end)
-        fourth = _terms(text, emission, sources, token + 3, end)
-        for offset in range(4):
-            prefetch_row(text, counts, None, token + offset)
-        for block in range(0, len(mantissas), LANES):
-            rates = load(per_count, block), load(sources.background_rates, block)
-            early = _factor(counts, first, block, rates) * _factor(counts, second, block, rates)
-            late = _factor(counts, third, block, rates) * _factor(counts, fourth, block, rates)
-            product, raised = split_exponent(load(mantissas, block) * (early * late))
-            store(mantissas, block, product)
-            store(exponents, block, load(exponents, block) + raised)
-    return draw_product(counts, emission, bits)
+def _times(product: tuple, factor: Any) -> tuple:
+    mantissa, raised = split_exponent(product[0] * factor)
+    return mantissa, product[1] + raised
 
 
 @inlined
-def _redraw_sources(
-    text: Text,
-    counts: Counts,
-    emission: Emission,
-    sources: Sources,
-    step: int,
-    topic: int,
-    key: Any,
-) -> None:
-    """A Gibbs step for each token of a sentence that is counted in."""
-    size = counts.tokens_per_topic[np.uint64(topic)]
-    for token in range(text.token_offsets[step], text.token_offsets[step + 1]):
-        word = text.words[np.uint64(token)]
-        was = np.int32(sources.of_token[np.uint64(token)] == FROM_TOPIC)
-        count, size = counts.word_topic[word, np.uint64(topic)] - was, size - was
-        own, unit = np.float32(count) + emission.beta, np.float32(size) + emission.beta_total
-        weights = source_weights(sources, token, word, topic, own, unit)
-        source = drawn_source(weights, share_of(key, token + 1))
-        sources.of_token[np.uint64(token)], now = source, np.int32(source == FROM_TOPIC)
-        counts.word_topic[word, np.uint64(topic)], size = count + now, size + now
-    counts.tokens_per_topic[np.uint64(topic)] = size
+def _no_factor(chains: Any) -> tuple:
+    return filled(floats(chains), 1), filled(chains, 0)
 
 
 @inlined
-def _count_in_turn(
-    text: Text,
-    counts: Counts,
-    emission: Emission,
-    sources: Sources,
-    own: np.ndarray,
-    start: int,
-    topic: int,
-    key: Any,
+def _proposal_weight(
+    text: Text, bundle: Bundle, sources: BundledSources, span: Span, topic: Any
 ) -> tuple:
-    """Count a sentence in, and with a key draw each source on the way, into `own`.
-
-    Gives the product of its words' true probabilities, each given the sources before it.
-    """
-    size, product = counts.tokens_per_topic[np.uint64(topic)], (0.0, 1.0)
-    for position in range(len(own)):
-        token = np.uint64(start + position)
-        word = text.words[token]
-        count = np.float32(counts.word_topic[word, np.uint64(topic)]) + emission.beta
-        unit = np.float32(size) + emission.beta_total
-        weights = source_weights(sources, token, word, topic, count, unit)
-        product = times(product, np.float64(weights[2] / unit))
-        if key is not None:
-            share = share_of(key, start + position + 1)
-            own[np.uint64(position)] = drawn_source(weights, share)
-        now = np.int32(own[np.uint64(position)] == FROM_TOPIC)
-        counts.word_topic[word, np.uint64(topic)] += now
-        size += now
-    counts.tokens_per_topic[np.uint64(topic)] = size
+    """By the words alone, as a mantissa and an exponent."""
+    chains = chain_numbers(bundle.tables)
+    cell, product = (chains, topic), _no_factor(chains)
+    per_count = pick(sources.own_rates, cell) / (
+        floats(pick(bundle.sizes, cell)) + _size_offset(bundle, span)
+    )
+    rate = pick(sources.background_rates, cell)
+    for token in range(span[0], span[1]):
+        word, _, above, background, rest = _terms(text, bundle, sources, span, token)
+        own = (floats(pick(bundle.tables, (word, topic))) + above) * per_count
+        product = _times(product, own + (rate * background + rest))
     return product
 
 
 @inlined
-def _proposal_odds(
-    text: Text, counts: Counts, emission: Emission, sources: Sources, step: int, old: int, new: int
-) -> tuple:
-    """Of the old topic against the new, by the words alone."""
-    end, odds = text.token_offsets[step + 1], (0.0, 1.0)
-    for token in range(text.token_offsets[step], end):
-        terms = _terms(text, emission, sources, token, end)
-        stays = _one_factor(counts, emission, sources, terms, np.uint64(old))
-        moves = _one_factor(counts, emission, sources, terms, np.uint64(new))
-        odds = times(odds, np.float64(stays / moves))
-    return odds
+def _source_weights(
+    bundle: Bundle, rates: tuple, others: tuple, count: Any, size: Any
+) -> tuple[Any, Any, Any, Any]:
+    """Running sums over the sources, and the number that they must all be divided by."""
+    chains = chain_numbers(bundle.tables)
+    unit = floats(size) + pick(bundle.smoothing, (1, chains))
+    own = (floats(count) + pick(bundle.smoothing, (0, chains))) * rates[0]
+    fresh = own + unit * (rates[1] * others[0])
+    return own, fresh, fresh + unit * others[1], unit
 
 
 @inlined
-def redraw_with_sources(
-    text: Text,
-    counts: Counts,
-    emission: Emission,
-    sources: Sources | None,
-    topics: np.ndarray,
-    step: int,
-    bits: np.uint64,
-) -> int:
-    """Leaves `prior[k] * p(words, sources | k)` invariant. Gives the sentence's topic."""
-    if sources is None:
-        return redraw_sentence(text, counts, emission, topics, step, bits)
-    start, end = text.token_offsets[step], text.token_offsets[step + 1]
-    old: Any = np.int64(topics[step])
-    own, key = sources.of_token[start:end], random_bits(bits, 1)
-    _count(text, counts, own, start, old, -1)
-    new = _proposed_topic(text, counts, emission, sources, step, bits)
-    if new == old:
-        # The proposal never reads this sentence's state, so any step that keeps its topic is valid.
-        _count(text, counts, own, start, old, 1)
-        _redraw_sources(text, counts, emission, sources, step, old, key)
-        return old
-    proposed, odds = (
-        sources.proposed[: end - start],
-        _proposal_odds(text, counts, emission, sources, step, old, new),
+def _redraw_sources(
+    text: Text, bundle: Bundle, sources: BundledSources, span: Span, topic: Any
+) -> None:
+    """A Gibbs step for each token of a sentence that is counted in."""
+    chains = chain_numbers(bundle.tables)
+    size = pick(bundle.sizes, (chains, topic))
+    rates = (
+        pick(sources.own_rates, (chains, topic)),
+        pick(sources.background_rates, (chains, topic)),
     )
-    # The two topics' counts are apart, so the sentence can be in both at once.
-    was = _count_in_turn(text, counts, emission, sources, own, start, old, None)
-    now = _count_in_turn(text, counts, emission, sources, proposed, start, new, key)
-    if math.log(uniform(key, 0)) < log_of(odds) + log_of(now) - log_of(was):
-        _count(text, counts, own, start, old, -1)
-        for position in range(len(own)):
-            own[np.uint64(position)] = proposed[np.uint64(position)]
-        topics[step] = new
-        return new
-    _count(text, counts, proposed, start, new, -1)
-    return old
+    for token in range(span[0], span[1]):
+        word = text.words[np.uint64(token)]
+        was = equal(pick(sources.of_token, (chains, token)), FROM_TOPIC)
+        count, size = pick(bundle.tables, (word, topic)) - was, size - was
+        others = other_weights(sources, chains, word, token, span[2])
+        own, fresh, total, _ = _source_weights(bundle, rates, others, count, size)
+        source = drawn_sources(own, fresh, total, uniform_pair(bundle.keys, ~token, chains)[0])
+        put(sources.of_token, (chains, token), source)
+        put(bundle.tables, (word, topic), count + equal(source, FROM_TOPIC))
+        size = size + equal(source, FROM_TOPIC)
+    put(bundle.sizes, (chains, topic), size)
+
+
+@inlined
+def _count_in_turn(
+    text: Text, bundle: Bundle, sources: BundledSources, span: Span, topic: Any, draws: Any
+) -> tuple:
+    """Count a sentence in under its own sources, or in the chains that `draws` marks new ones.
+
+    Those go into `proposed`. Gives the product of the words' true probabilities, each given the
+    sources before it.
+    """
+    chains = chain_numbers(bundle.tables)
+    size, product = pick(bundle.sizes, (chains, topic)), _no_factor(chains)
+    rates = (
+        pick(sources.own_rates, (chains, topic)),
+        pick(sources.background_rates, (chains, topic)),
+    )
+    for token in range(span[0], span[1]):
+        word = text.words[np.uint64(token)]
+        count = pick(bundle.tables, (word, topic))
+        others = other_weights(sources, chains, word, token, span[2])
+        own, fresh, total, unit = _source_weights(bundle, rates, others, count, size)
+        product = _times(product, total / unit)
+        drawn = drawn_sources(own, fresh, total, uniform_pair(bundle.keys, ~token, chains)[1])
+        source = where(draws, drawn, pick(sources.of_token, (chains, token)))
+        store(sources.proposed, (token - span[0], 0), source)
+        put(bundle.tables, (word, topic), count + equal(source, FROM_TOPIC))
+        size = size + equal(source, FROM_TOPIC)
+    put(bundle.sizes, (chains, topic), size)
+    return product
+
+
+@inlined
+def _swap_sources(bundle: Bundle, sources: BundledSources, span: Span, swaps: Any) -> None:
+    """The sentence's own for the proposed ones, in the chains that `swaps` marks."""
+    chains = chain_numbers(bundle.tables)
+    for token in range(span[0], span[1]):
+        own = pick(sources.of_token, (chains, token))
+        other = load_like(sources.proposed, (token - span[0], 0), chains)
+        put(sources.of_token, (chains, token), where(swaps, other, own))
+        store(sources.proposed, (token - span[0], 0), own)
+
+
+@inlined
+def _settled(
+    text: Text, bundle: Bundle, sources: BundledSources, span: Span, step: int, old: Any, new: Any
+) -> Any:
+    """Accept the proposals or not, and count the sentence in. Gives its topics."""
+    chains = chain_numbers(bundle.tables)
+    one, moves = filled(chains, 1), filled(chains, 1) - equal(new, old)
+    odds = _no_factor(chains)
+    for turn in range(2):
+        topic = new if turn else old
+        offered = _proposal_weight(text, bundle, sources, span, topic)
+        true = _count_in_turn(text, bundle, sources, span, topic, moves * turn)
+        ratio = _times((true[0], true[1] - offered[1]), floats(one) / offered[0])
+        odds = ratio[0] / odds[0], ratio[1] - odds[1]
+        if not turn:
+            _count(text, bundle, sources, span, old, one * -1)
+    chance = uniform_pair(bundle.keys, 4 * step + 2, chains)[0]
+    refuses = moves & at_most(odds[0] * power_of_two(minimum(odds[1], 8)), chance)
+    _swap_sources(bundle, sources, span, one)
+    if any_chain(refuses):
+        _count(text, bundle, sources, span, new, refuses * -1)
+        _swap_sources(bundle, sources, span, refuses)
+        _count(text, bundle, sources, span, old, refuses)
+    return where(refuses, old, new)
+
+
+@inlined
+def redraw_sentence(
+    text: Text,
+    bundle: Bundle,
+    weights: Weights,
+    sources: BundledSources | None,
+    steps: tuple[int, int],
+    old: Any,
+) -> Any:
+    """Leaves `prior[k] * p(words, sources | k)` invariant. Gives the sentence's topics.
+
+    `steps` are its document's first sentence and itself.
+    """
+    if sources is None:
+        return redraw_plainly(text, bundle, weights, steps[1], old)
+    offsets, step, one = text.token_offsets, steps[1], filled(old, 1)
+    span = offsets[step], offsets[step + 1], offsets[steps[0]]
+    _count(text, bundle, sources, span, old, one * -1)
+    new = _proposed_topics(text, bundle, weights, sources, span, step)
+    if any_chain(one - equal(new, old)):
+        new = _settled(text, bundle, sources, span, step, old, new)
+    else:
+        _count(text, bundle, sources, span, old, one)
+    _redraw_sources(text, bundle, sources, span, new)
+    return new

@@ -5,7 +5,6 @@ a kernel must keep. All weights are relative to the probability that a token is 
 """
 
 import math
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +13,8 @@ from ...corpus.tokens import Tokens
 from ...models.base import Model
 from ...models.priors import Priors
 from ...models.sourced import BACKGROUND, SOURCES
-from ..compiled.draws import random_bits
-from ..compiled.jit import inlined, kernel
+from ..compiled.jit import kernel
 from ..compiled.special import log_of, times
-from ..compiled.vectors import in_lanes
 from ..means.estimate import Arrays
 from .counts import Counts
 from .factors import Factor, Known, Urns, bag_of
@@ -76,39 +73,6 @@ class History(NamedTuple):
         credit = np.empty(len(self.words))
         _credit(self, own, repeated, np.empty(self.num_words), credit)
         return credit
-
-
-class Sources(NamedTuple):
-    """What a kernel needs of them."""
-
-    of_token: np.ndarray  # (tokens,) uint8
-    repeat: np.ndarray  # (tokens,) the weight of a repeat
-    background: np.ndarray  # (words,)
-    background_rates: np.ndarray  # (padded topics,)
-    own_rates: np.ndarray  # 1 less those
-    proposed: np.ndarray  # room for one sentence's sources
-
-
-@inlined
-def share_of(key: np.uint64, counter: int) -> np.float32:
-    """Uniform in single precision, and never 1."""
-    return np.float32(np.int32(random_bits(key, counter) >> np.uint64(40))) * np.float32(2.0**-24)
-
-
-@inlined
-def source_weights(
-    sources: Sources, token: int, word: int, topic: int, count: Any, size: Any
-) -> tuple:
-    """Running sums over the sources, times `size`. The topic gives the word `count / size`."""
-    own = count * sources.own_rates[np.uint64(topic)]
-    fresh = own + size * (sources.background_rates[np.uint64(topic)] * sources.background[word])
-    return own, fresh, fresh + size * sources.repeat[np.uint64(token)]
-
-
-@inlined
-def drawn_source(weights: tuple, share: np.float32) -> np.uint8:
-    point = share * weights[2]
-    return np.uint8(point > weights[0]) + np.uint8(point > weights[1])
 
 
 class _Repeats(NamedTuple):
@@ -212,23 +176,6 @@ class SourcedSampler(Sampler):
     @staticmethod
     def rare_words(num_topics: int) -> None:
         return None
-
-    @cached_property
-    def _longest_step(self) -> int:
-        return int(np.diff(self.text.token_offsets).max(initial=0))
-
-    def sources(self, state: State) -> Sources | None:
-        if "sources" not in state.arrays:
-            return None
-        priors, kept, counts = state.priors, state.prepared, state.counts
-        if kept.get("sources under") is not priors:
-            repeat = repeat_weights(self.history, rates := Rates.of(priors))
-            background = priors.get(BACKGROUND, np.zeros(counts.num_words)).astype(np.float32)
-            shares = np.broadcast_to(rates.background, counts.num_topics)
-            weights = repeat, background, in_lanes(shares), in_lanes(1 - shares)
-            kept.update({"sources under": priors, "sources": weights})
-        room = np.empty(self._longest_step, np.uint8)
-        return Sources._make((state.arrays["sources"], *kept["sources"], room))
 
     def count_in(self, counts: Counts, topics: np.ndarray, arrays: Arrays) -> None:
         if "sources" not in arrays:

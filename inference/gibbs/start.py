@@ -16,7 +16,7 @@ from .context import RunContext
 from .counts import Counts
 from .fixed import sweeps_under
 from .group import LocalGroup, ShardGroup
-from .lda import LDASampler
+from .lda import PlainLDASampler
 from .merging import merged_labels
 from .passages import Passages, place_by_passage
 from .priors import log_joint
@@ -147,7 +147,7 @@ def rough_topic_counts(
     """Topic by word counts to start an optimiser from."""
     if init:
         return init.topic_word * (corpus.num_tokens / model.num_topics)
-    shard = Shard(0, corpus.tokens, LDASampler(Text.of(corpus.tokens, "word", 0)))
+    shard = Shard(0, corpus.tokens, PlainLDASampler(Text.of(corpus.tokens, "word", 0)))
     plain = LDA(
         model.num_topics,
         seed_words=model.seed_words and dict(model.seed_words),
@@ -207,7 +207,7 @@ def _pilot(
     """Leaves each shard with a topic for each token."""
     size, corpus = context.model.num_topics + surplus, context.corpus
     group.read(_begin_pilot, context.family, size, group.keys(rng))
-    context.recount(group, LDASampler, size)
+    context.recount(group, PlainLDASampler, size)
     # In short documents a smaller alpha is needed, or the prior would drown out the words.
     mean_length = corpus.num_tokens / np.count_nonzero(~corpus.is_empty)
     alpha = min(_PILOT_ALPHA, mean_length / (8 * size))
@@ -239,7 +239,7 @@ def _settle(
 def _begin_pilot(
     shard: Shard, counts: Counts, family: "SampledFamily", size: int, keys: np.ndarray
 ) -> None:
-    shard.sampler = LDASampler(Text.of(shard.tokens, "word", 0))
+    shard.sampler = PlainLDASampler(Text.of(shard.tokens, "word", 0))
     _scatter(shard, counts, family, size, keys)
 
 

@@ -1,23 +1,23 @@
 """What a kernel works on, and what each model's sampler provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ...corpus.tokens import Tokens, first_members
+from ...corpus.tokens import Tokens, first_members, owners
 from ...models.base import Model
 from ...models.priors import Priors
 from ...models.transitions import Independent, Transition
 from ..means.documents import count_by_document
 from ..means.estimate import Arrays, PhraseTables
+from ..means.sparse import Sparse, count_sparsely
 from .counts import Counts
 from .factors import Factor
 from .text import Text
-
-PROPOSALS_FROM = 100  # topics
 
 
 class State(NamedTuple):
@@ -113,6 +113,15 @@ class Sampler(ABC):
         The chain keeps those with the priors.
         """
 
+    @staticmethod
+    def widest_bundle(num_topics: int) -> int:
+        """The most chains to give `sweep_bundle`, a power of two. 0 if it should get none."""
+        return 0
+
+    def sweep_bundle(self, states: Sequence[State], keys: Sequence[np.uint64]) -> None:
+        """Sweep several chains at once. What becomes of one does not depend on the others."""
+        raise NotImplementedError(f"{type(self).__name__} sweeps one chain at a time.")
+
     def first_arrays(self) -> Arrays:
         """Those of the state's arrays that start afresh whenever the steps are given new topics."""
         return {}
@@ -171,9 +180,24 @@ class Sampler(ABC):
     def mean_transition(self, state: State, documents: slice) -> Transition | None:
         """The posterior mean of these documents' transitions, given this state.
 
-        None where a matrix for each document would take more room than the topics that give it.
+        None if they follow from something smaller: see `means/transitions.py`.
         """
         return Independent(self.mean_theta(state, documents))
+
+    def drawn_shares(self, state: State) -> Sparse | None:
+        """`own_draws`, if their mean stands in for `mean_transition`."""
+        return None
+
+    def own_draws(self, state: State) -> Sparse:
+        """The part of `mean_theta` that comes from each document's draws, and not its prior."""
+        alpha, offsets, drawn = state.priors["alpha"], self.text.document_offsets, self.drawn(state)
+        counts, _ = count_sparsely(offsets, state.topics, drawn, len(alpha))
+        rows = owners(
+            np.cumulative_sum(np.bitwise_count(counts.masks).sum(1, int), include_initial=True)
+        )
+        totals = np.bincount(rows, counts.values, len(counts))
+        totals = totals + (alpha.sum() if state.scales is None else state.scales @ alpha)
+        return replace(counts, values=counts.values / totals[rows])
 
     def mean_theta(self, state: State, documents: slice) -> np.ndarray:
         """The posterior mean of each one's mixture, if every drawn topic came from it."""
@@ -182,14 +206,3 @@ class Sampler(ABC):
         theta += alpha if state.scales is None else alpha * state.scales[documents]
         theta *= 1 / theta.sum(1, keepdims=True)
         return theta
-
-
-class SentenceSampler(Sampler):
-    """Its kernel reads the lists, and with them takes the Metropolis-Hastings step."""
-
-    def sources(self, state: State) -> Any:
-        """Where its tokens come from, or None if all come from their topic."""
-
-    @staticmethod
-    def rare_words(num_topics: int) -> int | None:
-        return num_topics // 8 if num_topics >= PROPOSALS_FROM else None

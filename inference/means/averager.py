@@ -1,25 +1,19 @@
 """Folding a chain's draws into a `ChainEstimate`: the part that all documents share."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ...models.base import Model
-from ..compiled.jit import kernel
 from ..family import Family, family_of
 from .documents import DocumentMeans, Plan, Totals, move_mean, widened
 from .estimate import Arrays, ChainEstimate, PhraseTables
 from .phrases import moved_tables
+from .words import TopicDraw, WordMoments
 
-
-class TopicDraw(NamedTuple):
-    """The Dirichlet of each topic's words. A table that is drawn outright has no `totals`."""
-
-    blocks: Iterable[tuple[int, np.ndarray]]  # a first word, and (topics, words) from there on
-    smoothing: float = 0.0
-    totals: np.ndarray | None = None
+# Cells of a parameter. For a larger one, its mean stands in for its draws.
+_LARGEST_SNAPSHOT = 64**2
 
 
 @dataclass
@@ -29,7 +23,8 @@ class Averager:
     model: Model
     draws: int = 0
     traces: dict[str, list[Any]] = field(default_factory=dict)
-    _means: Arrays = field(default_factory=dict)
+    _words: Any = None  # `WordMoments`
+    _step_counts: Any = None
     _parameters: Arrays = field(default_factory=dict)
     _snapshots: dict[str, list[np.ndarray]] = field(default_factory=dict)  # of parameters
     _phrases: PhraseTables | None = None
@@ -39,20 +34,21 @@ class Averager:
         """It shares the estimate's arrays."""
         if not earlier.draws:
             return cls(model)
-        shared = ("topic_word", "topic_word_variance", "step_counts")
+        kept = [name for name in family_of(model).snapshot_parameters if name in earlier.snapshots]
         return cls(
             model,
             earlier.draws,
             {name: list(values) for name, values in earlier.traces.items()},
-            {name: getattr(earlier, name) for name in shared},
+            WordMoments(earlier.stored("topic_word"), earlier.stored("topic_word_variance")),
+            earlier.step_counts,
             earlier.parameters,
-            {name: list(earlier.snapshots[name]) for name in family_of(model).snapshot_parameters},
+            {name: list(earlier.snapshots[name]) for name in kept},
             earlier.phrases,
         )
 
     @property
     def num_topics(self) -> int:
-        return len(self._means.get("topic_word", ()))
+        return 0 if self._words is None else len(self._words.mean)
 
     def add(
         self,
@@ -65,60 +61,52 @@ class Averager:
     ) -> None:
         self.draws, family = self.draws + 1, family_of(self.model)
         if self.draws == 1:
-            shape = plan.num_topics, plan.num_words
-            self._means = {"topic_word": np.zeros(shape), "topic_word_variance": np.zeros(shape)}
-            self._means["step_counts"] = np.zeros(totals.step_counts.shape)
+            self._words = WordMoments.blank(topics)
+            self._step_counts = np.zeros(totals.step_counts.shape)
             self._parameters = {name: np.zeros(value.shape) for name, value in parameters.items()}
         if self.num_topics < plan.num_topics:
             self._widen(plan)
-        self._add_topics(topics)
+        self._words = self._words.moved(topics, self.draws)
         if phrases is not None:
             self._phrases = moved_tables(self._phrases, phrases, self.draws)
-        move_mean(self._means["step_counts"], totals.step_counts, self.draws)
+        move_mean(self._step_counts, totals.step_counts, self.draws)
         for name, value in parameters.items():
             move_mean(self._parameters[name], value, self.draws)
         for name, value in (traces | _label_free(family, parameters, totals)).items():
             self.traces.setdefault(name, []).append(value)
         for name in family.snapshot_parameters if plan.takes_snapshot(self.draws) else ():
-            self._snapshots[name] = [*plan.thinned(self._snapshots.get(name, [])), parameters[name]]
+            kept = [*plan.thinned(self._snapshots.pop(name, [])), parameters[name]]
+            if parameters[name].size <= _LARGEST_SNAPSHOT:
+                self._snapshots[name] = kept
 
     def estimate(self, documents: DocumentMeans) -> ChainEstimate:
         """It shares the running means."""
-        snapshots = {name: np.asarray(values) for name, values in documents.snapshots.items()}
+        snapshots, words = dict(documents.snapshots), self._words.normalised()
         if documents.transition is None:
             snapshots |= {name: np.array(values) for name, values in self._snapshots.items()}
         return ChainEstimate(
             self.draws,
+            *words,
             parameters=self._parameters,
-            document_tokens=documents.tokens,
+            document_tokens=documents.tokens.divided(self.draws),
+            step_counts=self._step_counts,
             transition=documents.transition,
             traces={name: np.array(values) for name, values in self.traces.items()},
             snapshots=snapshots,
             objective=None,
             position=None,
             phrases=self._phrases,
-            **self._means,
+            drawn_shares=documents.drawn and documents.drawn.divided(self.draws),
         )
 
     def _widen(self, plan: Plan) -> None:
         """In the earlier draws, a new topic had no token and no weight, and the prior's words."""
-        size, means = plan.num_topics, self._means
-        self._means = {
-            "topic_word": widened(means["topic_word"], size, 1 / plan.num_words, axis=0),
-            "topic_word_variance": widened(means["topic_word_variance"], size, axis=0),
-            "step_counts": widened(widened(means["step_counts"], size), size, axis=0),
-        }
+        size = plan.num_topics
+        self._words = self._words.widened(size)
+        self._step_counts = widened(widened(self._step_counts, size), size, axis=0)
         self.traces["topic_sizes"] = list(widened(np.array(self.traces["topic_sizes"]), size))
         widen = family_of(self.model).widened
         self._parameters, self._phrases = widen(self._parameters, self._phrases, size)
-
-    def _add_topics(self, draw: TopicDraw) -> None:
-        moments = self._means["topic_word"], self._means["topic_word_variance"]
-        scales, spreads = np.ones(len(moments[0])), np.zeros(len(moments[0]))
-        if draw.totals is not None:
-            scales, spreads = 1 / draw.totals, 1 / (draw.totals + 1)
-        for first, block in draw.blocks:
-            _move_moments(*moments, first, block, draw.smoothing, scales, spreads, 1 / self.draws)
 
 
 def _label_free(family: Family, parameters: Arrays, totals: Totals) -> dict[str, Any]:
@@ -137,26 +125,3 @@ def _label_free(family: Family, parameters: Arrays, totals: Totals) -> dict[str,
         elif not (prior := model._prior(name)).is_proportional and not prior.is_probability:
             traces[f"{name}_total"] = value.sum(-1).mean()
     return traces
-
-
-@kernel
-def _move_moments(
-    means: np.ndarray,
-    variances: np.ndarray,
-    first: int,
-    block: np.ndarray,
-    smoothing: float,
-    scales: np.ndarray,
-    spreads: np.ndarray,
-    weight: float,
-) -> None:
-    """Welford's update. The variance also takes in that of the Dirichlet around each value."""
-    for topic in range(len(block)):
-        mean, variance, counts = means[topic, first:], variances[topic, first:], block[topic]
-        scale, spread = scales[topic], spreads[topic]
-        for word in range(len(counts)):
-            value = (counts[word] + smoothing) * scale
-            gap = value - mean[word]
-            moved = mean[word] = mean[word] + gap * weight
-            found = gap * (value - moved) + value * (1 - value) * spread
-            variance[word] += (found - variance[word]) * weight

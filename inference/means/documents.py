@@ -1,7 +1,7 @@
 """Folding a chain's draws into each document's means. A shard does this for its own documents."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,9 @@ from ...corpus.corpus import Corpus
 from ...corpus.tokens import Tokens
 from ...models.base import Model
 from ..compiled.jit import kernel
+from ..family import family_of
 from .estimate import ChainEstimate
+from .sparse import Sparse, count_sparsely
 
 # Snapshots of a chain: as many as fit in this many cells, within these bounds.
 _SNAPSHOT_CELLS, _FEWEST_SNAPSHOTS, _MOST_SNAPSHOTS = 4_000_000, 8, 32
@@ -26,6 +28,7 @@ class Plan(NamedTuple):
     has_order: bool  # in a bag of words, no step follows another
     most_snapshots: int
     count_type: type
+    keeps_paths: bool  # whether snapshots have the steps' topics too
 
     @classmethod
     def of(cls, model: Model, corpus: Corpus) -> "Plan":
@@ -38,6 +41,7 @@ class Plan(NamedTuple):
             corpus.has_order,
             min(max(room, _FEWEST_SNAPSHOTS), _MOST_SNAPSHOTS),
             np.int16 if longest < 2**15 else np.int32,
+            bool(family_of(model).snapshot_parameters),
         )
 
     def takes_snapshot(self, draw: int) -> bool:
@@ -61,38 +65,43 @@ class Totals(NamedTuple):
 
 @dataclass
 class DocumentMeans:
-    tokens: Any = None  # (documents, topics)
+    """`tokens` and `drawn` are sparse sums over the draws, by document and topic."""
+
+    tokens: Any = None
     transition: Any = None
-    snapshots: dict[str, Any] = field(default_factory=dict)  # lists, or once joined arrays
+    snapshots: dict[str, Any] = field(default_factory=dict)  # lists, or once joined stacked
+    drawn: Any = None  # as a `ChainEstimate` has `drawn_shares`
 
     @classmethod
     def part_of(cls, estimate: ChainEstimate, documents: slice, steps: slice) -> "DocumentMeans":
         """It shares the estimate's arrays."""
-        whole, rows = estimate.transition, {"document_tokens": documents, "topics": steps}
-        return cls(
-            estimate.document_tokens[documents],
-            whole and whole._make(array[documents] for array in whole),
-            {
-                name: list(estimate.snapshots[name][:, rows[name]])
-                for name in rows
-                if name in estimate.snapshots
-            },
-        )
+
+        def sums(name: str) -> Sparse | None:
+            if isinstance(table := estimate.stored(name), Sparse):
+                return table.part(documents).divided(1)
+            return None if table is None else Sparse.of(table[documents] * estimate.draws)
+
+        whole, kept = estimate.transition, estimate.snapshots
+        counts = kept["document_tokens"]
+        counts = counts if isinstance(counts, Sparse) else Sparse.of(counts)
+        snapshots: dict[str, Any] = {"document_tokens": [each.part(documents) for each in counts]}
+        if "topics" in kept:
+            snapshots["topics"] = list(kept["topics"][:, steps])
+        transition = whole and whole._make(array[documents] for array in whole)
+        return cls(sums("document_tokens"), transition, snapshots, sums("drawn_shares"))
 
     @classmethod
     def joined(cls, parts: Sequence["DocumentMeans"]) -> "DocumentMeans":
-        """The parts are left with views of the whole, so only one array is held twice at a time."""
-        first, whole = parts[0], cls()
-        whole.tokens, views = _join([part.tokens for part in parts])
-        for part, view in zip(parts, views, strict=True):
-            part.tokens = view
-        whole.transition = first.transition
-        for name in first.transition._fields if first.transition else ():
-            array, views = _join([getattr(part.transition, name) for part in parts])
-            for means, view in zip([whole, *parts], [array, *views], strict=True):
-                means.transition = means.transition._replace(**{name: view})
-        for name in first.snapshots:
-            whole.snapshots[name] = _stacked([part.snapshots[name] for part in parts])
+        first, kept = parts[0], [part.snapshots for part in parts]
+        whole = cls(Sparse.joined([part.tokens for part in parts]), first.transition)
+        whole.drawn = first.drawn and Sparse.joined([part.drawn for part in parts])
+        if first.transition and len(parts) > 1:
+            by_field = zip(*(part.transition for part in parts), strict=True)
+            whole.transition = first.transition._make(map(np.concatenate, by_field))
+        counts = zip(*(each["document_tokens"] for each in kept), strict=True)
+        whole.snapshots["document_tokens"] = Sparse.joined([*map(Sparse.joined, counts)], np.stack)
+        if "topics" in first.snapshots:
+            whole.snapshots["topics"] = np.hstack([each["topics"] for each in kept])
         return whole
 
     def add(
@@ -106,74 +115,62 @@ class DocumentMeans:
         *,
         credit: np.ndarray | None = None,
         stepping: np.ndarray | None = None,
+        drawn: Sparse | None = None,
     ) -> Totals:
-        """Take in draw number `draw`, a few documents at a time. The first starts afresh.
+        """Take in draw number `draw`. The first starts afresh.
 
         Args:
-            transitions: Those of some documents, or None if they follow from the topics.
+            transitions: Those of some documents, or None if they follow from what else is kept.
             expected: Counts by document and topic, to average in place of the drawn ones.
             credit: The tokens that each step counts for, if not simply its own.
             stepping: Which words count as steps from topic to topic, if not all.
+            drawn: The sampler's `drawn_shares`.
         """
         offsets, size = tokens.step_offsets(plan.unit), plan.num_topics
         if credit is None and plan.unit == "sentence":
             credit = np.diff(tokens.sentence_steps.token_offsets)
-        count, stride = len(offsets) - 1, max(_CELLS_PER_BLOCK // size, 1)
+        counts, sizes = count_sparsely(offsets, topics, credit, size)
         if draw == 1:
-            like = transitions(slice(0, 1))
-            self.tokens, self.snapshots = np.zeros((count, size)), {}
-            self.transition = like and like._make(np.zeros((count, *a.shape[1:])) for a in like)
-        if self.tokens.shape[1] < size:
+            self._begin(len(counts), transitions(slice(0, 1)))
+        elif self.tokens.shape[1] < size:
             self._widen(size)
-        snapshot: np.ndarray | None = None
+        added = counts if expected is None else Sparse.of(np.asarray(expected), float)
+        self.tokens = added if draw == 1 else self.tokens.plus(added)
+        self._add_transitions(draw, transitions, drawn)
         if plan.takes_snapshot(draw):
-            snapshot = np.empty((count, size), plan.count_type)
-            self._keep(plan, "document_tokens", snapshot)
-            if self.transition is None:
+            rounded = np.rint(counts.values).astype(plan.count_type)
+            self._keep(plan, "document_tokens", replace(counts, values=rounded))
+            if plan.keeps_paths and self.transition is None:
                 self._keep(plan, "topics", topics.copy())
-        totals = Totals(np.zeros(size), np.zeros((size, size), np.int32))
-        for documents in (slice(first, first + stride) for first in range(0, count, stride)):
-            drawn = count_by_document(offsets, documents, topics, credit, size)
-            totals.sizes[:] += drawn.sum(0)
-            move_mean(
-                self.tokens[documents], drawn if expected is None else expected[documents], draw
-            )
-            if self.transition is not None:
-                for mean, value in zip(self.transition, transitions(documents), strict=True):
-                    move_mean(mean[documents], value, draw)
-            if snapshot is not None:
-                snapshot[documents] = np.rint(drawn)
+        totals = Totals(sizes, np.zeros((size, size), np.int32))
         if plan.has_order:
             _count_steps(offsets, topics, stepping, totals.step_counts)
         return totals
 
+    def _begin(self, count: int, like: Any) -> None:
+        self.snapshots, self.drawn = {}, None
+        self.transition = like and like._make(np.zeros((count, *a.shape[1:])) for a in like)
+
+    def _add_transitions(self, draw: int, transitions: Callable[[slice], Any], drawn: Any) -> None:
+        if self.transition is not None and transitions(slice(0, 1)) is None:
+            # A chain of format 7 or earlier kept whole mixtures, which leave nothing to the prior.
+            self.drawn, self.transition = Sparse.of(self.transition.theta * (draw - 1)), None
+        self.drawn = self.drawn.plus(drawn) if self.drawn and drawn else drawn
+        count, size = self.tokens.shape
+        stride = max(_CELLS_PER_BLOCK // size, 1)
+        for first in range(0, count if self.transition else 0, stride):
+            documents = slice(first, first + stride)
+            for mean, value in zip(self.transition, transitions(documents), strict=True):
+                move_mean(mean[documents], value, draw)
+
     def _widen(self, size: int) -> None:
         """For topics that no earlier draw had."""
-        self.tokens, kept = widened(self.tokens, size), self.snapshots["document_tokens"]
+        self.tokens, kept = self.tokens.widened(size), self.snapshots["document_tokens"]
         self.transition = self.transition._make(widened(each, size) for each in self.transition)
-        self.snapshots["document_tokens"] = [widened(each, size) for each in kept]
+        self.snapshots["document_tokens"] = [each.widened(size) for each in kept]
 
-    def _keep(self, plan: Plan, name: str, snapshot: np.ndarray) -> None:
+    def _keep(self, plan: Plan, name: str, snapshot: Any) -> None:
         self.snapshots[name] = [*plan.thinned(self.snapshots.get(name, [])), snapshot]
-
-
-def _join(
-    pieces: list[np.ndarray], out: np.ndarray | None = None
-) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The pieces end to end, and each one's view of that."""
-    whole = pieces[0] if len(pieces) == 1 and out is None else np.concatenate(pieces, out=out)
-    return whole, np.split(whole, np.cumsum([len(piece) for piece in pieces[:-1]], dtype=int))
-
-
-def _stacked(by_part: list[list[np.ndarray]]) -> np.ndarray:
-    """Each snapshot joined. The lists are changed to hold views of the result."""
-    count, rows = len(by_part[0]), sum(len(kept[0]) for kept in by_part)
-    stack = np.empty((count, rows, *by_part[0][0].shape[1:]), by_part[0][0].dtype)
-    for number, out in enumerate(stack):
-        _, views = _join([kept[number] for kept in by_part], out)
-        for kept, view in zip(by_part, views, strict=True):
-            kept[number] = view
-    return stack
 
 
 def widened(array: np.ndarray, size: int, fill: float = 0, axis: int = -1) -> np.ndarray:
@@ -185,7 +182,10 @@ def widened(array: np.ndarray, size: int, fill: float = 0, axis: int = -1) -> np
 
 def move_mean(mean: np.ndarray, value: Any, draw: int) -> None:
     """In place, for a mean in C order."""
-    _move_mean(mean.reshape(-1, copy=False), np.require(value, float, ["C", "W"]).ravel(), draw)
+    cells, values = mean.reshape(-1, copy=False), np.ravel(value)
+    for first in range(0, len(cells), _CELLS_PER_BLOCK):
+        block = slice(first, first + _CELLS_PER_BLOCK)
+        cells[block] += (values[block] - cells[block]) * (1 / draw)
 
 
 def count_by_document(
@@ -200,13 +200,6 @@ def count_by_document(
     counts = np.zeros((len(offsets) - 1, num_topics))
     _add_by_document(offsets, topics, weights, counts)
     return counts
-
-
-@kernel
-def _move_mean(mean: np.ndarray, values: np.ndarray, draw: int) -> None:
-    weight = 1 / draw
-    for cell in range(len(mean)):
-        mean[cell] += (values[cell] - mean[cell]) * weight
 
 
 @kernel

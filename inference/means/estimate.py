@@ -1,11 +1,13 @@
 """What one chain of any method boils down to: posterior means, and label-free traces."""
 
+# ruff: noqa: RUF009 (`Expanded` is a descriptor, and no default)
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...models.priors import Priors
+from .sparse import Expanded
 
 Arrays = dict[str, np.ndarray]
 
@@ -46,34 +48,35 @@ class Learned(NamedTuple):
 
 @dataclass(frozen=True)
 class ChainEstimate:
-    """One chain's posterior means, under that chain's own topic numbers."""
+    """One chain's posterior means, under that chain's own topic numbers.
+
+    A Gibbs chain keeps its large tables sparse, and each reading of one makes a new array.
+    """
 
     draws: int  # 0 for a chain stopped in its warm-up, whose figures are those of its last state
-    topic_word: np.ndarray  # (topics, words)
-    topic_word_variance: np.ndarray
+    topic_word: Expanded = Expanded()  # (topics, words)
+    topic_word_variance: Expanded = Expanded()
     parameters: Arrays
-    document_tokens: np.ndarray  # (documents, topics)
+    document_tokens: Expanded = Expanded()  # (documents, topics)
     step_counts: np.ndarray  # (topics, topics) how often one topic follows another
     transition: Any
     traces: Arrays  # (draws, ...)
-    # Evenly spaced draws of "document_tokens" and, with no `transition`, "topics" and "gamma".
-    snapshots: Arrays
+    # Evenly spaced draws of "document_tokens" and, for a Markov chain, of "topics" and "gamma".
+    snapshots: dict[str, Any]
     objective: np.ndarray | None = None  # (steps,) what an optimiser climbed
     position: Position | None = None
     phrases: PhraseTables | None = None
+    # (documents, topics) the part of each mixture that its own draws give. The prior has the rest.
+    drawn_shares: Any = None
+
+    def stored(self, name: str) -> Any:
+        """A table as it is kept: an array, or a `Sparse`."""
+        return vars(self)[name]
+
+    def changed(self, **changes: Any) -> "ChainEstimate":
+        """As `dataclasses.replace`, but sparse tables stay so."""
+        return ChainEstimate(**vars(self) | changes)
 
     @property
     def learned(self) -> Learned:
         return Learned(self.topic_word, self.parameters, self.phrases)
-
-    def own_transitions(
-        self, document: int, step_offsets: np.ndarray, scales: Any = 1.0
-    ) -> np.ndarray:
-        """The posterior mean of one document's transition matrix."""
-        if self.transition is not None:
-            own = self.transition._make(array[document] for array in self.transition)
-            return np.stack([own.step(row) for row in np.eye(len(own.theta))])
-        paths = self.snapshots["topics"][:, slice(*step_offsets[document : document + 2])]
-        rows = self.snapshots["gamma"] * scales
-        np.add.at(rows, (np.arange(len(rows))[:, None], paths[:, :-1], paths[:, 1:]), 1)
-        return (rows / rows.sum(-1, keepdims=True)).mean(0)

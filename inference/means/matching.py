@@ -10,10 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .estimate import ChainEstimate
+from .sparse import Sparse, rows_of
 
 NO_MATCH = -1
 _MOST_COLUMNS = 5000  # documents, and words, that are compared
-_MOST_PASSES = 10
+_MOST_PASSES, _FEWEST_PASSES, _TOPICS_IN_ALL_PASSES = 10, 2, 2000
+# In whole multiples of one over this, products of signatures are exact in single precision. So no
+# tie is settled by the order in which a processor adds.
+_RESOLUTION = 2000
 
 
 class Signer(NamedTuple):
@@ -25,11 +29,13 @@ class Signer(NamedTuple):
     @classmethod
     def of(cls, has_words: np.ndarray, word_counts: np.ndarray) -> "Signer":
         commonest = np.argsort(-word_counts, kind="stable")[:_MOST_COLUMNS]
-        return cls(evenly(np.flatnonzero(has_words), _MOST_COLUMNS), commonest)
+        return cls(evenly(np.flatnonzero(has_words), _MOST_COLUMNS), np.sort(commonest))
 
     def signatures(self, chain: ChainEstimate) -> np.ndarray:
-        roots = np.sqrt(chain.topic_word[:, self.words])
-        by_document = share_profiles(chain.document_tokens[self.documents])
+        table = chain.stored("topic_word")
+        is_sparse = isinstance(table, Sparse)
+        roots = np.sqrt(np.asarray(table.part(self.words)) if is_sparse else table[:, self.words])
+        by_document = share_profiles(rows_of(chain.stored("document_tokens"), self.documents))
         return np.hstack([by_document, unit_rows(roots - roots.mean(0))])
 
 
@@ -49,6 +55,10 @@ def evenly(items: np.ndarray, most: int) -> np.ndarray:
     return items[np.arange(count) * len(items) // max(count, 1)]
 
 
+def rounded(signatures: np.ndarray) -> np.ndarray:
+    return np.rint(signatures * _RESOLUTION).astype(np.int16)
+
+
 def in_order(rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     """A chain's row for each of these numbers, and zeros for `NO_MATCH`."""
     return np.where((numbers != NO_MATCH)[:, None], rows[numbers], 0)
@@ -57,12 +67,12 @@ def in_order(rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
 def matched(reference: np.ndarray, signatures: np.ndarray, named: int = 0) -> np.ndarray:
     """For each row of `reference`, its row of `signatures`, one to one by the Hungarian method.
 
-    The first `named` keep their numbers. With too few to go round, some get `NO_MATCH`.
+    Both are `rounded`. The first `named` keep their numbers. With too few to go round, some get
+    `NO_MATCH`.
     """
     from scipy.optimize import linear_sum_assignment
 
-    # Rounded, so that no tie is settled by the order in which a processor adds.
-    likeness = (reference[named:] @ signatures[named:].T).round(9)
+    likeness = reference[named:].astype(np.float32) @ signatures[named:].astype(np.float32).T
     rows, columns = linear_sum_assignment(likeness, maximize=True)
     numbers = np.full(len(reference), NO_MATCH)
     numbers[:named], numbers[named + rows] = range(named), named + columns
@@ -77,17 +87,20 @@ def matched_together(
     Each is matched to the sum of the others that are `counted`, until none changes. Matched to one
     chain alone, they would all inherit its accidents.
     """
-    total = signer.signatures(chains[first])
+    signatures = [rounded(signer.signatures(chain)) for chain in chains]
+    total = signatures[first].astype(np.int32)
     numbers, is_added = np.tile(np.arange(len(total)), (len(chains), 1)), np.zeros_like(counted)
     is_added[first] = True
-    for _ in range(_MOST_PASSES):
+    for _ in range(np.clip(_TOPICS_IN_ALL_PASSES // len(total), _FEWEST_PASSES, _MOST_PASSES)):
         before = numbers.copy(), is_added.copy()
-        for number, chain in enumerate(chains):
+        for number, own in enumerate(signatures):
             if is_added[number] and is_added.sum() == 1:
                 continue
-            own = signer.signatures(chain)
             total -= is_added[number] * own[numbers[number]]
-            numbers[number], is_added[number] = matched(total, own, named), counted[number]
+            others = np.rint(
+                total / np.float32(is_added.sum() - is_added[number]), dtype=np.float32
+            )
+            numbers[number], is_added[number] = matched(others, own, named), counted[number]
             total += is_added[number] * own[numbers[number]]
         if all(map(np.array_equal, before, (numbers, is_added))):
             break

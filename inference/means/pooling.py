@@ -1,7 +1,6 @@
 """The mean of several chains' estimates, once their topics have been matched."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from ...models.transitions import own_shape
 from .estimate import Arrays, ChainEstimate
 from .matching import evenly
 from .phrases import moved_tables, renumbered_tables
+from .sparse import by_rows, by_words
 
 _TOPIC_AXES = "topic", "from", "to"
 _SNAPSHOTS, _JITTER = 32, 1e-12
@@ -32,10 +32,17 @@ def pooled(
         fixed: The parameters that were given, and so stay as they are.
     """
 
-    def mean(arrays: Iterable[np.ndarray], names: Sequence[Any]) -> np.ndarray:
+    def mean(arrays: Iterable[Any], names: Sequence[Any]) -> np.ndarray:
         own = zip(arrays, members, strict=True)
-        total = sum(renumbered(array, names, member.numbers) for array, member in own)
+        total = sum(renumbered(np.asarray(array), names, member.numbers) for array, member in own)
         return np.asarray(total / len(members), order="C")
+
+    def by_document(name: str) -> np.ndarray:
+        total = np.zeros(first.stored(name).shape)
+        for chain, numbers, _ in members:
+            for rows, block in by_rows(chain.stored(name)):
+                total[rows] += block.take(numbers, 1)
+        return np.divide(total, len(members), out=total)
 
     chains, first = [member.chain for member in members], members[0].chain
     parameters = {
@@ -51,12 +58,12 @@ def pooled(
         if chain.phrases is not None:
             phrases = moved_tables(phrases, renumbered_tables(chain.phrases, numbers), count)
     topic_word, variance = _word_moments(members)
-    return replace(
-        first,
+    return first.changed(
         topic_word=topic_word,
         topic_word_variance=variance,
         parameters=parameters,
-        document_tokens=mean((chain.document_tokens for chain in chains), ("document", "topic")),
+        document_tokens=by_document("document_tokens"),
+        drawn_shares=None if first.drawn_shares is None else by_document("drawn_shares"),
         step_counts=mean((chain.step_counts for chain in chains), ("from", "to")),
         transition=transition,
         snapshots=_snapshots(members, axes),
@@ -66,22 +73,30 @@ def pooled(
 
 def _word_moments(members: Sequence[Member]) -> tuple[np.ndarray, np.ndarray]:
     """Counts are added up, so a chain in which a topic is nearly empty has little say in it."""
-    weights = np.array([member.sizes[member.numbers] for member in members])[..., None]
+    weights = np.array([member.sizes[member.numbers] for member in members])
     weights /= weights.sum(0)
-    mean, variance = np.zeros((2, *members[0].chain.topic_word.shape))
-    for (chain, numbers, _), weight in zip(members, weights, strict=True):
-        mean += weight * chain.topic_word[numbers]
-    for (chain, numbers, _), weight in zip(members, weights, strict=True):
-        spread = (chain.topic_word[numbers] - mean) ** 2
-        variance += weight * (chain.topic_word_variance[numbers] + spread)
+    shape = members[0].chain.stored("topic_word").shape
+    mean, variance = np.zeros(shape), np.zeros(shape)
+    tables = [
+        m.chain.stored(name) for m in members for name in ("topic_word", "topic_word_variance")
+    ]
+    orders = [member.numbers for member in members for _ in range(2)]
+    for words, blocks in by_words(tables):
+        own = np.array([block.take(order, 1) for block, order in zip(blocks, orders, strict=True)])
+        centre = (weights[:, None] * own[::2]).sum(0)
+        spread = (weights[:, None] * (own[1::2] + (own[::2] - centre) ** 2)).sum(0)
+        mean[:, words], variance[:, words] = centre.T, spread.T
     return mean, variance
 
 
 def _snapshots(members: Sequence[Member], axes: Mapping[str, Sequence[Any]]) -> Arrays:
-    """As many from each chain, and about as many in all as one chain keeps."""
+    """As many paths from each chain, and about as many in all as one chain keeps.
+
+    The documents' counts stay the first member's, since `document_topic_draws` reads each chain's.
+    """
+    own = members[0].chain.snapshots
     fewest = min(len(member.chain.snapshots["document_tokens"]) for member in members)
-    count, axes = min(-(-_SNAPSHOTS // len(members)), fewest), dict(axes)
-    axes["document_tokens"] = "document", "topic"
+    count = min(-(-_SNAPSHOTS // len(members)), fewest)
 
     def taken(name: str, member: Member) -> np.ndarray:
         draws = evenly(member.chain.snapshots[name], count)
@@ -89,10 +104,8 @@ def _snapshots(members: Sequence[Member], axes: Mapping[str, Sequence[Any]]) -> 
             return np.argsort(member.numbers).astype(draws.dtype)[draws]
         return renumbered(draws, ("draw", *axes[name]), member.numbers)
 
-    return {
-        name: np.concatenate([taken(name, member) for member in members])
-        for name in members[0].chain.snapshots
-    }
+    names = [name for name in own if name != "document_tokens"]
+    return own | {name: np.concatenate([taken(name, each) for each in members]) for name in names}
 
 
 def _own_axes(name: str) -> list[str | None]:

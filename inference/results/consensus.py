@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ..arrays import MEANS
 from ..means.estimate import ChainEstimate
-from ..means.matching import Signer, matched, matched_together
+from ..means.matching import Signer, matched, matched_together, rounded
 from ..means.pooling import Member, is_symmetric, pooled
 from ..methods import NUTS, Gibbs
 
@@ -58,7 +59,8 @@ def pooling_note(fit: "Fit") -> str:
 
 def consensus_estimate(fit: "Fit") -> ChainEstimate:
     if fit.consensus is None or len(fit.pooled_chains) == 1:
-        return fit.chains[fit.representative_chain]
+        best = fit.chains[fit.representative_chain]
+        return best.changed(**{name: getattr(best, name) for name in MEANS})
     members = []
     for number in sorted(fit.pooled_chains, key=lambda each: each != fit.representative_chain):
         chain = fit.chains[number]
@@ -73,11 +75,13 @@ def chain_numbers(fit: "Fit") -> np.ndarray:
     if fit.consensus is not None:
         return fit.consensus.numbers
     signer, named = signer_of(fit), _named(fit)
-    own, reference = np.arange(fit.num_topics), signer.signatures(fit.estimate)
+    own, reference = np.arange(fit.num_topics), rounded(signer.signatures(fit.estimate))
     return np.array(
         [
-            own if chain is fit.estimate else matched(reference, signer.signatures(chain), named)
-            for chain in fit.chains
+            own
+            if number == fit.representative_chain
+            else matched(reference, rounded(signer.signatures(chain)), named)
+            for number, chain in enumerate(fit.chains)
         ]
     )
 

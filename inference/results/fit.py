@@ -1,7 +1,7 @@
 """The result of every method."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -31,11 +31,13 @@ from ...models.seeds import find_seed_words
 from ..arrays import SiteLayout
 from ..family import Running, registered
 from ..means.estimate import ChainEstimate
+from ..means.transitions import own_transitions
 from ..methods import Gibbs, Method
 from ..scoring import new_documents
 from .baseline import BaselineFit
 from .consensus import Consensus, chain_numbers, consensus_estimate, pooling_note
 from .fitted import Fitted
+from .frozen import frozen
 from .saving import fit_content
 from .traces import trace_tree
 from .validation import validate_fit
@@ -114,6 +116,10 @@ class Fit(Fitted):
                 return object.__getattribute__(self, name)
             raise _lacks(self, name)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy's arrays can be changed, so it is checked anew."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
     def __repr__(self) -> str:
         return f"<Fit: {self._title}>"
 
@@ -162,7 +168,7 @@ class Fit(Fitted):
     @cached_property
     def estimate(self) -> ChainEstimate:
         """The posterior means behind the tables, as arrays."""
-        return self._family.completed(self, consensus_estimate(self))
+        return frozen(self._family.completed(self, consensus_estimate(self)))
 
     @cached_property
     def idata(self) -> "DataTree":
@@ -233,7 +239,7 @@ class Fit(Fitted):
             scales: Any = 1.0
             if self.inputs is not None and found.transition is None:
                 scales = self.model._scales(self.inputs[[position]], found.parameters)
-            rows = found.own_transitions(position, self.step_offsets, scales)
+            rows = own_transitions(found, position, self.step_offsets, scales)
         return pd.DataFrame(rows / rows.sum(1, keepdims=True), *map(self._topics, ("from", "to")))
 
     def correlations(self) -> pd.DataFrame:

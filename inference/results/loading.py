@@ -20,6 +20,7 @@ from ...models.transitions import TRANSITIONS
 from ..arrays import SiteLayout
 from ..family import Family, family_of, registered
 from ..means.estimate import ChainEstimate, PhraseTables, Position
+from ..means.sparse import Sparse
 from ..methods import METHODS
 from . import netcdf
 from .consensus import Consensus
@@ -82,7 +83,18 @@ def open_fit(path: PathLike, model: Any, functions: dict[str, Any] | None) -> An
     return fit
 
 
+def _with_tables(content: dict[str, Any]) -> dict[str, Any]:
+    """Formats 1 to 7 have no sparse ones."""
+    return {
+        name: Sparse(**each)
+        if isinstance(each, dict) and "masks" in each and "is_transposed" in each
+        else each
+        for name, each in content.items()
+    }
+
+
 def _chain(content: dict[str, Any], family: Family) -> ChainEstimate:
+    content = _with_tables(content | {"snapshots": _with_tables(content["snapshots"])})
     if content["transition"] is not None:
         ((kind, arrays),) = content["transition"].items()
         content["transition"] = TRANSITIONS[kind](**arrays)

@@ -18,9 +18,10 @@ from ...common.errors import InputError
 from ...common.files import FileKind, PathLike, checked_destination, write_atomically
 from ...common.imports import load_xarray
 
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 _GROUP, _VERSION_ATTRIBUTE = "topiczoo", "topiczoo_format"
 _DASK_SETTINGS = threading.Lock()
+_FEWEST_TO_COMPACT = 10_000  # numbers
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
@@ -61,10 +62,13 @@ def write(path: PathLike, header: dict[str, Any], traces: Any = None) -> Path:
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     tree = DataTree() if traces is None else traces.copy()
     tree[_GROUP] = Dataset(
-        {name: ([f"{name}.{n}" for n in range(each.ndim)], each) for name, each in arrays.items()}
+        {
+            name: ([f"{name}.{n}" for n in range(each.ndim)], _compact(each))
+            for name, each in arrays.items()
+        }
     )
     tree.attrs = {_VERSION_ATTRIBUTE: FORMAT_VERSION, "topiczoo_version": version("topiczoo")}
-    checked = {"zlib": True, "complevel": 1, "fletcher32": True}
+    checked = {"zlib": True, "shuffle": True, "complevel": 1, "fletcher32": True}
     encoding = {node.path: dict.fromkeys(node.data_vars, checked) for node in tree.subtree}
     # Built in memory, because HDF5 copes badly with a disk that fills up.
     with _away_from_any_cluster():
@@ -106,8 +110,17 @@ def _without_arrays(content: Any, path: tuple[str, ...], arrays: dict[str, np.nd
         return {key: _without_arrays(each, (*path, key), arrays) for key, each in content.items()}
     if not isinstance(content, np.ndarray):
         return content
-    arrays[".".join(path)] = np.atleast_1d(content)
-    return [".".join(path), content.dtype.name, content.shape]
+    # An array that two tables share, such as their masks, is written once.
+    name = next((name for name, each in arrays.items() if each is content), ".".join(path))
+    arrays[name] = np.atleast_1d(content)
+    return [name, content.dtype.name, content.shape]
+
+
+def _compact(array: np.ndarray) -> np.ndarray:
+    """Sums of counts compress far better as integers. The header has the type to read them as."""
+    if array.dtype != np.float64 or array.size < _FEWEST_TO_COMPACT or np.signbit(array).any():
+        return array
+    return array.astype(np.uint32) if (array < 2**32).all() and not (array % 1).any() else array
 
 
 def _with_arrays(content: Any, arrays: dict[str, np.ndarray]) -> Any:

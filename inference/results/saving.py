@@ -1,6 +1,5 @@
 """A fit as one netCDF file. docs/saving.md describes the format."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +7,7 @@ from ...common.files import PathLike
 from ...corpus.settings import described, described_preprocess, encoded, encoded_ids
 from ..family import is_registered
 from ..means.estimate import ChainEstimate
+from ..means.sparse import Sparse
 from . import netcdf
 
 if TYPE_CHECKING:
@@ -41,8 +41,13 @@ def fit_content(fit: "Fit") -> dict[str, Any]:
     return header | {"content": content}
 
 
+def _table_content(table: Any) -> Any:
+    return vars(table) if isinstance(table, Sparse) else table
+
+
 def _chain_content(chain: ChainEstimate) -> dict[str, Any]:
-    content = {each.name: getattr(chain, each.name) for each in fields(chain)}
+    content = {name: _table_content(value) for name, value in vars(chain).items()}
+    content["snapshots"] = {name: _table_content(each) for name, each in chain.snapshots.items()}
     if chain.transition is not None:
         content["transition"] = {type(chain.transition).__name__: chain.transition._asdict()}
     if chain.position is not None:

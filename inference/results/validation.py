@@ -11,9 +11,13 @@ from ...models.transitions import own_shape
 from ..arrays import LARGEST, MEANS, STEP_TOPICS, Checks, Sizes, checks_of, is_array, num_inputs
 from ..means.estimate import ChainEstimate
 from ..methods import EM, Gibbs
+from .frozen import frozen
 
 if TYPE_CHECKING:
     from .fit import Fit
+
+
+_IS_VALIDATED = "_is_validated"
 
 
 class DamagedFit(InputError):
@@ -21,11 +25,15 @@ class DamagedFit(InputError):
 
 
 def validate_fit(fit: "Fit") -> None:
+    """Once for each fit, whose arrays can then no longer be changed."""
+    if _IS_VALIDATED in vars(fit):
+        return
     for name, is_sound in _parts(fit):
         if not is_sound:
             raise DamagedFit(
                 f"This fit is damaged: its {name} does not match the rest. Fit or load it again."
             )
+    vars(fit).update(frozen(vars(fit).copy()), **{_IS_VALIDATED: True})
 
 
 def _parts(fit: "Fit") -> Checks:
@@ -44,7 +52,7 @@ def _parts(fit: "Fit") -> Checks:
     yield "list of chains", len(fit.chains) > 0
     yield from fit._family.check_fit(fit)
     for chain in fit.chains:
-        size = fit.model.num_topics or len(np.atleast_2d(chain.topic_word))
+        size = fit.model.num_topics or (*chain.stored("topic_word").shape, 0)[0]
         sizes = {"topic": size, "word": len(fit.vocabulary), "document": len(fit.ids)}
         sizes |= {"step": offsets[-1], "token": fit.num_tokens, "input": num_inputs(fit.inputs)}
         yield from _mean_parts(fit, chain, sizes)
@@ -53,8 +61,6 @@ def _parts(fit: "Fit") -> Checks:
             yield from _position_parts(fit, chain, sizes)
     if fit.consensus is not None:
         yield from _consensus_parts(fit, *fit.consensus)
-        if "estimate" in vars(fit):  # it is kept, and so may have been changed
-            yield from _mean_parts(fit, fit.estimate, sizes)
 
 
 def _mean_parts(fit: "Fit", chain: ChainEstimate, sizes: Sizes) -> Checks:
@@ -75,19 +81,22 @@ def _consensus_parts(fit: "Fit", numbers: np.ndarray, is_pooled: np.ndarray) -> 
 
 
 def _draw_parts(fit: "Fit", chain: ChainEstimate) -> Checks:
-    size, documents, kept = len(chain.topic_word), len(fit.ids), chain.snapshots
+    size, documents, kept = len(chain.stored("topic_word")), len(fit.ids), chain.snapshots
     length = 1 if isinstance(fit.method, EM) else max(chain.draws, 1)
     for name, trace in chain.traces.items():
         yield name, np.shape(trace)[:1] == (length,)
     yield "log_joint", not np.isnan(chain.traces.get("log_joint", 0)).any()
     yield "snapshot", (count := len(kept["document_tokens"]))
     yield "snapshot", is_array(kept["document_tokens"], np.signedinteger, count, documents, size)
-    if chain.transition is None:
+    if chain.drawn_shares is not None:
+        yield "drawn_shares", is_array(chain.drawn_shares, np.float64, documents, size)
+    if chain.transition is None and fit._family.snapshot_parameters:
+        yield "snapshot", (count := len(kept["topics"]))
         yield "snapshot", is_array(kept["topics"], np.uint16, count, fit.step_offsets[-1])
         yield "snapshot", kept["topics"].max(initial=0) < size
-        for name in fit._family.snapshot_parameters:
+        for name in set(fit._family.snapshot_parameters) & set(kept):
             yield "snapshot", is_array(kept[name], np.float64, count, *chain.parameters[name].shape)
-    else:
+    elif chain.transition is not None:
         for name, value in chain.transition._asdict().items():
             yield name, is_array(value, np.float64, documents, *own_shape(name, size))
 

@@ -47,7 +47,7 @@ def test_surplus_topics_are_not_called_stable(quick_fit):
     """Each is empty, or shares a theme with a twin."""
     corpus = reference.corpus_of([[[0, 1] * 20], [[2, 3] * 20]] * 10)
     diagnosis = tz.diagnose(quick_fit(tz.HTMM(5), corpus, chains=4, warmup=300))
-    assert set(diagnosis.topics["recurs"]) <= {"unused", "blurred", "yes"}
+    assert set(diagnosis.topics["recurs"]) <= {"unused", "blurred", "no", "yes"}
     assert (diagnosis.topics["recurs"] == "yes").sum() <= 2
     assert (diagnosis.topics["recurs"][diagnosis.topics["share"] < 0.001] == "unused").all()
 

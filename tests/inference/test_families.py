@@ -162,7 +162,8 @@ def test_a_prior_is_never_learned_from_part_of_its_evidence(flagged, methods, me
 def test_the_checks_never_draw_a_shared_site_from_its_prior(texts, quick_fit):
     corpus = tz.Corpus.from_texts(texts)
     estimate = quick_fit(OneTopic(2), corpus, chains=1, warmup=0, draws=1).estimate
-    del estimate.parameters["shares"]
+    kept = {name: value for name, value in estimate.parameters.items() if name != "shares"}
+    estimate = replace(estimate, parameters=kept)
     with pytest.raises(tz.InputError, match="no value for the site 'shares'"):
         next(family_of(OneTopic(2)).replicas(estimate, corpus.tokens, np.random.default_rng(0)))
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import pickle
 import shutil
 import tracemalloc
 from dataclasses import replace
@@ -157,7 +158,7 @@ def test_a_file_with_any_array_spoiled_is_refused_or_safe(family, corpus, quick_
         lambda header: header["content"]["chain0"].update(position=None),
         lambda header: header["content"]["chain0"]["position"].update(sweeps=-5),
         lambda header: header["content"]["chain0"]["position"]["topics"].__setitem__(1, "int8"),
-        lambda header: header["content"]["chain0"]["topic_word"][2].reverse(),
+        lambda header: header["content"]["chain0"]["topic_word"]["masks"][2].reverse(),
     ],
 )
 @pytest.mark.slow
@@ -177,7 +178,12 @@ def test_a_fit_that_was_edited_in_memory_is_refused(family, corpus, quick_fit):
     assert use(replace(fit, model=family(9)), corpus)
     for changed in misshapen(fit.estimate.topic_word):
         assert use(replace(fit, chains=(replace(fit.estimate, topic_word=changed),)), corpus)
-    fit.estimate.position.topics[0] = 3
+    with pytest.raises(ValueError, match="read-only"):
+        fit.estimate.position.topics[0] = 3
+    with pytest.raises(ValueError, match="read-only"):
+        fit.estimate.parameters["alpha"] = np.ones(1)
+    fit = pickle.loads(pickle.dumps(fit))
+    fit.chains[0].position.topics[0] = 3
     assert use(fit, corpus)
     with pytest.raises(tz.InputError, match="damaged"):
         quick_fit(family(3), corpus, init=fit)

@@ -72,14 +72,14 @@ def test_the_start_leaves_true_counts_and_ticks_as_promised(family, planted, siz
     corpus, ticks = planted(family)[0], []
     model = family(size, alpha=np.linspace(1, 2, size))
     run = GibbsRun(model, corpus, tz.Gibbs(chains=1, shards=shards), seed=0, workers=1)
-    chain = run._runs[0].chain
+    chain = run.chains[0]
     chain.start(None, lambda: ticks.append(1))
     assert len(ticks) == start.starting_sweeps(RunContext.of(model, corpus), None) > 0
     table = np.zeros((size, len(corpus.vocabulary)), int)
     for shard in chain.group.shards:
         text = shard.sampler.text
         np.add.at(table, (text.by_token(shard.progress.topics), text.words), 1)
-    np.testing.assert_array_equal(np.hstack([b for _, b in chain.group.counts.blocks()]), table)
+    np.testing.assert_array_equal(np.transpose(chain.group.counts.sparse()), table)
 
 
 @pytest.mark.slow
@@ -127,7 +127,7 @@ def test_passages_cluster_by_theme_whether_or_not_they_are_sampled(monkeypatch, 
 def test_every_shard_places_its_steps_by_their_own_passages(model):
     corpus, themes = themed(60)
     run = GibbsRun(model, corpus, tz.Gibbs(chains=1, shards=4), seed=0, workers=1)
-    group, offsets = run._runs[0].chain.group, np.unique(corpus.tokens.document_token_offsets)
+    group, offsets = run.chains[0].group, np.unique(corpus.tokens.document_token_offsets)
     passages.place_by_passage(group, offsets, np.tile(themes[:, None], 8))
     placed = np.concatenate([shard.progress.topics for shard in group.shards])
     np.testing.assert_array_equal(placed, themes.repeat(len(placed) // 60))

@@ -23,7 +23,7 @@ def renumbered(chain, order):
     back, pairs = np.argsort(order), np.ix_(order, order)
     by_topic = ("alpha", "background_rate", "source_shares")
     parameters = {n: v[order] if n in by_topic else v for n, v in chain.parameters.items()}
-    snapshots = {"document_tokens": chain.snapshots["document_tokens"][..., order]}
+    snapshots = {"document_tokens": np.asarray(chain.snapshots["document_tokens"], int)[..., order]}
     if "gamma" in parameters:
         parameters["gamma"] = parameters["gamma"][pairs]
         snapshots["gamma"] = chain.snapshots["gamma"][:, *pairs]
@@ -51,6 +51,7 @@ def renumbered(chain, order):
         step_counts=chain.step_counts[pairs],
         transition=own and own._replace(theta=own.theta[:, order]),
         snapshots=snapshots,
+        drawn_shares=chain.drawn_shares and np.asarray(chain.drawn_shares)[:, order].copy(),
         phrases=tables,
     )
 
@@ -134,7 +135,7 @@ def test_named_topics_are_pooled_by_name(texts, quick_fit):
 )
 def test_a_fit_that_cannot_be_pooled_says_why(model, reason, quick_fit):
     fit = quick_fit(model, canal_corpus(), warmup=5, draws=4)
-    assert fit.estimate is fit.chains[fit.representative_chain]
+    assert (fit.estimate.topic_word == fit.chains[fit.representative_chain].topic_word).all()
     assert reason in tz.diagnose(fit).verdict
     draws = fit.document_topic_draws(8)
     assert set(draws["chain"].values) == {0, 1}
@@ -167,7 +168,9 @@ def test_a_saved_fit_keeps_its_pool_and_a_damaged_one_is_refused(texts, quick_fi
     loaded = tz.load(fit.save(tmp_path / "fit.nc"))
     assert_same(loaded, fit)
     assert loaded.topic_word.equals(fit.topic_word)
-    loaded.consensus.numbers[fit.representative_chain - 1] = 0
+    numbers = loaded.consensus.numbers.copy()
+    numbers[fit.representative_chain - 1] = 0
+    loaded = replace(loaded, consensus=loaded.consensus._replace(numbers=numbers))
     with pytest.raises(tz.InputError, match="its consensus"):
         loaded.transform(["Cats purr."])
 

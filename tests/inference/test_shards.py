@@ -14,8 +14,6 @@ from support.states import recounted, start, table_of
 from topiczoo.corpus.tokens import Tokens
 from topiczoo.inference.gibbs.counts import Changes, Counts
 from topiczoo.inference.gibbs.group import shard_bounds
-from topiczoo.inference.means.documents import DocumentMeans
-from topiczoo.models.transitions import Independent
 from topiczoo.testing import assert_mean_is, batch_means
 
 # Enough for every model's kernel with lists.
@@ -76,7 +74,10 @@ def test_the_tables_are_the_means_over_the_kept_assignments(family, planted, qui
     np.testing.assert_allclose(estimate.document_tokens.sum(0), tables.sum(2).mean(0))
     tables[:, 0, 7] += 9
     smoothed = tables + estimate.traces["beta"][:, None, None]
-    np.testing.assert_allclose(estimate.topic_word, (smoothed / smoothed.sum(2)[..., None]).mean(0))
+    draws, totals = smoothed / smoothed.sum(2)[..., None], smoothed.sum(2)[..., None]
+    np.testing.assert_allclose(estimate.topic_word, draws.mean(0), rtol=2e-6)  # single precision
+    variance = draws.var(0) + (draws * (1 - draws) / (totals + 1)).mean(0)
+    np.testing.assert_allclose(estimate.topic_word_variance, variance, rtol=2e-4)
     by_document = estimate.traces["z"].reshape(3, len(corpus), -1, 1) == np.arange(size)
     np.testing.assert_allclose(estimate.document_tokens / 72, by_document.mean((0, 2)), atol=1e-12)
 
@@ -144,19 +145,3 @@ def test_counts_stay_exact_past_single_precision(family, rare):
 def test_a_bad_number_of_shards_is_refused(shards):
     with pytest.raises(tz.InputError, match="shards must be"):
         tz.Gibbs(shards=shards)
-
-
-def test_joining_means_leaves_the_shards_with_views_of_the_whole():
-    rows = np.arange(10.0).reshape(5, 2)
-    parts = [
-        DocumentMeans(own.copy(), Independent(-own), {"topics": [own + 1, own + 2]})
-        for own in (rows[:2], rows[2:])
-    ]
-    whole = DocumentMeans.joined(parts)
-    np.testing.assert_array_equal([whole.tokens, whole.transition.theta], [rows, -rows])
-    np.testing.assert_array_equal(whole.snapshots["topics"], [rows + 1, rows + 2])
-    last = parts[1]
-    np.testing.assert_array_equal(last.snapshots["topics"], [rows[2:] + 1, rows[2:] + 2])
-    assert np.shares_memory(last.tokens, whole.tokens)
-    assert np.shares_memory(last.transition.theta, whole.transition.theta)
-    assert np.shares_memory(last.snapshots["topics"][1], whole.snapshots["topics"])

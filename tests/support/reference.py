@@ -120,5 +120,6 @@ def fit_with(model, topic_word):
     chain = replace(fit.chains[0], topic_word=topic_word, parameters=parameters)
     steps = fit.step_offsets[-1] if model.unit == "word" else 1
     position = Position(1, np.zeros(steps, np.uint16), parameters, {"drawn": np.ones(steps, bool)})
-    chains = (replace(chain, position=position),)
+    snapshots = chain.snapshots | {"topics": position.topics[None]}
+    chains = (replace(chain, position=position, snapshots=snapshots),)
     return replace(fit, model=model, chains=chains, step_offsets=np.array([0, steps]))

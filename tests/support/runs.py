@@ -5,14 +5,22 @@ from dataclasses import fields
 import jax
 import numpy as np
 from topiczoo.inference.gibbs import runner
+from topiczoo.inference.means.estimate import ChainEstimate
+from topiczoo.inference.means.sparse import Sparse
 
 
 def assert_same(first, second):
     """Every field of the fits and of their chains, to the last bit."""
 
     def contents(fit):
-        chains = [vars(chain) for chain in fit.chains]
-        return {each.name: getattr(fit, each.name) for each in fields(fit)} | {"chains": chains}
+        return plain({each.name: getattr(fit, each.name) for each in fields(fit)})
+
+    def plain(value):
+        if isinstance(value, ChainEstimate | Sparse):
+            return plain(vars(value))
+        if isinstance(value, dict):
+            return {key: plain(each) for key, each in value.items()}
+        return (type(value).__name__, *map(plain, value)) if isinstance(value, tuple) else value
 
     (left, shape), (right, other_shape) = (jax.tree.flatten(contents(f)) for f in (first, second))
     assert shape == other_shape
@@ -27,7 +35,7 @@ def interrupt_at(monkeypatch, count):
     def interrupted(work, jobs, workers, bar):
         def tick():
             left[0] -= 1
-            if left[0] == 0:
+            if left[0] <= 0:
                 raise KeyboardInterrupt
 
         if work.__name__ == "begin":

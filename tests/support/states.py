@@ -33,7 +33,7 @@ def state_of(model, corpus, topics, marks, upper=None):
 
 def table_of(counts):
     """Topics by words."""
-    return np.hstack([block for _, block in counts.blocks()])
+    return np.asarray(counts.sparse(), int).T
 
 
 def recounted(model, corpus, topics):

@@ -14,7 +14,7 @@ from ....models.sbtm import SBTM
 from ...arrays import ArraySpec, Checks
 from ...family import register
 from ...gibbs.group import ShardGroup
-from ...gibbs.lda import LDASampler
+from ...gibbs.lda import PlainLDASampler
 from ...gibbs.state import Sampler
 from ...means.estimate import ChainEstimate, Learned, Position
 from ...methods import EM, NUTS, SVI, Gibbs
@@ -124,5 +124,5 @@ class HTMMFamily(SentenceFamily[HTMM]):
 
 @register(LDA)
 class LDAFamily(CoreFamily[LDA], MixtureFamily[LDA]):
-    sampler: ClassVar[type[Sampler]] = LDASampler
+    sampler: ClassVar[type[Sampler]] = PlainLDASampler
     needs_pilot = False

@@ -1,22 +1,24 @@
-"""The collapsed kernel of HTMM."""
+"""HTMM's sampler, and its kernel for many topics."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....models.transitions import KeepOrRedraw
 from ...compiled.draws import random_bits, uniform
 from ...compiled.jit import inlined, kernel
 from ...compiled.vectors import RUN, lane_zeros
+from ...gibbs.bundle import Bundle
 from ...gibbs.counts import Counts
 from ...gibbs.emission import Emission
 from ...gibbs.proposal import Proposal, offer_topic, settle
 from ...gibbs.scores import prior_score
-from ...gibbs.sourced_sentence import redraw_with_sources
-from ...gibbs.sources import Sources
-from ...gibbs.state import SentenceSampler, State
+from ...gibbs.sentences import SentenceSampler
+from ...gibbs.state import State
 from ...gibbs.text import Text
 from ...means.estimate import Arrays
+from ...means.sparse import Sparse
+from . import bundled_htmm
 
 # Extreme priors give weights from 1e-9 to 1e59. Times this, they all fit in float32.
 _SHRINK = 1e-28
@@ -28,7 +30,7 @@ class _Urn(NamedTuple):
     alpha: np.ndarray
     draws: np.ndarray
     prior: np.ndarray
-    scores: Any  # of the prior, or None where there is no proposal
+    scores: np.ndarray  # of the prior
 
 
 class HTMMSampler(SentenceSampler):
@@ -46,27 +48,27 @@ class HTMMSampler(SentenceSampler):
         drawn, firsts = (int(np.count_nonzero(each)) for each in (self.drawn(state), self.is_first))
         return {"epsilon": (drawn - firsts, self.text.num_steps - drawn)}
 
-    def sweep(self, state: State, key: np.uint64) -> None:
-        counts, alpha = state.counts, np.array(state.priors["alpha"])
-        emission = Emission.of(counts, float(state.priors["beta"]))
-        proposal = Proposal.of(counts, emission)
-        urn = _Urn(alpha, lane_zeros(alpha.shape, np.int32), emission.prior, None)
-        if proposal:
-            scores = lane_zeros(alpha.shape, np.int16, RUN)
-            urn = urn._replace(prior=lane_zeros(alpha.shape), scores=scores)
-        priors = alpha.sum(), float(state.priors["epsilon"]), alpha.copy(), state.scales
-        steps = self.sources(state), state.topics, self.drawn(state)
-        _sweep(self.text, counts, emission, proposal, *steps, urn, priors, key)
+    def sweep_exactly(self, bundle: Bundle, sources: Any, states: Sequence[State]) -> None:
+        bundled_htmm.sweep(self.text, bundle, sources, states)
 
-    def mean_transition(self, state: State, documents: slice) -> KeepOrRedraw:
-        return KeepOrRedraw.shared(self.mean_theta(state, documents), state.priors["epsilon"])
+    def sweep_by_proposals(self, state: State, key: np.uint64) -> None:
+        counts, alpha = state.counts, np.array(state.priors["alpha"])
+        emission, shape = Emission.of(counts, float(state.priors["beta"])), alpha.shape
+        scratch = lane_zeros(shape, np.int32), lane_zeros(shape), lane_zeros(shape, np.int16, RUN)
+        priors = alpha.sum(), float(state.priors["epsilon"]), alpha.copy(), state.scales
+        steps = state.topics, self.drawn(state), _Urn(alpha, *scratch)
+        _sweep(self.text, counts, emission, Proposal.of(counts, emission), *steps, priors, key)
+
+    def mean_transition(self, state: State, documents: slice) -> None:
+        return None
+
+    def drawn_shares(self, state: State) -> Sparse:
+        return self.own_draws(state)
 
 
 @inlined
-def _set_prior(prior: np.ndarray, scores: np.ndarray | None, topic: int, weight: float) -> None:
-    prior[np.uint64(topic)] = weight
-    if scores is not None:
-        scores[np.uint64(topic)] = prior_score(weight)
+def _set_prior(urn: _Urn, topic: int, weight: float) -> None:
+    urn.prior[np.uint64(topic)], urn.scores[np.uint64(topic)] = weight, prior_score(weight)
 
 
 @inlined
@@ -77,7 +79,7 @@ def _mass(urn: _Urn, topic: int) -> float:
 @inlined
 def _count_draw(urn: _Urn, topic: int, change: int) -> None:
     urn.draws[np.uint64(topic)] += change
-    _set_prior(urn.prior, urn.scores, topic, _mass(urn, topic) * _SHRINK)
+    _set_prior(urn, topic, _mass(urn, topic) * _SHRINK)
 
 
 @inlined
@@ -100,8 +102,7 @@ def _sweep(
     text: Text,
     counts: Counts,
     emission: Emission,
-    proposal: Proposal | None,
-    sources: Sources | None,
+    proposal: Proposal,
     topics: np.ndarray,
     drawn: np.ndarray,
     urn: _Urn,
@@ -143,21 +144,16 @@ def _sweep(
                 from_kept = epsilon * mass_after / total + (1 - epsilon) * (before == after)
             scale, keep_odds = _SHRINK / from_other, (1 - epsilon) / epsilon * (step > start)
             kept = keep_odds * total * from_kept * scale
-            _set_prior(prior, urn.scores, after, mass_after * from_same * scale)
+            _set_prior(urn, after, mass_after * from_same * scale)
             redrawn_before = prior[np.uint64(before)]
-            _set_prior(prior, urn.scores, before, redrawn_before + kept)
+            _set_prior(urn, before, redrawn_before + kept)
 
+            topic, rows = np.int64(topics[np.uint64(step)]), (urn.scores,)
             bits = random_bits(key, 3 * step)
-            if proposal is None:
-                topic = redraw_with_sources(text, counts, emission, sources, topics, step, bits)
-            else:
-                topic, rows = np.int64(topics[np.uint64(step)]), (urn.scores,)
-                other, odds = offer_topic(text, counts, emission, proposal, rows, step, topic, bits)
-                if other != topic:
-                    odds *= np.float64(prior[other]) / prior[topic]
-                    topic = settle(
-                        text, counts, emission, proposal, topics, step, other, odds, bits
-                    )
+            other, odds = offer_topic(text, counts, emission, proposal, rows, step, topic, bits)
+            if other != topic:
+                odds *= np.float64(prior[other]) / prior[topic]
+                topic = settle(text, counts, emission, proposal, topics, step, other, odds, bits)
             keeps = uniform(key, 3 * step + 1) * (redrawn_before + kept) < kept
             drawn[step] = not (keeps & (topic == before))
             _count_draw(urn, before, 0)

@@ -1,44 +1,36 @@
-"""The collapsed kernel of SBTM."""
+"""SBTM's sampler, and its kernel for many topics."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...compiled.draws import random_bits
 from ...compiled.jit import inlined, kernel
-from ...compiled.vectors import (
-    LANES,
-    RUN,
-    WIDE,
-    in_lanes,
-    lane_zeros,
-    load,
-    load_like,
-    load_wide,
-    store,
-)
+from ...compiled.vectors import RUN, in_lanes, lane_zeros
+from ...gibbs.bundle import Bundle, from_priors
 from ...gibbs.counts import Counts
-from ...gibbs.emission import Emission, wide_part
+from ...gibbs.emission import Emission
 from ...gibbs.proposal import Proposal, offer_topic, settle
 from ...gibbs.scores import prior_score, prior_scores
-from ...gibbs.sourced_sentence import redraw_with_sources
-from ...gibbs.sources import Sources
-from ...gibbs.state import SentenceSampler, State, UrnDraws
+from ...gibbs.sentences import SentenceSampler
+from ...gibbs.state import State, UrnDraws
 from ...gibbs.text import Text
+from . import bundled_sbtm
 
 
 class _Factors(NamedTuple):
-    """A topic's prior is a product of one row of each. Row 0 is for a neighbour that is absent."""
+    """A topic's prior score is a sum of one row of each. Row 0 is for an absent neighbour."""
 
     into: np.ndarray  # [before + 1, topic]
     onward: np.ndarray  # [after + 1, topic]
     inverse_totals: np.ndarray  # of the topic's urn
 
     @classmethod
-    def of(cls, alpha: np.ndarray, gamma: np.ndarray, totals: np.ndarray, as_scores: bool) -> Any:
-        size, kept = len(alpha), prior_scores if as_scores else np.asarray
+    def of(cls, alpha: np.ndarray, gamma: np.ndarray, totals: np.ndarray) -> Any:
+        size, kept = len(alpha), prior_scores
         # In one piece, which is large enough for the system to give it huge pages.
-        rows = lane_zeros((2 * size + 4, size), *((np.int16, RUN) if as_scores else ()))
+        rows = lane_zeros((2 * size + 4, size), np.int16, RUN)
         into, onward, inverse_totals = factors = cls(*np.split(rows, [size + 1, 2 * size + 2]))
         into[0, :size], into[1:, :size] = kept(alpha), kept(gamma)
         onward[0] = inverse_totals[0] = kept(np.ones(1))
@@ -68,37 +60,26 @@ class _Chain(NamedTuple):
     gamma_totals: np.ndarray
     steps: np.ndarray  # [from, to]
     step_totals: np.ndarray
-    # The `_Factors` of those, kept up to date: as weights or else as scores. The other is None.
-    weights: Any
-    scores: Any
-    scaling: _Scaling | None = None
+    scores: _Factors  # of those, kept up to date
+    scaling: _Scaling | None
 
     @classmethod
-    def of(cls, alpha: np.ndarray, gamma: np.ndarray, as_scores: bool) -> "_Chain":
-        totals = gamma.sum(1)
-        factors = _Factors.of(alpha, gamma, totals, as_scores)
-        return cls(
-            in_lanes(alpha),
-            np.require(gamma, float, ["C", "W"]),
-            totals,
-            lane_zeros(gamma.shape, np.int32),
-            lane_zeros(alpha.shape, np.int32),
-            *((None, factors) if as_scores else (factors, None)),
-        )
+    def of(cls, state: State) -> "_Chain":
+        alpha, gamma = state.priors["alpha"], np.require(state.priors["gamma"], float, ["C", "W"])
+        steps = lane_zeros(gamma.shape, np.int32), lane_zeros(alpha.shape, np.int32)
+        scaling = None if state.scales is None else _Scaling.of(state.scales, gamma)
+        scores = _Factors.of(alpha, gamma, totals := gamma.sum(1))
+        return cls(in_lanes(alpha), gamma, totals, *steps, scores, scaling)
 
 
 class SBTMSampler(SentenceSampler):
-    def sweep(self, state: State, key: np.uint64) -> None:
-        counts, priors = state.counts, state.priors
-        if state.prepared.get("priors") is not priors:
-            state.prepared.clear()
-            chain = _Chain.of(priors["alpha"], priors["gamma"], as_scores=counts.lists is not None)
-            if state.scales is not None:
-                chain = chain._replace(scaling=_Scaling.of(state.scales, priors["gamma"]))
-            state.prepared.update(priors=priors, chain=chain)
-        emission, chain = Emission.of(counts, float(priors["beta"])), state.prepared["chain"]
-        proposal, sources = Proposal.of(counts, emission), self.sources(state)
-        _sweep(self.text, counts, emission, proposal, sources, state.topics, chain, key)
+    def sweep_exactly(self, bundle: Bundle, sources: Any, states: Sequence[State]) -> None:
+        bundled_sbtm.sweep(self.text, bundle, sources, states)
+
+    def sweep_by_proposals(self, state: State, key: np.uint64) -> None:
+        counts, chain = state.counts, from_priors([state], "chain", lambda: _Chain.of(state))
+        emission = Emission.of(counts, float(state.priors["beta"]))
+        _sweep(self.text, counts, emission, Proposal.of(counts, emission), state.topics, chain, key)
 
     def urns(self, state: State) -> dict[str, UrnDraws]:
         draws = self.text.document_offsets, state.topics
@@ -133,21 +114,14 @@ def _total(chain: _Chain, source: int) -> float:
 
 
 @inlined
-def _note(factors: _Factors | None, source: int, target: int, mass: Any, inverse: Any) -> None:
-    if factors is not None:
-        factors.into[np.uint64(source + 1), np.uint64(target)] = mass
-        factors.onward[np.uint64(target + 1), np.uint64(source)] = mass
-        factors.inverse_totals[1, np.uint64(source)] = inverse
-
-
-@inlined
 def _count_step(chain: _Chain, source: int, target: int, change: int) -> None:
     if source >= 0 and target >= 0:
         chain.steps[np.uint64(source), np.uint64(target)] += change
         chain.step_totals[np.uint64(source)] += change
-        mass, inverse = _mass(chain, source, target), 1 / _total(chain, source)
-        _note(chain.weights, source, target, mass, inverse)
-        _note(chain.scores, source, target, prior_score(mass), prior_score(inverse))
+        factors, score = chain.scores, prior_score(_mass(chain, source, target))
+        factors.into[np.uint64(source + 1), np.uint64(target)] = score
+        factors.onward[np.uint64(target + 1), np.uint64(source)] = score
+        factors.inverse_totals[1, np.uint64(source)] = prior_score(1 / _total(chain, source))
 
 
 @inlined
@@ -163,26 +137,16 @@ def _prior(chain: _Chain, before: int, topic: int, after: int) -> float:
 
 
 @inlined
-def _factors(weights: _Factors | None, scores: _Factors | None) -> Any:
-    return weights if scores is None else scores
-
-
-@inlined
-def _as_factor(scores: _Factors | None, weight: Any) -> Any:
-    return weight if scores is None else prior_score(weight)
-
-
-@inlined
 def _open_scaled(chain: _Chain, scaling: _Scaling | None, document: int) -> None:
     """Before the document's steps are counted in."""
     if scaling is None:
         return
-    factors = _factors(chain.weights, chain.scores)
+    factors = chain.scores
     for topic in range(len(scaling.own)):
         scaling.own[topic] = scaling.scales[document, topic]
         chain.gamma_totals[topic] = total = scaling.totals[document, topic]
-        factors.into[0, topic] = _as_factor(chain.scores, _first_mass(chain, topic))
-        factors.inverse_totals[1, topic] = _as_factor(chain.scores, 1 / total)
+        factors.into[0, topic] = prior_score(_first_mass(chain, topic))
+        factors.inverse_totals[1, topic] = prior_score(1 / total)
         scaling.is_ready[0, topic + 1] = scaling.is_ready[1, topic + 1] = False
 
 
@@ -190,42 +154,21 @@ def _open_scaled(chain: _Chain, scaling: _Scaling | None, document: int) -> None
 def _ready_rows(chain: _Chain, scaling: _Scaling | None, before: int, after: int) -> None:
     if scaling is None:
         return
-    factors, into, onward = _factors(chain.weights, chain.scores), before + 1, after + 1
+    factors, into, onward = chain.scores, before + 1, after + 1
     if into and not scaling.is_ready[0, np.uint64(into)]:
         scaling.is_ready[0, np.uint64(into)], row = True, factors.into[np.uint64(into)]
         for topic in range(len(scaling.own)):
-            row[topic] = _as_factor(chain.scores, _mass(chain, before, topic))
+            row[topic] = prior_score(_mass(chain, before, topic))
     if onward and not scaling.is_ready[1, np.uint64(onward)]:
         scaling.is_ready[1, np.uint64(onward)], row = True, factors.onward[np.uint64(onward)]
         for topic in range(len(scaling.own)):
-            row[topic] = _as_factor(chain.scores, _mass(chain, topic, after))
+            row[topic] = prior_score(_mass(chain, topic, after))
 
 
 @inlined
 def _rows(factors: _Factors, before: int, after: int) -> tuple:
     into, onward = factors.into[np.uint64(before + 1)], factors.onward[np.uint64(after + 1)]
     return into, onward, factors.inverse_totals[np.uint64(after >= 0)]
-
-
-@inlined
-def _weigh_block(rows: tuple, prior: np.ndarray, block: int, like: Any) -> None:
-    weight = load_like(rows[0], block, like) * load_like(rows[1], block, like)
-    store(prior, block, weight * load_like(rows[2], block, like))
-
-
-@inlined
-def _weigh_topics(
-    chain: _Chain, weights: _Factors | None, before: int, after: int, prior: np.ndarray
-) -> None:
-    if weights is None:
-        return
-    rows, rest = _rows(weights, before, after), wide_part(len(chain.alpha))
-    for block in range(0, rest, WIDE):
-        _weigh_block(rows, prior, block, load_wide(prior, 0))
-    for block in range(rest, len(chain.alpha), LANES):
-        _weigh_block(rows, prior, block, load(prior, 0))
-    if before >= 0:
-        prior[np.uint64(before)] = _prior(chain, before, before, after)
 
 
 @inlined
@@ -242,8 +185,7 @@ def _sweep(
     text: Text,
     counts: Counts,
     emission: Emission,
-    proposal: Proposal | None,
-    sources: Sources | None,
+    proposal: Proposal,
     topics: np.ndarray,
     chain: _Chain,
     key: np.uint64,
@@ -260,19 +202,11 @@ def _sweep(
             # The step into this sentence is still out, from the turn of the last.
             _count_step(chain, topic, after, -1)
             _ready_rows(chain, chain.scaling, before, after)
-            if proposal is None:
-                _weigh_topics(chain, chain.weights, before, after, emission.prior)
-                topic = redraw_with_sources(text, counts, emission, sources, topics, step, bits)
-            else:
-                rows = _score_topics(chain, before, after, proposal.gains)
-                other, odds = offer_topic(text, counts, emission, proposal, rows, step, topic, bits)
-                if other != topic:
-                    odds *= _prior(chain, before, other, after) / _prior(
-                        chain, before, topic, after
-                    )
-                    topic = settle(
-                        text, counts, emission, proposal, topics, step, other, odds, bits
-                    )
+            rows = _score_topics(chain, before, after, proposal.gains)
+            other, odds = offer_topic(text, counts, emission, proposal, rows, step, topic, bits)
+            if other != topic:
+                odds *= _prior(chain, before, other, after) / _prior(chain, before, topic, after)
+                topic = settle(text, counts, emission, proposal, topics, step, other, odds, bits)
             _count_step(chain, before, topic, 1)
             before = topic
         # Undoing the document's steps is cheaper than clearing K x K cells.

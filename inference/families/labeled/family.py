@@ -23,7 +23,7 @@ from ...family import register
 from ...gibbs.context import RunContext
 from ...gibbs.counts import Counts
 from ...gibbs.group import ShardGroup
-from ...gibbs.lda import LDASampler
+from ...gibbs.lda import PlainLDASampler
 from ...gibbs.shard import Shard
 from ...gibbs.state import Sampler
 from ...means.estimate import ChainEstimate, Learned, Position
@@ -35,7 +35,7 @@ from ..core.urns import UrnFamily
 from .predictor import LabelSetPredictor, drawn_sets
 
 
-class LabeledSampler(LDASampler):
+class LabeledSampler(PlainLDASampler):
     @staticmethod
     def rare_words(num_topics: int) -> None:
         """The lists' running total would not stay exactly 0 on a forbidden topic."""

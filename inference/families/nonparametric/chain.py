@@ -16,6 +16,7 @@ from ...compiled.draws import new_key
 from ...compiled.vectors import padded_size
 from ...family import family_of
 from ...gibbs.chain import Chain
+from ...gibbs.context import RunContext
 from ...gibbs.counts import Counts
 from ...gibbs.shard import Shard
 from ...gibbs.start import PILOT_SWEEPS, keep_pilot
@@ -51,8 +52,9 @@ class GrowingChain(Chain):
         self.priors = reopened(group, self.priors, rng)  # phrases may have emptied a topic
         self.discard_draws()
 
-    def starting_sweeps(self, init: WarmStart | None) -> int:
-        return super().starting_sweeps(init) if init else PILOT_SWEEPS + STAGES * SWEEPS_PER_STAGE
+    @classmethod
+    def starting_sweeps(cls, context: RunContext, init: WarmStart | None) -> int:
+        return 0 if init else PILOT_SWEEPS + STAGES * SWEEPS_PER_STAGE
 
     def sweep(self) -> None:
         self._make_room()

@@ -59,7 +59,7 @@ class ProcessFamily[M: NonparametricModel](UrnFamily[M]):
         yield "position", is_array(log_rest, np.float64, least=-LARGEST)
         yield "position", np.isclose(weights.sum() + np.exp(log_rest), 1)
         yield "position", is_array(rows, np.int64, len(weights), least=-1)
-        yield "position", rows.max() < len(chain.topic_word)
+        yield "position", rows.max() < len(chain.stored("topic_word"))
         yield "position", np.bincount(rows[rows >= 0]).max(initial=0) < 2
 
     def minor_share(self, shares: np.ndarray) -> float:

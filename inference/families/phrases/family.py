@@ -59,7 +59,7 @@ class PhraseFamily[M: PhraseModel](MarkedFamily[M], UrnFamily[M]):
     def check_chain(self, fit: Fit, chain: ChainEstimate) -> Checks:
         yield "bigram table", (tables := chain.phrases) is not None
         assert tables is not None
-        size, num_words = chain.topic_word.shape
+        size, num_words = chain.stored("topic_word").shape
         rows = size if self.has_table_per_topic else 1
         sizes = {"word": num_words, "cell": len(tables.cells), "phrase": len(tables.phrases)}
         specs = {

@@ -22,7 +22,6 @@ from ...gibbs.sources import (
     SHARES,
     History,
     Rates,
-    SourcedSampler,
 )
 from ...means.estimate import Arrays, ChainEstimate, Learned, Position
 from ...methods import NUTS, SVI, Gibbs
@@ -30,12 +29,11 @@ from ...results.fit import Fit
 from ...scoring.document import Document, DocumentPredictor, Posterior, documents_of
 from ...scoring.replicas import words_for
 from ..core.family import CoreFamily, HTMMFamily, LDAFamily, SBTMFamily, SentenceFamily
-from ..core.htmm import HTMMSampler
-from ..core.sbtm import SBTMSampler
 from .common_words import background_seeds
 from .fit import SourcedFit
 from .lda import SourcedLDASampler
 from .predictor import SourcedPredictor, as_plain, every_topic, source_shares
+from .sentences import SourcedHTMMSampler, SourcedSBTMSampler
 from .start import SourcedChain
 
 _SEEDING = threading.Lock()
@@ -173,14 +171,6 @@ class SourcedSentenceFamily[M: SourcedModel](SourcedFamily[M], SentenceFamily[M]
 
 def _history(chain: Learned, tokens: Tokens) -> History:
     return History.of(tokens.words, tokens.document_token_offsets, chain.topic_word.shape[1])
-
-
-class SourcedSBTMSampler(SourcedSampler, SBTMSampler):
-    pass
-
-
-class SourcedHTMMSampler(SourcedSampler, HTMMSampler):
-    pass
 
 
 @register(SBTM, aliases={"SBTM+": _BOTH}, extended=True)

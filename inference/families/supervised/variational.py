@@ -21,9 +21,10 @@ from ...compiled.jit import kernel
 from ...declared.em import raise_evidence
 from ...declared.svi import schedule
 from ...gibbs.runner import GibbsRun
-from ...means.averager import Averager, TopicDraw
+from ...means.averager import Averager
 from ...means.documents import DocumentMeans, Plan
 from ...means.estimate import ChainEstimate
+from ...means.words import TopicDraw
 from ...methods import SVI, Gibbs
 from ...warm_start import WarmStart
 from ...workers import Tick, progress_bar
@@ -134,10 +135,8 @@ class _Climb:
                 plan, number, tokens, topics, lambda own: Independent(theta[own]), self._tokens
             )
             parameters = self._priors | {"weights": self._weights}
-            averager.add(
-                plan, TopicDraw([(0, table)]), parameters, {"log_likelihood": fitted}, totals
-            )
-        return averager.estimate(means)
+            averager.add(plan, TopicDraw(table), parameters, {"log_likelihood": fitted}, totals)
+        return averager.estimate(DocumentMeans.joined([means]))
 
     @property
     def _smoothing(self) -> np.ndarray:

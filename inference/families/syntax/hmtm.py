@@ -18,6 +18,10 @@ class HMTMSampler(SBTMSampler):
     def rare_words(num_topics: int) -> None:
         return None
 
+    @staticmethod
+    def widest_bundle(num_topics: int) -> int:
+        return 0
+
     def sweep(self, state: State, key: np.uint64) -> None:
         priors = state.priors
         if state.prepared.get("priors") is not priors:

@@ -10,7 +10,7 @@ from ...compiled.draws import Purpose, stream
 from ...gibbs.chain import Chain
 from ...gibbs.shard import Shard
 from ...gibbs.start import starting_sweeps
-from ...means.averager import TopicDraw
+from ...means.words import TopicDraw
 from ...warm_start import WarmStart, starting_priors
 from ...workers import Tick
 from . import start
@@ -29,19 +29,19 @@ class DeclaredChain(Chain):
         family: Any = self._context.family
         return family.program(self._context.corpus)
 
-    @property
-    def _stand_in(self) -> Any:
-        family: Any = self._context.family
-        return family.stand_in(self._context.corpus)
-
-    def starting_sweeps(self, init: WarmStart | None) -> int:
-        return starting_sweeps(self._stand_in, init) + (0 if init else start.STAND_IN_SWEEPS) + 1
+    @classmethod
+    def starting_sweeps(cls, context: Any, init: WarmStart | None) -> int:
+        stand_in = context.family.stand_in(context.corpus)
+        return starting_sweeps(stand_in, init) + (0 if init else start.STAND_IN_SWEEPS) + 1
 
     def start(self, init: WarmStart | None, tick: Tick) -> None:
         from ....models.parts import TOPIC_WORD, prior_sites
 
         program, model, corpus = self._program, self._context.model, self._context.corpus
-        progress = start.first_progress(self._stand_in, self._seed, self.number, init, tick)
+        family: Any = self._context.family
+        progress = start.first_progress(
+            family.stand_in(corpus), self._seed, self.number, init, tick
+        )
         counts, rng = np.ones((model.num_topics, len(corpus.vocabulary))), self._starting_stream()
         lengths = np.diff(corpus.tokens.steps(model.unit).token_offsets)
         guesses = prior_sites(starting_priors(model, init))
@@ -77,7 +77,7 @@ class DeclaredChain(Chain):
         arguments = self._now.terms, plan, self.averager.draws + 1, keep_assignments
         ((_, totals, assignments, _),) = self.group.read(Shard.draw, *arguments)
         parameters, shared = self.shared_values()
-        ((_, table),) = (topics := self.topic_draw()).blocks
+        table = (topics := self.topic_draw()).table
         if topics.totals is not None and family.whole_traces({TOPIC_WORD: table}):
             rng = stream(self._seed, Purpose.DECLARED, self.number, self.sweeps)
             shared[TOPIC_WORD] = np.exp(log_dirichlet(table, rng))
@@ -92,10 +92,10 @@ class DeclaredChain(Chain):
 
     def topic_draw(self) -> TopicDraw:
         if (concentration := self._now.terms.get("topics_urn")) is None:
-            return TopicDraw([(0, np.array(self.shared_values()[1]["topic_word"], order="C"))])
+            return TopicDraw(np.array(self.shared_values()[1]["topic_word"], order="C"))
         counts = self.group.counts
         table = np.array(counts.word_topic[:, : counts.num_topics].T + concentration, order="C")
-        return TopicDraw([(0, table)], 0.0, table.sum(1))
+        return TopicDraw(table, 0.0, table.sum(1))
 
     def givers(self) -> np.ndarray:
         return self.group.read(Shard.givers, self._now.terms)[0]

@@ -12,7 +12,7 @@ from support import reference
 from support.tiny_models import MODELS, TOPICS
 from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
 from topiczoo.inference.family import Running, family_of
-from topiczoo.inference.gibbs import lda, state
+from topiczoo.inference.gibbs import lda, sentences
 from topiczoo.inference.gibbs.precision import moved_precision
 from topiczoo.inference.gibbs.runner import GibbsRun
 from topiczoo.inference.imputation import redrawn_clusters
@@ -38,7 +38,7 @@ def started(model, documents, inputs):
     corpus = reference.corpus_of(documents)._with_inputs(inputs)
     run = GibbsRun(model, corpus, tz.Gibbs(chains=1), 0, 1)
     run.start(None, False)
-    return run._runs[0].chain
+    return run.chains[0]
 
 
 def under(model, scales):
@@ -75,14 +75,16 @@ def sampled_states(chain, count=20_000):
     ("case", "kernel"),
     [
         pytest.param(*each, marks=[slow] * (each != ("lda", "dense")))
-        for each in product(CASES, ("dense", "lists", "sources"))
+        for each in [*product(CASES, ("dense", "lists", "sources")), ("lda", "rows")]
     ],
 )
 def test_draws_match_the_enumerated_posterior(case, kernel, monkeypatch):
     model, documents = CASES[case]
+    if kernel == "rows":
+        monkeypatch.setattr(lda, "MOST_BUNDLED", 0)
     if kernel == "lists":
         monkeypatch.setattr(lda, "LISTS_FROM", 1)
-        monkeypatch.setattr(state, "PROPOSALS_FROM", 1)
+        monkeypatch.setattr(sentences, "PROPOSALS_FROM", 1)
     chain = started(replace(model, **UNUSED if kernel == "sources" else {}), documents, COVARIATES)
     chain.priors = chain.priors | {"slopes": SLOPES}
     chain._sweeps_per_update = lambda: 10**9

@@ -12,6 +12,7 @@ from scipy.special import gammaln, softmax
 from support import reference
 from support.states import recounted, start, table_of
 from topiczoo.inference.compiled.draws import random_bits
+from topiczoo.inference.gibbs import lda
 from topiczoo.inference.gibbs.emission import Emission, draw_sentence_topic
 from topiczoo.inference.gibbs.priors import log_joint
 from topiczoo.inference.gibbs.scores import LONGEST
@@ -80,13 +81,15 @@ def is_quick(case, layout):
     ("case", "layout"),
     [
         pytest.param(*pair, marks=() if is_quick(*pair) else pytest.mark.slow)
-        for pair in product(CASES, LAYOUTS)
+        for pair in [*product(CASES, LAYOUTS), *((each, "rows") for each in CASES if "lda" in each)]
     ],
 )
-def test_draws_match_the_enumerated_posterior(case, layout):
+def test_draws_match_the_enumerated_posterior(case, layout, monkeypatch):
+    if layout == "rows":  # LDA's kernel for a middling number of topics
+        monkeypatch.setattr(lda, "MOST_BUNDLED", 0)
     model, documents = CASES[case]
     corpus = reference.corpus_of(documents)
-    draws = run(model, corpus, lambda state: state.topics.copy(), LAYOUTS[layout])
+    draws = run(model, corpus, lambda state: state.topics.copy(), LAYOUTS.get(layout))
     exact = partial(reference.log_joint, model, documents, num_words=len(corpus.vocabulary))
     check_sampler(draws, exact, model.num_topics)
 

@@ -17,6 +17,7 @@ from support.tiny_models import MODELS, TOPICS
 from topiczoo.corpus.tokens import Tokens, owners
 from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
 from topiczoo.inference.family import Running, family_of
+from topiczoo.inference.gibbs import lda
 from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.inference.gibbs.shard import Shard
@@ -38,6 +39,7 @@ CASES = {
     "sbtm": (SBTM(**BOTH), SENTENCES),
     "htmm": (HTMM(**BOTH), SENTENCES),
     "lda": (LDA(**BOTH), WORDS),
+    "lda-rows": (LDA(**BOTH), WORDS),
     "sbtm-background": (SBTM(**BACKGROUND), SENTENCES),
     "htmm-repeats": (HTMM(**REPEATS), SENTENCES),
     "lda-background": (LDA(**BACKGROUND), WORDS),
@@ -87,7 +89,9 @@ def features(model, corpus, topics, sources):
 @pytest.mark.parametrize(
     "case", [pytest.param(n, marks=[pytest.mark.slow] * (n != "sbtm")) for n in CASES]
 )
-def test_draws_match_the_enumerated_posterior(case):
+def test_draws_match_the_enumerated_posterior(case, monkeypatch):
+    if case == "lda-rows":  # the kernel for more topics
+        monkeypatch.setattr(lda, "MOST_BUNDLED", 0)
     model, documents = CASES[case]
     corpus = reference.corpus_of(documents)
     (chain, shard, seeds), draws = seeded(model, corpus), []

@@ -25,7 +25,7 @@ PROPOSALS, DRAWS = 40_000, 1500
 
 def placed(model):
     corpus = reference.corpus_of([[[0]] * len(path) for path in PATHS])
-    group = GibbsRun(model, corpus, tz.Gibbs(chains=1, shards=2), 0, 1)._runs[0].chain.group
+    group = GibbsRun(model, corpus, tz.Gibbs(chains=1, shards=2), 0, 1).chains[0].group
     for shard, topics in zip(group.shards, by_shard(group, TOPICS), strict=True):
         shard.place(topics)
     return group
