@@ -5,7 +5,14 @@ import pandas as pd
 
 
 def highest(scores: np.ndarray, n: int) -> np.ndarray:
-    return np.argsort(-scores, axis=1, kind="stable")[:, :n]
+    """For each row, the columns of its `n` highest scores. Ties go to the earlier column."""
+    if n >= scores.shape[1]:
+        return np.argsort(-scores, axis=1, kind="stable")
+    order = np.empty((len(scores), n), np.intp)
+    for row, out in zip(scores, order, strict=True):
+        (near,) = np.nonzero(~(-row > np.partition(-row, n - 1)[n - 1]))  # a NaN sorts last
+        out[:] = near[np.argsort(-row[near], kind="stable")[:n]]
+    return order
 
 
 def ranked(table: np.ndarray, index: pd.Index) -> pd.DataFrame:

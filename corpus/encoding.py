@@ -15,6 +15,8 @@ from .words import without_surrogates
 
 Encoded = tuple[Tokens, tuple[str, ...]]
 
+_last_positions: list[tuple[tuple[str, ...], dict[str, int]]] = [((), {})]
+
 
 def as_texts(texts: Iterable[str | None]) -> tuple[str, ...]:
     """The texts, with a missing one as an empty string."""
@@ -72,8 +74,18 @@ def _checked_level(level: Any) -> Iterable[Any]:
 def translate(encoded: Encoded, vocabulary: Sequence[str]) -> Tokens:
     """The same tokens under another vocabulary, less the words that it lacks."""
     tokens, old_vocabulary = encoded
-    positions = {word: position for position, word in enumerate(vocabulary)}
+    positions = word_positions(vocabulary)
     return tokens.recode(np.array([positions.get(word, -1) for word in old_vocabulary], np.int32))
+
+
+def word_positions(vocabulary: Sequence[str]) -> dict[str, int]:
+    """Those of the last tuple are kept, since a fit reads one short text after another."""
+    known, positions = _last_positions[0]
+    if vocabulary is not known:
+        positions = {word: position for position, word in enumerate(vocabulary)}
+        if isinstance(vocabulary, tuple):
+            _last_positions[0] = vocabulary, positions
+    return positions
 
 
 def document_frequencies(encoded: Encoded) -> np.ndarray:

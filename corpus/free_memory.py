@@ -29,10 +29,10 @@ _VERSIONS = {
 }
 
 
-def free_memory() -> int:
+def free_memory(with_limits: bool = True) -> int:
     """In bytes: the least that the machine, a container or batch job, and `ulimit` leave."""
     rooms = [psutil.virtual_memory().available]
-    if psutil.LINUX:
+    if psutil.LINUX and with_limits:
         rooms += [*_room_in_groups(), *_room_under_ulimit()]
     return max(min(rooms), 0)
 

@@ -7,6 +7,7 @@ MOST_TOKENS = 2**31 - 1
 MOST_DOCUMENT_TOKENS = 10_000_000
 MOST_DOCUMENTS = 100_000_000
 MOST_WORDS = 50_000_000
+_TRIFLING_BYTES = 2**20  # for which looking up the limits would take longer than the job
 
 
 def check_size(what: str, size: float, most: int, cure: str) -> None:
@@ -25,7 +26,7 @@ def check_corpus_size(
 
 def check_free_memory(job: str, needed: float, cure: str) -> None:
     """`needed` counts only the large arrays, so that nothing that would work is refused."""
-    if needed > (free := free_memory()):
+    if needed > (free := free_memory(with_limits=needed > _TRIFLING_BYTES)):
         raise InputError(
             f"{job} would need over {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB "
             f"is free. {cure}"

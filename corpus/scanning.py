@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import count
 from types import MappingProxyType
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 
 from .cleaning.boilerplate import Sentences, find_boilerplate, is_notice
 from .cleaning.cleaner import Cleaner, Tally
-from .encoding import Encoded
+from .encoding import Encoded, word_positions
 from .forms import Forms
 from .limits import MOST_DOCUMENT_TOKENS, MOST_TOKENS, check_corpus_size
 from .preprocess import Preprocess
@@ -61,11 +62,11 @@ def word_spans(
 ) -> Iterator[Span]:
     """Where each known word of the units stands. A span is empty if that cannot be told."""
     scan = scan_texts([text], preprocess, [list(units)], vocabulary)
-    known = set(vocabulary)
+    known = word_positions(vocabulary)
     is_kept = [
         not why and word in known for word, why in zip(scan.words, scan.dropped_by, strict=True)
     ]
-    edited, reader = Cleaner(preprocess).clean(text), WordReader(preprocess)
+    edited, reader = Cleaner(preprocess).clean(text), word_reader(preprocess)
     sentences = sentence_finder(preprocess)
     places = (
         (unit[0], unit[0]) if place is None else edited.to_source(place)
@@ -76,9 +77,23 @@ def word_spans(
     return (place for place, token in zip(places, scan.tokens.words, strict=True) if is_kept[token])
 
 
+def word_reader(preprocess: Preprocess) -> WordReader:
+    """A user's function is not kept alive, and need not be hashable."""
+    has_function = preprocess.tokenizer or preprocess.sentence_splitter
+    return WordReader(preprocess) if has_function else _kept_reader(preprocess)
+
+
+_kept_reader = lru_cache(4)(WordReader)
+
+
+@lru_cache(4)
+def _sentence_keys(reader: WordReader, sentences: frozenset[str]) -> np.ndarray:
+    return np.array([hash(tuple(reader.tokens(each))) for each in sentences], np.int64)
+
+
 class _Scanner:
     def __init__(self, preprocess: Preprocess, finds_units: bool) -> None:
-        self._settings, self._reader = preprocess, WordReader(preprocess)
+        self._settings, self._reader = preprocess, word_reader(preprocess)
         self._cleaner = Cleaner(preprocess)
         self._find_units = unit_finder(preprocess) if finds_units else None
         self._find_sentences = sentence_finder(preprocess)
@@ -149,7 +164,7 @@ class _Scanner:
         if vocabulary and not self._settings.stem:
             # A list of stop words may have grown since a fit was saved. Its own words still count.
             stopped = {words[at]: at for at, why in enumerate(reasons) if why == "stop_words"}
-            for word in stopped.keys() & vocabulary:
+            for word in stopped.keys() & word_positions(vocabulary).keys():
                 reasons[stopped[word]] = None
         kept = [at for at, why in enumerate(reasons) if why is None]
         uses = scanned.word_counts(len(words))[kept].tolist()
@@ -177,7 +192,7 @@ class _Scanner:
             listed = find_boilerplate(Sentences(keys, documents, lengths, text), len(texts))
         else:
             listed = frozenset(self._settings.boilerplate)
-        is_dropped = np.isin(keys, [hash(tuple(self._reader.tokens(each))) for each in listed])
+        is_dropped = np.isin(keys, _sentence_keys(self._reader, listed))
         is_dropped[np.asarray(self._notices)] = True
         if len(dropped := np.flatnonzero(is_dropped)):
             tokens[members_of(ends[dropped], ends[dropped + 1])[0]] = len(is_word)

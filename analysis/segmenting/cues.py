@@ -50,11 +50,10 @@ def cues(
 
 def _within(own: Any, first: int, last: int) -> Any:
     """For each sentence, how many of those so far from it have each stem."""
-    from scipy.sparse import csr_array, eye_array
+    from scipy.sparse import dia_array
 
-    count = own.shape[0]
-    shifts = (eye_array(count, k=k) for k in range(first, last + 1) if abs(k) < count)
-    return csr_array(sum(shifts, csr_array((count, count))) @ own)
+    count, shifts = own.shape[0], np.arange(first, last + 1)
+    return dia_array((np.ones((len(shifts), count)), shifts), (count, count)).tocsr() @ own
 
 
 def _without(own: Any, others: Any) -> Any:

@@ -12,11 +12,11 @@ import pandas as pd
 from ...common.errors import InputError
 from ...corpus.alignment import for_new_text, least_preprocessing
 from ...corpus.corpus import Corpus, check_order
-from ...corpus.encoding import encode_word_lists
+from ...corpus.encoding import encode_word_lists, word_positions
 from ...corpus.languages import language
-from ...corpus.scanning import Scan, scan_texts
+from ...corpus.scanning import Scan, scan_texts, word_reader
 from ...corpus.tokens import Tokens, offsets_of, owners
-from ...corpus.words import REASONS, Span, WordReader, without_surrogates
+from ...corpus.words import REASONS, Span, without_surrogates
 
 if TYPE_CHECKING:
     from ...inference.results.fit import Fit
@@ -41,13 +41,13 @@ class Reader:
 
     def __init__(self, fit: "Fit", unit: str | None) -> None:
         self._vocabulary = fit.vocabulary
-        self._columns = {word: column for column, word in enumerate(fit.vocabulary)}
+        self._columns = word_positions(fit.vocabulary)
         # Without the fit's own stop words, an unknown word could be "the".
         self._keeps_unknown = fit.preprocess is not None
         self.preprocess = for_new_text(fit.preprocess or least_preprocessing(fit.vocabulary), None)
         if unit is not None:
             self.preprocess = replace(self.preprocess, unit=unit)
-        read, own = WordReader(self.preprocess).read, language(self.preprocess.language)
+        read, own = word_reader(self.preprocess).read, language(self.preprocess.language)
         self._continuers = {read(word).word for word in own.continuers}
         announcers = "|".join(map(re.escape, own.announcers)) or "(?!)"
         self._announcer = re.compile(rf"\W*(?:{announcers})\b", re.IGNORECASE)

@@ -6,7 +6,7 @@ topics, which follows the words so far, or else from a background.
 
 from functools import lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -58,11 +58,15 @@ class Predictions:
         for each in fit._scored:
             fresh = fit._family.fresh_words(each.learned, columns)
             by_topic = in_lanes(merge @ fresh.T + unknown[:, None])
-            tokens = each.document_tokens.sum(0) + _LEAST_WEIGHT
+            tokens = _sizes(fit, each) + _LEAST_WEIGHT
             shares = in_lanes(np.maximum(tokens / tokens.sum(), _LEAST_WEIGHT))
             scratch = seen, lane_zeros(shares.shape)
             _predict(words, offsets, by_topic, background, shares, scratch, logs)
         return logs / len(fit._scored)
+
+
+def _sizes(fit: "Fit", chain: Any) -> np.ndarray:
+    return fit._topic_shares if chain is fit.estimate else chain.document_tokens.sum(0)
 
 
 @lru_cache(2)

@@ -7,7 +7,7 @@ from typing import Any
 
 from numba import njit
 
-from .helpers import HelperCompiler
+from .compilers import HelperCompiler, KernelCompiler
 from .machine_code import MachineCode
 
 Decorator = Callable[[Callable[..., Any]], Any]
@@ -20,11 +20,13 @@ _compile = partial(njit, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 inlined: Decorator = _compile(
     forceinline=True, no_cpython_wrapper=True, pipeline_class=HelperCompiler
 )
+# For a long helper that is seldom reached, and from several places.
+called: Decorator = _compile(no_cpython_wrapper=True, pipeline_class=HelperCompiler)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, keep the machine code on disk, and release the GIL."""
-    compiled = _compile(nogil=True)(function)
+    compiled = _compile(nogil=True, pipeline_class=KernelCompiler)(function)
     with suppress(RuntimeError):  # Numba found no folder to write in, so each process compiles
         compiled._cache = MachineCode(function)
     return compiled

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..compiled.jit import inlined
 from ..compiled.vectors import at_most, in_lanes, load_like, width
-from .state import State
+from .state import UNDER_PRIORS, State
 
 
 class Bundle(NamedTuple):
@@ -53,11 +53,14 @@ def stacked(arrays: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
 
 def from_priors[Made](states: Sequence[State], name: str, make: Callable[[], Made]) -> Made:
     """What depends only on the chains' priors, and so is kept until one of them has new ones."""
-    kept, priors = states[0].prepared, [state.priors for state in states]
-    earlier, made = kept.get(name, ((), None))
-    if list(map(id, earlier)) != list(map(id, priors)):
-        kept[name] = priors, (made := make())
-    return made
+    kept, priors = (
+        states[0].prepared.setdefault(UNDER_PRIORS, {}),
+        [state.priors for state in states],
+    )
+    if list(map(id, kept.get(name, [()])[0])) != list(map(id, priors)):
+        kept.pop(name, None)  # first, since it may be large
+        kept[name] = priors, make()
+    return kept[name][1]
 
 
 def by_document(states: Sequence[State], values: Callable[[State, np.ndarray], Any]) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...corpus.limits import MOST_TOKENS
 from ..compiled.draws import draw_topic
-from ..compiled.jit import inlined
+from ..compiled.jit import called, inlined
 from ..compiled.vectors import (
     LANES,
     RUN,
@@ -97,7 +97,7 @@ def _factor(text: Text, emission: Emission, start: int, token: int, end: int) ->
     return text.words[position], slope, above if inside else one, below if inside else one
 
 
-@inlined
+@called
 def _row(counts: Counts, lists: Lists, word: int, spare: int, sign: int) -> int:
     row, length = place_of(lists, word)
     if length != HAS_ROW:

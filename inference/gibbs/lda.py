@@ -10,6 +10,7 @@ from ..compiled.draws import draw_topic, random_bits, uniform
 from ..compiled.jit import inlined, kernel
 from ..compiled.vectors import lane_zeros, total
 from . import bundled_lda, sparse_lda
+from .bundle import from_priors
 from .counts import Counts
 from .emission import prefetch_row
 from .lists import COUNT_MASK
@@ -35,13 +36,14 @@ class MixtureSampler(Sampler):
     """One whose kernel other models can run, under a mixture with a tilt or with births."""
 
     def sweep(self, state: State, key: np.uint64) -> Priors | None:
-        mixture, kept = Mixture.of(state.counts, state.priors), state.prepared
-        if state.scales is not None:
-            if kept.get("scaled under") is not state.priors:
-                rows = lane_zeros((len(state.scales), len(mixture.alpha)))
-                rows[:, : state.counts.num_topics] = state.scales * state.priors["alpha"]
-                kept.update({"scaled under": state.priors, "scaled": rows})
-            mixture = mixture._replace(by_document=kept["scaled"])
+        def make() -> Mixture:
+            if state.scales is None:
+                return Mixture.of(state.counts, state.priors)
+            rows = lane_zeros((len(state.scales), len(state.counts.tokens_per_topic)))
+            rows[:, : state.counts.num_topics] = state.scales * state.priors["alpha"]
+            return Mixture.of(state.counts, state.priors)._replace(by_document=rows)
+
+        mixture = from_priors([state], "mixture", make)
         self.sweep_under(mixture, state, key)
         return None
 

@@ -49,7 +49,8 @@ def redrawn_priors(
             value = _draw_under(factors, model, name, redrawn, rng)
         else:
             value = _draw_concentration(model, name, priors[name], tally.urns[name], rng)
-        redrawn[name] = np.asarray(np.clip(value, SMALLEST_PRIOR, model._prior(name).largest))
+        redrawn[name] = value = np.asarray(value, float)
+        value.clip(SMALLEST_PRIOR, model._prior(name).largest, out=value)
     return redrawn
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiled.jit import inlined, kernel
+from ..compiled.jit import called, inlined, kernel
 from ..compiled.special import rough_log2
 from ..compiled.vectors import RUN, bits_of, floats, from_bits, lane_zeros, truncated
 from .counts import Counts
@@ -126,7 +126,7 @@ def _fill(counts: Counts, emission: Emission, scores: Scores) -> None:
         _note_size(counts, emission, scores, topic)
 
 
-@inlined
+@called
 def count_and_score(
     text: Text,
     counts: Counts,

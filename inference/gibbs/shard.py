@@ -14,7 +14,7 @@ from ..means.documents import DocumentMeans, Plan, Totals, count_by_document
 from ..means.estimate import Arrays
 from .counts import Counts
 from .meeting import sweep_in_company
-from .state import DrawSummary, Sampler, State
+from .state import UNDER_PRIORS, DrawSummary, Sampler, State
 from .tallies import Tally, scaled_urns
 
 
@@ -76,6 +76,8 @@ class Shard:
     ) -> Tally:
         state = self.state(counts, priors)
         unknowns = sweep_in_company(self.sampler, state, keys[self.number, 0])
+        if tallied:
+            self._prepared.pop(UNDER_PRIORS, None)
         state = state._replace(priors=priors | (unknowns or {}))
         tally = Tally.of(self.sampler, state, tallied, keys[self.number, 1])
         return tally._replace(unknowns=unknowns)

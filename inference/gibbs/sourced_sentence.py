@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..compiled.abreast import add_to, chain_numbers, load_each, pick, put, spread, uniform_pair
-from ..compiled.jit import inlined
+from ..compiled.jit import called, inlined
 from ..compiled.vectors import (
     LANES,
     at_most,
@@ -213,7 +213,7 @@ def _count_in_turn(
     return product
 
 
-@inlined
+@called
 def _swap_sources(bundle: Bundle, sources: BundledSources, span: Span, swaps: Any) -> None:
     """The sentence's own for the proposed ones, in the chains that `swaps` marks."""
     chains = chain_numbers(bundle.tables)

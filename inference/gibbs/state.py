@@ -19,6 +19,8 @@ from .counts import Counts
 from .factors import Factor
 from .text import Text
 
+UNDER_PRIORS = "under priors"  # the part of `prepared` that is of no use once they are redrawn
+
 
 class State(NamedTuple):
     topics: np.ndarray  # (steps,) uint16

@@ -183,18 +183,12 @@ class Fit(Fitted):
     @property
     def topic_shares(self) -> pd.Series:
         """The expected share of the corpus's tokens in each topic."""
-        tokens = self.estimate.document_tokens.sum(0)
-        tokens += not tokens.any()  # HMM-LDA may take a tiny corpus for syntax alone
-        return pd.Series(tokens / tokens.sum(), self._topics(), name="share")
+        return pd.Series(self._topic_shares, self._topics(), name="share", copy=True)
 
     @property
     def topic_labels(self) -> pd.Series:
         """Each topic's name from `seed_words` or its label, or else three distinctive words."""
-        words = self.distinctive_words(3, frequency_weight=by_word.LABEL_WEIGHT)
-        labels = words.agg(" ".join, axis=1).rename("label")
-        for topic, name in enumerate(self.model._topic_names):
-            labels[topic] = name
-        return labels
+        return pd.Series(self._labels, self._topics(), name="label")
 
     @property
     def unknown_seed_words(self) -> dict[str, list[str]]:
@@ -306,6 +300,18 @@ class Fit(Fitted):
         return None
 
     @cached_property
+    def _topic_shares(self) -> np.ndarray:
+        tokens = self.estimate.document_tokens.sum(0)
+        tokens += not tokens.any()  # HMM-LDA may take a tiny corpus for syntax alone
+        return tokens / tokens.sum()
+
+    @cached_property
+    def _labels(self) -> tuple[str, ...]:
+        words = self.distinctive_words(3, frequency_weight=by_word.LABEL_WEIGHT).to_numpy()
+        names = self.model._topic_names
+        return *names, *map(" ".join, words[len(names) :])
+
+    @cached_property
     def _chain_numbers(self) -> np.ndarray:
         """(chains, topics) each chain's number for each topic, or -1 if it has too few."""
         return chain_numbers(self)
@@ -313,7 +319,7 @@ class Fit(Fitted):
     @property
     def _scored(self) -> tuple[ChainEstimate, ...]:
         """Those whose scores of a new document are averaged."""
-        return (self.estimate,) if self.consensus else self.chains
+        return (self.estimate,) if self.consensus or len(self.chains) == 1 else self.chains
 
     @property
     def _covered_chains(self) -> list[int]:
@@ -366,7 +372,7 @@ class Fit(Fitted):
         return pd.DataFrame(self._share_rows(tokens), id_index(ids), self._topics())
 
     def _share_rows(self, tokens: np.ndarray) -> np.ndarray:
-        tokens = np.where(tokens.any(1, keepdims=True), tokens, self.topic_shares.to_numpy())
+        tokens = np.where(tokens.any(1, keepdims=True), tokens, self._topic_shares)
         return tokens / tokens.sum(1, keepdims=True)
 
     def _labelled(self, name: str, value: np.ndarray) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...corpus.tokens import Tokens, first_members
 from ..compiled.draws import Purpose, stream
-from ..workers import Tick, progress_bar, run_jobs
+from ..workers import Tick, count_workers, progress_bar, run_jobs
 
 # Independent runs of an estimator for each document. Their spread gives the Monte Carlo error.
 RUNS = 4
@@ -80,6 +80,9 @@ def map_documents(
             tick()
         return results
 
+    if len(documents) == 1 and not progress:
+        count_workers(1 if workers is None else workers)  # which checks it
+        return [work(documents[0])]
     with progress_bar(len(documents), label, "documents", progress) as bar:
         jobs = run_jobs(run, range(0, len(documents), _DOCUMENTS_PER_JOB), workers, bar)
     return [result for job in jobs for result in job]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...compiled.draws import random_bits
 from ...compiled.jit import inlined, kernel
-from ...compiled.vectors import RUN, in_lanes, lane_zeros
+from ...compiled.vectors import RUN, in_lanes, lane_zeros, prefetch
 from ...gibbs.bundle import Bundle, from_priors
 from ...gibbs.counts import Counts
 from ...gibbs.emission import Emission
@@ -16,6 +16,7 @@ from ...gibbs.scores import prior_score, prior_scores
 from ...gibbs.sentences import SentenceSampler
 from ...gibbs.state import State, UrnDraws
 from ...gibbs.text import Text
+from ...means.sparse import by_rows
 from . import bundled_sbtm
 
 
@@ -32,7 +33,9 @@ class _Factors(NamedTuple):
         # In one piece, which is large enough for the system to give it huge pages.
         rows = lane_zeros((2 * size + 4, size), np.int16, RUN)
         into, onward, inverse_totals = factors = cls(*np.split(rows, [size + 1, 2 * size + 2]))
-        into[0, :size], into[1:, :size] = kept(alpha), kept(gamma)
+        into[0, :size] = kept(alpha)
+        for some, block in by_rows(gamma):
+            into[1:, :size][some] = kept(block)
         onward[0] = inverse_totals[0] = kept(np.ones(1))
         onward[1:, :size], inverse_totals[1, :size] = into[1:, :size].T, kept(1 / totals)
         return factors
@@ -172,6 +175,14 @@ def _rows(factors: _Factors, before: int, after: int) -> tuple:
 
 
 @inlined
+def _prefetch_rows(factors: _Factors, before: int, after: int) -> None:
+    """Those that the next sentence will probably need."""
+    for block in range(0, factors.into.shape[1], RUN // 2):
+        prefetch(factors.into, (before + 1, block))
+        prefetch(factors.onward, (after + 1, block))
+
+
+@inlined
 def _score_topics(chain: _Chain, before: int, after: int, gains: np.ndarray) -> tuple:
     rows, cell = _rows(chain.scores, before, after), np.uint64(before)
     if before >= 0:
@@ -202,6 +213,7 @@ def _sweep(
             # The step into this sentence is still out, from the turn of the last.
             _count_step(chain, topic, after, -1)
             _ready_rows(chain, chain.scaling, before, after)
+            _prefetch_rows(chain.scores, topic, topics[np.uint64(min(step + 2, len(topics) - 1))])
             rows = _score_topics(chain, before, after, proposal.gains)
             other, odds = offer_topic(text, counts, emission, proposal, rows, step, topic, bits)
             if other != topic:

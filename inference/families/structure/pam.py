@@ -1,4 +1,4 @@
-"""The collapsed kernel of PAM.
+"""PAM's sampler, and its kernel for many paths.
 
 A token's path is drawn exactly, in time linear in the topics plus the upper topics. Its topic comes
 from the document's mixture with the upper topics summed out, and its upper topic given that. A
@@ -16,7 +16,10 @@ from ...gibbs.counts import Counts
 from ...gibbs.emission import prefetch_row
 from ...gibbs.state import State, UrnDraws
 from ...gibbs.text import Text
+from . import pam_joint
 from .upper import UpperSampler
+
+MOST_JOINT_PATHS = 120  # up to which it is quicker to weigh them all
 
 
 class _Paths(NamedTuple):
@@ -40,6 +43,8 @@ class _Paths(NamedTuple):
 
 class PAMSampler(UpperSampler):
     def sweep(self, state: State, key: np.uint64) -> None:
+        if state.priors["alpha"].size <= MOST_JOINT_PATHS:
+            return pam_joint.sweep(self.text, state, key)
         counts, beta = state.counts, float(state.priors["beta"])
         smoothing = np.float32(beta), np.float32(beta * counts.num_words)
         scratch = *lane_zeros((2, counts.num_topics)), np.zeros(len(state.priors["rho"]))

@@ -14,6 +14,7 @@ from support import structure_stories as story
 from support.states import state_of
 from support.stories import GAP, all_documents
 from support.structure_stories import TOPIC, UPPER
+from topiczoo.inference.families.structure import pam
 from topiczoo.inference.family import family_of
 from topiczoo.inference.gibbs.priors import log_joint
 from topiczoo.inference.gibbs.tallies import Tally
@@ -54,6 +55,17 @@ def events(states):
 )
 @each_model
 def test_draws_match_the_enumerated_posterior(name, text):
+    check_draws(name, text)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("text", TEXTS)
+def test_pam_s_kernel_for_many_paths_matches_it_too(text, monkeypatch):
+    monkeypatch.setattr(pam, "MOST_JOINT_PATHS", 0)
+    check_draws("PAM", text)
+
+
+def check_draws(name, text):
     model, documents, rng = MODELS[name], TEXTS[text], np.random.default_rng(0)
     if text == "wide":
         sticks = np.column_stack([WIDE[1:], 4 * WIDE[:0:-1]])

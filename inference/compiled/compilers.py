@@ -1,16 +1,31 @@
-"""Compiling a helper no further than its callers need.
+"""Numba's compiler, less the work that a first fit would wait for in vain."""
 
-Numba optimises every function and makes machine code of it, and does both again wherever it is
-inlined. A helper is only ever inlined, so the first round would be wasted.
-"""
-
+import gc
 from typing import Any
 
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 
+class KernelCompiler(Compiler):
+    """Compiling makes millions of objects, and each full collection walks every library's too."""
+
+    def compile_extra(self, function: Any) -> Any:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_enabled:
+                gc.enable()
+
+
 class HelperCompiler(Compiler):
+    """Numba makes machine code of each function, and again wherever it is inlined.
+
+    A helper is only ever inlined, so it needs neither machine code nor optimising of its own.
+    """
+
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _ForLinking(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
