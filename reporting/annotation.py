@@ -122,13 +122,16 @@ def annotate_all(
     seed: int,
     preprocess: Preprocess | None,
     spans: Sequence[list[Span]] | None,
+    thrift: int = 1,
 ) -> list[Annotation]:
+    """`thrift` divides the number of runs."""
     preprocess = preprocess or fit.preprocess or least_preprocessing(fit.vocabulary)
     preprocess = for_new_text(preprocess, order_needed_by(fit.model))
     tokens = translate(scan_texts(texts, preprocess, spans, fit.vocabulary).kept(), fit.vocabulary)
     ends = tokens.step_offsets(fit.model.unit)[1:-1]
     by_text = [
-        np.split(each, ends) for each in step_posterior(fit.model, fit.estimate, tokens, seed)
+        np.split(each, ends)
+        for each in step_posterior(fit.model, fit.estimate, tokens, seed, thrift)
     ]
     return [
         _annotation(fit, text, tokens.take(np.array([number])), by_step, marks, preprocess)

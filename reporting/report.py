@@ -184,5 +184,5 @@ def _coloured_documents(fit: Fit, test: Corpus, seed: int) -> dict[Hashable, str
     parts = np.array_split(with_words, _DOCUMENTS)
     shown = test.take([part[len(part) // 2] for part in parts if len(part)])
     texts, readers = zip(*(document_text(shown, at) for at in range(len(shown))), strict=True)
-    annotations = annotate_all(fit, texts, seed, readers[0], given_spans(shown))
+    annotations = annotate_all(fit, texts, seed, readers[0], given_spans(shown), thrift=4)
     return {id: each.to_html(_CHARACTERS) for id, each in zip(shown.ids, annotations, strict=True)}

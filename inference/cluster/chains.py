@@ -147,7 +147,9 @@ class RemoteChains(ChainSet):
         self._worker, self._orders = list(threads)[self._place % len(threads)], 0
         self._host = self._submit(new_host, WorkerChains, release())
         settings = self._method, self._seed, self._numbers, threads[self._worker]
-        self._order(WorkerChains.settle, _to_send(self._context, self._copies.last), *settings)
+        self._order(
+            WorkerChains.settle, _to_send(self._context, self._copies.last or self._init), *settings
+        )
         if self._copies.last is None:
             return self._order(WorkerChains.start, self._init)
         self._order(WorkerChains.restore, self._copies.last)
@@ -163,20 +165,22 @@ class RemoteChains(ChainSet):
         return link.submitted(self._client, *call, workers=[self._worker])
 
 
-def _to_send(context: RunContext, saved: Any) -> tuple[Any, ...]:
+def _to_send(context: RunContext, has_start: Any) -> tuple[Any, ...]:
     """No text, id or metadata leaves this process. A stored corpus is mapped by the worker."""
     corpus = context.corpus
     tokens = portable_part(corpus.tokens, 0, len(corpus))
-    passages = context.passages if saved is None else None
+    start = (
+        {} if has_start else {"passages": context.passages, "prefers_pilot": context.prefers_pilot}
+    )
     words = tokens, corpus.vocabulary, corpus.has_order
-    return replace(context, corpus=None), passages, *words  # type: ignore[arg-type]
+    return replace(context, corpus=None), start, *words  # type: ignore[arg-type]
 
 
 def _received(
-    context: RunContext, passages: Any, tokens: Any, vocabulary: tuple[str, ...], has_order: bool
+    context: RunContext, start: Any, tokens: Any, vocabulary: tuple[str, ...], has_order: bool
 ) -> RunContext:
     tokens = tokens.open() if isinstance(tokens, Extract) else tokens
     ids = range(len(tokens.document_token_offsets) - 1)
     corpus = Corpus(tokens, vocabulary, tuple(ids), pd.DataFrame(index=ids), has_order=has_order)
-    vars(context := replace(context, corpus=corpus))["passages"] = passages
+    vars(context := replace(context, corpus=corpus)).update(start)
     return context

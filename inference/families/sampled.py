@@ -21,6 +21,7 @@ from ..gibbs.group import ShardGroup
 from ..gibbs.lda import PlainLDASampler
 from ..gibbs.marked import WholeSampler
 from ..gibbs.shard import Shard
+from ..gibbs.start import is_pilot_better
 from ..gibbs.state import Sampler
 from ..means.estimate import ChainEstimate, Learned
 from ..methods import Gibbs, Method
@@ -77,6 +78,9 @@ class SampledFamily[M: Model](Family[M]):
         if tokens.inputs is not None:
             sampler.scaling = partial(self.model._scales, tokens.inputs)
         return sampler
+
+    def prefers_pilot(self, context: RunContext) -> bool:
+        return self.tries_pilot_too and is_pilot_better(context)
 
     def random_topics(self, shard: Shard, size: int, rng: np.random.Generator) -> np.ndarray:
         """A topic for each step, from which a chain or its pilot starts."""

@@ -47,6 +47,11 @@ class RunContext:
             return None
         return Passages.of(self.corpus, self.model.num_topics)
 
+    @cached_property
+    def prefers_pilot(self) -> bool:
+        """To the `passages`, where there are any."""
+        return self.passages is not None and self.family.prefers_pilot(self)
+
     def hand_out_response(self, group: ShardGroup) -> None:
         """A model with one has one shard."""
         if self.response is not None:

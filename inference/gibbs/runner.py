@@ -62,9 +62,10 @@ class GibbsRun:
         def begin(chains: ChainSet, tick: Tick) -> None:
             chains.start(init, tick)
 
-        total = self.method.chains * self.family.chain_class.starting_sweeps(self._context, init)
-        label = f"Starting {type(self._model).__name__}"
-        with progress_bar(total, label, "sweeps", progress, leave=False) as bar:
+        label, kind = f"Starting {type(self._model).__name__}", self.family.chain_class
+        with progress_bar(0, label, "sweeps", progress, leave=False) as bar:
+            if total := self.method.chains * kind.starting_sweeps(self._context, init):
+                bar.total, bar.bar_format = total, None
             run_jobs(begin, self._sets, len(self._sets), bar)
 
     def restore(self, estimates: Sequence[ChainEstimate]) -> None:

@@ -11,14 +11,14 @@ from ...models.lda import LDA
 from ...models.priors import Priors
 from ..compiled.jit import kernel
 from ..warm_start import WarmStart, starting_priors
-from ..workers import Tick
+from ..workers import Tick, check_not_stopped
 from .context import RunContext
 from .counts import Counts
 from .fixed import sweeps_under
 from .group import LocalGroup, ShardGroup
 from .lda import PlainLDASampler
 from .merging import merged_labels
-from .passages import Passages, place_by_passage
+from .passages import place_by_passage
 from .priors import log_joint
 from .seeding import hold_seeds
 from .shard import Shard
@@ -42,20 +42,20 @@ _STAGES, _SWEEPS_PER_STAGE = 6, 3
 _MOST_TOPICS_TO_MERGE = 99  # past this, the surplus costs time and memory, and gains nothing
 
 # Where every passage mixes all the topics, their clusters say little, and sentences are slow to
-# leave them. So a sentence model tries its pilot too, and keeps that if it is clearly better.
+# leave them. So a sentence model tries its pilot too, and uses that if it is clearly better.
 _TRIAL_SWEEPS, _CLEAR_LEAD = 15, 0.025  # in nats a token
+_MOST_TRIAL_TOKENS = 1_000_000
 
 
 def starting_sweeps(context: RunContext, init: WarmStart | None) -> int:
     if init:
         return 0  # its few sweeps are one step, with no progress to show
-    if context.passages and not context.family.tries_pilot_too:
+    if context.passages and not context.prefers_pilot:
         return 0
     model, (surplus, *stages) = context.model, _surpluses(context)
     is_seeded = bool(model.seed_words)
     pilots = (is_seeded or context.family.needs_pilot) + (is_seeded and model.unit != "word")
-    trials = 2 * _TRIAL_SWEEPS if context.passages else 0
-    return _pilot_sweeps(surplus) * pilots + _SWEEPS_PER_STAGE * len(stages) + trials
+    return _pilot_sweeps(surplus) * pilots + _SWEEPS_PER_STAGE * len(stages)
 
 
 def start(
@@ -70,8 +70,8 @@ def start(
     context.hand_out_response(group)
     if init:
         group.read(_settle, context.family, init.topic_word, priors, group.keys(rng))
-    elif passages := context.passages:
-        _from_passages(context, passages, group, rng, tick)
+    elif context.passages and not context.prefers_pilot:
+        _from_passages(context, group, rng)
     elif context.family.needs_pilot or model.seed_words:
         _from_pilot(context, group, rng, tick)
     else:
@@ -83,15 +83,25 @@ def start(
     return priors
 
 
-def _from_passages(
-    context: RunContext, passages: Passages, group: ShardGroup, rng: np.random.Generator, tick: Tick
-) -> None:
+def is_pilot_better(context: RunContext) -> bool:
+    """By one trial of each start, which depends on no seed, so that all chains can go by it."""
+    corpus, rng = context.corpus, np.random.default_rng(0)
+    if (stride := -(-corpus.num_tokens // _MOST_TRIAL_TOKENS)) > 1:
+        corpus = corpus.take(np.flatnonzero(~corpus.is_empty)[::stride])
+        context = RunContext.of(context.model, corpus)
+    if context.passages is None:
+        return False
+    sampler = context.family.sampler_for(corpus.tokens, len(corpus.vocabulary))
+    _from_passages(context, group := LocalGroup([Shard(0, corpus.tokens, sampler)], 1), rng)
+    by_passages = _trial(context, group, rng)
+    _from_pilot(context, group, rng, check_not_stopped)
+    return _trial(context, group, rng) >= by_passages + _CLEAR_LEAD * corpus.num_tokens
+
+
+def _from_passages(context: RunContext, group: ShardGroup, rng: np.random.Generator) -> None:
+    passages = context.passages
+    assert passages is not None
     place_by_passage(group, passages.offsets, passages.labels(context.model.num_topics, rng))
-    if context.family.tries_pilot_too:
-        own, tried = _trial(context, group, rng, tick), group.read(Shard.current)
-        _from_pilot(context, group, rng, tick)
-        if _trial(context, group, rng, tick) < own + _CLEAR_LEAD * context.corpus.num_tokens:
-            group.restore(tried)
 
 
 def _from_pilot(
@@ -111,13 +121,12 @@ def _from_pilot(
         _merge(context, group, rng, tick, surplus, left)
 
 
-def _trial(context: RunContext, group: ShardGroup, rng: np.random.Generator, tick: Tick) -> float:
+def _trial(context: RunContext, group: ShardGroup, rng: np.random.Generator) -> float:
     """The log joint after some sweeps under the first priors."""
     priors = starting_priors(context.model)
     context.recount(group, context.family.sampler)
     for left in reversed(range(_TRIAL_SWEEPS)):
         tallies = group.change(Shard.sweep, priors, group.keys(rng), () if left else tuple(priors))
-        tick()
     tally = Tally.total(tallies, priors)
     return log_joint(context.model, priors, group.counts, context.seeds, tally)
 

@@ -135,6 +135,34 @@ def test_killed_workers_change_nothing(planted, client, monkeypatch, seconds_bet
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("seconds_between_copies", [0, 60])
+def test_whole_chains_outlive_their_workers(planted, client, monkeypatch, seconds_between_copies):
+    """Four chains run as a bundle here, and as two on the cluster."""
+    monkeypatch.setattr(recovery, "SECONDS_BETWEEN_COPIES", seconds_between_copies)
+    corpus, options = planted(tz.LDA)[0], SHORT | {"chains": 4, "shards": 1, "draws": 60}
+    killed = killing_at(monkeypatch, client, {3, 14})
+    fit = tz.fit(tz.LDA(4), corpus, client=client, **options)
+    assert killed == [3, 14]
+    assert_same(fit, tz.fit(tz.LDA(4), corpus, workers=1, **options))
+
+
+def test_whole_chains_send_no_text_and_few_messages(texts, monkeypatch):
+    corpus, messages, sent = (
+        tz.Corpus.from_texts(texts, ids=[f"secret{n}" for n in range(30)]),
+        [],
+        link.sent,
+    )
+    monkeypatch.setattr(
+        link, "sent", lambda via, each, to: messages.append(each) or sent(via, each, to)
+    )
+    options = {"chains": 2, "warmup": 150, "draws": 25, "progress": False}
+    with local_cluster(n_workers=1, processes=False) as cluster, Client(cluster) as client:
+        tz.fit(tz.LDA(3), corpus, client=client, **options)
+    assert len(messages) < 100
+    assert not any(b"secret" in each or b"Cold rain" in each for each in messages)
+
+
+@pytest.mark.slow
 def test_workers_that_keep_dying_end_the_run(planted, client, monkeypatch):
     monkeypatch.setattr(recovery, "MOST_LOSSES", 0)
     killing_at(monkeypatch, client, {5})
@@ -143,11 +171,12 @@ def test_workers_that_keep_dying_end_the_run(planted, client, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("chains", [1, 2], ids=["shards apart", "whole chains"])
 @pytest.mark.parametrize("workers_end", [False, True])
-def test_ctrl_c_gives_a_fit_that_resumes(planted, monkeypatch, workers_end):
+def test_ctrl_c_gives_a_fit_that_resumes(planted, monkeypatch, workers_end, chains):
     monkeypatch.setattr(recovery, "SECONDS_BETWEEN_COPIES", 0)
     corpus, run = planted(tz.LDA)[0], GibbsRun.run
-    options = SHORT | {"draws": 20}
+    options = SHORT | {"draws": 20, "chains": chains}
 
     def interrupt():
         if workers_end:
