@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from ..common.checks import check_integer
 from ..common.errors import InputError
+from ..common.names import shows_names
 from ..corpus.corpus import Corpus, check_corpus, check_order
 from ..corpus.passages import sentence_text
 from ..corpus.tokens import Tokens, owners
+from .tables import highest
 from .words import relevance
 
 if TYPE_CHECKING:
@@ -19,8 +22,56 @@ if TYPE_CHECKING:
 # A sentence is scored as if it also held this many ordinary words, so that short ones do not win.
 _ORDINARY_WORDS = 6
 _FREQUENCY_WEIGHT = 0.4
+_MOST_ORDINARY = 50  # tokens
 
 
+@shows_names
+def top_documents(fit: "Fit", n: int = 5) -> pd.DataFrame:
+    """For each topic, the `n` training documents that show it best.
+
+    A short document reaches a high share by chance, and shows little. So they are ranked by the
+    share that they would have with ordinary text added: half a typical document, and at most 50
+    tokens. Of exact copies, only the first is listed.
+
+    Args:
+        n: How many to give for each topic.
+
+    Returns:
+        By topic and rank: the document's `id`, its `share` of the topic, and all its `tokens`.
+
+    Example:
+        >>> fit.top_documents(5)
+    """
+    check_integer("n", n)
+    shares, lengths = fit._document_shares.to_numpy(), fit.estimate.document_tokens.sum(1)
+    is_first = np.zeros(len(lengths), bool)
+    is_first[np.unique(fit.checksums, return_index=True)[1]] = True
+    best = best_documents(shares, lengths * (is_first | (fit.checksums == 0)), n)
+    ranks = pd.RangeIndex(1, best.shape[1] + 1, name="rank")
+    columns = {
+        "id": pd.Series(
+            [fit.ids[each] for each in best.ravel()], dtype=None if best.size else object
+        ),
+        "share": np.take_along_axis(shares.T, best, 1).ravel(),
+        "tokens": np.rint(lengths[best].ravel()).astype(int),
+    }
+    return pd.DataFrame(columns).set_axis(pd.MultiIndex.from_product([fit._topics(), ranks]))
+
+
+def best_documents(shares: np.ndarray, lengths: np.ndarray, n: int) -> np.ndarray:
+    """(topics, n or fewer) their positions. One of length 0 is never chosen."""
+    (usable,) = np.nonzero(lengths > 0)
+    if not len(usable):
+        return np.zeros((shares.shape[1], 0), int)
+    tokens, own = shares[usable].T * lengths[usable], lengths[usable]
+    # Of the document that a token is typically in, which many very short ones cannot drag down.
+    ordinary = np.sort(own)[np.cumsum(np.sort(own)).searchsorted(own.sum() / 2)] / 2
+    ordinary = min(ordinary, _MOST_ORDINARY)
+    usual = tokens.sum(1, keepdims=True) / own.sum()
+    return usable[highest((tokens + ordinary * usual) / (own + ordinary), n)]
+
+
+@shows_names
 def typical_sentences(fit: "Fit", corpus: Corpus, n: int = 3) -> pd.DataFrame:
     """For each topic, the `n` sentences that are richest in its frequent and distinctive words.
 
@@ -45,9 +96,10 @@ def typical_sentences(fit: "Fit", corpus: Corpus, n: int = 3) -> pd.DataFrame:
     ordinary = np.average(by_word, axis=1, weights=fit.word_counts)
     scores = sum_by_sentence(tokens, by_word - ordinary[:, None])
     scores /= (lengths + _ORDINARY_WORDS)[:, None]
-    best = np.where(lengths > 0, sum_by_sentence(tokens, relevance(fit, 1)).argmax(1), -1)
+    logs = np.log(fit.estimate.topic_word.clip(np.finfo(float).tiny))
+    best = np.where(lengths > 0, fit._grouping.places[sum_by_sentence(tokens, logs).argmax(1)], -1)
     documents, rows = owners(tokens.document_sentence_offsets), []
-    for topic in range(fit.num_topics):
+    for topic, number in enumerate(fit._topics()):
         candidates, seen = np.flatnonzero(best == topic), set[bytes]()
         for sentence in candidates[np.argsort(-scores[candidates, topic], kind="stable")]:
             words = tokens.words[slice(*tokens.sentence_offsets[sentence : sentence + 2])]
@@ -55,7 +107,9 @@ def typical_sentences(fit: "Fit", corpus: Corpus, n: int = 3) -> pd.DataFrame:
                 seen.add(bag)
                 document = documents[sentence]
                 text = sentence_text(corpus, tokens, document, sentence)
-                rows.append((topic, len(seen), corpus.ids[document], text, scores[sentence, topic]))
+                rows.append(
+                    (number, len(seen), corpus.ids[document], text, scores[sentence, topic])
+                )
             if len(seen) == n:
                 break
     table = pd.DataFrame(rows, columns=["topic", "rank", "id", "sentence", "score"])
@@ -109,3 +163,21 @@ def compared(fit: Any, document: Any, n: int, text: str | None) -> tuple[np.ndar
     if not has_words:
         raise InputError("That document has no word that the fit knows, so nothing is like it.")
     return query.to_numpy(), table[others]
+
+
+def token_topics(fit: "Fit", tokens: Tokens, shares: np.ndarray) -> np.ndarray:
+    """(tokens, the model's topics) the chance of each, given its document's shares of them."""
+    words = np.log(fit._family.fresh_words(fit.estimate.learned, slice(None)).clip(1e-300))
+    logs = np.log(shares.clip(1e-300))
+    if fit.model.unit == "word":
+        return softmax(logs[owners(tokens.document_token_offsets)] + words.T[tokens.words], 1)
+    logs = logs[owners(tokens.document_sentence_offsets)] + sum_by_sentence(tokens, words)
+    return softmax(logs, 1).repeat(np.diff(tokens.sentence_offsets), axis=0)
+
+
+def model_shares(fit: "Fit", corpus: Corpus, seed: int, progress: bool = False) -> np.ndarray:
+    """(documents, the model's topics) the fit's own if it is the training corpus."""
+    whole = fit.curated(None)
+    if corpus.fingerprint == fit.fingerprint:
+        return whole.document_topic.to_numpy()
+    return whole.transform(corpus, seed=seed, progress=progress).to_numpy()

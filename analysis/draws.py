@@ -1,6 +1,6 @@
 """Draws of the training documents' topic shares, from all the chains."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from ..common.imports import load_xarray
 from ..corpus.labels import id_index
 from ..corpus.limits import check_free_memory
 from ..inference.means.matching import in_order
-from ..inference.means.sparse import rows_of
+from ..inference.sparse import rows_of
 from .intervals import check_sampled
 
 if TYPE_CHECKING:
@@ -36,7 +36,8 @@ def document_topic_draws(fit: "Fit", n: int = 100, *, seed: int = 0) -> "DataArr
         seed: Fixes which are chosen.
 
     Returns:
-        An array by `draw`, `document` and `topic`, with each draw's `chain` as a coordinate.
+        An array by `draw`, `document` and `topic`, with each draw's `chain` as a coordinate. If
+        topics are dropped, the coordinate `set_aside` has their share.
 
     Example:
         >>> fit.document_topic_draws(20).mean("document").quantile([0.05, 0.95], "draw")
@@ -44,7 +45,7 @@ def document_topic_draws(fit: "Fit", n: int = 100, *, seed: int = 0) -> "DataArr
     check_integer("n", n)
     check_seed(seed)
     check_sampled(fit, "draws")
-    shape = n, len(fit.ids), fit.num_topics
+    shape = n, len(fit.ids), len(fit._parts())
     check_free_memory(f"{n:,} draws", 8.0 * n * shape[1] * shape[2], "Ask for fewer.")
     load_xarray()
     from xarray import DataArray
@@ -56,12 +57,16 @@ def document_topic_draws(fit: "Fit", n: int = 100, *, seed: int = 0) -> "DataArr
     values = np.empty(shape)
     for out, draw in zip(values, chosen, strict=True):
         out[:] = drawn_shares(fit, draw)
-    coordinates = {
+    coordinates: dict[str, Any] = {
         "draw": np.arange(n),
         "document": id_index(fit.ids).to_flat_index().rename("document"),
-        "topic": np.arange(fit.num_topics),
+        "topic": fit._topics().to_numpy(),
         "chain": ("draw", [each.chain for each in chosen]),
     }
+    if fit._given_names:
+        coordinates["label"] = "topic", fit.topic_labels.to_list()
+    if fit._grouping.sets_aside:
+        coordinates["set_aside"], values = (("draw", "document"), values[..., -1]), values[..., :-1]
     axes, notes = ("draw", "document", "topic"), {"num_distinct": min(n, len(kept))}
     return DataArray(values, coordinates, axes, "share", notes)
 

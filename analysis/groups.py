@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..common.checks import listing
 from ..common.errors import InputError, InputWarning, Option, warn
+from ..common.names import shows_names
 from ..corpus.labels import checked_labels, id_index, is_missing
 from ..inference.methods import NUTS, Gibbs
 from .draws import drawn_shares, kept_draws
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from ..inference.results.fit import Fit
 
 
+@shows_names
 def shares_by(
     fit: "Fit", groups: pd.Series | Mapping[Hashable, Any], *, probability: float = 0.9
 ) -> pd.DataFrame:
@@ -66,7 +68,7 @@ def shares_by(
         "documents": np.broadcast_to(sizes, share.shape),
     }
     index = pd.MultiIndex.from_product(
-        [distinct, fit.topic_shares.index], names=[labels.name or "group", "topic"]
+        [distinct, fit._parts()], names=[labels.name or "group", "topic"]
     )
     return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
 

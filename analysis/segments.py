@@ -20,7 +20,7 @@ def describe(fit: "Fit", passage: Passage, edges: np.ndarray) -> pd.DataFrame:
     """The topics and words of the segments between these sentences."""
     offsets, everywhere = passage.tokens.sentence_offsets[edges], np.bincount(passage.tokens.words)
     is_known, topic_word = passage.columns >= 0, fit.estimate.topic_word
-    in_training = np.where(is_known, fit.word_counts[passage.columns], 0) / fit.num_tokens
+    in_training = np.where(is_known, fit.word_counts[passage.columns], 0) / fit.word_counts.sum()
     usual = (in_training + everywhere / max(len(passage.tokens.words), 1)) / 2
     rows: list[dict[str, Any]] = []
     upper = fit._upper_level()
@@ -35,15 +35,18 @@ def describe(fit: "Fit", passage: Passage, edges: np.ndarray) -> pd.DataFrame:
         rows.append({"words": ", ".join(passage.words[word] for word in marked)})
         words, uses = words[is_known[words]], uses[is_known[words]]
         if len(words):
-            rows[-1]["topic"] = _main_topic(topic_word[:, passage.columns[words]].T, uses)
+            mixture = _mixture(topic_word[:, passage.columns[words]].T, uses)
+            topic = fit._grouping.number_at(fit._grouping.added(mixture).argmax())
+            rows[-1]["topic"] = None if topic < 0 else topic
             if has_upper:
                 rows[-1]["upper_topic"] = np.argmax(log_shares + by_upper[:, words] @ uses)
     numbers = ["upper_topic"] * has_upper + ["topic"]
     return pd.DataFrame(rows, columns=[*numbers, "words"]).astype(dict.fromkeys(numbers, "Int64"))
 
 
-def _main_topic(likelihoods: np.ndarray, uses: np.ndarray) -> int:
-    """The one with the most tokens, when the segment is read as a document of LDA."""
+def _mixture(likelihoods: np.ndarray, uses: np.ndarray) -> np.ndarray:
+    """Its tokens in each topic, when the segment is read as a document of LDA."""
     likelihoods = likelihoods + 1e-300
     scaled = in_lanes(likelihoods / likelihoods.max(1, keepdims=True))
-    return int(guess_mixture(np.full(likelihoods.shape[1], _ALPHA), scaled, uses, _PASSES).argmax())
+    size = likelihoods.shape[1]
+    return guess_mixture(np.full(size, _ALPHA), scaled, uses, _PASSES)[:size]

@@ -9,9 +9,10 @@ from ..common.checks import check_seed, listing
 from ..common.errors import InputError, Option
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.labels import labels_of
-from ..corpus.tokens import Tokens, owners
+from ..corpus.tokens import Tokens
 from ..corpus.variables import Variable
-from .documents import sum_by_sentence
+from .documents import model_shares, token_topics
+from .tables import topic_number
 
 if TYPE_CHECKING:
     from ..inference.results.fit import Fit
@@ -56,11 +57,10 @@ def word_contrast(
 
     check_corpus(corpus)
     check_seed(seed)
-    topic, groups = _number_of(fit, topic), _groups(corpus, by, first, second)
+    topic, groups = topic_number(fit, topic), _groups(corpus, by, first, second)
     tokens = fit._words_of(corpus).tokens
-    is_training = corpus.fingerprint == fit.fingerprint
-    shares = fit.document_topic if is_training else fit.transform(corpus, seed=seed)
-    cells = _in_topic(fit, tokens, shares.to_numpy(), topic), tokens.words.astype(np.int64)
+    shares = model_shares(fit, corpus, seed)
+    cells = _in_topic(fit, tokens, shares, topic), tokens.words.astype(np.int64)
     uses = csr_array((*cells, tokens.document_token_offsets), (len(corpus), len(fit.vocabulary)))
     by_group = [uses[members] for _, members in groups]
     counts = np.array([each.sum(0) for each in by_group])
@@ -86,18 +86,6 @@ def word_contrast(
     return table
 
 
-def _number_of(fit: "Fit", topic: Any) -> int:
-    names = fit.model._topic_names
-    if isinstance(topic, str) and topic in names:
-        return names.index(topic)
-    if isinstance(topic, int | np.integer) and 0 <= topic < fit.num_topics:
-        return int(topic)
-    named = f", or one of {listing(names)}" * bool(names)
-    raise InputError(
-        Option("topic"), f" must be from 0 to {fit.num_topics - 1}{named}, not {topic!r:.40}."
-    )
-
-
 def _groups(corpus: Corpus, by: str, first: Any, second: Any) -> list[tuple[Any, np.ndarray]]:
     """The name of each, and its documents' positions."""
     column = labels_of(corpus.metadata, "by", by)
@@ -118,23 +106,15 @@ def _groups(corpus: Corpus, by: str, first: Any, second: Any) -> list[tuple[Any,
 
 def _in_topic(fit: "Fit", tokens: Tokens, shares: np.ndarray, topic: int) -> np.ndarray:
     """For each token, the probability that the topic gave it, given its document's shares."""
-    family, learned = fit._family, fit.estimate.learned
-    words = family.fresh_words(learned, slice(None)).clip(1e-300)
-    chances = np.empty(len(tokens.words))
-    offsets = tokens.document_token_offsets
-    cuts = np.unique(offsets.searchsorted(np.arange(0, offsets[-1], 2**22 // len(words))))
+    members, learned = fit._grouping.members(fit._grouping.places[topic]), fit.estimate.learned
+    own_parts = np.column_stack([fit._family.own_part(learned, each) for each in members])
+    chances, offsets = np.empty(len(tokens.words)), tokens.document_token_offsets
+    cuts = np.unique(offsets.searchsorted(np.arange(0, offsets[-1], 2**22 // shares.shape[1])))
     for start, end in zip(cuts, [*cuts[1:], len(shares)], strict=True):
-        part, logs = tokens.part(start, end), np.log(shares[start:end].clip(1e-300))
-        if fit.model.unit == "word":
-            logs = logs[owners(part.document_token_offsets)] + np.log(words.T[part.words])
-            lengths: Any = 1
-        else:
-            logs = logs[owners(part.document_sentence_offsets)]
-            logs += sum_by_sentence(part, np.log(words))
-            lengths = np.diff(part.sentence_offsets)
-        own = np.exp(logs[:, topic] - np.logaddexp.reduce(logs, 1)).repeat(lengths)
-        chances[offsets[start] : offsets[end]] = own
-    return chances * family.own_part(learned, topic)[tokens.words]
+        part = tokens.part(start, end)
+        own = token_topics(fit, part, shares[start:end])[:, members] * own_parts[part.words]
+        chances[offsets[start] : offsets[end]] = own.sum(1)
+    return chances
 
 
 def _overdispersion(by_group: list[Any]) -> np.ndarray:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..common.checks import check_integer, listing
 from ..common.errors import InputError, InputWarning, Option, warn
+from ..common.names import shows_names
 from ..corpus.words import as_word
 from ..inference.means.estimate import ChainEstimate
 from ..inference.means.matching import in_order
@@ -25,6 +26,7 @@ LABEL_WEIGHT = 0.5  # of frequency, wherever a topic is named or listed
 LEAST_USES = 0.25  # expected tokens
 
 
+@shows_names
 def distinctive_words(fit: "Fit", n: int = 10, *, frequency_weight: float = 0.4) -> pd.DataFrame:
     """Like `top_words`, but favouring words that other topics seldom use.
 
@@ -39,13 +41,69 @@ def distinctive_words(fit: "Fit", n: int = 10, *, frequency_weight: float = 0.4)
     Example:
         >>> fit.distinctive_words(10)
     """
-    if not isinstance(frequency_weight, Real) or not 0 <= frequency_weight <= 1:
-        raise InputError(
-            Option("frequency_weight"), f" must be from 0 to 1, not {frequency_weight!r}."
-        )
+    _check_weight("frequency_weight", frequency_weight)
     return fit._highest_words(relevance(fit, frequency_weight), n)
 
 
+@shows_names
+def frex_words(fit: "Fit", n: int = 10, *, exclusivity_weight: float = 0.5) -> pd.DataFrame:
+    """Each topic's words by FREX, which favours those that are both frequent and exclusive.
+
+    It is the weighted harmonic mean of two ranks within the topic, each from 0 to 1: that of the
+    word's probability, and that of its probability over its sum in all the model's topics (Bischof
+    and Airoldi 2012). This is stm's `calcfrex` with no shrinkage.
+
+    Args:
+        n: How many to give for each topic.
+        exclusivity_weight: From 0, which gives `top_words`, to 1.
+
+    Returns:
+        A table of topics by rank.
+
+    Example:
+        >>> fit.frex_words(10)
+    """
+    from scipy.stats import rankdata
+
+    _check_weight("exclusivity_weight", exclusivity_weight)
+    topic_word = fit._topic_word
+    exclusive, frequent = (rankdata(each, axis=1) for each in (exclusivities(fit), topic_word))
+    harmonic = 1 / (exclusivity_weight / exclusive + (1 - exclusivity_weight) / frequent)
+    return fit._highest_words(harmonic, n)
+
+
+@shows_names
+def lift_words(fit: "Fit", n: int = 10) -> pd.DataFrame:
+    """Each topic's words by lift: their probability in it, over their share of the training text.
+
+    It favours rare words. A word that the topic has used less than once comes last, since its
+    probability is the prior's.
+
+    Args:
+        n: How many to give for each topic.
+
+    Returns:
+        A table of topics by rank.
+
+    Example:
+        >>> fit.lift_words(10)
+    """
+    lifts = fit._topic_word / np.maximum(fit.word_counts, 1)
+    return fit._highest_words(np.where(shown_uses(fit) >= 1, lifts, -1 / lifts.clip(1e-300)), n)
+
+
+def exclusivities(fit: "Fit") -> np.ndarray:
+    """A word's probability in each topic, over its sum in all, with any that are set aside."""
+    aside = fit.estimate.topic_word[list(fit._curation.dropped)].sum(0)
+    return fit._topic_word / np.maximum(fit._topic_word.sum(0) + aside, np.finfo(float).tiny)
+
+
+def _check_weight(name: str, weight: float) -> None:
+    if not isinstance(weight, Real) or not 0 <= weight <= 1:
+        raise InputError(Option(name), f" must be from 0 to 1, not {weight!r}.")
+
+
+@shows_names
 def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.DataFrame:
     """For each topic's `n` likeliest words, the posterior mean and a central credible interval.
 
@@ -63,11 +121,11 @@ def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.D
     """
     check_integer("n", n)
     check_sampled(fit, "intervals")
-    order = highest(fit.estimate.topic_word, n)
-    mean = np.take_along_axis(fit.estimate.topic_word, order, 1).ravel()
+    order = highest(fit._topic_word, n)
+    mean = np.take_along_axis(fit._topic_word, order, 1).ravel()
     lower, upper = beta_interval(mean, _word_variances(fit, order).ravel(), probability)
     index = pd.MultiIndex.from_arrays(
-        [np.indices(order.shape)[0].ravel(), np.array(fit.vocabulary, object)[order.ravel()]],
+        [fit._topics().repeat(order.shape[1]), np.array(fit.vocabulary, object)[order.ravel()]],
         names=["topic", "word"],
     )
     return pd.DataFrame({"probability": mean, "lower": lower, "upper": upper}, index)
@@ -75,19 +133,20 @@ def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.D
 
 def _word_variances(fit: "Fit", words: np.ndarray) -> np.ndarray:
     """For some words of each topic, the mean squared distance of a draw from `topic_word`."""
-    rows = np.arange(fit.num_topics)[:, None]
-    if fit.consensus is not None:
-        return fit.estimate.topic_word_variance[rows, words]
-    total = np.zeros(words.shape)
-    for chain, numbers in zip(fit.chains, fit._chain_numbers, strict=True):
-        own, variance = (
-            in_order(each, numbers)[rows, words]
-            for each in (chain.topic_word, chain.topic_word_variance)
-        )
-        total += variance + (own - fit.estimate.topic_word[rows, words]) ** 2
-    return total / len(fit.chains)
+    rows, grouping = np.arange(fit.num_topics)[:, None], fit._grouping
+    if fit.consensus is not None and not grouping.has_merges:
+        return grouping.shown(fit.estimate.topic_word_variance, 0)[rows, words]
+    total, chains = np.zeros(words.shape), fit._covered_chains
+    for chain, numbers in ((fit.chains[each], fit._chain_numbers[each]) for each in chains):
+        # Merged topics trade tokens, so taking them as independent errs on the wide side.
+        weights = grouping.weights(in_order(masses(fit, chain)[:, None], numbers)[:, 0])[:, None]
+        own = grouping.shown(weights * in_order(chain.topic_word, numbers), 0)[rows, words]
+        variance = grouping.shown(weights**2 * in_order(chain.topic_word_variance, numbers), 0)
+        total += variance[rows, words] + (own - fit._topic_word[rows, words]) ** 2
+    return total / len(chains)
 
 
+@shows_names
 def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
     """The topics that use a word: each one's share of its uses, and the company that it keeps.
 
@@ -111,13 +170,16 @@ def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
     position = fit.vocabulary.index(word)
     if not fit.word_counts[position]:
         raise InputError(f"{word!r} is in the vocabulary, but no training document uses it.")
-    probability = fit.estimate.topic_word[:, position]
-    uses = pd.Series(expected_uses(fit, fit.estimate)[:, position], fit.topic_shares.index)
-    count, others = fit._family.fresh_uses(fit, position, uses.sum()), fit._family.other_sources
-    if others and uses.sum() < count / 2:
+    probability, by_topic = (
+        fit._topic_word[:, position],
+        expected_uses(fit, fit.estimate)[:, position],
+    )
+    uses, total = pd.Series(fit._grouping.shown(by_topic), fit._topics()), by_topic.sum()
+    count, others = fit._family.fresh_uses(fit, position, total), fit._family.other_sources
+    if others and total < count / 2:
         warn(
             InputWarning(
-                f"These shares are of only {uses.sum():,.0f} of the {count:,.0f} uses of {word!r}. "
+                f"These shares are of only {total:,.0f} of the {count:,.0f} uses of {word!r}. "
                 f"{type(fit.model).__name__} gives the rest {others}."
             )
         )
@@ -125,31 +187,43 @@ def senses(fit: "Fit", word: str, *, least_share: float = 0.05) -> pd.DataFrame:
         ", ".join([other for other in row if other != word][:_COMPANY])
         for row in distinctive_words(fit, _COMPANY + 1, frequency_weight=0.6).to_numpy()
     ]
-    table = pd.DataFrame(
-        {"share": uses / uses.sum(), "probability": probability, "company": company}
-    )
+    table = pd.DataFrame({"share": uses / total, "probability": probability, "company": company})
     table = table.sort_values("share", ascending=False, kind="stable")
     return table[table["share"] >= min(least_share, table["share"].max())]
 
 
+def masses(fit: "Fit", estimate: ChainEstimate) -> np.ndarray:
+    """For each of the model's topics, all the counts behind its words, with the prior's."""
+    seeds, sizes = Seeds.of(fit.model, fit), fit._family.topic_draws(fit, estimate)
+    sizes = sizes + (fit.history.sizes() if fit.history else 0)
+    prior = len(fit.vocabulary) * _beta(fit, estimate)
+    return sizes + prior + np.bincount(seeds.topics, seeds.counts, len(sizes))
+
+
 def expected_uses(fit: "Fit", estimate: ChainEstimate) -> np.ndarray:
-    """How many of each word's tokens each topic holds: the topics' means, less their prior."""
+    """How many of each word's tokens each of the model's topics holds: its mean, less its prior."""
     seeds = Seeds.of(fit.model, fit)
-    beta = estimate.parameters["beta"] if "beta" in fit.model.prior_names else 0.0
-    prior = np.full(estimate.topic_word.shape, beta)
-    prior[seeds.topics, seeds.words] += seeds.counts
-    totals = fit._family.topic_draws(fit, estimate) + prior.sum(1)
-    return np.maximum(estimate.topic_word * totals[:, None] - prior, np.finfo(float).tiny)
+    uses = estimate.topic_word * masses(fit, estimate)[:, None] - _beta(fit, estimate)
+    uses[seeds.topics, seeds.words] -= seeds.counts
+    return np.maximum(uses, np.finfo(float).tiny, out=uses)
+
+
+def shown_uses(fit: "Fit") -> np.ndarray:
+    return fit._grouping.shown(expected_uses(fit, fit.estimate), 0)
+
+
+def _beta(fit: "Fit", estimate: ChainEstimate) -> float:
+    return float(estimate.parameters["beta"]) if "beta" in fit.model.prior_names else 0.0
 
 
 def used_words(fit: "Fit", n: int, frequency_weight: float = LABEL_WEIGHT) -> pd.Series:
     """A list for each topic: its distinctive words, less those that only the prior puts there."""
     order = highest(relevance(fit, frequency_weight), n)
-    is_used = np.take_along_axis(expected_uses(fit, fit.estimate), order, 1) >= LEAST_USES
+    is_used = np.take_along_axis(shown_uses(fit), order, 1) >= LEAST_USES
     is_used[:, 0] = True
     words = np.array(fit.vocabulary, object)[order]
     lists = [row[used].tolist() for row, used in zip(words, is_used, strict=True)]
-    return pd.Series(lists, fit.topic_shares.index)
+    return pd.Series(lists, fit._topics())
 
 
 def lost_seeds(fit: "Fit") -> str:
@@ -174,6 +248,5 @@ def lost_seeds(fit: "Fit") -> str:
 
 def relevance(fit: "Fit", frequency_weight: float) -> np.ndarray:
     """log p(word | topic), less a part of the word's log probability over all the topics."""
-    topic_word = np.maximum(fit.estimate.topic_word, np.finfo(float).tiny)
-    overall = fit.topic_shares.to_numpy() @ topic_word
-    return np.log(topic_word) - (1 - frequency_weight) * np.log(overall)
+    overall, tiny = fit._model_shares @ fit.estimate.topic_word, np.finfo(float).tiny
+    return np.log(fit._topic_word.clip(tiny)) - (1 - frequency_weight) * np.log(overall.clip(tiny))

@@ -39,6 +39,7 @@ from .inference.methods import SVI as SVI
 from .inference.methods import Gibbs as Gibbs
 from .inference.results.fit import Fit as Fit
 from .inference.results.loading import load as load
+from .inference.updating import update as update
 from .models.base import Model as Model
 from .models.baselines import LSA as LSA
 from .models.baselines import PLSA as PLSA
@@ -68,6 +69,10 @@ from .models.slda import SLDA as SLDA
 from .models.tng import TNG as TNG
 from .models.tot import TOT as TOT
 from .reporting.annotation import annotate as annotate
+from .reporting.explorer.page import explore as explore
 from .reporting.ldavis import to_pyldavis as to_pyldavis
 from .reporting.report import report as report
 from .reporting.segmentation import segment as segment
+from .reporting.writing.intrusion import topic_intrusion as topic_intrusion
+from .reporting.writing.intrusion import word_intrusion as word_intrusion
+from .reporting.writing.methods import methods_text as methods_text

@@ -1,9 +1,10 @@
-"""Figures. Each function returns a Matplotlib `Figure`, which shows itself in Jupyter."""
+"""Figures. Each function but `save` returns a Matplotlib `Figure`, which Jupyter shows."""
 
 from .reporting.plots.boundaries import boundaries
 from .reporting.plots.chains import ranks, traces
 from .reporting.plots.effects import effect_curves, forest, word_contrast
 from .reporting.plots.lineage import lineage
+from .reporting.plots.printing import save
 from .reporting.plots.responses import phrases_by_period, topic_times, topic_weights
 from .reporting.plots.scores import comparison, curve, selection
 from .reporting.plots.structure import correlations, upper_topics
@@ -20,6 +21,7 @@ __all__ = [
     "lineage",
     "phrases_by_period",
     "ranks",
+    "save",
     "selection",
     "shares",
     "topic_times",

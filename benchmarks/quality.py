@@ -19,7 +19,7 @@ import topiczoo as tz
 from sklearn.metrics import normalized_mutual_info_score
 from sweeps import ROUNDS, sweep_seconds
 from threadpoolctl import threadpool_limits
-from topiczoo.evaluation.coherence import npmi
+from topiczoo.evaluation.coherence import coherences
 
 from common import command_line, finish, hold_out_every_tenth, load
 
@@ -57,7 +57,7 @@ def measured(found: peers.Found, train: tz.Corpus) -> dict:
         row["nmi"] = normalized_mutual_info_score(labels[known], found.shares[known].argmax(1))
     if found.topic_word is not None:
         top = np.argsort(-found.topic_word, axis=1, kind="stable")[:, :10]
-        row["npmi"] = npmi(train.tokens, top, 10 if train.has_order else None)[0].mean()
+        row["npmi"] = coherences(train.tokens, top, 10 if train.has_order else None)[0].mean()
         row["most led"] = np.bincount(top[:, :3].ravel()).max() / len(top)
         row["words"] = [" ".join(train.vocabulary[word] for word in each) for each in top]
     return row

@@ -20,6 +20,12 @@ def card(title: str, *blocks: str | pd.DataFrame) -> str:
     return f'<div class="{PLAIN_TEXT}"><p><strong>{escape(title)}</strong></p>{body}</div>'
 
 
+def framed(page: str, title: str, height: int) -> str:
+    """A whole page inside a notebook's own."""
+    style = f"width:100%;height:{height}px;border:1px solid #ccc;background:#fff"
+    return f'<iframe title="{title}" style="{style}" srcdoc="{escape(page)}"></iframe>'
+
+
 def _table(table: pd.DataFrame) -> str:
     def number(value: float) -> str:
         return f"{value:z,.1f}" if abs(value) >= 100 else f"{value:z.3f}"

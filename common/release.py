@@ -1,6 +1,7 @@
 """Telling releases apart, which their version number alone does not."""
 
 import hashlib
+import platform
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
@@ -26,3 +27,10 @@ def release() -> str:
         if not any(part.startswith(".") for part in name.split("/")):  # an editor's copies
             digest.update(f"{name}\0{source.read_text('utf-8')}\0".encode())
     return f"{version('topiczoo')}+{digest.hexdigest()}"
+
+
+@cache
+def versions() -> tuple[tuple[str, str], ...]:
+    """Of Python, and of the libraries that have a say in a result."""
+    libraries = "topiczoo", "numba", "numpy", "jax", "numpyro", "arviz", "nltk"
+    return ("python", platform.python_version()), *((name, version(name)) for name in libraries)

@@ -31,6 +31,14 @@ class Sketch(NamedTuple):
     hashes: np.ndarray  # uint64, rising within each document
     offsets: np.ndarray  # (documents + 1,) into the hashes
 
+    @classmethod
+    def blank(cls, documents: int) -> "Sketch":
+        return cls(np.zeros(0, np.uint64), np.zeros(documents + 1, np.int64))
+
+    def followed_by(self, other: "Sketch") -> "Sketch":
+        offsets = np.append(self.offsets, self.offsets[-1] + other.offsets[1:])
+        return Sketch(np.append(self.hashes, other.hashes), offsets)
+
     @property
     def ceilings(self) -> np.ndarray:
         """For each document, the hash up to which the sample holds all of its runs."""

@@ -1,4 +1,4 @@
-"""Tables as CSV, Excel and Parquet."""
+"""Tables as CSV, Excel, Parquet, LaTeX and Markdown."""
 
 import io
 import re
@@ -10,10 +10,12 @@ import pandas as pd
 from ..common.checks import check_choice, listing
 from ..common.errors import FileWarning, InputError, warn
 from ..common.files import PathLike, checked_destination, keeping_older, write_atomically
+from ..common.names import under_names
 from .limits import check_size
+from .typeset import as_latex, as_markdown
 from .words import without_surrogates
 
-SUFFIXES = (".csv", ".xlsx", ".parquet")
+SUFFIXES = (".csv", ".xlsx", ".parquet", ".tex", ".md")
 _FORMULA = re.compile(r"(?!-?\d+(\.\d+)?$)'*(?:\s*[=+\-@]|[\t\r])")
 # A handle or a video's id. It can call no function. -A1 is more likely a cell.
 _HARMLESS_ID = re.compile(r"[@-](?![A-Z]{1,3}\d+$)[\w-]+")
@@ -21,10 +23,11 @@ _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 1_048_575, 16_384, 32_767  # of a wor
 
 
 def export(table: pd.DataFrame | pd.Series, path: PathLike) -> Path:
-    """Write a table, such as `fit.document_topic`, to a .csv, .xlsx or .parquet file.
+    """Write a table, such as `fit.document_topic`, to a .csv, .xlsx, .parquet, .tex or .md file.
 
     Its index, such as your ids, becomes the first columns. In CSV, text that a spreadsheet would
-    run as a formula gets an apostrophe in front. The other formats keep all text as it is.
+    run as a formula gets an apostrophe in front. LaTeX and Markdown get their special
+    characters escaped, and numbers rounded for print. A named topic appears as "3: Energy".
     If the file holds a table with other columns, that is kept under another name.
 
     Args:
@@ -44,6 +47,8 @@ def export(table: pd.DataFrame | pd.Series, path: PathLike) -> Path:
         text = as_csv(table)
         # Excel reads UTF-8 only after a byte-order mark.
         content = text.encode("ascii" if text.isascii() else "utf-8-sig")
+    elif suffix in (".tex", ".md"):
+        content = (as_latex if suffix == ".tex" else as_markdown)(_flat(table)).encode()
     else:
         content = (_workbook if suffix == ".xlsx" else _parquet)(table)
     if not path.exists() or _header(path, suffix) == _header(io.BytesIO(content), suffix):
@@ -80,13 +85,18 @@ def _header(file: Path | io.BytesIO, suffix: str) -> list[Any] | None:
     from python_calamine import CalamineError
 
     try:
+        if suffix in (".tex", ".md"):  # which have it in one of their first lines
+            content = file.read_bytes() if isinstance(file, Path) else file.getvalue()
+            lines = content.splitlines()
+            is_table = lines[-1:] == [b"\\end{tabular}"] or all(each[:1] == b"|" for each in lines)
+            return [lines[0], lines[3 * (suffix == ".tex")]] if is_table else None
         if suffix == ".parquet":
             return read_schema(file).names
         if suffix == ".csv":
             return list(pd.read_csv(file, nrows=0))
         sheets = pd.read_excel(file, None, nrows=0, engine="calamine")
         return [list(sheet) for sheet in sheets.values()]
-    except (ValueError, CalamineError):
+    except (ValueError, IndexError, CalamineError):
         return None
 
 
@@ -131,7 +141,7 @@ def _flat(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
         raise InputError(
             f"export takes a table, such as fit.document_topic, not a {type(table).__name__}."
         )
-    table = pd.DataFrame(table)
+    table = pd.DataFrame(under_names(table))
     levels = [name or "index" for name in table.index.names]
     # A join with the metadata loses the name of the topics' axis.
     prefix = table.columns.name or "topic"

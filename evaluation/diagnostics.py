@@ -37,7 +37,8 @@ class Diagnosis:
             its `fate` if not and, with a corpus, its `npmi`. Stability is the correlation of its
             shares of the documents between two chains. The overlap is that of its words, from 0 for
             unrelated topics to 1. A topic that recurs should come back in a replication.
-        matches: Each topic's number in each chain, which is missing if it has no match there.
+        matches: The number in each chain of each of the model's topics,
+            which is missing if it has no match there.
         diversity: The share of the topics' top 25 words that are distinct.
         checks: With a corpus, the posterior predictive checks.
         verdict: The same in words, beginning with the topics that can be used.
@@ -100,7 +101,7 @@ def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagno
         all_recur = recurring["recurs"].isin(["yes", *advice.SLIGHT]).all()
         has_mixed = not is_sampled or (is_long and not (traces["r_hat"] > R_HAT_LIMIT).any())
         chains_agree = bool(all_recur and has_mixed)
-    columns = [fit.topic_labels, fit.topic_shares, recurring]
+    columns = [fit.topic_labels, fit._sizes, recurring]
     if corpus is not None:
         check_corpus(corpus)
         columns.append(usual_coherence(fit, corpus))
@@ -110,7 +111,7 @@ def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagno
     if divergences := sum(int(np.sum(chain.traces.get("diverging", 0))) for chain in fit.chains):
         drifting += f" {divergences:,} NUTS draws diverged: raise target_accept."
     paragraphs = [*advice.on_recurrence(fit, topics), *advice.on_false_topics(topics)]
-    paragraphs += [lost_seeds(fit), drifting]
+    paragraphs += [fit._curation_note, lost_seeds(fit), drifting]
     counts = count_table(fit) if set(COUNTS) <= set(traces.index) else None
     if counts is not None:
         paragraphs.append(on_counts(counts, _has_settled(fit, traces.loc[list(COUNTS)], is_long)))

@@ -256,6 +256,7 @@ class Effects:
 
     def _estimates(self, quantities: Iterable[np.ndarray], variable: Variable) -> Estimates:
         found = self._regression.estimates(np.array(list(quantities)))
+        found = Estimates(*(each[:, : len(self.topics)] for each in found))  # less any set aside
         if np.isnan(found.errors).any():
             unit = "document" if self.cluster is None else self.cluster
             warn(
@@ -321,7 +322,7 @@ def effects(
         shares, covariates, frame = shares[:, :, has_words], covariates[has_words], frame[has_words]
         clusters = None if clusters is None else pd.factorize(clusters[has_words])[0]
     topics = fit.topic_labels.to_frame().assign(
-        share=shares.mean((0, 1, 2), float), recurs=recurrence(fit)["recurs"]
+        share=shares.mean((0, 1, 2), float)[: fit.num_topics], recurs=recurrence(fit)["recurs"]
     )
     regression = ShareRegression(covariates, shares, clusters)
     return Effects(formula, cluster, topics, design, frame, regression)
@@ -339,7 +340,7 @@ def _check_can_have_effects(fit: Fit) -> None:
         )
     if not fit.finished:
         raise InputError("This run was stopped early. Finish it with resume.")
-    if fit.num_topics < 2:
+    if len(fit._parts()) < 2:
         raise InputError("A single topic has all of every document, so nothing affects its share.")
 
 

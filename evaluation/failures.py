@@ -20,7 +20,7 @@ def failure(name: str, fit: Fit, perplexity: float, unigram: float) -> str:
 
 
 def _cause(fit: Fit) -> str:
-    shares, frequencies = fit.topic_shares.to_numpy(), fit.word_counts / fit.num_tokens
+    shares, frequencies = fit._model_shares, fit.word_counts / fit.word_counts.sum()
     topics = fit.estimate.topic_word
     mean = shares @ topics
     cure = "Loosen any tight prior, and run it longer."
@@ -33,9 +33,10 @@ def _cause(fit: Fit) -> str:
         return f"One topic has taken {shares.max():.0%} of the tokens. {cure}"
     if len(topics) > 1 and shares @ np.minimum(topics, mean).sum(1) > _ALIKE:
         return f"Its topics are all nearly alike. {cure}"
-    if fit.num_tokens < _TOKENS_PER_CELL * topics.size:
+    if fit.word_counts.sum() < _TOKENS_PER_CELL * topics.size:
         return (
-            f"Its {fit.num_tokens:,} training tokens are probably too few for {len(topics)} topics "
+            f"Its {fit.word_counts.sum():,} training tokens are probably too few for "
+            f"{len(topics)} topics "
             f"of {topics.shape[1]:,} words. Use fewer topics or more text, or raise min_df."
         )
     return (

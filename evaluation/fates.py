@@ -12,7 +12,10 @@ _LEAST_VOTES = 1 / 3  # of the comparisons in which the topic was not found
 
 
 def fates(
-    versions: Iterable[tuple[np.ndarray, np.ndarray]], topics: np.ndarray, keeps_core: np.ndarray
+    versions: Iterable[tuple[np.ndarray, np.ndarray]],
+    topics: np.ndarray,
+    keeps_core: np.ndarray,
+    numbers: list[int],
 ) -> list[str]:
     """For each of `topics`: "splits", "merges with N", and else "shifts" or "dissolves".
 
@@ -21,6 +24,7 @@ def fates(
             the fit's numbers.
         topics: Those to explain.
         keeps_core: For each, whether the chains' versions of it are still much alike.
+        numbers: That of the topic in each row.
     """
     votes: list[Counter[str | None]] = [Counter() for _ in topics]
     for pair in versions:
@@ -31,7 +35,7 @@ def fates(
             if single[match := int(single.argmax())] < _FOUND:
                 split, _ = _best_sum(across[topic], within[topic, topic], among, match)
                 merge, partner = _best_sum(across[:, match], among[match, match], within, topic)
-                found = "splits" if split > merge else f"merges with {partner}"
+                found = "splits" if split > merge else f"merges with {numbers[partner]}"
                 counter[found if max(split, merge) >= _EXPLAINED else None] += 1
     return list(map(_commonest, votes, keeps_core))
 

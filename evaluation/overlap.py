@@ -14,7 +14,7 @@ from ..inference.results.fit import Fit
 
 def seen_by(fit: Fit, documents: Aligned) -> np.ndarray:
     """For each document, whether it is a training document or a copy of one."""
-    seen = Traits.of(documents.tokens, documents.has_order).found_in(fit.checksums, fit.sketch)
+    seen = Traits.of(documents.tokens, documents.has_order).found_in(*fit._all_traits)
     # A text too short to be told from another's is still known by its id.
     trained = dict(zip(fit.ids, fit.checksums.tolist(), strict=True))
     tested = zip(documents.ids, documents.tokens.document_checksums().tolist(), strict=True)

@@ -9,9 +9,9 @@ import pandas as pd
 from ..analysis.words import expected_uses
 from ..inference.means.estimate import ChainEstimate
 from ..inference.means.matching import NO_MATCH, in_order, unit_rows
-from ..inference.means.sparse import rows_of
 from ..inference.results.consensus import signer_of
 from ..inference.results.fit import Fit
+from ..inference.sparse import rows_of
 from .fates import fates
 
 # The stability from which a topic recurs. Set on AP and OHSUMED, as docs/replication.md describes.
@@ -45,7 +45,10 @@ def recurrence(fit: Fit) -> pd.DataFrame:
         versions = (
             (_in_fit_order(fit, one), _shares(fit, other)) for one, other in _both_ways(fit, pairs)
         )
-        table.loc[topics, "fate"] = fates(versions, topics, stability[topics] >= PARTIAL_LIMIT)
+        keeps_core = stability[topics] >= PARTIAL_LIMIT
+        table.loc[table.index[topics], "fate"] = fates(
+            versions, topics, keeps_core, table.index.tolist()
+        )
     return table
 
 
@@ -58,7 +61,7 @@ def recurrence_limit(fit: Fit) -> float:
 
 def match_table(fit: Fit) -> pd.DataFrame:
     """By topic, its number in each chain. Where a chain has too few, some have none."""
-    table = pd.DataFrame(fit._chain_numbers.T, fit._topics()).rename_axis(columns="chain")
+    table = pd.DataFrame(fit._chain_numbers.T).rename_axis(index="topic", columns="chain")
     return table.astype("Int64").mask(table == NO_MATCH) if fit._family.learns_topics else table
 
 
@@ -66,8 +69,8 @@ def is_minor(fit: Any) -> np.ndarray:
     """Only a model that learns the number of topics has minor ones."""
     if not fit._family.is_generative:
         return np.zeros(fit.num_topics, bool)
-    shares = fit.topic_shares.to_numpy()
-    return shares < fit._family.minor_share(shares)
+    shares = fit._sizes.to_numpy()
+    return shares < fit._family.minor_share(fit._model_shares)
 
 
 def _pairs(fit: Fit) -> list[tuple[int, int]]:
@@ -103,7 +106,7 @@ def _profiles(fit: Fit, chain: int) -> np.ndarray:
 
 
 def _in_fit_order(fit: Fit, chain: int) -> np.ndarray:
-    return in_order(_shares(fit, chain), fit._chain_numbers[chain])
+    return fit._grouping.shown(in_order(_shares(fit, chain), fit._chain_numbers[chain]), 0)
 
 
 def _shares(fit: Fit, chain: int) -> np.ndarray:
@@ -120,8 +123,7 @@ def _overlaps(fit: Fit, pairs: list[tuple[int, int]]) -> tuple[np.ndarray, np.nd
     shifts = np.unique(np.linspace(1, len(judged) - 1, 5 * (len(judged) > 1)).astype(int))
     for pair in pairs:
         one, other = (
-            in_order(_without_prior(fit, fit.chains[each]), fit._chain_numbers[each])
-            for each in pair
+            _without_prior(fit, fit.chains[each], fit._chain_numbers[each]) for each in pair
         )
         own.append(np.minimum(one, other).sum(1))
         for shift in shifts:
@@ -139,20 +141,23 @@ def _is_blurred(fit: Fit, overlap: np.ndarray) -> np.ndarray:
     from scipy.spatial.distance import pdist, squareform
 
     judged, (siblings, corpus) = ~is_minor(fit), np.zeros((2, fit.num_topics))
-    topics, is_used = _without_prior(fit, fit.estimate)[judged], ~_is_slight(fit)[judged]
-    siblings[judged] = squareform(1 - pdist(topics, "cityblock") / 2)[:, is_used].max(1)
+    topics, is_used = (
+        _without_prior(fit, fit.estimate, np.arange(fit._model_topics))[judged],
+        ~_is_slight(fit)[judged],
+    )
+    siblings[judged] = squareform(1 - pdist(topics, "cityblock") / 2)[:, is_used].max(1, initial=0)
     if len(topics) > 1:
-        corpus[judged] = np.minimum(topics, fit.word_counts / fit.num_tokens).sum(1)
+        corpus[judged] = np.minimum(topics, fit.word_counts / fit.word_counts.sum()).sum(1)
     limit = np.maximum(np.nan_to_num(overlap, nan=1) - _MARGIN, _LIKE)
     return (limit <= np.maximum(siblings, corpus)) | (siblings >= _ALIKE)
 
 
 def _is_slight(fit: Fit) -> np.ndarray:
-    shares = fit.topic_shares.to_numpy()
-    return shares < (fit._family.minor_share(shares) or _UNUSED / len(shares))
+    shares = fit._sizes.to_numpy()
+    return shares < (fit._family.minor_share(fit._model_shares) or _UNUSED / fit._model_topics)
 
 
-def _without_prior(fit: Fit, chain: ChainEstimate) -> np.ndarray:
+def _without_prior(fit: Fit, chain: ChainEstimate, numbers: np.ndarray) -> np.ndarray:
     """All chains share the prior, so it would make small or seeded topics look alike."""
-    uses = expected_uses(fit, chain)
-    return uses / uses.sum(1, keepdims=True)
+    uses = fit._grouping.shown(in_order(expected_uses(fit, chain), numbers), 0)
+    return uses / uses.sum(1, keepdims=True).clip(np.finfo(float).tiny)

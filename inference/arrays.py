@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .means.sparse import Sparse
+from .sparse import Sparse
 
 LARGEST = 1e30  # within single precision, with room for a sum over topics
 

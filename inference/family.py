@@ -23,8 +23,8 @@ from ..corpus.tokens import Tokens
 from ..models.base import Baseline, Model, order_needed_by
 from ..models.zoo import ZOO
 from .arrays import ArraySpec, Checks, SiteLayout
-from .means.sparse import by_rows
 from .methods import Gibbs, Method
+from .sparse import by_rows
 from .warm_start import WarmStart
 
 if TYPE_CHECKING:
@@ -262,7 +262,17 @@ class Family[M: Model](BaseFamily[M], ABC):
         """The expected number of training tokens that each row of `topic_word` produced."""
         if estimate.phrases:
             return estimate.phrases.sizes
-        return sum(block.sum(0) for _, block in by_rows(estimate.stored("document_tokens")))
+        blocks = by_rows(estimate.stored("document_tokens"))
+        return np.sum([block.sum(0) for _, block in blocks], 0)
+
+    @property
+    def can_update(self) -> bool:
+        """Whether counts of words and its priors are all that it needs of earlier documents."""
+        return False
+
+    def background_uses(self, fit: "Fit") -> np.ndarray:
+        """By word, the counts behind any background. Empty if it has none."""
+        return np.zeros(0)
 
     def fresh_uses(self, fit: "Fit", word: int, by_topics: float) -> float:
         """Its uses that repeat nothing, given how many the topics produced."""

@@ -19,7 +19,9 @@ from ..common.errors import (
     warn,
 )
 from ..common.files import PathLike
+from ..common.release import versions
 from ..corpus.corpus import Corpus, check_corpus, check_order
+from ..corpus.extending import in_terms_of
 from ..corpus.response import Response
 from ..models.base import Baseline, Model, check_model, order_needed_by
 from .checkpoints import Checkpoints
@@ -29,7 +31,10 @@ from .memory import check_memory
 from .methods import Gibbs, Method, resolve_method
 from .results.baseline import BaselineFit
 from .results.consensus import with_consensus
+from .results.curation import carried_over
 from .results.fit import Fit, check_fit
+from .results.grouping import NO_CURATION
+from .results.history import seeds_of
 from .warm_start import WarmStart
 from .workers import count_workers
 
@@ -96,25 +101,11 @@ def fit(
     sampled = corpus._with_inputs(inputs)
     check_memory(settled, sampled, method, response)
     method = family_of(settled).settled_method(sampled, method)
-    blank = family.fit_class(
-        settled,
-        method,
-        int(seed),
-        corpus.vocabulary,
-        corpus._word_counts.copy(),
-        corpus.preprocess,
-        corpus.ids,
-        corpus.tokens.document_checksums(),
-        corpus.tokens.step_offsets(settled.unit).copy(),
-        corpus.fingerprint,
-        warm_started=init is not None,
-        chains=(),
+    blank = replace(
+        blank_fit(settled, method, int(seed), corpus, warm_started=init is not None),
         response=response,
-        has_order=corpus.has_order,
-        sketch=corpus._traits.sketch,
         design=design,
         inputs=inputs,
-        sites=family_of(settled).site_layout(len(corpus.vocabulary)),
     )
     corpus = sampled
     if unknown := blank.unknown_seed_words:
@@ -123,9 +114,7 @@ def fit(
     start = _warm_start(init, settled, corpus)
     if isinstance(method, Gibbs):
         checkpoints = Checkpoints(checkpoint, checkpoint_seconds)
-        run = _gibbs_run(blank, corpus, method, running, client)
-        run.start(start, progress)
-        return _with_seeds_checked(_finish(blank, corpus, run, running, checkpoints))
+        return _with_seeds_checked(sampled_from(blank, corpus, start, running, checkpoints, client))
     if client is not None:
         raise InputError("Only a Gibbs run can be spread over a cluster. Leave out the client.")
     if checkpoint is not None:
@@ -133,6 +122,43 @@ def fit(
     chains = family_of(settled).run_declared(corpus, response, method, running, start)
     result = with_consensus(replace(blank, chains=tuple(chains)))
     return _with_seeds_checked(family.finished(result, corpus, running))
+
+
+def blank_fit(model: Model, method: Method, seed: int, corpus: Corpus, warm_started: bool) -> Fit:
+    """All of a fit that is known before it has chains."""
+    family = family_of(model)
+    return family.fit_class(
+        model,
+        method,
+        seed,
+        corpus.vocabulary,
+        corpus._word_counts.copy(),
+        corpus.preprocess,
+        corpus.ids,
+        corpus.tokens.document_checksums(),
+        corpus.tokens.step_offsets(model.unit).copy(),
+        corpus.fingerprint,
+        warm_started=warm_started,
+        chains=(),
+        has_order=corpus.has_order,
+        sketch=corpus._traits.sketch,
+        sites=family.site_layout(len(corpus.vocabulary)),
+        versions=versions(),
+    )
+
+
+def sampled_from(
+    blank: Fit,
+    corpus: Corpus,
+    start: WarmStart | None,
+    running: Running,
+    checkpoints: Checkpoints | None = None,
+    client: Any = None,
+) -> Fit:
+    assert isinstance(blank.method, Gibbs)
+    run = _gibbs_run(blank, corpus, blank.method, running, client)
+    run.start(start, running.progress)
+    return _finish(blank, corpus, run, running, checkpoints or Checkpoints(None, 1))
 
 
 def resume(
@@ -176,6 +202,8 @@ def resume(
             f"Only a Gibbs run can be resumed, not {type(fit.method).__name__}. "
             "To start from these topics, use tz.fit(..., init=fit)."
         )
+    if fit.history is not None:
+        corpus = in_terms_of(corpus, fit.vocabulary, fit.preprocess)
     if corpus.fingerprint != fit.fingerprint:
         raise InputError(
             f"This is not the corpus that the fit was trained on ({len(fit.ids):,} documents, "
@@ -212,7 +240,6 @@ def resume(
         method = replace(method, warmup=done + warmup)
     run = _gibbs_run(fit, corpus, method, running, client)
     run.restore(fit.chains)
-    fit = replace(fit, response=fit.response and fit.response._replace(calibration=None))
     return _finish(fit, corpus, run, running, checkpoints)
 
 
@@ -238,16 +265,19 @@ def _gibbs_run(fit: Fit, corpus: Corpus, method: Gibbs, running: Running, client
         from .cluster.chains import placed
 
         cluster = partial(placed, client)
-    return GibbsRun(
-        fit.model, corpus, method, fit.seed, running.workers or 1, cluster, fit.response
-    )
+    settings = method, fit.seed, running.workers or 1, cluster
+    return GibbsRun(fit.model, corpus, *settings, fit.response, seeds_of(fit))
 
 
 def _finish(
     earlier: Fit, corpus: Corpus, run: GibbsRun, running: Running, checkpoints: Checkpoints
 ) -> Fit:
     def current() -> Fit:
-        return with_consensus(replace(earlier, method=run.method, chains=run.estimates()))
+        response = earlier.response and earlier.response._replace(calibration=None)
+        later = replace(earlier, method=run.method, chains=run.estimates(), response=response)
+        if not earlier.chains or earlier.history:  # then its topics keep their numbers
+            return with_consensus(later)
+        return carried_over(earlier, with_consensus(replace(later, _curation=NO_CURATION)))
 
     try:
         run.run(running.progress, lambda: checkpoints.save(current))
@@ -293,4 +323,6 @@ def _warm_start(init: Any, model: Model, corpus: Corpus) -> WarmStart | None:
     check_fit(init)
     # One name, such as alpha, has different meanings in different models.
     priors = init.estimate.parameters if type(init.model) is type(model) else {}
+    if model.num_topics == init._model_topics:  # whatever has been merged or set aside since
+        init = init.curated(None)
     return WarmStart.of(init.topic_word, priors, model, corpus.vocabulary)

@@ -42,7 +42,7 @@ _CLUSTER_SCALES, _LEAST_SPREAD, _FIRST_SPREAD = "cluster_scales", 0.01, 0.2
 def imputed_shares(
     fit: Fit, corpus: Corpus, design: Design, clusters: np.ndarray | None, running: Running
 ) -> np.ndarray:
-    """(runs, draws, documents, topics) under the fit's numbers.
+    """(runs, draws, documents, topics) in the order of the fit's `document_topic`.
 
     Each chain goes on from where it stood, so that the doubt in its topics' words counts too. Where
     it cannot, as for new documents, its topics are held still.
@@ -55,11 +55,12 @@ def imputed_shares(
     sources = np.repeat(chains, -(-_FEWEST_RUNS // len(chains))).tolist()
     is_continued = (
         fit.chains[0].position is not None
+        and fit.history is None
         and fit._family.covariate_model is fit.model
         and corpus.fingerprint == fit.fingerprint
         and not set(_FREE_PRIORS) & set(fit.model.fixed_priors)
     )
-    shape = len(corpus), fit.num_topics
+    shape = len(corpus), len(fit._parts())
     kept = int(np.clip(_KEPT_CELLS // (len(sources) * np.prod(shape)), _FEWEST_KEPT, _MOST_KEPT))
     needed = 4.0 * len(sources) * kept * shape[0] * shape[1]
     check_free_memory("These effects", needed, "Give a sample of the documents.")
@@ -103,7 +104,7 @@ def _context(
         return RunContext.of(replace(model, **settings), corpus)
     settings |= {"background_strength": 0} if BACKGROUND in estimate.parameters else {}
     context = RunContext.of(replace(model, seed_words=None, **settings), corpus)
-    size = min(_HELD_COUNTS, MOST_SEED_COUNTS // fit.num_topics)
+    size = min(_HELD_COUNTS, MOST_SEED_COUNTS // fit._model_topics)
     counts = np.rint(estimate.topic_word * size).astype(np.int64)
     topics, words = counts.nonzero()
     return replace(context, seeds=Seeds(topics, words, counts[topics, words]))

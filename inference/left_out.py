@@ -13,6 +13,7 @@ from .gibbs.chain import Chain
 from .gibbs.runner import GibbsRun
 from .means.estimate import Arrays, Learned
 from .results.fit import Fit
+from .results.history import seeds_of
 from .scoring.document import RUNS, documents_of
 from .workers import Tick, progress_bar, run_jobs
 
@@ -22,7 +23,7 @@ def left_out_draws(
 ) -> tuple[np.ndarray, list[Arrays]]:
     """The log-likelihoods by chain, draw and row, and each chain's traces of those draws."""
     method: Any = fit.method
-    run = GibbsRun(fit.model, corpus, method, fit.seed, 1)
+    run = GibbsRun(fit.model, corpus, method, fit.seed, 1, seeds=seeds_of(fit))
     run.restore(fit.chains)
     scores = np.empty((len(fit.chains), draws, len(rows)))
 

@@ -41,16 +41,16 @@ def _least_bytes(
     sizes = {"topic": size, "word": len(corpus.vocabulary), "document": len(corpus), "step": steps}
     sizes |= {"token": corpus.num_tokens, "input": num_inputs(corpus.tokens.inputs)}
     snapshots = min(draws, Plan.of(model, corpus).most_snapshots // 2)
-    specs = [*MEANS.values(), *family.parameter_arrays(response).values()]
-    chain = sum(spec.num_bytes(sizes) for spec in specs) + 2 * snapshots * size * len(corpus)
+    means = sum(spec.num_bytes(sizes) for spec in MEANS.values())
+    chain = sum(spec.num_bytes(sizes) for spec in family.parameter_arrays(response).values())
     chain += 8 * size * draws + family.extra_bytes(corpus, response, method)
-    if isinstance(method, Gibbs):
-        chain += sum(spec.num_bytes(sizes) for spec in family.state_arrays.values())
+    if isinstance(method, Gibbs):  # whose chains' own means are sparse
         topics = STEP_TOPICS.num_bytes(sizes)
         chain += 2 * topics * (1 + method.draws * method.keep_assignments)
-        if family.snapshot_parameters:  # then snapshots of the topics stand in for the mixtures
-            return method.chains * (chain + snapshots * (topics + 8 * size**2))
-        return method.chains * (chain + 8 * size * len(corpus))
+        chain += snapshots * topics * bool(family.snapshot_parameters)
+        state = sum(spec.num_bytes(sizes) for spec in family.state_arrays.values())
+        return method.chains * (chain + state) + 8 * size * (sizes["word"] + len(corpus))
+    chain += means + 2 * snapshots * size * len(corpus)
     sites = 8 * (size * len(corpus.vocabulary) + model._cells_per_document * len(corpus))
     held = 2 * method.draws if isinstance(method, NUTS) else 3
     return method.chains * chain + held * sites + 8 * size * corpus.num_tokens

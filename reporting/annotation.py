@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..common.checks import check_seed
 from ..common.errors import InputError
+from ..common.names import with_names
 from ..corpus.alignment import for_new_text, least_preprocessing
 from ..corpus.encoding import translate
 from ..corpus.preprocess import Preprocess
@@ -147,7 +148,7 @@ def _annotation(
     marks: np.ndarray,
     preprocess: Preprocess,
 ) -> Annotation:
-    lengths, topics = np.diff(tokens.sentence_offsets), fit.topic_shares.index
+    lengths, topics, added = np.diff(tokens.sentence_offsets), fit._parts(), fit._grouping.added
     by_token = by_step.repeat(np.diff(tokens.steps(fit.model.unit).token_offsets), axis=0)
     joint = fit._family.token_sources(fit.estimate.learned, tokens, by_step)
     has_word_topics, sources = fit.model.unit == "word", None
@@ -159,16 +160,17 @@ def _annotation(
         if has_word_topics:
             by_token = credited_topics(tokens.words, joint)
             by_step = by_token / np.maximum(by_token.sum(1, keepdims=True), np.finfo(float).tiny)
+    by_token, by_step = added(by_token), added(by_step)
     by_sentence = np.zeros((len(lengths), len(topics)))
     np.add.at(by_sentence, owners(tokens.sentence_offsets), by_token)
     is_blank = ~by_sentence.any(1)
     by_sentence[is_blank] = by_token.mean(0) if by_token.any() else fit.topic_shares
     by_sentence /= by_sentence.sum(1, keepdims=True)
-    sentences = _table(text, tokens.spans, by_sentence).rename_axis("sentence")
+    sentences = _table(fit, text, tokens.spans, by_sentence).rename_axis("sentence")
     sentences.loc[is_blank, ["topic", "probability"]] = None
     words = by_word = phrases = None
     if has_word_topics:
-        words = _table(text, spans, by_step).rename_axis("word")
+        words = _table(fit, text, spans, by_step).rename_axis("word")
         by_word = pd.DataFrame(by_step, words.index, topics)
         if fit.estimate.phrases is not None:
             words["link"] = marks[:, 0]
@@ -182,6 +184,9 @@ def _annotation(
             words["syntax_class"] = pd.Series(marks.argmax(1) + 1, dtype="Int64").where(is_syntax)
             words.loc[is_syntax, ["topic", "probability"]] = None
     probabilities = pd.DataFrame(by_sentence, sentences.index, topics)
+    if fit._given_names:
+        sentences["name"] = sentences["topic"].map(fit._names)
+        probabilities = with_names(probabilities, fit._given_names)
     tables = sentences, probabilities, words, by_word
     return Annotation(text, *tables, fit.topic_labels, phrases, sources)
 
@@ -203,9 +208,11 @@ def _joined(words: pd.DataFrame, phrases: pd.DataFrame | None) -> pd.DataFrame:
     return joined[joined["end"] > joined["end"].cummax().shift(fill_value=-1)]
 
 
-def _table(text: str, spans: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:
+def _table(fit: Fit, text: str, spans: np.ndarray, probabilities: np.ndarray) -> pd.DataFrame:
+    """A span whose likeliest topic is set aside has none."""
+    topics = pd.Series(fit._grouping.number_at(probabilities.argmax(1)), dtype="Int64")
     return pd.DataFrame(spans, columns=["start", "end"]).assign(
         text=[text[start:end] for start, end in spans],
-        topic=pd.array(probabilities.argmax(1), "Int64"),
+        topic=topics.mask(topics < 0),
         probability=probabilities.max(1),
     )

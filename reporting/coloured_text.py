@@ -34,10 +34,11 @@ def coloured_text(
     colours = dict(zip(sizes.nlargest(len(COLOURS)).index, COLOURS, strict=False))
     marked = _marker(text, sources)
     pieces, done, table = [], 0, probabilities.to_numpy()
+    titles = [f"topic {k}: {labels[k]}" if k in labels.index else k for k in probabilities.columns]
     for span in spans.itertuples():
         row, start, stop, _, topic, probability = span[:6]
         likeliest = [k for k in np.argsort(-table[row])[:3] if table[row, k] >= 0.01]
-        tip = "\n".join(f"{table[row, k]:.0%} topic {k}: {labels[k]}" for k in likeliest)
+        tip = "\n".join(f"{table[row, k]:.0%} {titles[k]}" for k in likeliest)
         style, stop = _style(colours.get(topic, GREY), probability), min(stop, end)
         style += _PHRASE * getattr(span, "is_phrase", False)
         words = marked(max(start, done), stop)

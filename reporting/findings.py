@@ -1,9 +1,7 @@
 """Everything that a comparison found, in the form that the terminal and the report both show."""
 
-import platform
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
@@ -11,6 +9,7 @@ import pandas as pd
 from ..analysis.tables import listed
 from ..analysis.words import used_words
 from ..common.errors import InputError
+from ..common.release import versions
 from ..corpus.corpus import Corpus, check_corpus
 from ..corpus.preprocess import function_name
 from ..evaluation.coherence import usual_coherence
@@ -22,7 +21,6 @@ from ..inference.results.baseline import BaselineFit
 from ..inference.results.fit import Fit
 
 _TOP_WORDS, _TOP_PHRASES = 10, 6
-_LIBRARIES = ("topiczoo", "numba", "numpy", "jax", "numpyro", "arviz", "nltk")
 RECURRENCE = {
     "yes": "recurs",
     "in part": "recurs in part",
@@ -101,14 +99,13 @@ class Findings:
 
     @property
     def versions(self) -> dict[str, str]:
-        return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+        return dict(versions())
 
 
 def topic_table(fit: Fit, diagnosis: Diagnosis) -> pd.DataFrame:
     """One fit's topics, largest first, without the minor ones of a model that learns how many."""
-    names = list(fit.model._topic_names)
     table = diagnosis.topics.drop(columns="label").assign(
-        name=names + [""] * (fit.num_topics - len(names)),
+        name=[fit._names.get(topic, "") for topic in fit._topics()],
         distinctive_words=used_words(fit, _TOP_WORDS),
         top_words=used_words(fit, _TOP_WORDS, frequency_weight=1),
     )
@@ -156,6 +153,7 @@ def fit_settings(fit: Fit) -> dict[str, Any]:
         "method": repr(fit.method),
         "seed": fit.seed,
         "warm_started": fit.warm_started,
+        **({"curation": fit.edits} if any(fit._curation) else {}),
         "training_documents": len(fit.ids),
         "training_tokens": fit.num_tokens,
         "vocabulary": len(fit.vocabulary),

@@ -133,7 +133,7 @@ def _section(findings: Findings, name: str, quotations: bool) -> dict[str, Any]:
         "sentences": topic_sentences(fit, reference) if quotations else pd.Series(),
         "recurring": recurring_count(findings.diagnoses[name]),
         "recurrence_limit": recurrence_limit(fit),
-        "pooling": pooling_note(fit),
+        "pooling": f"{pooling_note(fit)} {fit._curation_note}".strip(),
         "other_words": fit._other_words(10),
         "graph": transitions(fit, most=_OPEN_TOPICS) if has_chain else None,
         "upper_graph": upper_topics(fit) if fit._upper_level() else None,
@@ -150,7 +150,7 @@ def _response_plots(fit: Any, reference: Corpus, quotations: bool) -> dict[str, 
 
     if not hasattr(fit, "topic_times"):
         return {"weights": topic_weights(fit)} if hasattr(fit, "topic_weights") else {}
-    largest = fit.topic_shares.nlargest(_OPEN_TOPICS - 1).index
+    largest = fit._sizes.nlargest(_OPEN_TOPICS - 1).index
     plots = {"times": topic_times(fit, fit.topic_times()["median"][largest].sort_values().index)}
     with suppress(InputError):  # TOT, a corpus without times, or no recurring phrase
         plots |= {"phrases": phrases_by_period(fit, reference)} if quotations else {}
@@ -165,7 +165,7 @@ def _effect_plots(fit: Fit, reference: Corpus, seed: int) -> dict[str, Any]:
         found = effects(fit, reference, seed=seed)
     except InputError as error:  # a few test documents may not span the formula
         return {"problem": str(error), "figures": []}
-    largest, figures = fit.topic_shares.nlargest(_OPEN_TOPICS).index, []
+    largest, figures = fit._sizes.nlargest(_OPEN_TOPICS).index, []
     for each in found._design.variables:
         if len(each.levels) == 2 or (not each.levels and found._frame[each.name].nunique() == 2):
             figure = forest(found.table(found._usual(each)), largest)

@@ -50,8 +50,10 @@ class Predictions:
         columns, sizes = np.fromiter(chain(*found), int), np.array(list(map(len, found)), int)
         cells = np.ones(len(columns)), np.arange(len(columns)), offsets_of(sizes)
         merge = csr_array(cells, (len(stems), len(columns)))
-        unknown = (sizes == 0) * UNKNOWN_USES / fit.num_tokens
-        background = FROM_CORPUS * (merge @ fit.word_counts[columns] / fit.num_tokens + unknown)
+        unknown = (sizes == 0) * UNKNOWN_USES / fit.word_counts.sum()
+        background = FROM_CORPUS * (
+            merge @ fit.word_counts[columns] / fit.word_counts.sum() + unknown
+        )
         background += FROM_DOCUMENT * np.bincount(words) / len(words)
         offsets = passage.tokens.sentence_offsets
         logs, seen = np.zeros((len(offsets) - 1, memory + 1)), np.zeros(len(stems))
@@ -66,7 +68,7 @@ class Predictions:
 
 
 def _sizes(fit: "Fit", chain: Any) -> np.ndarray:
-    return fit._topic_shares if chain is fit.estimate else chain.document_tokens.sum(0)
+    return fit._model_shares if chain is fit.estimate else chain.document_tokens.sum(0)
 
 
 @lru_cache(2)

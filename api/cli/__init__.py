@@ -8,6 +8,7 @@ from inspect import signature
 import typer
 
 from .compare import compare
+from .curating import curate, explore, methods, update
 from .effects import effects
 from .fit import fit
 from .predict import predict
@@ -15,7 +16,19 @@ from .segment import segment
 from .select import select
 from .transform import transform
 
-_COMMANDS = compare, fit, effects, transform, predict, segment, select
+_COMMANDS = (
+    compare,
+    fit,
+    explore,
+    curate,
+    effects,
+    methods,
+    update,
+    transform,
+    predict,
+    segment,
+    select,
+)
 
 app = typer.Typer(
     help="Topic models that respect sentences and word order.",

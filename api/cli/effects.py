@@ -28,9 +28,12 @@ def effects(
     by: Annotated[str | None, Option(help="With --curve: a column of groups.")] = None,
     probability: Annotated[float, Option(help="That an interval holds the truth.")] = 0.9,
     out: Annotated[
-        Path | None, Option(help="Write the table here: .csv, .xlsx or .parquet.")
+        Path | None, Option(help="Write the table here: .csv, .xlsx, .parquet, .tex or .md.")
     ] = None,
     plot: Annotated[Path | None, Option(help="Draw it here: .png, .svg or .pdf.")] = None,
+    width: Annotated[
+        str | None, Option(help="Size the plot for print: column, page, or millimetres.")
+    ] = None,
     seed: o.Seed = 0,
     json: o.Json = False,
     quiet: o.Quiet = False,
@@ -73,7 +76,7 @@ def effects(
     if plot is not None:
         from ..reporting.plots.effects import effect_curves, forest
 
-        outputs.save_plot((forest if curve is None else effect_curves)(table), plot)
+        outputs.save_plot((forest if curve is None else effect_curves)(table), plot, width)
         steps.say(f"Wrote {plot}", quiet)
 
 

@@ -74,12 +74,21 @@ def deliver(table: pd.DataFrame, json: str | None, out: Path | None) -> None:
     if out is None:
         show(json or as_csv(table, "\n").removesuffix("\n"))
     elif json:
-        write(out, lambda path: write_atomically(path, f"{json}\n".encode()))
+        write_text(out, f"{json}\n")
     else:
         write(out, lambda path: export(table, path))
 
 
-def save_plot(figure: Any, out: Path) -> None:
+def write_text(out: Path, text: str) -> None:
+    write(out, lambda path: write_atomically(path, text.encode("utf-8", "replace")))
+
+
+def save_plot(figure: Any, out: Path, width: str | None = None) -> None:
+    if width is not None:
+        from ..reporting.plots.printing import printed
+
+        content = printed(figure, out.suffix.lower(), int(width) if width.isdecimal() else width)
+        return write(out, lambda path: write_atomically(path, content))
     image = io.BytesIO()
     figure.savefig(image, format=out.suffix[1:].lower(), dpi=150)
     write(out, lambda path: write_atomically(path, image.getvalue()))

@@ -62,7 +62,7 @@ def _pointers(context: Any, builder: Any, signature: Any, values: Any, lanes: in
 def _joined(builder: Any, parts: list[Any]) -> Any:
     while len(parts) > 1:
         order = list(range(2 * parts[0].type.count))
-        parts = [shuffle(builder, *parts[n : n + 2], order) for n in range(0, len(parts), 2)]
+        parts = [shuffle(builder, parts[n], parts[n + 1], order) for n in range(0, len(parts), 2)]
     return parts[0]
 
 

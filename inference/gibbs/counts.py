@@ -10,7 +10,7 @@ from ...corpus.limits import MOST_TOKENS
 from ...models.seeds import NO_SEEDS, Seeds
 from ..compiled.jit import inlined, kernel
 from ..compiled.vectors import LANES, WIDE, in_lanes, lane_zeros, load, set_lanes
-from ..means.sparse import BITS, Sparse, blank_masks
+from ..sparse import BITS, Sparse, blank_masks
 from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, Lists, change_entry, find, place_of
 from .text import Text
 

@@ -74,7 +74,8 @@ class PlainLDASampler(LDASampler):
     def sweep(self, state: State, key: np.uint64) -> Priors | None:
         """A lone chain is a bundle of one, so that it draws as it would in company."""
         if state.counts.lists is None and self.widest_bundle(state.counts.num_topics):
-            return self.sweep_bundle([state], [key])
+            self.sweep_bundle([state], [key])
+            return None
         return super().sweep(state, key)
 
     def sweep_bundle(self, states: Sequence[State], keys: Sequence[np.uint64]) -> None:

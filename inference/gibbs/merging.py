@@ -6,7 +6,7 @@ from scipy.special import gammaln
 
 from ..compiled.jit import inlined, kernel
 from ..compiled.special import log_rising
-from ..means.sparse import BITS
+from ..sparse import BITS
 from .counts import Counts
 
 _TABULATED = 4096

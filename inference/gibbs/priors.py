@@ -218,12 +218,15 @@ def _word_terms(counts: Counts, seeds: Seeds) -> _Terms:
     """log p(words | topics) as a function of beta: that of all the counts, less the seeds' own."""
     (values, copies), sizes, num_words = counts.histogram(), counts.sizes, counts.num_words
     seeded_sizes = np.bincount(seeds.topics, seeds.counts).astype(np.int64)
-    lengths = len(sizes), len(seeds.counts), len(seeded_sizes)
+    seeded, seeded_copies = np.unique(seeds.counts, return_counts=True)
+    lengths = len(values), len(sizes), len(seeded), len(seeded_sizes)
     return _Terms(
-        np.array([0, len(values) + sum(lengths)]),
-        np.repeat([1.0, num_words, 1, num_words], [len(values), *lengths]),
-        np.concatenate([values, sizes, seeds.counts, seeded_sizes]),
-        np.concatenate([copies, np.repeat([-1, -1, 1], lengths)]),
+        np.array([0, sum(lengths)]),
+        np.repeat([1.0, num_words, 1, num_words], lengths),
+        np.concatenate([values, sizes, seeded, seeded_sizes]),
+        np.concatenate([copies, [-1] * len(sizes), -seeded_copies, [1] * len(seeded_sizes)]).astype(
+            int
+        ),
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ...corpus.corpus import Corpus
 from ...corpus.response import Response
 from ...models.base import Model
+from ...models.seeds import Seeds
 from ..drift import DRIFT_LIMIT, drift, is_long_enough
 from ..means.estimate import ChainEstimate
 from ..methods import Gibbs
@@ -39,10 +40,12 @@ class GibbsRun:
         workers: int,
         cluster: Cluster | None = None,
         response: Response | None = None,
+        seeds: Seeds | None = None,
     ) -> None:
+        """`seeds` take the place of the model's own."""
         self.method, self._model = method, model
         context = replace(RunContext.of(model, corpus, response), tuning=method.tuning or 0)
-        self._context = context
+        self._context = context = replace(context, seeds=seeds or context.seeds)
         self._sets: Sequence[Any] = (
             cluster(context, method, seed)
             if cluster

@@ -90,7 +90,8 @@ class Shard:
         sampler, topics, topical = self.sampler, state.topics, self.sampler.topical(state)
         credit, stepping = sampler.credit(state), sampler.stepping(state)
         transitions = partial(sampler.mean_transition, state)
-        steps = {"credit": credit, "stepping": stepping, "drawn": sampler.drawn_shares(state)}
+        drawn = sampler.drawn_shares(state)
+        steps: dict[str, Any] = {"credit": credit, "stepping": stepping, "drawn": drawn}
         totals = self.progress.means.add(plan, number, self.tokens, topics, transitions, **steps)
         tally = Tally.of(sampler, state, tuple(priors), np.uint64(0))
         assignments = self._assignments(plan, topical) if keep_assignments else None

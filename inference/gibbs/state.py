@@ -14,7 +14,7 @@ from ...models.priors import Priors
 from ...models.transitions import Independent, Transition
 from ..means.documents import count_by_document
 from ..means.estimate import Arrays, PhraseTables
-from ..means.sparse import Sparse, count_sparsely
+from ..sparse import Sparse, count_sparsely
 from .counts import Counts
 from .factors import Factor
 from .text import Text

@@ -81,12 +81,13 @@ class Averager:
 
     def estimate(self, documents: DocumentMeans) -> ChainEstimate:
         """It shares the running means."""
-        snapshots, words = dict(documents.snapshots), self._words.normalised()
+        snapshots, (means, variances) = dict(documents.snapshots), self._words.normalised()
         if documents.transition is None:
             snapshots |= {name: np.array(values) for name, values in self._snapshots.items()}
         return ChainEstimate(
-            self.draws,
-            *words,
+            draws=self.draws,
+            topic_word=means,
+            topic_word_variance=variances,
             parameters=self._parameters,
             document_tokens=documents.tokens.divided(self.draws),
             step_counts=self._step_counts,

@@ -11,8 +11,8 @@ from ...corpus.tokens import Tokens
 from ...models.base import Model
 from ..compiled.jit import kernel
 from ..family import family_of
+from ..sparse import Sparse, count_sparsely
 from .estimate import ChainEstimate
-from .sparse import Sparse, count_sparsely
 
 # Snapshots of a chain: as many as fit in this many cells, within these bounds.
 _SNAPSHOT_CELLS, _FEWEST_SNAPSHOTS, _MOST_SNAPSHOTS = 4_000_000, 8, 32
@@ -138,7 +138,7 @@ class DocumentMeans:
         self.tokens = added if draw == 1 else self.tokens.plus(added)
         self._add_transitions(draw, transitions, drawn)
         if plan.takes_snapshot(draw):
-            rounded = np.rint(counts.values).astype(plan.count_type)
+            rounded: np.ndarray = np.rint(counts.values).astype(plan.count_type)
             self._keep(plan, "document_tokens", replace(counts, values=rounded))
             if plan.keeps_paths and self.transition is None:
                 self._keep(plan, "topics", topics.copy())

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...models.priors import Priors
-from .sparse import Expanded
+from ..sparse import Expanded
 
 Arrays = dict[str, np.ndarray]
 
@@ -46,7 +46,7 @@ class Learned(NamedTuple):
     phrases: PhraseTables | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ChainEstimate:
     """One chain's posterior means, under that chain's own topic numbers.
 

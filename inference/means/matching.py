@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..sparse import Sparse, rows_of
 from .estimate import ChainEstimate
-from .sparse import Sparse, rows_of
 
 NO_MATCH = -1
 _MOST_COLUMNS = 5000  # documents, and words, that are compared

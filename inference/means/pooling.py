@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...models.transitions import own_shape
+from ..sparse import by_rows, by_words
 from .estimate import Arrays, ChainEstimate
 from .matching import evenly
 from .phrases import moved_tables, renumbered_tables
-from .sparse import by_rows, by_words
 
 _TOPIC_AXES = "topic", "from", "to"
 _SNAPSHOTS, _JITTER = 32, 1e-12

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from ..sparse import rows_of
 from .estimate import ChainEstimate
-from .sparse import rows_of
 
 
 def own_transitions(

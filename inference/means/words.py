@@ -8,7 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..compiled.jit import inlined, kernel
 from ..compiled.vectors import bits_of, from_bits
-from .sparse import BITS, Sparse, has_bit, num_values, value_or
+from ..sparse import BITS, Sparse, has_bit, num_values, value_or
 
 
 class TopicDraw(NamedTuple):

@@ -39,7 +39,7 @@ def why_unpooled(fit: "Fit") -> str | None:
         return f"{type(fit.method).__name__} seeks one optimum"
     if reason := fit._family.unpooled_because or (fit.sites and fit.sites.unpooled_because):
         return f"{fit._family.name} cannot pool its chains: {reason}"
-    for name, value in fit.model.fixed_priors.items():
+    for name, value in () if fit.history else fit.model.fixed_priors.items():
         if not is_symmetric(value, _axes(fit)[name]):
             return f"the given {name} treats each topic differently"
     return None
@@ -66,6 +66,7 @@ def consensus_estimate(fit: "Fit") -> ChainEstimate:
         chain = fit.chains[number]
         smoothing = chain.parameters["beta"] if "beta" in fit.model.prior_names else _USUAL_BETA
         sizes = fit._family.topic_draws(fit, chain) + len(fit.vocabulary) * smoothing
+        sizes += fit.history.sizes() if fit.history else 0
         members.append(Member(chain, fit.consensus.numbers[number], sizes))
     return pooled(members, _axes(fit), fit.model.fixed_priors)
 
@@ -75,7 +76,7 @@ def chain_numbers(fit: "Fit") -> np.ndarray:
     if fit.consensus is not None:
         return fit.consensus.numbers
     signer, named = signer_of(fit), _named(fit)
-    own, reference = np.arange(fit.num_topics), rounded(signer.signatures(fit.estimate))
+    own, reference = np.arange(fit._model_topics), rounded(signer.signatures(fit.estimate))
     return np.array(
         [
             own
@@ -100,7 +101,8 @@ def _is_stuck(fit: "Fit") -> np.ndarray:
 
 
 def _named(fit: "Fit") -> int:
-    return len(fit.model._topic_names)
+    """The first topics, whose earlier words or seed words tie them to their numbers."""
+    return fit.model.num_topics if fit.history else len(fit.model._topic_names)
 
 
 def _axes(fit: "Fit") -> dict[str, tuple[Any, ...]]:

@@ -13,10 +13,12 @@ from ...analysis import draws as by_draw
 from ...analysis import groups as by_group
 from ...analysis import wording as by_wording
 from ...analysis import words as by_word
+from ...analysis.changes import changes
 from ...analysis.tables import listed
 from ...common.checks import check_seed, listing
 from ...common.display import card, counted
 from ...common.errors import InputError
+from ...common.names import SET_ASIDE, shows_names
 from ...corpus.alignment import Aligned, align
 from ...corpus.copies import Sketch
 from ...corpus.corpus import Corpus
@@ -34,10 +36,13 @@ from ..means.estimate import ChainEstimate
 from ..means.transitions import own_transitions
 from ..methods import Gibbs, Method
 from ..scoring import new_documents
+from . import curation
 from .baseline import BaselineFit
 from .consensus import Consensus, chain_numbers, consensus_estimate, pooling_note
 from .fitted import Fitted
 from .frozen import frozen
+from .grouping import NO_CURATION, Curation, Grouping
+from .history import History, with_history
 from .saving import fit_content
 from .traces import trace_tree
 from .validation import validate_fit
@@ -92,6 +97,9 @@ class Fit(Fitted):
     design: Design | None = None  # how a document's metadata gives its inputs
     inputs: np.ndarray | None = None  # (documents, columns) the training documents'
     sites: SiteLayout | None = None  # a variant's
+    history: History | None = None  # of an updated fit
+    versions: tuple[tuple[str, str], ...] = ()  # of what fitted it. Formats 1 to 7 have none.
+    _curation: Curation = NO_CURATION
 
     distinctive_words = by_word.distinctive_words
     word_intervals = by_word.word_intervals
@@ -101,6 +109,13 @@ class Fit(Fitted):
     shares_by = by_group.shares_by
     word_contrast = by_wording.word_contrast
     document_topic_draws = by_draw.document_topic_draws
+    frex_words = by_word.frex_words
+    lift_words = by_word.lift_words
+    top_documents = by_document.top_documents
+    named = curation.named
+    merged = curation.merged
+    without = curation.without
+    curated = curation.curated
 
     _learns_correlations: ClassVar[bool] = False
 
@@ -125,13 +140,13 @@ class Fit(Fitted):
 
     def _repr_html_(self) -> str:
         words = by_word.used_words(self, 8).map(", ".join)
-        table = pd.DataFrame({"share": self.topic_shares, "distinctive words": words})
+        table = pd.DataFrame({"share": self._sizes, "distinctive words": words})
         if (phrases := self._topic_phrases(4)) is not None:
             table["top phrases"] = listed(phrases).map(", ".join)
-        if self.model._topic_names:
-            table.insert(0, "name", pd.Series(self.model._topic_names))
+        if self._names:
+            table.insert(0, "name", pd.Series(self._names))
         note = f"{self.method}, seed {self.seed}. {pooling_note(self)}"
-        note += f" {others}" if (others := self._other_words(8)) else ""
+        note = " ".join(filter(None, [note, self._other_words(8), self._curation_note]))
         return card(self._title, note, table)
 
     @property
@@ -143,8 +158,8 @@ class Fit(Fitted):
 
     @property
     def num_tokens(self) -> int:
-        """The number of tokens in the training corpus."""
-        return int(self.word_counts.sum())
+        """The number of tokens in the training corpus, or after an update in the last batch."""
+        return int(self.word_counts.sum()) - (self.history.num_tokens if self.history else 0)
 
     @cached_property
     def representative_chain(self) -> int:
@@ -167,8 +182,8 @@ class Fit(Fitted):
 
     @cached_property
     def estimate(self) -> ChainEstimate:
-        """The posterior means behind the tables, as arrays."""
-        return frozen(self._family.completed(self, consensus_estimate(self)))
+        """The posterior means behind the tables, as arrays, before any topics are merged."""
+        return frozen(self._family.completed(self, with_history(self, consensus_estimate(self))))
 
     @cached_property
     def idata(self) -> "DataTree":
@@ -176,19 +191,38 @@ class Fit(Fitted):
         return trace_tree(self)
 
     @property
+    @shows_names
     def document_topic(self) -> pd.DataFrame:
         """The expected share of each document's tokens, less any syntax words, in each topic."""
         return self._shares(self.estimate.document_tokens, self.ids)
 
     @property
+    @shows_names
     def topic_shares(self) -> pd.Series:
         """The expected share of the corpus's tokens in each topic."""
-        return pd.Series(self._topic_shares, self._topics(), name="share", copy=True)
+        shares = self._grouping.added(self._model_shares)
+        return pd.Series(shares, self._parts(), name="share", copy=True)
 
     @property
     def topic_labels(self) -> pd.Series:
-        """Each topic's name from `seed_words` or its label, or else three distinctive words."""
+        """Each topic's name, from `named`, `seed_words` or its label, or else three words."""
         return pd.Series(self._labels, self._topics(), name="label")
+
+    @property
+    def edits(self) -> dict[str, Any]:
+        """The names, merges and drops, in the form that `curated` takes and JSON can hold."""
+        return curation.edits_of(self)
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """After `tz.update`, what the last batch did to each topic.
+
+        `distance` is the share of its words' probability that went to other words, and it has
+        `moved` from 0.2. The last two columns are of its ten likeliest words.
+        """
+        if self.history is None:
+            raise NotOffered("Only the result of tz.update has changes.")
+        return changes(self)
 
     @property
     def unknown_seed_words(self) -> dict[str, list[str]]:
@@ -207,6 +241,7 @@ class Fit(Fitted):
         found = self.estimate.parameters
         return {name: found[name].copy() for name in found if name not in self.model.prior_names}
 
+    @shows_names
     def transitions(self, document: Hashable | None = None) -> pd.DataFrame:
         """The probability that the column's topic follows the row's.
 
@@ -227,15 +262,19 @@ class Fit(Fitted):
                     "count. Build the corpus from the texts."
                 )
             # A topic that nothing follows gets the corpus's shares.
-            rows = self.estimate.step_counts + SMALLEST_PRIOR * self.topic_shares.to_numpy()
+            rows = self.estimate.step_counts + SMALLEST_PRIOR * self._model_shares
+            sizes = rows.sum(1)
         else:
             position, found = self._position(document), self.estimate
             scales: Any = 1.0
             if self.inputs is not None and found.transition is None:
                 scales = self.model._scales(self.inputs[[position]], found.parameters)
             rows = own_transitions(found, position, self.step_offsets, scales)
-        return pd.DataFrame(rows / rows.sum(1, keepdims=True), *map(self._topics, ("from", "to")))
+            sizes = found.document_tokens[position] + SMALLEST_PRIOR * self._model_shares
+        rows = self._grouping.averaged(rows / rows.sum(1, keepdims=True), sizes)
+        return pd.DataFrame(self._grouping.added(rows), self._topics("from"), self._parts("to"))
 
+    @shows_names
     def correlations(self) -> pd.DataFrame:
         """Between the topics' shares of the training documents.
 
@@ -245,8 +284,9 @@ class Fit(Fitted):
         Example:
             >>> fit.correlations()
         """
-        return self.document_topic[self._has_words].corr().fillna(0)
+        return self._document_shares[self._has_words].corr().fillna(0)
 
+    @shows_names
     def transform(
         self,
         documents: Corpus | Iterable[str | None],
@@ -299,17 +339,95 @@ class Fit(Fitted):
         """Any upper topics' mixtures of the topics, and a new document's mean mixture of those."""
         return None
 
+    # The model's own topics, and those that are shown once some are merged or set aside
+
+    @property
+    def _model_topics(self) -> int:
+        return len(self.estimate.topic_word)
+
     @cached_property
-    def _topic_shares(self) -> np.ndarray:
-        tokens = self.estimate.document_tokens.sum(0)
-        tokens += not tokens.any()  # HMM-LDA may take a tiny corpus for syntax alone
+    def _model_tokens(self) -> np.ndarray:
+        earlier = self.history.topic_tokens if self.history else 0
+        return self.estimate.document_tokens.sum(0) + earlier
+
+    @cached_property
+    def _model_shares(self) -> np.ndarray:
+        # HMM-LDA may take a tiny corpus for syntax alone.
+        tokens = self._model_tokens + (not self._model_tokens.any())
         return tokens / tokens.sum()
+
+    @cached_property
+    def _grouping(self) -> Grouping:
+        return Grouping.of(self._curation, self._model_topics)
+
+    def _topics(self, name: str = "topic") -> pd.Index:
+        if self._grouping.is_plain:
+            return pd.RangeIndex(self._model_topics, name=name)
+        return pd.Index(self._grouping.numbers, name=name)
+
+    def _parts(self, name: str = "topic") -> pd.Index:
+        """Those whose shares add up to 1."""
+        topics = self._topics(name)
+        return pd.Index([*topics, SET_ASIDE], name=name) if self._grouping.sets_aside else topics
+
+    @property
+    def _sizes(self) -> pd.Series:
+        shares = self._grouping.shown(self._model_shares)
+        return pd.Series(shares, self._topics(), name="share", copy=True)
+
+    @property
+    def _document_shares(self) -> pd.DataFrame:
+        rows = self._share_rows(self.estimate.document_tokens)[:, : self.num_topics]
+        return pd.DataFrame(rows, id_index(self.ids), self._topics())
+
+    @cached_property
+    def _topic_word(self) -> np.ndarray:
+        if self._grouping.is_plain:
+            return self.estimate.topic_word
+        return self._grouping.averaged(
+            self.estimate.topic_word, by_word.masses(self, self.estimate)
+        )
+
+    def _among_shown(self, correlations: np.ndarray) -> pd.DataFrame:
+        if self._grouping.has_merges:
+            raise InputError("The prior knows nothing of merged topics. Give prior=False.")
+        numbers = self._grouping.numbers
+        return pd.DataFrame(correlations[np.ix_(numbers, numbers)], self._topics(), self._topics())
+
+    @property
+    def _given_names(self) -> dict[int, str]:
+        return {k: name for k, name in self._curation.names if k in self._grouping.numbers}
+
+    @property
+    def _names(self) -> dict[int, str]:
+        own = {k: n for k, n in enumerate(self.model._topic_names) if k in self._grouping.numbers}
+        return dict(sorted((own | self._given_names).items()))
 
     @cached_property
     def _labels(self) -> tuple[str, ...]:
         words = self.distinctive_words(3, frequency_weight=by_word.LABEL_WEIGHT).to_numpy()
-        names = self.model._topic_names
-        return *names, *map(" ".join, words[len(names) :])
+        names, topics = self._names, self._grouping.numbers.tolist()
+        return tuple(names.get(k) or " ".join(own) for k, own in zip(topics, words, strict=True))
+
+    @property
+    def _curation_note(self) -> str:
+        """A sentence on the merges and drops, or else ""."""
+        dropped, parts = self._curation.dropped, []
+        if groups := [each for each in self._curation.merged if each[0] not in dropped]:
+            parts.append(f"{'; '.join(' + '.join(map(str, each)) for each in groups)} merged")
+        if dropped:
+            share = self._model_shares[list(dropped)].sum()
+            parts.append(f"{', '.join(map(str, dropped))} set aside, with {share:.1%} of the text")
+        return f"Of the model's {self._model_topics} topics: {', and '.join(parts)}." * bool(parts)
+
+    @property
+    def _all_traits(self) -> tuple[np.ndarray, Sketch | None]:
+        """The checksums and the sketch of every document that it has learned from."""
+        if (history := self.history) is None:
+            return self.checksums, self.sketch
+        assert self.sketch is not None
+        earlier = Sketch(hashes=history.sketch_hashes, offsets=history.sketch_offsets)
+        return np.append(history.checksums, self.checksums), earlier.followed_by(self.sketch)
 
     @cached_property
     def _chain_numbers(self) -> np.ndarray:
@@ -328,10 +446,6 @@ class Fit(Fitted):
 
     def _saved(self) -> tuple[dict[str, Any], Any]:
         return fit_content(self), self.idata
-
-    @property
-    def _topic_word(self) -> np.ndarray:
-        return self.estimate.topic_word
 
     @property
     def _has_words(self) -> np.ndarray:
@@ -369,11 +483,12 @@ class Fit(Fitted):
         return align(documents, self.vocabulary, self.preprocess, order_needed_by(self.model))
 
     def _shares(self, tokens: np.ndarray, ids: tuple[Hashable, ...]) -> pd.DataFrame:
-        return pd.DataFrame(self._share_rows(tokens), id_index(ids), self._topics())
+        return pd.DataFrame(self._share_rows(tokens), id_index(ids), self._parts())
 
     def _share_rows(self, tokens: np.ndarray) -> np.ndarray:
-        tokens = np.where(tokens.any(1, keepdims=True), tokens, self._topic_shares)
-        return tokens / tokens.sum(1, keepdims=True)
+        """From tokens by the model's topics, shares by `_parts`."""
+        tokens = np.where(tokens.any(1, keepdims=True), tokens, self._model_shares)
+        return self._grouping.added(tokens / tokens.sum(1, keepdims=True))
 
     def _labelled(self, name: str, value: np.ndarray) -> Any:
         axes = [

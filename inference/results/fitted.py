@@ -12,6 +12,7 @@ from ...analysis.tables import highest
 from ...common.checks import check_integer, listing
 from ...common.errors import InputError
 from ...common.files import PathLike
+from ...common.names import shows_names
 from ...corpus.preprocess import Preprocess
 from ..family import family_of
 from .saving import save
@@ -31,11 +32,13 @@ class Fitted(ABC):
         return len(self._topic_word)
 
     @property
+    @shows_names
     def topic_word(self) -> pd.DataFrame:
         """Each topic's distribution over words, or for LSA its singular vector."""
         words = pd.Index(self.vocabulary, name="word")
         return pd.DataFrame(self._topic_word, self._topics(), words, copy=True)
 
+    @shows_names
     def top_words(self, n: int = 10) -> pd.DataFrame:
         """A row for each topic, with its `n` likeliest words.
 
@@ -74,6 +77,10 @@ class Fitted(ABC):
     @abstractmethod
     def _saved(self) -> tuple[dict[str, Any], Any]:
         """What its file holds besides the shared header, and any traces for ArviZ."""
+
+    @property
+    def _given_names(self) -> dict[int, str]:
+        return {}
 
     @property
     def _family(self) -> Any:

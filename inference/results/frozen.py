@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..means.estimate import ChainEstimate
-from ..means.sparse import Sparse
+from ..sparse import Sparse
 
 
 class _ReadOnlyDict(dict):

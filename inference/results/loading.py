@@ -20,11 +20,13 @@ from ...models.transitions import TRANSITIONS
 from ..arrays import SiteLayout
 from ..family import Family, family_of, registered
 from ..means.estimate import ChainEstimate, PhraseTables, Position
-from ..means.sparse import Sparse
 from ..methods import METHODS
+from ..sparse import Sparse
 from . import netcdf
 from .consensus import Consensus
 from .fit import Fit
+from .grouping import NO_CURATION, Curation
+from .history import History
 from .saving import PLAIN_FIELDS
 from .validation import DamagedFit, validate_fit
 
@@ -151,6 +153,9 @@ def _fit(header: dict[str, Any], shared: dict[str, Any], family: Family) -> Fit:
         consensus=content.get("consensus") and Consensus(**content["consensus"]),  # from format 7
         design=header.get("design") and Design.rebuilt(decoded(header["design"])),  # the same
         sites=header.get("sites") and SiteLayout(*decoded(header["sites"])),
+        history=content.get("history") and History(**content["history"]),  # from format 8
+        versions=decoded(header["versions"]) if "versions" in header else (),  # the same
+        _curation=Curation(*decoded(header["curation"])) if "curation" in header else NO_CURATION,
         inputs=content.get("inputs"),
         class_words=content.get("class_words"),
         period_words=content.get("period_words"),  # formats 1 to 5 have none

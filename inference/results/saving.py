@@ -7,7 +7,7 @@ from ...common.files import PathLike
 from ...corpus.settings import described, described_preprocess, encoded, encoded_ids
 from ..family import is_registered
 from ..means.estimate import ChainEstimate
-from ..means.sparse import Sparse
+from ..sparse import Sparse
 from . import netcdf
 
 if TYPE_CHECKING:
@@ -35,9 +35,11 @@ def fit_content(fit: "Fit") -> dict[str, Any]:
     content["response"] = fit.response and fit.response._asdict() | {"classes": None}
     content["consensus"] = fit.consensus and fit.consensus._asdict()
     content["sketch"] = fit.sketch and fit.sketch._asdict()
+    content["history"] = fit.history and fit.history._asdict()
     classes = fit.response and encoded_ids(fit.response.classes)
     header = {"classes": classes, "design": encoded(fit.design), "method": described(fit.method)}
     header |= {"columns": encoded(fit.model._columns), "sites": encoded(fit.sites)}
+    header |= {"curation": encoded(fit._curation), "versions": encoded(fit.versions)}
     return header | {"content": content}
 
 

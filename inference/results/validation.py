@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 _IS_VALIDATED = "_is_validated"
+# What a fit has worked out that stays true when its topics are curated.
+LASTING = _IS_VALIDATED, "estimate", "idata", "representative_chain", "_chain_numbers"
 
 
 class DamagedFit(InputError):
@@ -50,6 +52,7 @@ def _parts(fit: "Fit") -> Checks:
     yield "step_offsets", offsets[0] == 0 and (np.diff(offsets) >= 0).all()
     yield "seed", isinstance(fit.seed, Integral) and fit.seed >= 0
     yield "list of chains", len(fit.chains) > 0
+    yield from fit.history.checks(fit) if fit.history else ()
     yield from fit._family.check_fit(fit)
     for chain in fit.chains:
         size = fit.model.num_topics or (*chain.stored("topic_word").shape, 0)[0]
@@ -61,6 +64,8 @@ def _parts(fit: "Fit") -> Checks:
             yield from _position_parts(fit, chain, sizes)
     if fit.consensus is not None:
         yield from _consensus_parts(fit, *fit.consensus)
+    best = fit.chains[fit.representative_chain]
+    yield "curation", fit._curation.is_sound(len(best.stored("topic_word")))
 
 
 def _mean_parts(fit: "Fit", chain: ChainEstimate, sizes: Sizes) -> Checks:

@@ -20,14 +20,14 @@ _LONGEST_LABEL = 34
 # Matplotlib takes milliseconds for each label, and a larger figure could not be read anyway.
 _MOST_PANELS, _MOST_ROWS, _MOST_ROWS_IN_ALL = 250, 250, 2500
 # Matplotlib's settings and its parser of mathematics are shared by all threads.
-_DRAWING = threading.RLock()
+DRAWING = threading.RLock()
 
 
 class Canvas(Figure):
     """A figure that Jupyter shows even if pyplot was never imported."""
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
-        with _DRAWING:
+        with DRAWING:
             super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
@@ -82,7 +82,7 @@ def as_data_url(figure: Figure) -> str:
     image = io.BytesIO()
     # Text stays text, so the browser's fonts draw scripts that Matplotlib's own font lacks.
     settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "topiczoo"}
-    with _DRAWING, matplotlib.rc_context(settings), warnings.catch_warnings():
+    with DRAWING, matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # of the glyphs that its font lacks
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -60,12 +60,13 @@ def arc(source: int, target: int, weight: float, radii: np.ndarray, style: str) 
     )
 
 
-def in_order(closeness: np.ndarray, topics: np.ndarray) -> np.ndarray:
+def in_order(closeness: pd.DataFrame, topics: np.ndarray) -> np.ndarray:
     """So that those that are close stand together."""
     from scipy.cluster.hierarchy import leaves_list, linkage
 
     check_rows("topics", len(topics), "Ask for fewer.")
     if len(topics) < 3:
         return topics
-    pairs = (closeness + closeness.T)[np.ix_(topics, topics)][np.triu_indices(len(topics), 1)]
+    among = closeness.loc[topics, topics].to_numpy()
+    pairs = (among + among.T)[np.triu_indices(len(topics), 1)]
     return topics[leaves_list(linkage(pairs.max() - pairs, "average", optimal_ordering=True))]

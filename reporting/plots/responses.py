@@ -8,7 +8,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from scipy.special import betainc
 
 from ...common.checks import check_integer
 from ...common.display import written
@@ -17,7 +16,7 @@ from ...corpus.corpus import Corpus
 from ...corpus.response import DATED, Response
 from ...inference.families.supervised.fit import LabelFit, NTOTFit, TimeFit
 from ...inference.families.supervised.scores import nearest
-from ...inference.families.supervised.tables import class_shares, response_of
+from ...inference.families.supervised.tables import class_shares, response_of, share_before
 from ...inference.results.fit import check_offers
 from ..colours import LINE_COLOURS
 from .canvas import check_rows, chosen, panels, plain
@@ -43,7 +42,7 @@ def topic_times(fit: TimeFit, topics: int | Iterable[int] | None = None) -> Figu
     check_offers(fit, "topic_times")
     response, has_words = response_of(fit), fit._has_words
     if topics is None:
-        largest = fit.topic_shares.nlargest(_DEFAULT_TOPICS).index
+        largest = fit._sizes.nlargest(_DEFAULT_TOPICS).index
         topics = fit.topic_times()["median"][largest].sort_values(kind="stable").index
     topics, edges = chosen_topics(fit, topics), _bar_edges(response, has_words)
     figure, grid = topic_panels(fit, topics, 1.9)
@@ -51,14 +50,14 @@ def topic_times(fit: TimeFit, topics: int | Iterable[int] | None = None) -> Figu
     places = response._replace(unit="timestamp" if response.unit in DATED else "number")
     bars, line = (places.in_units(response.unscaled(x)) for x in (edges, fine))
     for axes, topic in zip(grid, topics, strict=True):
-        tokens = np.histogram(
-            response.scaled, edges, weights=fit.estimate.document_tokens[:, topic]
-        )[0]
+        members = fit._grouping.members(fit._grouping.places[topic])
+        weights = fit.estimate.document_tokens[:, members].sum(1)
+        tokens = np.histogram(response.scaled, edges, weights=weights)[0]
         heights = tokens / (tokens.sum() or 1) * np.diff(edges).mean() / np.diff(edges)
         axes.fill_between(
             bars, [*heights, 0], step="post", color="#c8c8c8", lw=0, label="its tokens"
         )
-        passed = betainc(*fit.estimate.parameters["psi"][topic], fine)
+        passed = share_before(fit, fit._grouping.places[topic], fine)
         curve = np.gradient(passed, fine) * np.diff(edges).mean()
         axes.plot(line, curve, color=LINE_COLOURS[0], label="its fitted Beta")
         top = max(heights.max(), min(curve.max(), 2 * heights.max())) or 1
@@ -131,7 +130,7 @@ def topic_weights(fit: LabelFit, classes: Iterable[Hashable] | None = None, n: i
     assert fit.response is not None
     if fit.response.kind == "number":
         return _number_weights(
-            weights[fit.topic_shares.to_numpy() >= _LEAST_SHARE / len(weights)], fit.response, n
+            weights[fit._sizes.to_numpy() >= _LEAST_SHARE / len(weights)], fit.response, n
         )
     shares, sizes = class_shares(fit)
     known = list(fit.response.classes)

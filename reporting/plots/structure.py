@@ -36,7 +36,7 @@ def upper_topics(fit: Fit, *, most: int = 8) -> Figure:
     check_integer("most", most)
     upper_level = fit._upper_level()
     assert upper_level is not None
-    weights, shares = upper_level[0].to_numpy(), upper_level[1].nlargest(most)
+    weights, shares = fit._grouping.shown(upper_level[0].to_numpy()), upper_level[1].nlargest(most)
     children = {}
     for upper in shares.index:
         main, *others = np.argsort(-weights[upper], kind="stable")[:_EDGES_PER_UPPER_TOPIC]
@@ -55,7 +55,7 @@ def upper_topics(fit: Fit, *, most: int = 8) -> Figure:
             axes.plot(2 * along, curve, color=colour, alpha=0.7, lw=0.4 + 7 * weights[upper, topic])
         node(axes, 0, height, upper, 9, marker="s", colour=colour)
         axes.text(-0.25, height, f"{shares[upper]:.0%}", size=9, ha="right", va="center_baseline")
-    _name_topics(axes, fit, heights)
+    _name_topics(axes, fit, {fit._topics()[place]: y for place, y in heights.items()})
     for x, title in ((-0.7, "upper topic"), (1.85, f"topic{', with its phrases' * has_phrases}")):
         axes.text(x, -1, title, size=9.5, weight="bold", va="center")
     axes.set(xlim=(-0.7, 6.9), ylim=(rows - 0.4, -1.4))
@@ -86,10 +86,10 @@ def correlations(fit: Fit, *, most: int = 25) -> Figure:
     """
     check_fit(fit)
     check_integer("most", most)
-    matrix, sizes = fit.correlations().to_numpy(), fit.topic_shares
+    matrix, sizes = fit.correlations(), fit._sizes
     topics = in_order(matrix, sizes.nlargest(most).index.to_numpy())
     figure, axes, radii = topic_rows(fit, topics, sizes, "correlation")
-    among = matrix[np.ix_(topics, topics)] * (1 - np.eye(len(topics)))
+    among = matrix.loc[topics, topics].to_numpy() * (1 - np.eye(len(topics)))
     strongest, notes = abs(among).max(), []
     for sign, side in ((1, "Positive on the left"), (-1, "negative on the right")):
         pairs = {
@@ -114,7 +114,12 @@ def _name_topics(axes: Axes, fit: Fit, heights: dict[int, float]) -> None:
     phrases = None if (table := fit._topic_phrases(3)) is None else listed(table)
     for topic, height in heights.items():
         node(axes, 2, height, topic, 8)
-        lines = [(words[topic], "black", "normal")]
+        own = (
+            [f"{fit._names[topic]}: {words[topic][0]}", *words[topic][1:]]
+            if topic in fit._names
+            else words[topic]
+        )
+        lines = [(own, "black", "normal")]
         if phrases is not None and phrases[topic]:
             lines.append((phrases[topic], GREY, "italic"))
         for at, (items, colour, style) in enumerate(lines):

@@ -39,8 +39,8 @@ def word_intervals(
     """
     topics = chosen_topics(fit, topics)
     table = fit.word_intervals(n, probability=probability)
-    check_rows("words", len(table.loc[0]), "Ask for fewer words or topics.", len(topics))
-    figure, grid = topic_panels(fit, topics, 0.9 + 0.2 * len(table.loc[0]))
+    check_rows("words", len(table.loc[topics[0]]), "Ask for fewer words or topics.", len(topics))
+    figure, grid = topic_panels(fit, topics, 0.9 + 0.2 * len(table.loc[topics[0]]))
     for axes, topic in zip(grid, topics, strict=True):
         _draw_rows(axes, table.loc[topic], "probability")
     figure.supxlabel(
@@ -72,7 +72,7 @@ def shares(
     """
     topics = chosen_topics(fit, topics)
     table = fit.shares_by(groups, probability=probability).swaplevel()
-    values = _on_an_axis(table.loc[0].index)
+    values = _on_an_axis(table.loc[topics[0]].index)
     is_line = len(values) > _MOST_ROWS and values.dtype.kind in "iufM"
     if not is_line:
         cure = "Merge groups, plot fewer topics, or read the table that fit.shares_by gives."
@@ -103,8 +103,8 @@ def shares(
 
 def chosen_topics(fit: Fit, topics: Any) -> list[int]:
     check_fit(fit)
-    sizes = fit.topic_shares
-    named = {name: topic for topic, name in enumerate(fit.model._topic_names)}
+    sizes = fit._sizes
+    named = {name: topic for topic, name in fit._names.items()}
     found = chosen("topics", topics, [*sizes.index, *named], sizes.nlargest(_DEFAULT_TOPICS).index)
     return [named.get(each, each) for each in found]
 

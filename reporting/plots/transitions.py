@@ -31,19 +31,19 @@ def transitions(fit: Fit, document: Hashable | None = None, *, most: int = 25) -
     """
     check_fit(fit)
     check_integer("most", most)
-    matrix, sizes = fit.transitions(document).to_numpy(), fit.topic_shares
+    matrix, sizes = fit.transitions(document), fit._sizes
     if document is not None:
-        sizes = fit.document_topic.iloc[fit._position(document)]
+        sizes = fit._document_shares.iloc[fit._position(document)]
     topics = in_order(matrix, sizes.nlargest(most).index.to_numpy())
     figure, axes, radii = topic_rows(fit, topics, sizes, "moves to")
-    moves = matrix[np.ix_(topics, topics)] * (1 - np.eye(len(topics)))
+    moves = matrix.loc[topics, topics].to_numpy() * (1 - np.eye(len(topics)))
     heaviest = max(moves.max(), _FAINTEST)
     for row, topic in enumerate(topics):
         for target in np.argsort(-moves[row])[:_ARROWS_PER_TOPIC]:
             if moves[row, target] >= _FAINTEST:
                 axes.add_patch(arc(row, target, moves[row, target] / heaviest, radii, "-|>"))
         axes.text(
-            3.7, row, f"{matrix[topic, topic]:.0%}", size=9.5, ha="right", va="center_baseline"
+            3.7, row, f"{matrix.loc[topic, topic]:.0%}", size=9.5, ha="right", va="center_baseline"
         )
     axes.text(3.7, -1, "stays", size=9.5, ha="right", weight="bold", va="center")
     if moves.max() >= _FAINTEST:

@@ -6,6 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
+import topiczoo as tz
 from support.paths import ROOT
 
 PAGE = ROOT / "docs" / "other-tools.md"
@@ -30,3 +31,18 @@ def test_the_page_runs_and_every_library_beats_a_unigram_model(tmp_path):
     assert max(results.values()) < unigram, results
     assert names["search"].best_score_ > 0.7
     assert (tmp_path / "shares.csv").read_text().startswith("id,topic_0,")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("measure", "theirs"), [("c_v", "c_v"), ("umass", "u_mass")])
+def test_coherence_is_gensims(measure, theirs, quick_fit):
+    from gensim.corpora import Dictionary
+    from gensim.models import CoherenceModel
+
+    # Shorter than a window: as one slides, gensim forgets a word whose first copy has left it.
+    corpus, _ = tz.simulate(tz.LDA(4, 0.2, 0.05), 80, 200, 6, 8)
+    fit, texts = quick_fit(tz.LDA(4), corpus), corpus.word_lists()
+    topics, words = fit.top_words(10).to_numpy().tolist(), Dictionary(texts)
+    model = CoherenceModel(None, topics, texts, dictionary=words, coherence=theirs, processes=1)
+    expected = model.get_coherence_per_topic()
+    assert tz.coherence(fit, corpus, measure).tolist() == pytest.approx(expected, rel=1e-5)

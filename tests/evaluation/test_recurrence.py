@@ -79,7 +79,10 @@ def test_a_topic_that_does_not_recur_has_a_fate(grouping):
     scattered = replace(grouping("012 345 678 9 9", "036 147 258 9 9"), consensus=None)
     assert tz.diagnose(scattered).topics["fate"][:3].tolist() == ["dissolves"] * 3
     shares, noise = np.random.default_rng(0).random((2, 3, 1000))
-    assert fates([(shares, shares + noise)], [0, 1], [True, False]) == ["shifts", "dissolves"]
+    assert fates([(shares, shares + noise)], [0, 1], [True, False], [0, 1]) == [
+        "shifts",
+        "dissolves",
+    ]
 
 
 def test_topics_recur_though_every_document_has_the_same_shares(quick_fit):

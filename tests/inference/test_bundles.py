@@ -16,7 +16,7 @@ from support import reference
 from support.runs import assert_same
 from support.states import start
 from topiczoo.inference.gibbs.meeting import run_together
-from topiczoo.inference.means.sparse import Sparse, count_sparsely
+from topiczoo.inference.sparse import Sparse, count_sparsely
 from topiczoo.testing import assert_mean_is
 
 PLUS = {"background": True, "repeats": True}

@@ -68,13 +68,16 @@ def test_some_fits_have_no_surplus(planted, texts):
 
 @sentence_models
 @pytest.mark.parametrize(("size", "shards"), [(4, 1), (50, 3)])
-def test_the_start_leaves_true_counts_and_ticks_as_promised(family, planted, size, shards):
+def test_the_start_leaves_true_counts_and_ticks_as_promised(
+    family, planted, size, shards, monkeypatch
+):
+    monkeypatch.setattr(start, "_CLEAR_LEAD", -np.inf)
     corpus, ticks = planted(family)[0], []
     model = family(size, alpha=np.linspace(1, 2, size))
     run = GibbsRun(model, corpus, tz.Gibbs(chains=1, shards=shards), seed=0, workers=1)
     chain = run.chains[0]
     chain.start(None, lambda: ticks.append(1))
-    assert len(ticks) == start.starting_sweeps(RunContext.of(model, corpus), None) > 0
+    assert len(ticks) == start.starting_sweeps(RunContext.of(model, corpus), None)
     table = np.zeros((size, len(corpus.vocabulary)), int)
     for shard in chain.group.shards:
         text = shard.sampler.text

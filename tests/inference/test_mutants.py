@@ -53,7 +53,7 @@ MUTANTS = {
     "earlier columns": ("scoring/shared_rows.py", "mass -= sums[topic - 1]", "pass", f"{MANY_TOPICS}[SBTM-0.02]"),
     "kept candidate": ("scoring/sweeps.py", "if is_listed[token, run]:", "if True:", f"{MANY_TOPICS}[LDA-0.02]"),
     "candidate's counts": ("scoring/sweeps.py", " + coupling * counts[topic, run]", "", f"{MANY_TOPICS}[LDA-0.02]"),
-    "seeds' own terms": ("gibbs/priors.py", "np.repeat([-1, -1, 1], lengths)", "np.repeat([-1, 0, 0], lengths)", SEEDS),
+    "seeds' own terms": ("gibbs/priors.py", "-seeded_copies, [1] *", "0 * seeded_copies, [0] *", SEEDS),
     "proposal normaliser": ("declared/proposal.py", " - gammaln(after.sum(-1))", "", f"{GENERIC}_integrates_a_blend"),
     "unconstrained Jacobian": ("declared/proposal.py", " + log_jacobian", "", f"{GENERIC}_integrates_sites_that_are_not_dirichlet"),
     "logistic density": ("declared/proposal.py", " + 2 * log_uniform - logit", " + 3 * log_uniform - logit", f"{GENERIC}_is_unbiased_for_the_enumerated_likelihood[LDA]"),

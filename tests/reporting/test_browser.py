@@ -1,10 +1,10 @@
-"""The report and the pyLDAvis export in headless Chromium."""
+"""The report, the explorer and the pyLDAvis export in headless Chromium."""
 
 import re
 import shutil
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import topiczoo as tz
 
@@ -73,30 +73,89 @@ def test_the_report_prints_whole(page, report):
 
 
 def test_pyldavis_shows_the_same_topic_numbers(page, tmp_path):
-    import pyLDAvis
-    from pyLDAvis import urls
-
     # Topic 0 is the smallest, so sorting by size would renumber it.
     own = [["cats", ATTACK], ["banks", "loans"], ["rain", "wind"]]
     corpus = tz.Corpus.from_tokens([[words * (3 + 2 * k)] for k, words in enumerate(own)] * 10)
     seeds = {words[0]: words for words in own}
     fit = tz.fit(tz.LDA(3, 0.01, 0.01, seed_words=seeds), corpus, chains=1, progress=False)
-    local = {
-        "d3_url": urls.D3_LOCAL,
-        "ldavis_url": urls.LDAVIS_LOCAL,
-        "ldavis_css_url": urls.LDAVIS_CSS_LOCAL,
-    }
-    local = {name: Path(path).as_uri() for name, path in local.items()}
-    pyLDAvis.save_html(tz.to_pyldavis(fit), str(tmp_path / "vis.html"), visid="vis", **local)
+    tz.to_pyldavis(fit, tmp_path / "vis.html")
     page.goto((tmp_path / "vis.html").as_uri())
     page.locator(".terms", has_text="cats").hover()
     page.wait_for_function(
-        "[1, 2].every(k => document.getElementById('vis-topic' + k).r.baseVal.value == 0)"
+        "[1, 2].every(k => document.getElementById('topics-topic' + k).r.baseVal.value == 0)"
     )
-    assert float(page.locator("#vis-topic0").get_attribute("r")) > 0
+    assert float(page.locator("#topics-topic0").get_attribute("r")) > 0
     for topic in range(3):
-        page.locator(f"#vis-topic{topic}").dispatch_event("click")
+        page.locator(f"#topics-topic{topic}").dispatch_event("click")
         title = page.locator(".bubble-tool").text_content()
         shown, share = map(float, re.search(r"Topic (\d+) \(([\d.]+)%", title).groups())
         assert (shown, share) == (topic, pytest.approx(100 * fit.topic_shares[topic], abs=0.06))
+    assert (page.evaluate("window.attacked"), page.faults) == (None, [])
+
+
+@pytest.fixture(scope="module")
+def explored(tmp_path_factory):
+    """A fit to three themes, one in Hebrew and one with a script in it, and its explorer."""
+    themes = [f"cats dogs {ATTACK} purr.", "banks loans rates " + "x" * 200 + ".", "גשם רוח קור."]
+    texts = [" ".join([themes[n % 3]] * (2 + n % 5) + [themes[n % 2]]) for n in range(60)]
+    metadata = pd.DataFrame({ATTACK: ["a", ATTACK] * 30, "year": np.arange(60) + 1950})
+    ids = [f"{ATTACK}{n}" for n in range(60)]
+    settings = tz.Preprocess(drop_markup=False, drop_boilerplate=False, stop_words=None)
+    corpus = tz.Corpus.from_texts(texts, ids, metadata, settings)
+    seeds = {"pets": ["cats"], "money": ["banks"], "weather": ["גשם"]}
+    fit = tz.fit(tz.LDA(4, seed_words=seeds), corpus, chains=2, warmup=50, progress=False)
+    return fit, tz.explore(fit, corpus, tmp_path_factory.mktemp("explorer") / "topics.html")
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_the_explorer_shows_and_searches_text_offline_at_any_width(page, explored, width):
+    page.set_viewport_size({"width": width, "height": 740})
+    page.goto(explored[1].as_uri())
+    assert page.locator("#view svg circle").count() >= 4
+    for topic in range(3):
+        page.click(f"#topic-{topic}")
+        assert page.locator("#view article").count() >= 3
+        assert "Share by year" in page.inner_text("#view")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    direction = "getComputedStyle(document.querySelector('article .text')).direction"
+    assert page.evaluate(direction) == "rtl"
+    page.fill("#query", "loans")
+    assert "1: money" in page.inner_text("#view")
+    page.fill("#query", f"{ATTACK}17")
+    assert page.locator("#view article strong").all_inner_texts() == [f"{ATTACK}17"]
+    assert (page.evaluate("window.attacked"), page.faults) == (None, [])
+
+
+def test_edits_made_by_keyboard_outlast_a_reload_and_apply_to_the_fit(page, explored, tmp_path):
+    def press(target):
+        while page.evaluate("document.activeElement.id") != target:
+            assert (steps.pop() if steps else None) is not None, f"Tab never reaches {target}"
+            page.keyboard.press("ArrowDown" if is_listing(target) else "Tab")
+        if target != "name":
+            page.keyboard.press("Enter")
+
+    def is_listing(target):
+        here = page.evaluate("document.activeElement.id")
+        return target.startswith("topic-") and here.startswith("topic-")
+
+    (fit, path), steps = explored, list(range(100))
+    page.goto(path.as_uri())
+    last = fit.topic_shares.idxmin()
+    press(f"topic-{last}")
+    press("drop")
+    first, second = fit.topic_shares.drop(last).index[:2]
+    page.click(f"#topic-{second}")
+    press("name")
+    page.keyboard.type(ATTACK)
+    press("rename")
+    page.select_option("#partner", str(first))
+    press("merge")
+    page.reload()
+    assert ATTACK in page.inner_text(f"#topic-{first}")
+    with page.expect_download() as download:
+        page.click("#download")
+    download.value.save_as(tmp_path / "edits.json")
+    expected = fit.without([last]).named({second: ATTACK}).merged([[second, first]])
+    assert fit.curated(tmp_path / "edits.json").edits == expected.edits
+    assert f"{expected.topic_shares[first]:.1%}" in page.inner_text(f"#topic-{first}")
     assert (page.evaluate("window.attacked"), page.faults) == (None, [])

@@ -6,7 +6,7 @@ import jax
 import numpy as np
 from topiczoo.inference.gibbs import runner
 from topiczoo.inference.means.estimate import ChainEstimate
-from topiczoo.inference.means.sparse import Sparse
+from topiczoo.inference.sparse import Sparse
 
 
 def assert_same(first, second):
@@ -43,3 +43,10 @@ def interrupt_at(monkeypatch, count):
         return [work(job, tick) for job in jobs]
 
     monkeypatch.setattr(runner, "run_jobs", interrupted)
+
+
+def bare_estimate(topic_word, parameters):
+    unused = "topic_word_variance document_tokens step_counts transition traces snapshots"
+    return ChainEstimate(
+        draws=1, topic_word=topic_word, parameters=parameters, **dict.fromkeys(unused.split())
+    )

@@ -30,7 +30,8 @@ class _Urns(NamedTuple):
     def of(cls, states: Sequence[State]) -> "_Urns":
         rows = np.array([np.vstack([s.priors["alpha"], s.priors["gamma"]]) for s in states])
         into, onward = in_lanes(rows), in_lanes(rows[:, 1:].mT)
-        steps = (lane_zeros(each.shape, np.int32) for each in (into, onward, into[:, 0]))
+        entering, leaving = (lane_zeros(each.shape, np.int32) for each in (into, onward))
+        steps = entering, leaving, lane_zeros(into[:, 0].shape, np.int32)
         totals = by_document(states, lambda state, scales: scales @ state.priors["gamma"].T)
         totals[..., len(onward[0]) :] = 1
         return cls(into, onward, *steps, by_document(states, lambda _, scales: scales), totals)

@@ -50,6 +50,11 @@ class CoreFamily[M: Model](CovariateFamily[M]):
     is_topics_alone = starts_from_passages = can_leave_out = True
     usual_method, unpooled_because = Gibbs(chains=8, warmup=200), None
 
+    @property
+    def can_update(self) -> bool:
+        """A batch may not span the covariates, so it could not say what their slopes are."""
+        return not self._has_covariates
+
     def warm_sampler(self, own: Sampler, priors: Priors) -> tuple[Sampler, Priors]:
         return own, priors
 

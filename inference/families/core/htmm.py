@@ -17,7 +17,7 @@ from ...gibbs.sentences import SentenceSampler
 from ...gibbs.state import State
 from ...gibbs.text import Text
 from ...means.estimate import Arrays
-from ...means.sparse import Sparse
+from ...sparse import Sparse
 from . import bundled_htmm
 
 # Extreme priors give weights from 1e-9 to 1e59. Times this, they all fit in float32.

@@ -16,7 +16,7 @@ from ...gibbs.scores import prior_score, prior_scores
 from ...gibbs.sentences import SentenceSampler
 from ...gibbs.state import State, UrnDraws
 from ...gibbs.text import Text
-from ...means.sparse import by_rows
+from ...sparse import by_rows
 from . import bundled_sbtm
 
 

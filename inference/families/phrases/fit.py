@@ -5,6 +5,7 @@ import pandas as pd
 
 from ....analysis.tables import ranked
 from ....common.checks import check_integer
+from ....common.names import shows_names
 from ...means.estimate import PhraseTables
 from ...results.fit import Fit
 
@@ -14,6 +15,7 @@ _LEAST_PHRASE_USES = 1.0  # on average over the draws
 class PhraseFit(Fit):
     """The fit of a model with phrases."""
 
+    @shows_names
     def top_phrases(self, n: int = 10) -> pd.DataFrame:
         """A row for each topic, with its `n` most used phrases. A topic with fewer ends in "".
 
@@ -30,12 +32,23 @@ class PhraseFit(Fit):
         """
         check_integer("n", n)
         assert self.estimate.phrases is not None
-        phrases, words = _kept_phrases(self.estimate.phrases), self.vocabulary
+        phrases, words = _kept_phrases(self._shown_phrases(self.estimate.phrases)), self.vocabulary
         ranks = pd.Series(phrases[:, 0]).groupby(phrases[:, 0]).cumcount().to_numpy()
         table = np.full((self.num_topics, min(n, max(len(words), len(phrases)))), "", object)
         for rank, (topic, *own) in zip(ranks[ranks < n], phrases[ranks < n], strict=True):
             table[topic, rank] = " ".join(words[word] for word in own if word >= 0)
-        return ranked(table, self.topic_shares.index)
+        return ranked(table, self._topics())
+
+    def _shown_phrases(self, tables: PhraseTables) -> PhraseTables:
+        """With each topic's place for its number. Merged topics add up their uses of a phrase."""
+        if self._grouping.is_plain:
+            return tables
+        phrases = tables.phrases.copy()
+        phrases[:, 0] = self._grouping.places[phrases[:, 0]]
+        phrases, rows = np.unique(phrases, axis=0, return_inverse=True)
+        is_shown = phrases[:, 0] < self.num_topics
+        uses = np.bincount(rows.ravel(), tables.uses, len(phrases))
+        return tables._replace(phrases=phrases[is_shown], uses=uses[is_shown])
 
     def _topic_phrases(self, n: int) -> pd.DataFrame:
         return self.top_phrases(n)

@@ -104,11 +104,20 @@ class SourcedFamily[M: SourcedModel](CoreFamily[M]):
     def topic_draws(self, fit: Fit, estimate: ChainEstimate) -> np.ndarray:
         return estimate.parameters[SHARES][:, 0] * fit.num_tokens
 
+    def background_uses(self, fit: Fit) -> np.ndarray:
+        if not self.model.background:
+            return np.zeros(0)
+        found, position = fit.estimate.parameters, fit.estimate.position
+        total = found[SHARES][:, FROM_BACKGROUND].sum() * fit.num_tokens
+        total += position.priors[SEEDS].sum() if position else 0
+        smoothing = found["background_beta"]
+        return (found[BACKGROUND] * (total + len(fit.vocabulary) * smoothing) - smoothing).clip(0)
+
     def fresh_uses(self, fit: Fit, word: int, by_topics: float) -> float:
         if not self.model.background:
             return by_topics
         found = fit.estimate.parameters
-        tokens = found[SHARES][:, FROM_BACKGROUND].sum() * fit.num_tokens
+        tokens = found[SHARES][:, FROM_BACKGROUND].sum() * fit.word_counts.sum()
         return min(by_topics + tokens * found[BACKGROUND][word], fit.word_counts[word])
 
     def prediction_cells(self) -> int:

@@ -20,7 +20,7 @@ from ...gibbs.mixture import Mixture, count_topic, open_document, use_document
 from ...gibbs.sources import FROM_REPEAT, FROM_TOPIC, History, Rates, SourcedSampler, repeat_weights
 from ...gibbs.state import State
 from ...gibbs.text import Text
-from ...means.sparse import Sparse
+from ...sparse import Sparse
 from . import bundled_lda
 
 

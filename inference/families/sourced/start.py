@@ -18,8 +18,11 @@ class SourcedChain(Chain):
     def start(self, init: WarmStart | None, tick: Tick) -> None:
         super().start(init, tick)
         corpus = self._context.corpus
-        seeds = self._context.family.background_seeds(corpus)
-        self.group.read(_first_sources, np.flatnonzero(seeds))
+        given = self._context.seeds  # an update brings the background's earlier words
+        seeds = given.background
+        seeds = seeds if len(seeds) else self._context.family.background_seeds(corpus)
+        in_topics = np.bincount(given.words, given.counts, len(seeds))[: len(seeds)]
+        self.group.read(_first_sources, np.flatnonzero(seeds > in_topics))
         if len(seeds):
             evenly = spread(corpus.tokens, len(seeds))
             self.priors = self.priors | {BACKGROUND: evenly / evenly.sum(), SEEDS: seeds}

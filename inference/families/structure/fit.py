@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ....common.names import shows_names
 from ...results.fit import Fit
 from ..phrases.fit import PhraseFit
 
@@ -10,6 +11,7 @@ from ..phrases.fit import PhraseFit
 class TwoLevelFit(Fit):
     """The fit of LDSeg or PAM."""
 
+    @shows_names
     def upper_topics(self) -> pd.DataFrame:
         """Each upper topic's mean mixture of the topics: its row of `alpha`, scaled to sum to 1.
 
@@ -19,11 +21,12 @@ class TwoLevelFit(Fit):
         Example:
             >>> tz.fit(tz.PAM(10), corpus).upper_topics()
         """
-        alpha = self.priors["alpha"]
-        return alpha.div(alpha.sum(axis=1), axis=0)
+        own = self._upper_level()[0]
+        return pd.DataFrame(self._grouping.added(own.to_numpy()), own.index, self._parts())
 
     def _upper_level(self) -> tuple[pd.DataFrame, pd.Series]:
-        return self.upper_topics(), self.priors["rho"] / self.priors["rho"].sum()
+        alpha = self.priors["alpha"]
+        return alpha.div(alpha.sum(axis=1), axis=0), self.priors["rho"] / self.priors["rho"].sum()
 
 
 class NTSegFit(TwoLevelFit, PhraseFit):
@@ -35,6 +38,7 @@ class GDLDAFit(Fit):
 
     _learns_correlations = True
 
+    @shows_names
     def correlations(self, *, prior: bool = False) -> pd.DataFrame:
         """Between the topics' shares of the training documents, or under GD-LDA's `prior`.
 
@@ -61,5 +65,4 @@ class GDLDAFit(Fit):
         np.fill_diagonal(moments, earlier + np.append(taken, 0))
         covariances = np.expm1(moments.clip(max=700))
         scales = np.sqrt(covariances.diagonal())
-        topics = self.topic_shares.index
-        return pd.DataFrame(covariances / scales / scales[:, None], topics, topics)
+        return self._among_shown(covariances / scales / scales[:, None])

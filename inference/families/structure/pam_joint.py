@@ -28,7 +28,7 @@ class _Paths(NamedTuple):
 def sweep(text: Text, state: State, key: np.uint64) -> None:
     priors, beta = state.priors, float(state.priors["beta"])
     alpha, rows = in_lanes(priors["alpha"]), len(priors["rho"])
-    given = alpha, np.float32(priors["alpha"].sum(1)), np.float32(priors["rho"])
+    given = alpha, priors["alpha"].sum(1).astype(np.float32), priors["rho"].astype(np.float32)
     counts = lane_zeros(alpha.shape, np.int32), np.zeros(rows, np.int32)
     paths = _Paths(*given, *counts, lane_zeros(alpha.shape[1:]), lane_zeros((alpha.size,)))
     smoothing = np.float32(beta), np.float32(beta * state.counts.num_words)
@@ -90,7 +90,7 @@ def _sweep(
             if path == old_row * padded + old:
                 _count(counts, paths, word, old_row, old, 1)
             else:
-                row = np.uint32(path) // np.uint32(padded)
+                row = int(np.uint32(path) // np.uint32(padded))
                 topics[here] = topic = min(path - np.int64(row) * padded, counts.num_topics - 1)
                 upper[here] = 2 * row + 1
                 _count(counts, paths, word, row, topic, 1)

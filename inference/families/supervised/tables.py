@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
+from scipy.special import betainc, betaincinv
 
 from ....analysis.intervals import tails
 from ....common.checks import check_integer
 from ....common.display import rounded, written
+from ....common.names import shows_names
 from ....corpus.corpus import Corpus, check_corpus
 from ....corpus.labels import labels_of
 from ....corpus.response import Response, as_numbers
@@ -19,9 +20,10 @@ from ..phrases.fit import ends_known_pair
 if TYPE_CHECKING:
     from ...results.fit import Fit
 
-_MOST_PERIODS = 1000
+_MOST_PERIODS, _GRID = 1000, np.linspace(0, 1, 4001)
 
 
+@shows_names
 def topic_times(fit: "Fit", *, probability: float = 0.9) -> pd.DataFrame:
     """By topic, the `median` of its Beta, and the `lower` and `upper` ends of its central stretch.
 
@@ -38,12 +40,23 @@ def topic_times(fit: "Fit", *, probability: float = 0.9) -> pd.DataFrame:
     """
     response, psi = response_of(fit), fit.estimate.parameters["psi"]
     own = response.values[fit._has_words]
-    scaled = betaincinv(*psi.T, np.array([0.5, *tails(probability)])[:, None])
+    levels, grouping = np.array([0.5, *tails(probability)]), fit._grouping
+    scaled = betaincinv(*psi[grouping.numbers].T, levels[:, None])
+    for place in (each for each in range(fit.num_topics) if len(grouping.members(each)) > 1):
+        scaled[:, place] = np.interp(levels, share_before(fit, place, _GRID), _GRID)
     times = map(response.in_units, response.unscaled(scaled).clip(min(own), max(own)))
     columns = dict(zip(("median", "lower", "upper"), times, strict=True))
-    return pd.DataFrame(columns).rename_axis("topic")
+    return pd.DataFrame(columns).set_axis(fit._topics())
 
 
+def share_before(fit: "Fit", place: int, times: np.ndarray) -> np.ndarray:
+    """Of the tokens of the topic at this place. A merged one has a mixture of Betas."""
+    members, psi = fit._grouping.members(place), fit.estimate.parameters["psi"]
+    weights = fit._grouping.weights(fit._model_shares)[members]
+    return weights @ betainc(*psi[members].T[..., None], times)
+
+
+@shows_names
 def topic_weights(fit: "Fit") -> pd.DataFrame:
     """Topics by classes: how much each topic speaks for each class.
 
@@ -57,7 +70,9 @@ def topic_weights(fit: "Fit") -> pd.DataFrame:
         >>> tz.fit(tz.SLDA(10, label="sotu_type"), corpus).topic_weights()
     """
     response = response_of(fit)
-    if (weights := fit.estimate.parameters.get("weights")) is None:
+    if (weights := fit.estimate.parameters.get("weights")) is not None:
+        weights = fit._grouping.averaged(weights.T, fit._model_shares).T
+    if weights is None:
         shares, sizes = class_shares(fit)
         others = (sizes @ shares - sizes[:, None] * shares) / (sizes.sum() - sizes)[:, None]
         weights = shares - others
@@ -67,7 +82,7 @@ def topic_weights(fit: "Fit") -> pd.DataFrame:
         weights = weights - weights.mean(0)
     column = fit._family.column
     columns = pd.Index(response.classes or [column], name=column if response.classes else None)
-    return pd.DataFrame(weights.T, fit.topic_shares.index, columns, copy=True)
+    return pd.DataFrame(weights.T, fit._topics(), columns, copy=True)
 
 
 def class_shares(fit: "Fit") -> tuple[np.ndarray, np.ndarray]:
@@ -75,7 +90,7 @@ def class_shares(fit: "Fit") -> tuple[np.ndarray, np.ndarray]:
     assert fit.response is not None
     has_words, size = fit._has_words, len(fit.response.classes)
     codes, totals = fit.response.codes[has_words], np.zeros((size, fit.num_topics))
-    np.add.at(totals, codes, fit.document_topic.to_numpy()[has_words])
+    np.add.at(totals, codes, fit._document_shares.to_numpy()[has_words])
     sizes = np.bincount(codes, None, size)
     return totals / np.maximum(sizes, 1)[:, None], sizes
 

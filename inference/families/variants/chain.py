@@ -77,7 +77,7 @@ class DeclaredChain(Chain):
         arguments = self._now.terms, plan, self.averager.draws + 1, keep_assignments
         ((_, totals, assignments, _),) = self.group.read(Shard.draw, *arguments)
         parameters, shared = self.shared_values()
-        table = (topics := self.topic_draw()).table
+        table: Any = (topics := self.topic_draw()).table
         if topics.totals is not None and family.whole_traces({TOPIC_WORD: table}):
             rng = stream(self._seed, Purpose.DECLARED, self.number, self.sweeps)
             shared[TOPIC_WORD] = np.exp(log_dirichlet(table, rng))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ....common.names import shows_names
 from ...results.fit import Fit
 
 
@@ -11,7 +12,8 @@ class CTMFit(Fit):
 
     _learns_correlations = True
 
-    def correlations(self, *, prior: bool = True) -> pd.DataFrame:
+    @shows_names
+    def correlations(self, *, prior: bool | None = None) -> pd.DataFrame:
         """Between the topics' logits under the learned prior, given any covariates.
 
         Adding one number to all of a document's logits changes nothing, so the data cannot show
@@ -20,6 +22,7 @@ class CTMFit(Fit):
 
         Args:
             prior: False gives those between the training documents' shares, as for other models.
+                Merged topics have no logit, so by default a fit with any gives those.
 
         Returns:
             A table of topics by topics.
@@ -27,10 +30,10 @@ class CTMFit(Fit):
         Example:
             >>> tz.fit(tz.CTM(5), corpus, chains=1).correlations()
         """
-        if not prior:
+        if self._grouping.has_merges if prior is None else not prior:
             return super().correlations()
-        found, topics = self.estimate.parameters, self.topic_shares.index
+        found = self.estimate.parameters
         root = found["scales"][:, None] * found["correlation_root"]
         root -= root.mean(0)
         root /= np.linalg.norm(root, axis=1, keepdims=True)
-        return pd.DataFrame(root @ root.T, topics, topics)
+        return self._among_shown(root @ root.T)

@@ -9,6 +9,7 @@ import pytest
 import topiczoo as tz
 from scipy.special import gammaln, logsumexp, softmax
 from support import reference
+from support.runs import bare_estimate
 from support.tiny_models import MODELS, TOPICS
 from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
 from topiczoo.inference.family import Running, family_of
@@ -16,7 +17,7 @@ from topiczoo.inference.gibbs import lda, sentences
 from topiczoo.inference.gibbs.precision import moved_precision
 from topiczoo.inference.gibbs.runner import GibbsRun
 from topiczoo.inference.imputation import redrawn_clusters
-from topiczoo.inference.means.estimate import ChainEstimate, Learned
+from topiczoo.inference.means.estimate import Learned
 
 slow = pytest.mark.slow
 COVARIATES = np.array([[1.0, -0.5], [0.0, 0.0], [-1.0, 0.8]])
@@ -224,7 +225,7 @@ def test_new_documents_match_enumeration(family, estimator):
 @slow
 def test_replicas_follow_each_document_s_covariates(family):
     model, copies = replace(MODELS[family], beta=1.0, prevalence="x"), 10_000
-    estimate = ChainEstimate(1, TOPICS, None, model.fixed_priors | {"slopes": SLOPES}, *[None] * 5)
+    estimate = bare_estimate(TOPICS, model.fixed_priors | {"slopes": SLOPES})
     tokens = tokens_of([[0], [0]], 2 * copies).with_inputs(np.tile(COVARIATES[::2], (copies, 1)))
     (words,) = islice(family_of(model).replicas(estimate, tokens, np.random.default_rng(0)), 1)
     for own, row in zip(words.reshape(-1, 2, 2).swapaxes(0, 1), COVARIATES[::2], strict=True):

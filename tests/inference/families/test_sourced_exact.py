@@ -12,6 +12,7 @@ from numpyro import handlers
 from scipy.special import softmax
 from support import reference
 from support import sourced_stories as stories
+from support.runs import bare_estimate
 from support.states import sampler_for
 from support.tiny_models import MODELS, TOPICS
 from topiczoo.corpus.tokens import Tokens, owners
@@ -22,7 +23,7 @@ from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.inference.gibbs.shard import Shard
 from topiczoo.inference.gibbs.sources import SEEDS
-from topiczoo.inference.means.estimate import ChainEstimate, Learned
+from topiczoo.inference.means.estimate import Learned
 from topiczoo.models.documents import Documents
 from topiczoo.models.parts import shared_sites
 
@@ -164,7 +165,7 @@ def test_the_declaration_and_the_replicas_write_what_the_story_gives(family):
     data = replace(Documents.of(tokens, 4), words=None)
     with jax.enable_x64(True):
         declared = handlers.trace(handlers.seed(story, 0)).get_trace(data)["words"]["value"]
-    estimate = ChainEstimate(1, TOPICS, None, chain.parameters, *[None] * 5)
+    estimate = bare_estimate(TOPICS, chain.parameters)
     replicas = family_of(model).replicas(estimate, tokens, np.random.default_rng(0))
     for words in (np.asarray(declared), *islice(replicas, 1)):
         assert_mean_is(batch_means(np.eye(64)[words.reshape(-1, 3) @ [16, 4, 1]]), chances)

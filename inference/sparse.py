@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ..compiled.jit import inlined, kernel
+from .compiled.jit import inlined, kernel
 
 BITS = 64  # columns to a mask
 _CELLS_PER_BLOCK = 2**15
@@ -173,12 +173,12 @@ def _readable(array: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def has_bit(mask: np.uint64, bit: int) -> int:
+def has_bit(mask: np.uint64, bit: int) -> np.int64:
     return np.int64((mask >> np.uint64(bit)) & np.uint64(1))
 
 
 @inlined
-def value_or(values: np.ndarray, position: int, is_there: int, other: Any) -> Any:
+def value_or(values: np.ndarray, position: Any, is_there: Any, other: Any) -> Any:
     """With no branch, since which cells have a value cannot be predicted."""
     found = values[np.uint64(min(position, len(values) - 1))] if len(values) else other
     return found if is_there else other
@@ -188,7 +188,7 @@ def value_or(values: np.ndarray, position: int, is_there: int, other: Any) -> An
 def _add(
     masks: np.ndarray, values: np.ndarray, others: np.ndarray, more: np.ndarray, sums: np.ndarray
 ) -> None:
-    first = second = cell = 0
+    first = second = cell = np.int64(0)
     for group in range(len(masks)):
         left = masks[group] | others[group]
         while left:

@@ -1,0 +1,1 @@
+"""The page on which a reader explores and curates a fit."""
