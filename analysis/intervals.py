@@ -26,10 +26,14 @@ def tails(probability: float) -> np.ndarray:
 
 def beta_interval(mean: np.ndarray, variance: np.ndarray, probability: float) -> np.ndarray:
     """Lower and upper bounds, from the Beta distribution with this mean and variance."""
-    from scipy.special import betaincinv
+    from scipy.special import betaincinv, ndtri
 
     quantiles = tails(probability).reshape(2, *[1] * mean.ndim)
     with np.errstate(divide="ignore", invalid="ignore"):
         total = np.maximum(mean * (1 - mean) / variance - 1, 1e-9)
+        # Such a Beta is normal to many digits, and before SciPy 1.17 its inverse can hang.
+        is_narrow = total * np.minimum(mean, 1 - mean) > 1e7
+        total = np.where(is_narrow, 1, total)
         bounds = betaincinv(mean * total, (1 - mean) * total, quantiles)
+        bounds = np.where(is_narrow, mean + ndtri(quantiles) * np.sqrt(variance), bounds)
     return np.where((variance < 1e-30) | (mean * (1 - mean) <= 0), mean, bounds)

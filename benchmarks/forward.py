@@ -23,6 +23,7 @@ from numpyro.contrib.control_flow import scan
 from numpyro.contrib.funsor import config_enumerate, enum, log_density
 from numpyro.distributions import Categorical, Distribution, constraints
 from topiczoo.corpus.tokens import Tokens
+from topiczoo.models.declaring import double_precision
 from topiczoo.models.distribution import TopicChain
 from topiczoo.models.documents import Documents
 from topiczoo.models.transitions import Markov
@@ -163,7 +164,7 @@ if __name__ == "__main__":
     chosen = np.random.default_rng(0).choice(len(corpus), given.documents, replace=False)
     batch, rows = corpus.tokens.take(chosen), []
     for double in (True, False):
-        with jax.enable_x64(double):
+        with double_precision(double):
             for label, tokens in {"AP": batch, "equal": evened(batch)}.items():
                 rows.append(measure(label, tokens, len(corpus.vocabulary)))
     finish(rows)

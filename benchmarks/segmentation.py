@@ -16,6 +16,7 @@ from scipy.special import gammaln
 from segmentation_data import METHOD, MODELS, Segmented, corpus_of, read
 from topiczoo.analysis.segmenting import cohesion, cuts
 from topiczoo.analysis.segmenting.cues import cues
+from topiczoo.common.sums import running_totals
 from topiczoo.corpus.languages import language
 
 from common import command_line, finish, show
@@ -43,7 +44,7 @@ def dirichlet_multinomial(document: Segmented) -> Lengths:
     """The likeliest segments, if each has its own distribution over the document's stems."""
     stems = tz.Preprocess(stem=True, min_df=1)
     counts = tz.Corpus.from_texts(document.sentences, preprocess=stems).counts().toarray()
-    passed, count = np.cumulative_sum(counts, axis=0, include_initial=True), len(counts)
+    passed, count = running_totals(counts), len(counts)
     rising, total = (
         gammaln(np.arange(counts.sum() + 1) + PRIOR) - gammaln(PRIOR),
         PRIOR * counts.shape[1],

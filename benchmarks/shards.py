@@ -6,14 +6,12 @@ from functools import partial
 
 import numpy as np
 import topiczoo as tz
-from distributed import Client, LocalCluster
 
 from common import MODELS, corpora_folder, finish, hold_out_every_tenth, load, show
 
 TARGET, REPEATS = 1.7, 5
 # In the default's proportions.
 SHORT = {"chains": 1, "warmup": 30, "draws": 10, "progress": False}
-LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 
 
 def seconds_of(ways: dict[str, Callable[..., tz.Fit]], corpus: tz.Corpus) -> dict[str, np.ndarray]:
@@ -37,9 +35,6 @@ def speed(model: tz.Model, corpus: tz.Corpus) -> dict[str, object]:
         "2 workers": partial(fit, shards=2, workers=2),
     }
     seconds = seconds_of(threads, corpus)
-    # Apart, since even an idle cluster takes a share of the two cores.
-    with LocalCluster(n_workers=2, **LOOPBACK) as cluster, Client(cluster) as client:
-        seconds |= seconds_of({"Dask": partial(fit, shards=2, client=client)}, corpus)
     gains = seconds["1 worker"] / seconds["2 workers"]
     return {
         "model": type(model).__name__,

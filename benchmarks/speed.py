@@ -6,10 +6,11 @@ if a target is missed. It needs Linux, and conda-forge's `mallet` on PATH with i
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from multiprocessing import get_context
 from pathlib import Path
@@ -17,14 +18,15 @@ from pathlib import Path
 import speed_data
 from contenders.process import compile_mallet
 from speed_report import CORPORA, SPEED_TARGETS, Report, draw
-from speed_runs import Results, compilation, memory, race
+from speed_runs import Results, compilation, memory, race, throughput
 
 from common import command_line
 
 ROOT = Path(__file__).resolve().parents[1]
-PARTS = {"speed": race, "perplexity": race, "memory": memory, "compile": compilation}
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "", "TOMOTOPY_ISA": "avx2"}
+PARTS = {"speed": throughput, "perplexity": race, "memory": memory, "compile": compilation}
 
-Task = tuple[Callable[..., Results], str, int, list[str]]
+Task = tuple[str, str, int]  # a part, a corpus and K
 
 
 def options() -> argparse.Namespace:
@@ -48,7 +50,9 @@ def options() -> argparse.Namespace:
         default=ROOT / "docs" / "images" / "speed.png",
         help="perplexity against time (default: docs/images/speed.png)",
     )
+    parser.add_argument("--avx2", action="store_true", help="use no wider vectors than AVX2's")
     chosen = parser.parse_args()
+    os.environ.update(AVX2 if chosen.avx2 else {})
     if chosen.jobs < 1:
         parser.error("--jobs must be at least 1")
     for name in chosen.only:
@@ -68,16 +72,15 @@ def key(part: str, corpus: str, k: int) -> str:
 
 def tasks(chosen: argparse.Namespace, results: Results) -> Iterator[Task]:
     """What the results still lack. The longest come first, so that the jobs end together."""
-    for run in dict.fromkeys(PARTS.values()):
-        parts = [part for part in PARTS if PARTS[part] is run and part in chosen.parts]
-        for corpus, k in reversed(cells(chosen, parts[0]) if parts else []):
-            if lacking := [part for part in parts if key(part, corpus, k) not in results]:
-                yield run, corpus, k, lacking
+    for part in chosen.parts:
+        for cell in reversed(cells(chosen, part)):
+            if key(part, *cell) not in results:
+                yield part, *cell
 
 
 def measure(chosen: argparse.Namespace, results: Results, scratch: Path) -> None:
     pending, began, failures = list(tasks(chosen, results)), time.monotonic(), []
-    corpora = {corpus for _, corpus, _, _ in pending} - {"tiny"}
+    corpora = {corpus for _, corpus, _ in pending} - {"tiny"}
     if corpora:
         compile_mallet(scratch)
     speed_data.prepare_tiny(scratch)
@@ -85,15 +88,14 @@ def measure(chosen: argparse.Namespace, results: Results, scratch: Path) -> None
         speed_data.prepare(chosen.corpora, corpus, scratch)
     pool = ProcessPoolExecutor(chosen.jobs, get_context("spawn"))
     try:
-        futures = {pool.submit(run, scratch, *cell): cell for run, *cell in pending}
+        futures = {pool.submit(PARTS[task[0]], scratch, *task[1:]): task for task in pending}
         for future in as_completed(futures):
-            corpus, k, parts = futures[future]
-            label = key(" and ".join(parts), corpus, k)
+            label = key(*futures[future])
             if error := future.exception():  # the other cells are still worth keeping
                 print(f"Failed: {label}: {error!r}", file=sys.stderr)
                 failures.append(error)
                 continue
-            results |= {key(part, corpus, k): found for part, found in future.result().items()}
+            results[label] = future.result()
             save(results, chosen.results)
             print(f"{(time.monotonic() - began) / 60:.1f} min: {label}", file=sys.stderr)
     finally:

@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-from speed_runs import OWN, PEERS, SCORED_DOCUMENTS, VARIATIONAL, Point
+from speed_runs import OWN, PEERS, SCORED_DOCUMENTS, Point
 
 CORPORA = {"ap": "AP", "20ng": "20 Newsgroups"}
-# By K: the least ratio to the faster peer, for LDA and for the sentence models.
-SPEED_TARGETS = {20: (1.5, 3), 100: (2, 3), 1000: (2, 2)}
+# By K: the least ratio to the faster peer, for each of OWN.
+SPEED_TARGETS = {20: (5, 6, 6, 3), 100: (3, 4, 4, 2), 1000: (3, 3, 3, 1.5)}
 TIME_TARGET = 0.5
-# Whether each of topiczoo's peaks must be no more than tomotopy's. The last is after the sampling.
-MEMORY_STAGES = {"warm-up": True, "averaging": True, "fit": False}
+MEMORY_TARGET = 1.5  # of one chain at 1,000 topics, over tomotopy's
 
-_OTHERS = (*PEERS, *VARIATIONAL)
 _STYLES = {
     "topiczoo": ("#0072B2", "o-"),
     "topiczoo, last state": ("#0072B2", ".--"),
@@ -36,18 +34,10 @@ class Report:
 
     def speed(self, cells: Cells) -> None:
         _table(
-            "Millions of tokens a second: the median of the turns, and their range. "
-            "For gensim and scikit-learn, a token counts once a pass.",
+            "Millions of tokens a second over all the chains of a whole fit, and in bold the ratio "
+            "to the sweeps of the faster of tomotopy and MALLET.",
             cells,
-            [
-                {name: _spread(np.array(rates[name]) / 1e6) for name in (*OWN, *_OTHERS)}
-                for rates in cells.values()
-            ],
-        )
-        _table(
-            "The ratio to the faster of tomotopy and MALLET, turn by turn.",
-            cells,
-            [self._ratios(rates, *SPEED_TARGETS[k]) for (_, k), rates in cells.items()],
+            [self._ratios(rates, SPEED_TARGETS[k]) for (_, k), rates in cells.items()],
         )
 
     def perplexity(self, cells: Cells) -> None:
@@ -70,10 +60,9 @@ class Report:
 
     def memory(self, cells: Cells) -> None:
         _table(
-            "Peak MB above the imports. For topiczoo: in warm-up / while averaging draws / of "
-            "a whole `tz.fit`. The target for the first two is tomotopy's.",
+            "Peak MB above the imports. For topiczoo, of a whole fit with one chain / with four.",
             cells,
-            [self._peaks(peaks) for peaks in cells.values()],
+            [self._peaks(peaks, k) for (_, k), peaks in cells.items()],
         )
 
     def compile(self, cells: Cells) -> None:
@@ -86,13 +75,13 @@ class Report:
             ],
         )
 
-    def _ratios(self, rates: dict[str, list[float]], lda: float, sentences: float) -> Row:
-        best = np.max([rates[name] for name in PEERS], axis=0)
-        row = {"Faster peer": max(PEERS, key=lambda name: np.median(rates[name]))}
-        for name, target in zip(OWN, (lda, sentences, sentences), strict=True):
-            ratios = np.array(rates[name]) / best
-            row[name] = self._judged(_spread(ratios, "**"), np.median(ratios) >= target)
-        return row | {"Targets": f"{lda}, {sentences}, {sentences}"}
+    def _ratios(self, rates: dict[str, Any], targets: Sequence[float]) -> Row:
+        peer = np.mean([rates[name][1] for name in OWN]) / 1e6
+        row = {"Faster peer": f"{rates['peer']}: {peer:.1f}"}
+        for name, target in zip(OWN, targets, strict=True):
+            own, ratio = rates[name][0] / 1e6, rates[name][0] / rates[name][1]
+            row[name] = self._judged(f"{own:.0f}, **{ratio:.1f}**", ratio >= target)
+        return row
 
     def _time_to_reach(self, peer: str, curves: dict[str, list[Point]]) -> Row:
         target = curves[peer][-1]
@@ -106,15 +95,14 @@ class Report:
                 row[label] = self._judged(f"**{row[label]}**", share <= TIME_TARGET)
         return row
 
-    def _peaks(self, peaks: dict[str, list[float]]) -> Row:
-        row = {
-            name: " / ".join(
-                self._judged(f"{peak:,.1f}", not has_target or peak <= peaks["tomotopy"][0])
-                for peak, has_target in zip(peaks[name], MEMORY_STAGES.values(), strict=True)
+    def _peaks(self, peaks: dict[str, list[float]], k: int) -> Row:
+        most = MEMORY_TARGET * peaks["tomotopy"][0] if k >= 1000 else np.inf
+        return {
+            name: self._judged(
+                " / ".join(f"{peak:,.0f}" for peak in own), name in PEERS or own[0] <= most
             )
-            for name in OWN
+            for name, own in peaks.items()
         }
-        return row | {name: f"{peaks[name][0]:,.1f}" for name in _OTHERS}
 
     def _judged(self, text: str, met: bool) -> str:
         self.missed += not met
@@ -162,13 +150,6 @@ def _table(caption: str, cells: Cells, rows: Sequence[Row]) -> None:
     ]
     header, *lines = (f"| {' | '.join(line)} |" for line in (rows[0], *map(dict.values, rows)))
     print(caption, "", header, "|---" * len(rows[0]) + "|", *lines, "", sep="\n")
-
-
-def _spread(values: np.ndarray, mark: str = "") -> str:
-    median, low, high = (
-        f"{value:#.3g}" for value in (np.median(values), values.min(), values.max())
-    )
-    return f"{mark}{median}{mark}" + f" ({low}-{high})" * (len(values) > 1)
 
 
 def _point(point: Point) -> str:

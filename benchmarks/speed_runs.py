@@ -2,7 +2,7 @@
 
 import math
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,19 +13,23 @@ import topiczoo as tz
 from contenders.process import Process
 from contenders.with_topiczoo import read_corpus
 
-OWN = ("LDA", "SBTM", "HTMM")
+OWN = ("LDA", "SBTM", "HTMM", "sbtm+")
 PEERS = ("tomotopy", "MALLET")
 VARIATIONAL = ("gensim", "scikit-learn")
 
 # Where the leading peer stands after each turn. MALLET can pause every tenth sweep from the 30th.
 BURN_IN, GOALS, SCORED_GOALS = 100, (30, *range(100, 501, 50)), (30, 100, 200, 350, 500)
-STEP, OWN_TURN = 10, 20
+STEP = 10
+# A default fit has 400 sweeps. With fewer, its start weighs more, so this errs against topiczoo.
+FIT_SWEEPS = {"ap": 400, "20ng": 160}
+# It has eight chains. With many topics each runs alone or in a pair, so two stand for them.
+CHAINS = {20: 8, 100: 2, 1000: 2}
 FITS = (25, 50, 100, 200, 500)
 FITS_UNTIL_REACHED = (150, 300, 400, 700, 1000, 1500)
 # By K: the most test documents to score, evenly spaced. A cell has some thirty points.
 SCORED_DOCUMENTS = {20: 500, 100: 500, 1000: 100}
-# Sweeps or passes: enough for each library to learn its priors.
-MEMORY_SWEEPS = {"tomotopy": 20, "MALLET": 40, "gensim": 1, "scikit-learn": 1}
+# Enough for each library to learn its priors.
+MEMORY_SWEEPS = {"tomotopy": 11, "MALLET": 40}
 MEMORY_DRAWS = 32  # a chain keeps at most this many snapshots
 
 Results = dict[str, Any]
@@ -39,7 +43,6 @@ class _Chain:
     sweeps: int = 0
     seconds: float = 0.0
     pace: float = 0.0  # seconds a sweep, lately
-    paces: list[float] = field(default_factory=list)  # of the turns after burn-in
     curve: list[Point] = field(default_factory=list)
 
     def advance(self, sweeps: int) -> None:
@@ -54,50 +57,60 @@ class _Chain:
             self.curve.append(point | {"perplexity": score(self.process)})
 
 
-def race(scratch: Path, corpus: str, num_topics: int, parts: Sequence[str]) -> Results:
-    """Speed and perplexity, from the same chains."""
-    score = _scorer(scratch, corpus, num_topics) if "perplexity" in parts else None
+def throughput(scratch: Path, corpus: str, num_topics: int) -> Results:
+    """Tokens a second of a whole fit, and of the faster peer's sweeps just before and after."""
+    with ExitStack() as stack:
+        peers = {name: stack.enter_context(Process(name, scratch, num_topics)) for name in PEERS}
+        (tokens,) = {each.load(corpus) for each in peers.values()}
+        # MALLET speeds up as its topics sharpen. tomotopy weighs every topic, whatever the state.
+        peers["MALLET"].ask("advance", BURN_IN)
+        peers["tomotopy"].ask("advance", 2)
+        sweeps = {"MALLET": STEP, "tomotopy": STEP if num_topics <= 100 else 1}
+
+        def rate(name: str) -> float:
+            return tokens * sweeps[name] / peers[name].ask("advance", sweeps[name])
+
+        found: Results = {"peer": max(PEERS, key=rate)}
+        for name in OWN:
+            with Process(name, scratch, num_topics) as own:
+                own.load(corpus)
+                own.ask("rehearse", chains := CHAINS[num_topics])
+                before, seconds = rate(found["peer"]), own.ask("whole_fit", FIT_SWEEPS[corpus])
+            speed = tokens * chains * FIT_SWEEPS[corpus] / seconds
+            found[name] = speed, (before + rate(found["peer"])) / 2
+    return found
+
+
+def race(scratch: Path, corpus: str, num_topics: int) -> Results:
+    """Held-out perplexity against time."""
+    score = _scorer(scratch, corpus, num_topics)
     with ExitStack() as stack:
         chains = {}
-        for name in (*PEERS, *VARIATIONAL, *(OWN if "speed" in parts else ())):
+        for name in (*PEERS, *VARIATIONAL):
             chains[name] = _Chain(stack.enter_context(Process(name, scratch, num_topics)))
-            num_tokens = chains[name].process.load(corpus)
+            chains[name].process.load(corpus)
         for goal in GOALS:
             _turn(chains, goal)
-            if score and goal in SCORED_GOALS:
-                for name in (*PEERS, *VARIATIONAL):
-                    chains[name].add_point(score)
-    rates = {name: [num_tokens / pace for pace in each.paces] for name, each in chains.items()}
-    results: Results = {"speed": rates} if "speed" in parts else {}
-    if score:
-        finished = [name for name in PEERS if chains[name].sweeps == GOALS[-1]]
-        peer = min(finished, key=lambda name: chains[name].seconds)
-        curves = {name: chains[name].curve for name in (*PEERS, *VARIATIONAL)}
-        with Process("LDA", scratch, num_topics) as process:
-            process.load(corpus)
-            curves |= _own_curves(process, score, curves[peer][-1])
-        results["perplexity"] = {"peer": peer, "curves": curves}
-    return results
+            for chain in chains.values() if goal in SCORED_GOALS else ():
+                chain.add_point(score)
+    finished = [name for name in PEERS if chains[name].sweeps == GOALS[-1]]
+    peer = min(finished, key=lambda name: chains[name].seconds)
+    curves = {name: chain.curve for name, chain in chains.items()}
+    with Process("LDA", scratch, num_topics) as process:
+        process.load(corpus)
+        return {"peer": peer, "curves": curves | _own_curves(process, score, curves[peer][-1])}
 
 
 def _turn(chains: dict[str, _Chain], goal: int) -> None:
-    before = {name: (chain.sweeps, chain.seconds) for name, chain in chains.items()}
     leader, second = sorted((chains[name] for name in PEERS), key=lambda chain: chain.pace)
     leader.advance(goal - leader.sweeps)
     second.advance(STEP if goal > BURN_IN else goal - second.sweeps)
     while second.sweeps < goal and second.seconds < leader.seconds:
         second.advance(STEP)
-    for chain in (chains[name] for name in OWN if name in chains):
-        chain.advance(OWN_TURN if goal > BURN_IN else goal - chain.sweeps)
     allowed = min(chain.seconds for chain in (leader, second) if chain.sweeps == goal)
     for chain in (chains[name] for name in VARIATIONAL):
         while chain.seconds + chain.pace / 2 < allowed:  # to the nearest pass, but at least one
             chain.advance(1)
-    for name, (sweeps, seconds) in before.items():
-        chain = chains[name]
-        # One pass can outlast many turns, so all passes count.
-        if chain.sweeps > sweeps and (goal > BURN_IN or name in VARIATIONAL):
-            chain.paces.append((chain.seconds - seconds) / (chain.sweeps - sweeps))
 
 
 def _own_curves(process: Process, score: Score, target: Point) -> dict[str, list[Point]]:
@@ -131,8 +144,8 @@ def _scorer(scratch: Path, corpus: str, num_topics: int) -> Score:
     return score
 
 
-def memory(scratch: Path, corpus: str, num_topics: int, _: Sequence[str]) -> Results:
-    """Peak megabytes above the imports. For topiczoo: in warm-up, in averaging, and of a fit."""
+def memory(scratch: Path, corpus: str, num_topics: int) -> Results:
+    """Peak megabytes above the imports. For topiczoo: of a fit of one chain, and of four."""
 
     def peaks(name: str, *requests: tuple[str, int]) -> list[float]:
         with Process(name, scratch, num_topics, lean=True) as process:
@@ -144,13 +157,12 @@ def memory(scratch: Path, corpus: str, num_topics: int, _: Sequence[str]) -> Res
             return found
 
     found = {name: peaks(name, ("advance", sweeps)) for name, sweeps in MEMORY_SWEEPS.items()}
-    for name in OWN:
-        found[name] = peaks(name, ("advance", 20), ("average", MEMORY_DRAWS))
-        found[name] += peaks(name, ("short_fit", MEMORY_DRAWS))
-    return {"memory": found}
+    for name in OWN[:3]:
+        found[name] = peaks(name, ("short_fit", MEMORY_DRAWS), ("four_chains", MEMORY_DRAWS))
+    return found
 
 
-def compilation(scratch: Path, _: str, num_topics: int, __: Sequence[str]) -> Results:
+def compilation(scratch: Path, _: str, num_topics: int) -> Results:
     """Seconds of a process's first tiny fits, with an empty Numba cache and then a full one."""
 
     def seconds(name: str, cache: str) -> float:
@@ -161,4 +173,4 @@ def compilation(scratch: Path, _: str, num_topics: int, __: Sequence[str]) -> Re
     for name in OWN:
         with tempfile.TemporaryDirectory(dir=scratch) as cache:
             found[name] = {"cold": seconds(name, cache), "warm": seconds(name, cache)}
-    return {"compile": found}
+    return found

@@ -9,7 +9,7 @@ from sweeps import ROUNDS, sweep_seconds, tomotopy_seconds
 
 from common import corpora_folder, finish, load
 
-SIZES, TARGET = ((20, 2), (20, 10), (100, 10)), 1.5  # topics and upper topics
+SIZES, TARGET = ((20, 2), (20, 10), (100, 10)), 2  # topics and upper topics
 
 
 def one_round(corpus: tz.Corpus, size: int, upper: int) -> dict[str, float]:

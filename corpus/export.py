@@ -150,7 +150,7 @@ def _flat(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     flat = table.set_axis(range(len(own)), axis=1).reset_index(allow_duplicates=True)
     if names.has_duplicates:
         # A word of the vocabulary may be "topic".
-        if not names[len(levels) :].is_unique:
+        if len(set(names[len(levels) :])) < len(own):
             repeated = listing(names[names.duplicated()].unique())
             raise InputError(f"The table has two columns named {repeated}. Rename one of each.")
         names = pd.Index([*(f"{name} (index)" for name in levels), *names[len(levels) :]])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..common.sums import running_totals
 from .cleaning.boilerplate import Sentences, find_boilerplate, is_notice
 from .cleaning.cleaner import Cleaner, Tally
 from .encoding import Encoded, word_positions
@@ -187,7 +188,7 @@ class _Scanner:
             return cleaned[document][slice(*self._sentence_spans[2 * sentence : 2 * sentence + 2])]
 
         if self._settings.boilerplate is None:
-            words_before = np.cumulative_sum(is_word[tokens], dtype=np.uint32, include_initial=True)
+            words_before = running_totals(is_word[tokens], dtype=np.uint32)
             lengths = np.diff(words_before[ends]).astype(np.int64)
             listed = find_boilerplate(Sentences(keys, documents, lengths, text), len(texts))
         else:

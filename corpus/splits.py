@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..common.checks import check_seed, listing
 from ..common.errors import InputError, Option
+from ..common.sums import running_totals
 from .copies import connected
 from .labels import checked_labels, labels_of
 from .times import as_times
@@ -110,9 +111,7 @@ class Splitter(NamedTuple):
                 f"This split needs at least {len(cuts) + 1} {self.blocks}, but there are "
                 f"{len(filled)}. Add documents, or ask for fewer parts."
             )
-        share_before = np.cumulative_sum(np.bincount(self.turn), include_initial=True) / len(
-            self.turn
-        )
+        share_before = running_totals(np.bincount(self.turn)) / len(self.turn)
         starts, used = [], 0
         for number, cut in enumerate(cuts):
             start = int(np.abs(share_before - cut).argmin())

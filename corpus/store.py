@@ -271,7 +271,7 @@ def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
         is_rounded = len(kinds) > 1 and any(_passes_floats(table[name]) for table in holders)
         for table in holders:
             if ("O" in kinds or is_rounded) and table[name].dtype.kind != "O":
-                table[name] = table[name].astype("str")
+                table[name] = table[name].astype("str").where(table[name].notna())
             elif len(holders) < len(tables) and table[name].dtype.kind in "biu":
                 table[name] = table[name].convert_dtypes()
     return pd.concat(tables, ignore_index=True)

@@ -4,10 +4,12 @@ import datetime
 import re
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from numbers import Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..common.checks import listing
@@ -40,6 +42,7 @@ _NUMERIC_DATE = re.compile(r"(?<![\d:])(\d\d?)([/-]|\. ?)(\d\d?)\2(\d{4}|\d\d)(?
 _FULL_YEAR = re.compile(r"(?<![\d:+])(?<!\d -)\d{4}(?![\d:])|^\d{8}T")
 # JavaScript's "GMT+0200 (Eastern European Time)". pandas would turn its sign around.
 _NAMED_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d\d:?\d\d)| \([^()]*\)$")
+_EARLY_YEAR, _LAST_LACKING_YEAR = re.compile(r"(0\d|1[0-6])\d\d"), 1677
 _TWITTER = "%a %b %d %H:%M:%S %z %Y"
 _USUAL_LANGUAGES = ("en", "fr", "de", "es", "it", "pt", "nl")
 _CURE = (
@@ -145,7 +148,9 @@ def _parsed(cells: pd.Series, language: str | None) -> pd.Series:
     if (rest := cells[times.isna()].dropna()).empty:
         return times
     parse = _parser(language, None)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # on the order of the day
+    with warnings.catch_warnings(
+        action="ignore",
+    ):  # on the order of the day, and on zones
         form = pd.tseries.api.guess_datetime_format(rest.iloc[0])
     if form and (guessed := _in_utc(rest, form)).iloc[0] == parse(rest.iloc[0]):
         times[rest.index] = guessed
@@ -157,8 +162,20 @@ def _parsed(cells: pd.Series, language: str | None) -> pd.Series:
 
 
 def _in_utc(cells: pd.Series, form: str) -> pd.Series:
-    times = pd.to_datetime(cells, format=form, errors="coerce", utc=True)
-    return times.dt.tz_localize(None).astype("M8[us]")
+    """pandas 2 lends a time with no zone that of an earlier cell, and has no year before 1678."""
+    times, written = pd.Series(pd.NaT, cells.index, "M8[us]", cells.name), cells.map(str)
+    has_zone = np.array([bool(_ZONE_AFTER_TIME.search(cell)) for cell in written], bool)
+    for part in (has_zone, ~has_zone):
+        found = pd.to_datetime(cells[part], format=form, errors="coerce", utc=True)
+        times[part] = found.dt.tz_localize(None).to_numpy("M8[us]")
+    for row in np.flatnonzero(times.isna() & written.map(_EARLY_YEAR.search).notna()):
+        with suppress(ValueError):
+            cell, read = written.iloc[row], datetime.datetime
+            time = read.fromisoformat(cell) if form == "ISO8601" else read.strptime(cell, form)
+            if time.year <= _LAST_LACKING_YEAR:
+                offset = time.utcoffset() or datetime.timedelta()
+                times.iloc[row] = time.replace(tzinfo=None) - offset
+    return times
 
 
 @cache

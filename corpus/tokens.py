@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..common.errors import InputError
+from ..common.sums import running_totals
 
 ARRAYS = (
     "words", "adjacent", "sentence_offsets", "paragraph_offsets", "document_offsets", "spans",
@@ -107,7 +108,7 @@ class Tokens:
         for first, end in pairwise([0, *cuts, len(offsets) - 1]):
             own = offsets[first : end + 1]
             spread = (self.words[own[0] : own[-1]] + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-            running = np.cumulative_sum(spread ^ (spread >> np.uint64(29)), include_initial=True)
+            running = running_totals(spread ^ (spread >> np.uint64(29)))
             checksums.append(np.diff(running[own - own[0]]))
         return np.concatenate(checksums)
 
@@ -158,7 +159,7 @@ class Tokens:
 
     def _keep(self, kept: np.ndarray, words: np.ndarray) -> "Tokens":
         follows_kept = np.roll(kept, 1)
-        kept_before = np.cumulative_sum(kept, dtype=np.uint32, include_initial=True)
+        kept_before = running_totals(kept, dtype=np.uint32)
         return replace(
             self,
             words=words[kept].astype(np.uint32),

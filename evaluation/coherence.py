@@ -123,7 +123,7 @@ def usual_coherence(fit: Fit | BaselineFit, corpus: Corpus) -> pd.Series:
 def diversity(fit: Fit) -> float:
     """The share of the topics' top 25 words that are distinct."""
     words = fit.top_words(_DIVERSITY_WORDS).to_numpy()[~is_minor(fit)].ravel()
-    return len(set(words)) / len(words)
+    return len(set(words)) / len(words) if len(words) else np.nan
 
 
 def exclusivity(fit: Fit) -> float:

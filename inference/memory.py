@@ -47,7 +47,8 @@ def _least_bytes(
     if isinstance(method, Gibbs):  # whose chains' own means are sparse
         topics = STEP_TOPICS.num_bytes(sizes)
         chain += 2 * topics * (1 + method.draws * method.keep_assignments)
-        chain += snapshots * topics * bool(family.snapshot_parameters)
+        chain += MEANS["step_counts"].num_bytes(sizes)
+        chain += (snapshots * topics + 16 * size**2) * bool(family.snapshot_parameters)
         state = sum(spec.num_bytes(sizes) for spec in family.state_arrays.values())
         return method.chains * (chain + state) + 8 * size * (sizes["word"] + len(corpus))
     chain += means + 2 * snapshots * size * len(corpus)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...common.sums import running_totals
+
 # A cut is sought within this many cuts of where it is expected, which keeps the time linear.
 _REACH = 64
 # The reward for a cut's own probability, in windows. Without it, a spare cut could go anywhere.
@@ -28,10 +30,10 @@ def fewest_errors(probabilities: np.ndarray, segments: int) -> np.ndarray:
 
     count = len(probabilities) + 1
     window = usual_window(count, segments)
-    passed = np.cumulative_sum(probabilities, include_initial=True)
+    passed = running_totals(probabilities)
     parted = np.zeros(count)
     parted[: max(count - window, 0)] = np.minimum(passed[window:] - passed[:-window], 1)
-    together = np.cumulative_sum(1 - 2 * parted, include_initial=True)
+    together = running_totals(1 - 2 * parted)
 
     def reward(starts: np.ndarray, end: int) -> np.ndarray:
         return together[np.maximum(end - window, starts)] - together[starts]
@@ -50,7 +52,7 @@ def fewest_errors(probabilities: np.ndarray, segments: int) -> np.ndarray:
 
 def closest_labels(topics: np.ndarray, probabilities: np.ndarray, segments: int) -> np.ndarray:
     """With one topic for each segment, the cuts that give the most sentences their own."""
-    passed = np.cumulative_sum(topics, axis=0, include_initial=True)
+    passed = running_totals(topics)
 
     def reward(starts: np.ndarray, end: int) -> np.ndarray:
         return (passed[end] - passed[starts]).max(1)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...common.sums import running_totals
 from ...inference.compiled.jit import inlined, kernel
 
 # With more segments, the number is imposed on average, which keeps the time linear.
@@ -27,7 +28,7 @@ class Lattice(NamedTuple):
         ending[1:, 0] = gains[:, 0]
         for place in range(1, longest):
             ending[1:, place] = ending[:-1, place - 1] + gains[:, place]
-        foot, head = np.cumulative_sum(gains[:, -1], include_initial=True), np.zeros(count + 1)
+        foot, head = running_totals(gains[:, -1]), np.zeros(count + 1)
         head[: max(count + 1 - longest, 0)] = ending[longest:, -1] - foot[longest:]
         return cls(ending, head, foot)
 

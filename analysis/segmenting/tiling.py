@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...common.sums import running_totals
 from ...corpus.tokens import owners
 from .cuts import usual_window
 
@@ -39,7 +40,7 @@ def tile(
 
 def similarities(counts: np.ndarray, window: int) -> np.ndarray:
     """At each gap, the cosine of the topics' counts in so many sentences before and after."""
-    passed = np.cumulative_sum(counts, axis=0, include_initial=True)
+    passed = running_totals(counts)
     gaps = np.arange(1, len(counts))
     before = passed[gaps] - passed[np.maximum(gaps - window, 0)]
     after = passed[np.minimum(gaps + window, len(counts))] - passed[gaps]

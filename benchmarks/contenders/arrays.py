@@ -32,7 +32,7 @@ def documents(folder: Path) -> Iterator[np.ndarray]:
 def counts(folder: Path) -> csr_matrix:
     """Documents by words."""
     words = read(folder, "words")
-    offsets = np.cumulative_sum(read(folder, "document_lengths"), include_initial=True)
+    offsets = np.append(0, read(folder, "document_lengths").cumsum())
     matrix = csr_matrix((np.ones_like(words), words, offsets))
     matrix.sum_duplicates()
     return matrix.copy()  # without the room that the duplicates took

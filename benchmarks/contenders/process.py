@@ -17,6 +17,7 @@ _CLASSES = {
     "LDA": "with_topiczoo:LDA",
     "SBTM": "with_topiczoo:SBTM",
     "HTMM": "with_topiczoo:HTMM",
+    "sbtm+": "with_topiczoo:SourcedSBTM",
     "tomotopy": "with_tomotopy:LDA",
     "gensim": "with_gensim:LDA",
     "scikit-learn": "with_sklearn:LDA",

@@ -1,5 +1,6 @@
 """topiczoo's Gibbs samplers. No other file of the speed benchmark uses the library's internals."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -45,15 +46,26 @@ class LDA(Contender):
     def advance(self, sweeps: int) -> None:
         self._run(WarmUp(chains=1, warmup=self.sweeps + sweeps))
 
-    def average(self, draws: int) -> None:
-        self._run(tz.Gibbs(chains=1, warmup=self.sweeps, draws=draws, thin=1))
+    def rehearse(self, chains: int) -> None:
+        """Loads the kernels that a real corpus needs, and the tiny one does not."""
+        tz.fit(self.model, self.corpus[:300], chains=chains, warmup=4, draws=2, **_QUIET)
+        self.chains = chains
+
+    def whole_fit(self, sweeps: int) -> None:
+        """Divided as the default one is, and with its chains pooled."""
+        shape = {"chains": self.chains, "warmup": sweeps // 2, "draws": sweeps // 4}
+        assert tz.fit(self.model, self.corpus, **shape, **_QUIET).estimate.draws
 
     def fit(self, sweeps: int) -> None:
-        """A new fit, divided as the default one is: 60% warm-up, and then every second sweep."""
+        """A new fit of one chain: 60% warm-up, and then every second sweep."""
         self._fit(warmup=sweeps * 3 // 5, draws=sweeps // 5, thin=2)
 
     def short_fit(self, draws: int) -> None:
         self._fit(warmup=10, draws=draws, thin=1)
+
+    def four_chains(self, draws: int) -> None:
+        self.result = None
+        tz.fit(self.model, self.corpus, chains=4, warmup=10, draws=draws, thin=1, **_QUIET)
 
     def last_state(self, sweeps: int) -> None:
         """Replace the fit's averages with one state, this many sweeps on."""
@@ -79,3 +91,7 @@ class SBTM(LDA):
 
 class HTMM(LDA):
     kind = tz.HTMM
+
+
+class SourcedSBTM(LDA):
+    kind = staticmethod(partial(tz.SBTM, background=True, repeats=True))

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ...common.imports import IMPORTING
+from ...common.sums import running_totals
 from ...corpus.corpus import Corpus
 from ...corpus.spread import passage_counts, passage_offsets
 from ...corpus.tokens import Tokens
@@ -84,7 +85,7 @@ class Passages:
 
 def place_by_passage(group: ShardGroup, offsets: np.ndarray, labels: np.ndarray) -> None:
     """Give each step one of its passage's `labels`."""
-    firsts = np.cumulative_sum(group.read(_num_tokens), include_initial=True)
+    firsts = running_totals(group.read(_num_tokens))
     group.read(_place, offsets, labels, firsts)
 
 

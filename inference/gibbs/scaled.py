@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
+from ...common.sums import running_totals
 from ...models.base import Model
 from ...models.priors import SMALLEST_PRIOR, Priors
 from ..compiled.draws import random_bits, uniform
@@ -64,7 +65,7 @@ class ScaledUrns(NamedTuple):
 
         logs = np.log(rng.standard_gamma(self.sizes) / rng.standard_gamma(self.totals + 1))
         waits = np.logaddexp(0, logs + rng.standard_exponential(len(logs)) / self.totals)
-        offsets = np.cumulative_sum(self.urn_counts, include_initial=True)
+        offsets = running_totals(self.urn_counts)
         return csr_array((waits, self.rows, offsets), (len(self.urn_counts), len(self.by_cell)))
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ...common.sums import running_totals
 from ...corpus.tokens import Tokens, first_members, owners
 from ...models.base import Model
 from ...models.priors import Priors
@@ -194,9 +195,7 @@ class Sampler(ABC):
         """The part of `mean_theta` that comes from each document's draws, and not its prior."""
         alpha, offsets, drawn = state.priors["alpha"], self.text.document_offsets, self.drawn(state)
         counts, _ = count_sparsely(offsets, state.topics, drawn, len(alpha))
-        rows = owners(
-            np.cumulative_sum(np.bitwise_count(counts.masks).sum(1, int), include_initial=True)
-        )
+        rows = owners(running_totals(np.bitwise_count(counts.masks).sum(1, int)))
         totals = np.bincount(rows, counts.values, len(counts))
         totals = totals + (alpha.sum() if state.scales is None else state.scales @ alpha)
         return replace(counts, values=counts.values / totals[rows])

@@ -182,7 +182,8 @@ def widened(array: np.ndarray, size: int, fill: float = 0, axis: int = -1) -> np
 
 def move_mean(mean: np.ndarray, value: Any, draw: int) -> None:
     """In place, for a mean in C order."""
-    cells, values = mean.reshape(-1, copy=False), np.ravel(value)
+    assert mean.flags.c_contiguous  # or the cells would be a copy
+    cells, values = mean.reshape(-1), np.ravel(value)
     for first in range(0, len(cells), _CELLS_PER_BLOCK):
         block = slice(first, first + _CELLS_PER_BLOCK)
         cells[block] += (values[block] - cells[block]) * (1 / draw)

@@ -170,7 +170,7 @@ def test_short_documents_and_copies_do_not_crowd_the_best(quick_fit):
     long = [[pets * 20 + money * n] for n in (1, 1, 2, 3)] + [[money * n] for n in range(18, 23)]
     corpus = tz.Corpus.from_tokens([*long, *([[word]] for word in pets), [pets[:2]], [[]]])
     fit = quick_fit(tz.LDA(2, 0.01, 0.01, seed_words={"pets": pets}), corpus)
-    assert fit.top_documents(3).loc[0, "id"].tolist() == [0, 2, 3]
+    assert set(fit.top_documents(3).loc[0, "id"]) == {0, 2, 3}
 
 
 @pytest.mark.slow

@@ -114,7 +114,8 @@ def test_word_intervals_are_exact_for_one_topic():
     table = tz.fit(tz.LDA(1, 1.0, 0.5), corpus, chains=1, progress=False).word_intervals(
         probability=0.8
     )
-    np.testing.assert_allclose(table.loc[0, "w00"], [3.5 / 6.5, *stats.beta.interval(0.8, 3.5, 3)])
+    exact = [3.5 / 6.5, *stats.beta.interval(0.8, 3.5, 3)]
+    np.testing.assert_allclose(table.loc[0, "w00"], exact, rtol=1e-5)  # of single precision
 
 
 def test_the_variance_of_a_word_matches_enumeration():

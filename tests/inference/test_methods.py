@@ -18,6 +18,7 @@ from topiczoo.evaluation.diagnostics import scalar_traces
 from topiczoo.evaluation.monte_carlo import critical_value
 from topiczoo.inference.declared.guide import log_gamma, starting_parameters
 from topiczoo.inference.declared.svi import batch_elbo, deal_batches, schedule
+from topiczoo.models.declaring import double_precision
 
 RUNS = {
     "gibbs": tz.Gibbs(chains=4, warmup=100, draws=50),
@@ -119,7 +120,7 @@ def test_minibatch_bounds_average_to_the_exact_evidence():
     documents = [[[0, 0, 1], [2]], [[0]], [[1, 1], [0], [0]], [], [[2, 0]]]
     corpus, model = reference.corpus_of(documents), tz.HTMM(1, alpha=1.0, beta=0.3, epsilon=0.5)
     counts = np.bincount(corpus.tokens.words)[None].astype(float)
-    with jax.enable_x64(True):
+    with double_precision(True):
         batches = deal_batches(corpus, 2)
         shared, own = starting_parameters(model, batches[0].data, {"topic_word": counts})
         bound = jax.jit(jax.value_and_grad(partial(batch_elbo, model)))
@@ -159,7 +160,7 @@ def test_svi_runs_long_enough_to_forget_its_start(recwarn):
 
 def test_the_guides_log_gamma_and_its_derivative():
     points = np.geomspace(1e-9, 1e9, 60)
-    with jax.enable_x64(True):
+    with double_precision(True):
         values, slopes = jax.vmap(jax.value_and_grad(log_gamma))(points)
     np.testing.assert_allclose(values, gammaln(points), rtol=1e-12, atol=1e-7)
     np.testing.assert_allclose(slopes, digamma(points), rtol=1e-12, atol=1e-7)

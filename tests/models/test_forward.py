@@ -14,6 +14,7 @@ from scipy import stats
 from support import reference
 from topiczoo.corpus.tokens import Tokens
 from topiczoo.inference.declared.em import _expected_counts
+from topiczoo.models.declaring import double_precision
 from topiczoo.models.distribution import TopicChain
 from topiczoo.models.documents import Documents
 from topiczoo.models.transitions import Independent, KeepOrRedraw, Markov
@@ -24,8 +25,8 @@ SIZE, EPSILON = 2, 0.3
 
 
 @pytest.fixture(autouse=True)
-def double_precision():
-    with jax.enable_x64(True):
+def in_double():
+    with double_precision(True):
         yield
 
 
@@ -170,7 +171,7 @@ def test_a_5000_word_sentence(family, double, tolerance):
     first = np.log(values["theta"][0]) + np.log(values["topic_word"][:, long]).sum(1)
     rows = values["pi"][0] if family is tz.SBTM else 0.7 * np.eye(2) + 0.3 * values["theta"][0]
     expected = np.logaddexp.reduce(first + np.log(rows @ values["topic_word"][:, 1]))
-    with jax.enable_x64(double):
+    with double_precision(double):
         found, gradient = jax.value_and_grad(
             lambda values: chain_of(family, values, data).log_prob(data.words)
         )(jax.tree.map(jnp.asarray, values))

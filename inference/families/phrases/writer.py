@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ....common.sums import running_totals
 from ....models.phrase_model import PhraseModel
 from ...compiled.draws import uniform
 from ...compiled.jit import inlined, kernel
@@ -20,7 +21,7 @@ class PhraseWriter:
         offsets = contexts[order].searchsorted(np.arange(backoff.size + 1))
         self._bigrams = (
             offsets,
-            np.cumulative_sum(weights[order], include_initial=True),
+            running_totals(weights[order]),
             after[order],
         )
         base = estimate.parameters.get("base_word", estimate.topic_word)

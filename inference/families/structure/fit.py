@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ....common.names import shows_names
+from ....common.sums import running_totals
 from ...results.fit import Fit
 from ..phrases.fit import PhraseFit
 
@@ -59,7 +60,7 @@ class GDLDAFit(Fit):
         totals = alpha.sum(1, keepdims=True)
         # The log of each share's mean square over its squared mean, and then of their products.
         taken, left = np.log1p(alpha[:, ::-1] / alpha / (totals + 1)).T
-        earlier = np.cumulative_sum(left, include_initial=True)
+        earlier = running_totals(left)
         first = np.minimum(*np.indices((len(earlier),) * 2))
         moments = (earlier - np.append(np.log1p(1 / totals), 0))[first]
         np.fill_diagonal(moments, earlier + np.append(taken, 0))

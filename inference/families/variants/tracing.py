@@ -15,7 +15,7 @@ from numpyro.distributions import Beta, Dirichlet, biject_to
 from numpyro.primitives import Messenger
 
 from ....models.base import Model
-from ....models.declaring import declaring
+from ....models.declaring import declaring, double_precision
 from ....models.documents import Documents
 from ....models.parts import LEAST_CONCENTRATION, WORDS, base_distribution, is_latent, is_local
 
@@ -36,7 +36,7 @@ def compiled(*static: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]
 
         @wraps(function)
         def call(*arguments: Any) -> Any:
-            with jax.enable_x64(True):
+            with double_precision(True):
                 return jax.tree.map(np.asarray, jitted(*arguments))
 
         return call

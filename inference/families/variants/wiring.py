@@ -11,7 +11,7 @@ import numpyro
 from ....corpus.tokens import Tokens
 from ....models.base import Model
 from ....models.convention import check_declaration
-from ....models.declaring import declaring
+from ....models.declaring import declaring, double_precision
 from ....models.documents import Documents
 from ....models.emissions import Blend
 from ....models.parts import (
@@ -190,5 +190,5 @@ def site_data(
     """All that a declaration may read of these documents, without their text."""
     blank = blank_documents(model, len(tokens.document_offsets) - 1, num_words)
     data = replace(blank, seeds=seeds, inputs=tokens.inputs).read_by(model, with_responses)
-    with jax.enable_x64(True):
+    with double_precision(True):
         return jax.device_put(data)

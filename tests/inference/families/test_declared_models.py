@@ -28,6 +28,7 @@ from support.variants import (
 )
 from topiczoo import parts
 from topiczoo.common.imports import load_arviz
+from topiczoo.models.declaring import double_precision
 
 slow = pytest.mark.slow
 SHORT = {"chains": 2, "warmup": 60, "draws": 20, "progress": False}
@@ -326,7 +327,7 @@ def test_numpyro_s_own_tools_take_the_model(model):
     from numpyro.infer.inspect import get_model_relations
 
     corpus, key = survey(10), jax.random.key(0)
-    with jax.enable_x64(True):
+    with double_precision(True):
         story = tz.to_numpyro(model, corpus)
         mcmc = MCMC(NUTS(story, max_tree_depth=4), num_warmup=20, num_samples=5, progress_bar=False)
         mcmc.run(key)

@@ -19,6 +19,7 @@ from topiczoo.inference.gibbs.chain import Chain
 from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.inference.gibbs.shard import Shard
+from topiczoo.models.declaring import double_precision
 from topiczoo.models.documents import Documents
 
 ROUNDS, SIMULATIONS = 10_000, 40_000
@@ -52,7 +53,7 @@ def from_declaration(model, corpus):
         priors = {name: trace[name]["value"] for name in model.prior_names}
         return priors, trace["words"]["intermediates"][0][:-1], trace["words"]["value"]
 
-    with jax.enable_x64(True):
+    with double_precision(True):
         draws = jax.jit(jax.vmap(draw))(jax.random.split(jax.random.key(0), SIMULATIONS))
         return statistics(model, *jax.device_get(draws))
 

@@ -26,6 +26,7 @@ from topiczoo.inference.gibbs.shard import Progress, Shard
 from topiczoo.inference.gibbs.state import State
 from topiczoo.inference.gibbs.tallies import Tally
 from topiczoo.inference.scoring.replicas import replicas
+from topiczoo.models.declaring import double_precision
 from topiczoo.models.documents import Documents
 from topiczoo.models.seeds import NO_SEEDS
 from topiczoo.testing import assert_mean_is, batch_means, check_sampler
@@ -174,7 +175,7 @@ def test_the_declaration_scores_by_the_story_and_sums_to_one(name):
     theta = np.random.default_rng(0).dirichlet(np.ones(fit.num_topics))
     data = Documents.of(stories.corpus_of(documents, WORDS).tokens, WORDS)
     given = sites | {"theta": np.tile(theta, (len(documents), 1))}
-    with jax.enable_x64(True):
+    with double_precision(True):
         story = handlers.substitute(handlers.seed(model.declare, 0), given)
         found = np.exp(
             handlers.trace(story).get_trace(data)["words"]["fn"].document_log_prob(data.words)
@@ -220,7 +221,7 @@ def from_declaration(model, corpus):
         priors = {name: trace[name]["value"] for name in model.prior_names}
         return priors, topics, links[0] if links else 0 * topics, trace["words"]["value"]
 
-    with jax.enable_x64(True):
+    with double_precision(True):
         keys = jax.random.split(jax.random.key(0), SIMULATIONS)
         return statistics(model, *jax.device_get(jax.lax.map(draw, keys)))
 

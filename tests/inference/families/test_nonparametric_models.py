@@ -156,7 +156,7 @@ def test_extreme_priors_stay_finite(model, value, quick_fit):
 @each_model
 def test_a_corpus_of_two_words_is_enough(model, quick_fit):
     fit = quick_fit(model, tz.Corpus.from_tokens([[["red", "fox"]]]))
-    assert fit.transform(["red fox"]).sum(axis=None) == pytest.approx(1)
+    assert fit.transform(["red fox"]).to_numpy().sum() == pytest.approx(1)
     assert tz.diagnose(fit).topic_counts.loc["num_topics", "upper"] <= 2
 
 

@@ -18,6 +18,7 @@ from topiczoo.inference.gibbs.priors import log_joint
 from topiczoo.inference.gibbs.tallies import Tally
 from topiczoo.inference.scoring.document import documents_of
 from topiczoo.inference.scoring.replicas import replicas
+from topiczoo.models.declaring import double_precision
 from topiczoo.models.documents import Documents
 from topiczoo.models.seeds import NO_SEEDS
 from topiczoo.testing import assert_mean_is, batch_means, check_sampler
@@ -142,7 +143,7 @@ def test_the_declaration_scores_by_the_story_and_sums_to_one(name):
             return theta[drawn[0]] * np.prod([pi[step] for step in pairwise(drawn)])
         return theta[drawn].prod()
 
-    with jax.enable_x64(True):
+    with double_precision(True):
         found = np.exp(score(sites | own))
     assert found.sum() == pytest.approx(1)
     for document, chance in list(zip(documents, found, strict=True))[::7]:

@@ -18,6 +18,7 @@ from topiczoo.inference.gibbs.chain import Chain
 from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.inference.gibbs.shard import Progress, Shard
+from topiczoo.models.declaring import double_precision
 from topiczoo.models.documents import Documents
 
 ROUNDS, SIMULATIONS, WORDS = 10_000, 40_000, 2
@@ -62,7 +63,7 @@ def from_declaration(model, corpus):
         upper = trace["y"]["value"][owner] if "y" in trace else 0 * owner
         return priors, states, trace["words"]["value"], upper
 
-    with jax.enable_x64(True):
+    with double_precision(True):
         draws = jax.jit(jax.vmap(draw))(jax.random.split(jax.random.key(0), SIMULATIONS))
         return statistics(model, *jax.device_get(draws))
 

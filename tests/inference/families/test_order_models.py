@@ -119,7 +119,7 @@ def test_what_a_model_cannot_do_is_said(family, quick_fit):
 def test_draws_with_no_step_between_topics_leave_a_sound_fit(family, quick_fit, tmp_path):
     fit = quick_fit(family(3), tz.Corpus.from_tokens([[["red", "fox"]]]))
     loaded = tz.load(fit.save(tmp_path / "fit.nc"))
-    assert loaded.transform(["red fox"]).sum(axis=None) == pytest.approx(1)
+    assert loaded.transform(["red fox"]).to_numpy().sum() == pytest.approx(1)
 
 
 def test_a_corpus_that_does_not_suit_is_named(texts, quick_fit):

@@ -26,6 +26,7 @@ from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.inference.gibbs.shard import Shard
 from topiczoo.inference.scoring.replicas import replicas
+from topiczoo.models.declaring import double_precision
 from topiczoo.models.documents import Documents
 from topiczoo.testing import assert_mean_is, batch_means, check_sampler
 
@@ -216,7 +217,7 @@ def test_the_log_joint_and_the_declaration_have_the_same_response_term(name):
     if isinstance(model, tz.TNG):
         sites |= {"bigram": rng.dirichlet([1] * WORDS, (2, WORDS)), "link": rng.random((2, WORDS))}
     data = data_of(DOCUMENTS, response.codes if response.classes else values, len(response.classes))
-    with jax.enable_x64(True):
+    with double_precision(True):
         plain, trace = log_density(of_words(model).declare, (data,), {}, sites)
         given = jax.device_put(sites | unknowns | {"z": topics})
         found = log_density(model.declare, (data,), {}, given)[0]
@@ -243,7 +244,7 @@ def test_discldas_log_joint_and_declaration_are_its_story():
         assert chain.averager.traces["log_joint"][-1] == pytest.approx(math.log(exact))
     sites = {"topic_word": rng.dirichlet([1] * WORDS, 4), "theta": rng.dirichlet([1] * 3, 3)}
     data = data_of(DOCUMENTS, response.codes, 2)
-    with jax.enable_x64(True):
+    with double_precision(True):
         story = handlers.substitute(model.declare, sites | {"class_shares": np.array([0.5, 0.5])})
         found = handlers.trace(story).get_trace(data)["words"]["fn"].document_log_prob(data.words)
     first = sites["theta"][0] @ sites["topic_word"][[0, 1, 3]]
@@ -355,7 +356,7 @@ def test_learned_priors_leave_the_joint_invariant(model):
         found = {name: site["value"] for name, site in trace.items()}
         return {n: found[n] for n in model.prior_names}, found["words"], found.get("weights", 0.0)
 
-    with jax.enable_x64(True):
+    with double_precision(True):
         draws = jax.jit(jax.vmap(draw))(jax.random.split(jax.random.key(0), 40_000))
         simulated = statistics(*jax.device_get(draws))
     (chain, shard), draws = chain_for(model, corpus, Response("class", np.zeros(2), (0, 1))), []

@@ -120,7 +120,7 @@ FORMS = {
 def test_times_come_back_in_their_units(form, tmp_path):
     written, expected = FORMS[form]
     fit = tz.load(fit_to(tz.TOT(3, time="TIME"), themed(written)).save(tmp_path / "fit.nc"))
-    expected = pd.DatetimeIndex(expected) if form == "old" else expected
+    expected = pd.DatetimeIndex(np.array(expected, "M8[us]")) if form == "old" else expected
     found = fit.predict(NEW)["prediction"]
     assert found[0] in expected[:20]
     assert found[1] in expected[40:]

@@ -24,6 +24,7 @@ from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.inference.gibbs.shard import Shard
 from topiczoo.inference.gibbs.sources import SEEDS
 from topiczoo.inference.means.estimate import Learned
+from topiczoo.models.declaring import double_precision
 from topiczoo.models.documents import Documents
 from topiczoo.models.parts import shared_sites
 
@@ -163,7 +164,7 @@ def test_the_declaration_and_the_replicas_write_what_the_story_gives(family):
     assert chances.sum() == pytest.approx(1)
     story = handlers.substitute(model.declare, shared_sites(model, *chain[:2]))
     data = replace(Documents.of(tokens, 4), words=None)
-    with jax.enable_x64(True):
+    with double_precision(True):
         declared = handlers.trace(handlers.seed(story, 0)).get_trace(data)["words"]["value"]
     estimate = bare_estimate(TOPICS, chain.parameters)
     replicas = family_of(model).replicas(estimate, tokens, np.random.default_rng(0))
@@ -227,7 +228,7 @@ def test_learned_priors_leave_the_joint_invariant():
         priors = {name: trace[name]["value"] for name in OWN_PRIORS}
         return priors, trace["words"]["intermediates"][0], trace["words"]["value"]
 
-    with jax.enable_x64(True):
+    with double_precision(True):
         simulated = jax.jit(jax.vmap(draw))(jax.random.split(jax.random.key(0), 40_000))
         simulated = statistics(*jax.device_get(simulated))
     (chain, shard), steps = started(model, corpus), owners(corpus.tokens.sentence_offsets)

@@ -119,7 +119,7 @@ def test_annotation_shows_each_words_source(family, texts, quick_fit):
     assert "<b>" not in page
     assert "Zebras graze." in Page(page).text
     if found.words is not None:
-        assert found.words["topic"][6] == found.words["topic"][0]
+        assert found.words["topic"][[0, 6]].nunique(dropna=False) == 1
     assert tz.annotate(quick_fit(model, tz.Corpus.from_texts(texts)), "").sources.empty
 
 

@@ -21,6 +21,7 @@ from topiczoo.inference.gibbs.tallies import Tally
 from topiczoo.inference.scoring.document import documents_of
 from topiczoo.inference.scoring.new_documents import sentence_chain
 from topiczoo.inference.scoring.replicas import replicas
+from topiczoo.models.declaring import double_precision
 from topiczoo.models.documents import Documents
 from topiczoo.models.seeds import NO_SEEDS
 from topiczoo.testing import assert_mean_is, batch_means
@@ -124,7 +125,7 @@ def test_the_declarations_score_averages_to_the_story(name):
         )
         return handlers.trace(declare).get_trace(data)["words"]["fn"].log_prob(data.words).sum()
 
-    with jax.enable_x64(True):
+    with double_precision(True):
         found = np.exp(jax.jit(jax.vmap(score))(jax.random.split(jax.random.key(0), 100_000)))
     assert_mean_is(found / enumerated(name)[1].sum(), 1)
 

@@ -83,7 +83,7 @@ def test_the_default_number_of_upper_topics():
 )
 def test_odd_sizes_fit_and_plot(model, quick_fit):
     fit = quick_fit(model, tz.Corpus.from_tokens([[["red", "$fox$"]], []]), chains=1)
-    assert fit.transform(["red"]).sum(axis=None) == pytest.approx(1)
+    assert fit.transform(["red"]).to_numpy().sum() == pytest.approx(1)
     plot = tz.plots.correlations if isinstance(model, tz.GDLDA) else tz.plots.upper_topics
     assert plot(fit)._repr_png_()
 

@@ -24,6 +24,7 @@ from topiczoo.inference.declared.guide import starting_parameters
 from topiczoo.inference.means.estimate import Learned
 from topiczoo.inference.scoring.new_documents import log_likelihoods
 from topiczoo.models.convention import check_declaration
+from topiczoo.models.declaring import double_precision
 from topiczoo.models.documents import Documents
 from topiczoo.models.prior_draws import draw_sites
 from topiczoo.testing import assert_mean_is
@@ -143,7 +144,7 @@ def test_a_blend_simulates_and_scores_its_story():
     given = {"topic_word": TOPICS[:2], "route": ROUTE, "background": BACKGROUND}
     model, pairs = Blended(2, 1.0, 1.0, 0.6), list(product(range(4), repeat=3))
     exact = [blended_likelihood(theta, 0.6, TOPICS[:2], [[a, b], [c]])[0] for a, b, c in pairs]
-    with jax.enable_x64(True):
+    with double_precision(True):
         data = Documents.of(reference.corpus_of([[[0, 1], [2]]]).tokens, 4)
         chain = draw_sites(model, data, 0, jax.device_put(given | {"theta": theta}))["words"]["fn"]
         np.testing.assert_allclose(np.exp(chain.log_prob(np.array(pairs))), exact)
@@ -254,7 +255,7 @@ def complemented(model, data, topics):
     ids=["blended", "sharpened", "nested", "complemented"],
 )
 def test_svi_takes_conjugate_steps_only_where_they_hold(model, conjugate):
-    with jax.enable_x64(True):
+    with double_precision(True):
         data = Documents.of(reference.corpus_of([SHORT, DOCUMENT, SHORT]).tokens, 4)
         shared, own = starting_parameters(model, data, {})
     assert set(shared.merged(own).counts) == conjugate
