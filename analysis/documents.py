@@ -84,6 +84,10 @@ def typical_sentences(fit: "Fit", corpus: Corpus, n: int = 3) -> pd.DataFrame:
     Returns:
         By topic and rank: the document's `id`, the `sentence` and its `score`.
 
+    Notes:
+        The `score` is the mean relevance of its words above an ordinary word's, shrunk for short
+        sentences.
+
     Example:
         >>> fit.typical_sentences(train, 3)
     """

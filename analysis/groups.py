@@ -35,6 +35,18 @@ def shares_by(
         of; and the number of `documents`. To claim that groups differ, use the second interval.
         Both cover the spread between chains.
 
+    Notes:
+        - `share`, `documents`: The mean share, and the group's size.
+        - `lower`, `upper`: The credible interval for these very documents: only their topics are in
+          doubt. It comes from the variance of the kept draws. Missing for SVI and EM.
+        - `population_lower`, `population_upper`: The interval for the source of which they are a
+          sample: a t interval that adds the variance between documents. Missing for a group of one.
+
+        To claim that groups differ, use the second interval. It takes documents as independent, and
+        is too narrow for a rare topic in a small group. The model is not told the groups, so short
+        documents are pulled toward the corpus's shares, and differences are understated.
+        `tz.effects` mends all three, and adjusts for other columns.
+
     Example:
         >>> fit.shares_by(train.metadata["party"])
     """

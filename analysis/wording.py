@@ -50,6 +50,13 @@ def word_contrast(
         `log_odds`, `z`, which is that over its standard error, and the expected uses in the topic,
         `uses_first` and `uses_second`. `attrs` names the groups.
 
+    Notes:
+        Each token counts by the probability that the topic gave it, given its document's shares.
+        The measure is Monroe, Colaresi and Quinn's log odds, shrunk toward the topic's words in
+        both groups. `z` divides it by its standard error, which is widened for a word that a few
+        documents repeat. So rare words do not lead. Use `z` to rank words, and not as a test: it
+        adjusts for no other column, and knows no clusters.
+
     Example:
         >>> fit.word_contrast(train, topic=3, by="sotu_type")
     """

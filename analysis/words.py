@@ -116,6 +116,10 @@ def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.D
     Returns:
         By topic and word: the `probability`, and its `lower` and `upper` bound.
 
+    Notes:
+        The interval is that of the Beta distribution with the posterior's mean and variance. It
+        needs Gibbs or NUTS.
+
     Example:
         >>> fit.word_intervals(5)
     """

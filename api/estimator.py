@@ -131,6 +131,15 @@ class TopicTransformer(TransformerMixin, _TopicEstimator):
         components_: Topics by words, as `topic_word` has them.
         n_features_in_: For a matrix, its columns. A table's names are `feature_names_in_`.
 
+    Notes:
+        A word outside the vocabulary adds nothing to `score`, just as if its frequency had
+        predicted it. So a search can compare stop words, `min_df`, `max_features` or stems. It
+        cannot compare a vectorizer's `ngram_range`, since n-grams count each word several times.
+
+        `fit_transform` treats the training documents as new ones, so that the next step sees the
+        same kind of features in training and in use. To pickle a transformer, its tokenizer must
+        not be a lambda.
+
     Example:
         >>> tz.TopicTransformer(tz.LDA(10)).fit_transform(texts)
     """
@@ -234,6 +243,11 @@ class LikelihoodClassifier(ClassifierMixin, _TopicEstimator):
         classes_: In sorted order.
         fits_: The `Fit` of each.
         class_log_prior_: The log of each one's share of the training documents.
+
+    Notes:
+        At face value those are far too sure, so `predict_proba` is calibrated on short fits without
+        some of the documents. A class's log odds against the best become `-a gap**b / length**c`,
+        where `gap` is the difference of their log joints. So the classes keep their order.
 
     Example:
         >>> tz.LikelihoodClassifier(tz.LDA(2)).fit(texts, labels).predict(texts[:3])

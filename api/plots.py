@@ -1,4 +1,9 @@
-"""Figures. Each function but `save` returns a Matplotlib `Figure`, which Jupyter shows."""
+"""Figures. Each function but `save` returns a Matplotlib `Figure`, which Jupyter shows.
+
+`topics` takes numbers or names. For a script that Matplotlib's font lacks, set its
+`rcParams["font.family"]`. A figure holds at most 250 panels, 250 labelled rows in a panel, and
+2,500 in all.
+"""
 
 from .reporting.plots.boundaries import boundaries
 from .reporting.plots.chains import ranks, traces

@@ -1,4 +1,4 @@
-"""Documents that repeat one another, wholly or nearly. docs/cleaning.md has the rule.
+"""Documents that repeat one another, wholly or nearly. `Corpus.copies` has the rule.
 
 Each document is reduced to a sample of its runs of five words, chosen by their hashes so that two
 documents sample the same runs (Broder 1997).

@@ -47,6 +47,12 @@ class Corpus:
         preprocess: The settings that made the tokens, or None if there are no texts.
         has_order: False for a corpus made from counts.
 
+    Notes:
+        An empty document keeps its row. It gets the corpus's topic shares and adds nothing to a
+        perplexity. An empty sentence takes no step in a topic chain. The parts of a split keep the
+        whole corpus's vocabulary, so a test word that training never saw is still scored, at its
+        smoothed probability.
+
     Example:
         >>> corpus = tz.datasets.state_of_the_union()
         >>> len(corpus), corpus.num_tokens, corpus.metadata
@@ -96,6 +102,10 @@ class Corpus:
 
         Returns:
             A `Corpus`.
+
+        Notes:
+            New text for a sentence model that was fitted with `spans` needs spans too, as a corpus
+            or by `tz.annotate(fit, text, spans=...)`.
 
         Example:
             >>> tz.Corpus.from_texts(["Cats purr.", "Dogs bark."], ids=["a", "b"])
@@ -179,6 +189,15 @@ class Corpus:
 
         Returns:
             A `Corpus` with no word order.
+
+        Notes:
+            Counts must be whole numbers, and no preprocessing applies. `vocabulary` may also be
+            scikit-learn's `vocabulary_`.
+
+            LDA, CTM and the other models that ignore order take such a corpus. The rest, document
+            completion, `fit.transitions()` and whatever shows text need the order, and refuse it.
+            When a fit made from counts or tokens is given raw text, it cuts it into words by the
+            built-in pattern, and folds case if its vocabulary has no capitals.
 
         Example:
             >>> tz.Corpus.from_counts(corpus.counts(), corpus.vocabulary)
@@ -297,7 +316,23 @@ class Corpus:
 
     @property
     def copies(self) -> pd.Series:
-        """For each id that repeats an earlier document, wholly or nearly, that document's id."""
+        """For each id that repeats an earlier document, wholly or nearly, that document's id.
+
+        Documents are compared by their kept words:
+
+        - A copy. Rule: The same words as often, and at least five distinct ones. Examples: A
+          reprint, a retweet.
+        - A near copy. Rule: About half of the shorter one's runs of five words are in the other.
+          Examples: A changed byline, a reply that mostly quotes.
+
+        Runs are compared through a sample of one in eight (Broder 1997), so time is linear, and a
+        pair near one half may fall on either side. Runs that over 12 documents share may be those
+        of a form, such as a company's results, and count only if 70% of both documents is shared,
+        or about 40 runs are. A changed word breaks five runs, so a headline with one word changed
+        is no copy, and an excerpt of under 50 kept words may be missed. Texts of under five
+        distinct words, such as "Great service", are never copies, since many people write them.
+        Bags of words have no runs, so only their exact copies are found.
+        """
         ids = id_index(self.ids)
         is_copy = self._originals != np.arange(len(self))
         return pd.Series(ids[self._originals[is_copy]], ids[is_copy], name="copy_of")
@@ -310,6 +345,20 @@ class Corpus:
 
         Returns:
             A Series by id.
+
+        Notes:
+            Wherever a column is used as a time, it may hold years, ISO dates, `202401`, `20240131`,
+            `20240131235900`, `2024Q1`, dates with month names, or plain numbers. Month names may be
+            in the corpus's language, or in English, French, German, Spanish, Italian, Portuguese or
+            Dutch. Zones are turned to UTC; `IST` is Israel's and `CST` America's, so give others as
+            offsets. A year, quarter or month is its first day. A date such as `01/02/2024` is read
+            only if another in its column proves the order, by a number above 12. Otherwise the
+            error asks for `date_format`. So it does for a year of two digits, and for numbers that
+            all look like dates of another form, such as `240131`, `31012024`, `2024.01` or the week
+            `202452`.
+
+            Each column that is written in the `date_format` becomes dates. One of plain digits may
+            be prices, so it stays numbers until it is used as a time.
 
         Example:
             >>> corpus.times("year")
@@ -411,6 +460,14 @@ class Corpus:
 
         Returns:
             The training corpus and the test corpus.
+
+        Notes:
+            Whole documents are held out, at random unless one of these names a column of the
+            metadata. Every part gets at least one document with words. A document and its copies
+            stay in one part: they join their groups into one, and by time they go with the
+            earliest, though they keep their own dates. `split` gives a story with very many copies
+            to training. Where copies would join many groups into over a third of the corpus, the
+            groups are left apart, with a warning, and scores leave out the copies.
 
         Example:
             >>> train, test = corpus.split(0.1, group="president")

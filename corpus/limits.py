@@ -1,4 +1,4 @@
-"""The sizes past which input is refused. docs/limits.md gives the reason for each."""
+"""The sizes past which input is refused. docs/limits.md lists them."""
 
 from ..common.errors import InputError
 from .free_memory import free_memory

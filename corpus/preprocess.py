@@ -67,6 +67,84 @@ class Preprocess:
         sentence_splitter: A function from a paragraph to its sentences, as pieces of that text or
             as (start, end) pairs.
 
+    Notes:
+        Text is normalised to Unicode NFKC, and curly apostrophes become straight. Half a surrogate
+        pair becomes U+FFFD. A word is a run of letters, marks and digits in any alphabet; `don't`
+        and `u.s.` are one word each, and a hyphen parts two.
+
+        Where each `unit` ends:
+
+        - `"sentence"`: A sentence's end, or a blank line. A single line break ends nothing, so
+          wrapped text is safe.
+        - `"clause"`: The same, and a comma, semicolon, colon or dash. It uses no grammar.
+        - `"line"`: Each line break. Use it for transcripts with a sentence or a turn on each line.
+        - `"paragraph"`: A blank line.
+        - `"document"`: The document's end.
+
+        A regular expression finds the stops, those of other scripts included. NLTK's Punkt decides
+        the ones in doubt: after an abbreviation, a single letter, a number or an ellipsis. It is
+        not trained on the corpus, so a text splits in the same way wherever it appears. After an
+        abbreviation, a single letter or an ellipsis, it misses a break unless a common opener such
+        as "The" follows. A stop needs a space after it, or a capitalised word, as in `rose.The`.
+
+        `tokenizer` takes one unit's text, once cleaned, and returns strings. They are then
+        normalised and filtered like any token. `sentence_splitter` takes a paragraph, and returns
+        its sentences as unchanged pieces or as `(start, end)` pairs. A saved fit holds only a
+        function's name, so loading asks for it again.
+
+        HTML, XML and BBCode tags go, and so do comments, scripts and styles. `<br>` becomes a line
+        break, and `<p>` and other blocks end a paragraph. Entities such as `&amp;` are decoded, and
+        so are the escapes of R, JSON and Excel: `<U+00E9>`, `\\u00e9` and `_x000D_`. A line break
+        that an export wrote as `\\n` becomes one, unless it could be a path's or TeX's, as in
+        `C:\\new`.
+
+        Something counts as a tag only if it could be nothing else: it is closed later in the text,
+        has a quoted attribute, or is one of the commonest in HTML. So `a < b`, `x<y and y>z`,
+        `List<String>` and `R&D` stay.
+
+        Web links, mail addresses, DOIs and the `RT @name:` of a retweet go. A bare domain such as
+        `Amazon.com` is a name, and stays unless a path follows it. A handle or a hashtag is read as
+        its word. With `keep_hashtags=True`, `#metoo` differs from `metoo`, and with
+        `keep_emoji=True` each emoji is a word. The summary shows only a link's host, and no mail
+        address.
+
+        Text from PDFs and scans breaks words at the ends of lines, as `govern-` and `ment`. The
+        halves are joined if the text has the whole word elsewhere, or a dictionary knows it, or
+        they are not both words. `well-known`, `anti-Soviet` and `pre- and post-war` keep their
+        hyphens. The dictionaries are simplemma's. In a language that has none, lower-case halves
+        are joined. With `unit="line"`, nothing is.
+
+        A copyright notice, "All rights reserved", "[No abstract available]", "[deleted]" and a few
+        like them always go. Other sentences go only if they recur word for word, in at least one
+        document in a thousand:
+
+        - A short one in square brackets. It must be in: 3 documents. Example: `[Laughter]`.
+        - Eight words or more, counting the neighbours that it nearly always has. It must be in: 20
+          documents. Example: A disclaimer or a signature.
+        - A shorter one that opens or closes long documents. It must be in: 20 documents, and a
+          tenth of all. Example: `Advertisement`.
+
+        For the last two, those documents must also hold text of their own, and the sentence must
+        almost never be a whole document. That spares a story that was reprinted many times, and an
+        answer that many people give. A passage of 200 words or more also stays if it is most of
+        each document that has it, and under a tenth of the documents do. But a shorter post that 20
+        replies quote looks like a signature, and goes from the post too. So read
+        `corpus.preprocess.boilerplate`. To choose the sentences yourself, give
+        `tz.Preprocess(boilerplate=[...])`, with one sentence in each item. A fit keeps the list,
+        and drops those sentences from new text.
+
+        The variables of formulas, initials and the debris of scanning are words of one letter.
+        Where those are over 2.5% of the kept tokens, they would make topics of their own, so they
+        all go. In ordinary prose they are fewer, and stay, as in "vitamin D". `drop_letters=True`
+        always drops them. With `stop_words=None`, they stay.
+
+        By default a word must be in 5 documents. The threshold is lower where that would cost too
+        much:
+
+        - Below 80 documents, it is one more than a twentieth of the documents.
+        - It falls until at most 15% of the tokens are lost, as it must for a few hundred short
+          answers. A threshold of 2 may lose 25%.
+
     Example:
         >>> settings = tz.Preprocess(language="french", stem=True, min_df=1)
         >>> tz.Corpus.from_texts(["Les chats dorment."], preprocess=settings).vocabulary

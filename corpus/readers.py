@@ -67,6 +67,51 @@ def read_corpus(
     Returns:
         A `Corpus`.
 
+    Notes:
+        What counts as a document:
+
+        - A folder: Each `.txt`, `.text`, `.md`, `.srt`, `.vtt` or suffixless file, sorted by
+          relative path, which is its id. Subfolders and links are followed. Hidden files are
+          skipped, and other files are skipped with a warning.
+        - A folder from `tz.save_corpus`: Its tokens, mapped into memory.
+        - One text file: Each line. A blank line between two texts keeps its row, so that rows match
+          a file of labels. With tabs between the cells of its rows, or with `delimiter`, it is a
+          table, and with a JSON object on each line it is JSON Lines. A book or a file of tagged
+          records needs `cut`.
+        - `.srt`, `.vtt`: What is spoken, without times or speakers' tags, as one document.
+        - `.csv`, `.tsv`: Each row under the header. Empty rows are skipped, and so are repeats of
+          the header, as in files that were joined. See Quotes.
+        - `.xlsx`, `.xls`, `.ods`: The same, with each cell's value as text. Number formats are not
+          applied, so a 7 shown as `007` is 7. A cell with an error is blank, and a warning names
+          it.
+        - `.jsonl`, `.ndjson`, `.json`: Each JSON object, on its own line or in a list. One that
+          lacks the text's key is empty, with a warning.
+        - `.parquet`, a folder of its parts, or a DataFrame: Each row. A named index is a column.
+          With no id column, a DataFrame's index gives the ids.
+        - `.ldac`, `.lda-c`, `.dat`; `.mm`, `.mtx`: LDA-C and Matrix Market: bags of words.
+
+        Any text file may be gzipped, with `.gz` at the end of its name. Column names match in any
+        letter case. Columns other than the text and the id become `metadata`. Ids such as `007` and
+        texts such as `NA` stay as typed.
+
+        With `cut`, a piece has an id like `book.txt#3`, its text's metadata, and that text's id as
+        `source`. In a .csv file, a first line such as `sep=;` names the separator.
+
+        Tables follow CSV's rules for quotes. Many programs write none, so a line that breaks the
+        rules is cut at its separators instead, if every row then has the header's number of cells.
+        Otherwise the error names the line. `quoting="none"` then reads all quotes as text. A quoted
+        cell whose lines all look like rows is in doubt: in a tab-separated file they are read as
+        rows, and in CSV it is an error. `quoting="standard"` reads them as one cell.
+
+        A column of the metadata becomes numbers only if that loses nothing. It stays text if it has
+        a leading zero, a word, or two cells such as `1.1` and `1.10` that would merge. It also
+        stays text if its marks are in doubt, as in `18,5` or `1.500`. Using it as numbers is then
+        an error, until `decimal` says which mark is the decimal one.
+
+        Where a column gives classes or groups, labels that differ only in case or spaces count as
+        one, with a warning. `NA`, `N/A`, `NULL` and their like are missing. To take labels as they
+        are written, give `exact_labels=True`, or make the column a pandas categorical.
+
     Example:
         >>> tz.read_corpus("reviews.csv", text="body", id="review_id")
     """

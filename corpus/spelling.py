@@ -1,4 +1,37 @@
-"""The ways in which one word is spelt, by language."""
+"""The ways in which one word is spelt, by language.
+
+Marks that are no part of a word's spelling are removed:
+
+- Arabic, Kurdish, Persian, Urdu: Vowel signs, and the tatweel that stretches a word.
+- Hebrew: Points and cantillation.
+- Armenian: Question and exclamation marks inside a word.
+- Bulgarian, Croatian, Hausa, Latin, Lithuanian, Russian, Slovenian, Tagalog, Ukrainian: The marks
+  of stress, tone or length that dictionaries add.
+
+The usual spellings of a word then count as one word, which is shown in its commonest form. A stop
+word goes in all of them.
+
+- Arabic: Alef with or without hamza; final yeh with or without dots; after the article, heh for teh
+  marbuta.
+- Persian, Urdu, Kurdish: Arabic and Persian yeh, kaf and heh; with or without the non-joiner.
+- Greek: With or without accents, as in capitals; both sigmas.
+- Russian: `ё` and `е`.
+- Hindi, Marathi: With or without nukta; the ways to write a nasal, as in `हिन्दी` and `हिंदी`.
+- German: `ß` and `ss`; `ü` and `ue`, and so on.
+- French: `œ` and `oe`; `État` and `Etat`; `maître` and `maitre`.
+- Romanian: Cedilla and comma; `â` and `î`.
+- Turkish: With or without the circumflex.
+- Vietnamese: `hòa` and `hoà`; `lý` and `lí`.
+- Latin: `i` and `j`; `u` and `v`; `æ` and `ae`.
+- Danish, Norwegian; Esperanto: `å` and `aa`; `ĉ` and `cx`, and so on.
+- Armenian, Bengali, Gujarati, Hausa, Hebrew, Hungarian, Italian, Portuguese, Thai, Ukrainian,
+  Yoruba: Variants that come from keyboards, encodings or older rules.
+
+Common words that such a rule would confuse are kept apart, such as Greek `νόμος` ("law") and
+`νομός` ("district"), or German `Maße` and `Masse`. They are listed as `kept_apart` in the
+language's file. Rarer pairs merge. Accents that tell many words apart, as in Spanish, Czech or
+Yoruba, are never folded, so text that was typed without them has words of its own.
+"""
 
 import re
 import unicodedata

@@ -54,6 +54,22 @@ def save_corpus(
     Returns:
         The folder's path.
 
+    Notes:
+        The tokens are memory-mapped, so the system keeps in memory only what there is room for. A
+        Dask worker maps its own shards alone, and must find the folder at the same path. The folder
+        holds the vocabulary, ids, metadata and preprocessing, and all kept words in their order, so
+        it is not anonymous. It lacks the source texts, and reports quote its tokens instead.
+        Columns of the metadata that hold running text are left out, with a warning, unless you give
+        `keep_text_columns=True`.
+
+        Parts must be preprocessed alike, and with `min_df=1` unless they share a vocabulary. If
+        none has ids, the documents are numbered through. A column of metadata that is text in any
+        part becomes text. `corpus.split`, `corpus.take` and `tz.select` copy their documents into
+        memory, so save a large corpus's training part on its own. Keep test documents as texts, or
+        save them with `min_df=1`: a saved corpus that may have dropped some of a fit's words is
+        refused for scoring. If the preprocessing had a function of yours, give it again:
+        `tz.read_corpus(folder, preprocess=tz.Preprocess(tokenizer=...))`.
+
     Example:
         >>> tz.read_corpus(tz.save_corpus(train, "stored"))
     """

@@ -54,6 +54,11 @@ def coherence(
     Returns:
         A Series with a value for each topic.
 
+    Notes:
+        NPMI is `log(p(a,b) / (p(a) p(b))) / -log p(a,b)`. A probability is the share of sliding
+        windows that hold the word, or both. Windows run over the tokens that preprocessing kept,
+        within a document, and a shorter document is one window.
+
     Example:
         >>> tz.coherence(fit, corpus).mean(), tz.coherence(fit, corpus, "c_v").mean()
     """

@@ -81,6 +81,17 @@ def compare(
     Returns:
         A table with a row for each fit, and the `verdict` in words.
 
+    Notes:
+        The row `unigram` is the first fit's training word counts, each plus 0.1. Fits that would
+        score different tokens are refused.
+
+        The weights come from EM, not from ArviZ's optimiser, which can stop 0.01 short on
+        whole-document likelihoods even when they are centred.
+
+        The table's `verdict` tests the lead of the best fit over the second, by Welch's t at the 5%
+        level. It counts both `dse` and the two fits' `chain_se`. With one chain, or one test
+        document, it gives the lead and says that it cannot judge it.
+
     Example:
         >>> tz.compare({"SBTM": fit, "LDA": other}, test).verdict
     """

@@ -86,6 +86,52 @@ def diagnose(fit: Fit, corpus: Corpus | None = None, *, seed: int = 0) -> Diagno
     Returns:
         A `Diagnosis`, with a verdict in words and a table of the topics.
 
+    Notes:
+        `stationary` asks that in every chain, the log joint's R-hat between that chain's own
+        quarters is at most 1.1, and that the draws span 100 sweeps. `chains_agree` asks that every
+        used topic recurs, and that every trace's R-hat is at most 1.05.
+
+        `stability` is the correlation between two chains of a topic's shares of the documents,
+        averaged over pairs of chains. No chain is compared with the pool, which it is part of.
+        `word_overlap` is the probability mass that the topic's words share with its match. It is
+        scaled so that unrelated topics get 0, however many common words they have, and equal ones
+        1.
+
+        - `"yes"`. When: The stability is at least 0.8 with eight pooled chains, rising to 0.9 with
+          one. The overlap is at least 0.5. What to do: Use its words and its shares.
+        - `"in part"`. When: The stability is at least 0.6. What to do: Quote the theme, but not the
+          share.
+        - `"no"`. When: It is lower. What to do: Do not build on it.
+        - `"blurred"`. When: Its words are about as like another topic's, or the whole corpus's, as
+          they are like its match's. What to do: Try fewer topics.
+        - `"unused"`. When: It has under 1% of an average share. What to do: Ignore its words.
+        - `"minor"`. When: It is one of HDP's small topics.
+        - `"unknown"`. When: There is one chain, or a warm start. What to do: Fit several chains
+          afresh.
+
+        Seeded topics recur partly because they were told to. For a topic marked "in part" or "no",
+        `fate` says what other chains do with its documents:
+
+        - `"splits"`: Two topics together cover it.
+        - `"merges with 7"`: One topic covers both it and topic 7.
+        - `"shifts"`: Its core stays, and its borders move.
+        - `"dissolves"`: Its documents go to many topics.
+
+        The predictive checks work as follows.
+
+        The fit writes 40 copies of the corpus, with the same sentence lengths. Each document draws
+        a new mixture and new transitions, under the posterior-mean topics and priors. A large
+        corpus is sampled down to 100,000 tokens.
+
+        - `run_length`: The mean number of sentences in a row that have one best topic. Each
+          sentence is judged by its words alone, in real and simulated text alike, so this serves
+          LDA too.
+        - `burstiness`: The share of tokens that repeat an earlier word of their document.
+
+        The columns are the `observed` value, and the `simulated` mean with its `lowest` and
+        `highest`. `reproduced` is false when the gap is over both 3.5 standard deviations of the
+        copies and 3% of the observed value. Real text is burstier than any of these models.
+
     Example:
         >>> tz.diagnose(fit, train).topics
     """

@@ -296,6 +296,35 @@ def effects(
     Returns:
         An `Effects`, which gives contrasts, curves and a tidy table.
 
+    Notes:
+        A formula can call nothing else, so one in a saved fit cannot run code. It may make up to
+        500 columns.
+
+        New documents get the training data's levels and knots. Outside the training range, a column
+        that is in a spline counts as its nearest end. A blank, a new level, a misspelt column or
+        collinear columns give an error that names the column. No document is dropped silently.
+
+        The estimate has three steps.
+
+        1. The shares are sampled again under the formula. A prior that ignores the covariates pulls
+           each short text toward the corpus's average, and so shrinks every effect. Each chain goes
+           on for 60 to 300 sweeps with the formula in its prior, and a random effect for each
+           cluster. Short texts need the most.
+        2. Each topic's share is regressed on the columns, by a fractional logit. The fitted shares
+           are averaged over the documents.
+        3. The variance adds three parts: a sandwich over documents or clusters, the spread between
+           draws of the shares, and that between chains. The sandwich has Bell and McCaffrey's
+           correction and Imbens and Kolesár's degrees of freedom, for few or unequal clusters. A
+           few documents that all lack a topic would make its share look certain, so a small group
+           borrows variance from the whole corpus. Even so, for a rare topic in a group of about 30,
+           a 90% interval holds only about 85% of the time.
+
+        For documents other than the training corpus, a fit by another method than Gibbs, one with a
+        fixed `alpha`, `gamma` or `epsilon`, or one of CTM, each chain's topics are held still in
+        the first step. For CTM, that step has LDA's prior. The intervals then leave out the doubt
+        in the topics' words within a chain. `fit.shares_by` gives plain means by group for any
+        model.
+
     Example:
         >>> found = tz.effects(fit, train, "sotu_type + bs(year, df=4)", cluster="president")
         >>> found.contrast("sotu_type", "spoken", "written")

@@ -37,6 +37,14 @@ def check_gibbs(
         metadata: A small table of the columns that it reads. By default, they are made up.
         seed: Fixes every random choice.
 
+    Notes:
+        This is Geweke's test. It draws the sites from their priors, and then in turn simulates a
+        tiny corpus and sweeps it. A right sampler leaves the sites with their priors, and it raises
+        `AssertionError` if any has drifted. That can show a wrong choice of move, or a distribution
+        of your own whose `sample` and `log_prob` disagree. Its corpora are tiny, so a pass does not
+        rule out a small fault. It takes two or three topics, and about 15 seconds. It makes up any
+        covariates as two levels, unless you give `metadata=`.
+
     Example:
         >>> tz.testing.check_gibbs(tz.HTMM(2), replicates=40)
     """

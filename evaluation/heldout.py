@@ -218,6 +218,75 @@ def heldout(
     Returns:
         A `HeldOut`, with the perplexity and each document's log-likelihood.
 
+    Notes:
+        The target is `p(document | topics, priors)`, with the document's own `theta` and `pi`
+        integrated out. The topics and priors are the fit's pooled posterior means, which predict a
+        little better than any one chain's. If a model leads only because it pooled more chains,
+        `compare` says so. Where chains cannot be pooled, a document's score is the mean of its
+        log-likelihood over chains.
+
+        Every model takes a document's shape as given: its length, where its sentences end and which
+        words are adjacent. Given that, its probabilities of the words sum to 1, so perplexities on
+        the same tokens compare. A phrase model's tables are posterior means too. But a model may
+        learn from the shape: LDACollocation learns which words tend to come straight after another.
+        So part of its lead over LDA is not from phrases.
+
+        - `"auto"`. Models: SBTM, HTMM. Each of the four runs, at `effort=1`: A fully adapted
+          particle filter over the document's urn, with 200 particles, or more past K=20.
+        - `"auto"`. Models: LDA. Each of the four runs, at `effort=1`: Annealed importance sampling,
+          in 100 stages of one Gibbs sweep, or more past K=20.
+        - `"auto"`. Models: The word-order models. Each of the four runs, at `effort=1`: The same,
+          in 200 stages (HMTM 400), or more past K=20.
+        - `"auto"`. Models: The structure models. Each of the four runs, at `effort=1`: The same, in
+          600 stages (GDLDA 200), or more past K=20.
+        - `"auto"`. Models: The models of time and labels. Each of the four runs, at `effort=1`:
+          LDA's or TNG's, of the words alone.
+        - `"auto"`. Models: HDP and its kin. Each of the four runs, at `effort=1`: LDA's or a phrase
+          model's, given the global weights.
+        - `"auto"`. Models: LabeledLDA. Each of the four runs, at `effort=1`: LDA's, summed over the
+          likeliest sets of labels, and over one drawn to stand for the rest.
+        - `"generic"`. Models: The core three, HMTM, PAM, GDLDA, CTM and variants. It is the
+          `"auto"` of CTM, and of a variant with more than urns in a document. Each of the four
+          runs, at `effort=1`: Annealing from the declaration alone.
+        - `"prior"`. Models: The core three and HMTM. Each of the four runs, at `effort=1`: 250
+          topic paths drawn from the prior. The SBTM study used this. It is badly biased, and is
+          here to reproduce that study.
+
+        The bias grows with K, so past K=20 the particles and stages are multiplied by `(K / 20) **
+        0.375`: 1.8 at K=100, and 4.3 at K=1,000. No topic is ever left out, but a particle or a
+        sweep does not visit them all:
+
+        - The filter works out the prior's part of a prediction once for all the particles that draw
+          from the same row. A particle keeps only the counts that it has drawn.
+        - In LDA's sweeps, a token chooses among its word's likely topics and one candidate drawn
+          from the rest. The candidate's weight is divided by the chance of drawing it, so the step
+          is exact.
+
+        LDA's annealing moves the prior, not the likelihood. It passes through `Dirichlet(alpha +
+        strength * guess)`, where `guess` is a pilot estimate of the document's mixture, from
+        infinite strength, where the likelihood has a closed form, down to zero. A stage's weight
+        depends only on the K topic counts, so length costs little accuracy. Its hardest case, and
+        that of `transform`, is a long document under nearly identical topics with a small `alpha`,
+        where Gibbs sweeps mix slowly.
+
+        The word-order models take the same path. A stage draws the mixture, and then all the links
+        or classes and topics by forward filtering. HMTM has a guess for each row of its
+        transitions, and makes a Gibbs sweep. The structure models have a guess for each of their
+        urns.
+
+        Each estimator is unbiased for the likelihood and linear in a document's length. Its log is
+        biased low, so perplexities err high, and `mcse` does not include that bias. To check it,
+        raise `effort`, which multiplies the particles, stages or paths.
+
+        `completion=True` scores the second half of each document's tokens given the first, as
+        `p(whole) / p(first half)`. The cut may fall inside a sentence, and `num_tokens` counts the
+        second halves. `compare` and `select` take the option too. It gives lower perplexities, so
+        never set one kind beside the other. Papers that fit a point estimate to the first half, or
+        split words at random, measure something slightly different. As a ratio of estimates, its
+        small error has no known direction.
+
+        A fit in a file of format 5 or older knows only exact copies of its documents.
+
     Example:
         >>> tz.heldout(fit, test).perplexity
     """
@@ -258,6 +327,14 @@ def log_likelihood(
 
     Returns:
         A Series by id.
+
+    Notes:
+        It takes the core three, HMTM, LDSeg, PAM, GDLDA and variants. The model's priors must be
+        fixed, except `beta`, which plays no part. A DataFrame's columns are matched to the corpus
+        by word, and an array's follow `corpus.vocabulary`. Rows must sum to 1. The result's `attrs`
+        has `num_tokens` and `num_unknown`. If the topics name words that the corpus lacks, its
+        texts are read again, so that its own `min_df` hides none of them. A word that no topic can
+        emit gives minus infinity.
 
     Example:
         >>> tz.log_likelihood(tz.LDA(20, alpha=0.1), other.topic_word, test)

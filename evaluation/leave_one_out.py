@@ -55,6 +55,15 @@ def to_arviz(
         A tree whose group `log_likelihood` has `words` by chain, draw and document. Documents with
         no word are left out.
 
+    Notes:
+        On most real text it is refused. A document has hundreds of words, some of them rare, so it
+        sways the topics more than importance sampling can undo. The limit is on half the variance
+        of a document's log-likelihood between draws, at 0.03 nats a token. `python benchmarks
+        leave_one_out CORPORA` scores 60 documents both ways, for LDA and SBTM with 10 topics on
+        five corpora. In the three cases that pass, `az.loo`'s perplexity is 0.6% to 1.1% below the
+        held-out one, though ArviZ still warns of high Pareto k. In the seven that are refused, it
+        is from 13% below to 7% above. So for a close call, or for real text, use `tz.compare`.
+
     Example:
         >>> toy, _ = tz.simulate(tz.LDA(3, alpha=0.5, beta=0.1), 60, 30, 2, 5)
         >>> tz.to_arviz(tz.fit(tz.LDA(3), toy), toy, draws=5)["log_likelihood"]

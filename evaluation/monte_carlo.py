@@ -65,6 +65,15 @@ def check_sampler(draws: ArrayLike, log_joint: LogJoint, num_topics: int) -> Non
         log_joint: From a tuple with each step's topic to log p(words, topics), up to a constant.
         num_topics: The number of topics.
 
+    Notes:
+        `draws` holds at least 4,000 draws of one chain on a tiny corpus, as whole numbers of shape
+        (draws, steps). The function `log_joint` maps a tuple of topics to `log p(words, topics)`,
+        up to a constant. Write it from the story, sharing no code with the sampler. The check
+        enumerates the posterior, and compares each likely assignment, each step's topic, which
+        steps agree, and the mean log probability. It raises `AssertionError` on a gap beyond Monte
+        Carlo error, which a right sampler shows about once in 10,000 runs, and on a chain too slow
+        to check. Drop a term from your sampler, and see the check fail.
+
     Example:
         >>> import numpy as np
         >>> draws = np.random.default_rng(0).integers(2, size=(4000, 1))

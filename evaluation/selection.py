@@ -217,6 +217,46 @@ def select(
     Returns:
         A `Selection`, with a table of perplexity and of the topics' quality, and advice.
 
+    Notes:
+        To resume, repeat the call. A result is filed under a digest of its corpus, fold, model,
+        method, seed and scoring options, so you can add models, and no result stands in for
+        another. For a variant, the digest covers a draw from its story, so editing the story starts
+        afresh. It covers any covariates too.
+
+        A table never mixes releases of topiczoo, which may fit or deal the folds differently. The
+        file names its release by the version and a digest of the source. A warning tells you when
+        that is not the one you run:
+
+        - From another release, with every result that you ask for: Gives those numbers, and leaves
+          the file as it is. Give a new file to compute them anew.
+        - From another release, with some missing: Keeps it under another name, which the warning
+          gives, and starts afresh.
+        - Of a newer format, or no checkpoint of `select`: Refuses it, and leaves it as it is.
+
+        `se` mostly measures how folds differ in difficulty, which all models share. So the rule
+        leans to few topics, most of all with grouped or chronological folds. To ask whether one
+        model beats another, use `dse`. Both are rough, since folds share training text.
+
+        The checkpoint holds three words of each topic, and the shares of up to 1,000 documents,
+        without their ids.
+
+        - `npmi`: The topics' coherence in the training text.
+        - `exclusivity`: For each of a topic's top ten words, that topic's share of the word's
+          probability over all topics.
+        - `recurring`: The number of topics whose shares of the documents correlate at 0.8 or more
+          with their matches in the other folds' fits.
+
+        `advised` is found in three steps, and the verdict names what each sets aside:
+
+        1. Keep the models in which two thirds of the topics recur. If there is none, keep those
+           within a tenth of the highest share.
+        2. Drop any that another, with as many recurring topics, beats by over 0.01 in both
+           coherence and exclusivity.
+        3. Of the rest, take the fewest topics within one standard error of the lowest perplexity.
+
+        The count is of single chains, so a pooled fit usually has more that recur. Few folds share
+        little text, and lower it too. Diagnose the model that you choose.
+
     Example:
         >>> tz.select([tz.LDA(5), tz.LDA(10)], corpus[:20], folds=2).chosen
     """

@@ -80,6 +80,26 @@ def fit(
     Returns:
         The fit. Its class has the methods that apply to the model.
 
+    Notes:
+        Every method takes `init`, from any model with as many topics, or from PLSA. LSA and PLSA
+        take none. HDP and its kin take any number. Words are matched by name. The topics start
+        under their old numbers, and are then free to move: for a lasting pull, use seed words.
+        Gibbs first runs ten sweeps with the given topics held fixed. Gibbs, SVI and EM also start
+        from the learned priors of a fit of the same kind. Chains that start together say nothing
+        about stability, so the diagnosis leaves it unknown.
+
+        Ctrl-C stops after the sweep in hand. `tz.fit` then warns, saves any checkpoint, and returns
+        a fit whose `finished` is false. In a loop of fits, the loop goes on. A chain that was still
+        warming up gives tables from its last state. Scoring such a fit warns, and `compare` does
+        not rank it. Before the first sweep, and in other methods, Ctrl-C raises `KeyboardInterrupt`
+        as usual. The kernels' first compilation cannot be cut short.
+
+        On a cluster, your process takes a copy of each chain about once a minute, or less often if
+        that would cost over a twentieth of the time. After a worker is lost, the chain repeats the
+        sweeps since. Workers that join are used from the next loss on. The sixth loss with no copy
+        between raises `ConnectionError`, and so do two minutes with no worker. In a terminal,
+        Ctrl-C ends a `LocalCluster`'s workers too, and the fit is then the last copy.
+
     Example:
         >>> fit = tz.fit(tz.SBTM(20), train, chains=2, seed=1)
         >>> fit.top_words(10)
@@ -190,6 +210,13 @@ def resume(
 
     Returns:
         A new fit. The earlier one stays as it was.
+
+    Notes:
+        This is for Gibbs. A resumed fit equals, to the last bit, one unbroken run of its
+        `fit.method` under the same release. `resume` leaves the earlier fit as it was, and refuses
+        any corpus but the one that it was trained on, with the same times, labels or covariates. It
+        takes `workers`, `client`, `progress`, the checkpoint options, `until_stationary` and
+        `max_sweeps` too, and with `warmup` a new `thin`. `tz.fit` never resumes: it starts afresh.
 
     Example:
         >>> longer = tz.resume(fit, train, draws=10)

@@ -30,6 +30,39 @@ class Gibbs:
         tuning: For a variant, the sweeps of the warm-up that tune its moves. By default, all.
         moves: In the fit of a variant, the move that each of its sites got.
 
+    Notes:
+        With no method, or with "gibbs", LDA, HTMM, SBTM, HMTM, CTM and variants get eight chains
+        with a warm-up of 200. A `Gibbs` that you give is taken as it stands.
+
+        Each chain of a model that pools its chains starts from clusters of passages.
+
+        The documents are cut into passages of about 300 tokens, which latent semantic analysis
+        turns into vectors. Each chain clusters the passages of its own random nine tenths of the
+        documents, and starts with one topic for each cluster. Chains that began from the very same
+        clusters would agree more than replications do. With under 1,500 passages, the vectors
+        themselves depend on the sample, so each chain makes its own of those too.
+
+        Where every passage mixes all the topics, clusters say little. So plain SBTM and HTMM also
+        try a start from a pilot LDA, once for all chains, and keep it if it is clearly better.
+
+        The models that pool their chains, other than LabeledLDA, start from clusters of passages.
+        With seed words, over 500 topics, or under three passages for each topic, they start as the
+        others do. LDA and the models built on it then start at random or by class, and the other
+        models of words from a pilot.
+
+        SBTM and HTMM then run 50 sweeps of a pilot LDA, and give each sentence the commonest topic
+        of its words. Below 100 topics, an unseeded pilot runs 25 sweeps with up to three times the
+        topics: at most 100 more, and one for each 20 sentences. Up to six stages of three sweeps
+        merge the likest pairs, which lowers perplexity by up to about 1%.
+
+        With `until_stationary`:
+
+        While any chain drifts, all the sweeps so far become warm-up, and the draws are taken again
+        with twice the `thin`. If the next round would pass `max_sweeps`, it stops with a warning. A
+        large corpus may take many thousands of sweeps. Testing again and again makes a lucky pass
+        likelier, and stationary chains can still disagree. Use it when you will quote a prior or a
+        perplexity closely. It does not make more topics recur.
+
     Example:
         >>> tz.fit(tz.LDA(10), corpus, tz.Gibbs(chains=2, warmup=1000))
     """
@@ -75,6 +108,9 @@ class NUTS:
         target_accept: The acceptance rate to tune for. Raise it if draws diverge.
         max_tree_depth: A draw takes at most 2 to this power of steps.
 
+    Notes:
+        It runs a chain at a time, from random starts, and suits a few thousand tokens.
+
     Example:
         >>> method = tz.NUTS(chains=2, draws=200)  # for tz.fit(model, corpus, method)
     """
@@ -105,6 +141,14 @@ class SVI:
         learning_rate: The step size of Adam, for the sites that have no closed-form update.
         draws: Draws from the fitted approximation, which give the posterior means.
 
+    Notes:
+        SVI is mean-field. The topics and each document's simplexes get Dirichlet guides and
+        natural-gradient steps; learned priors get normal guides and Adam. Its learned priors are
+        those of the approximation, and can differ severalfold from the posterior's, so take priors
+        that you will quote from Gibbs. `steps=None` means 1,000 steps, or 40 passes over the corpus
+        if that is more; too few to forget the start give a warning. `batch_size=None` uses every
+        document at each step.
+
     Example:
         >>> method = tz.SVI(steps=2000)  # for tz.fit(model, corpus, method)
     """
@@ -131,6 +175,15 @@ class EM:
         chains: Independent starts.
         steps: The most iterations.
         tolerance: Stop once five steps in a row move the objective by less than this a token.
+
+    Notes:
+        EM finds the mode in softmax coordinates, which is counts plus prior: the published update
+        with `alpha + 1` and `beta + 1`. With those two fixed, each step raises the objective. Left
+        unfixed, they are refitted to the expected counts at each step, and the objective may then
+        fall as they move. So it stops only when five steps in a row each move the objective by less
+        than `tolerance` a token.
+
+        It starts from a pilot LDA, as SVI does.
 
     Example:
         >>> method = tz.EM(chains=2)  # for tz.fit(tz.HTMM(10), corpus, method)

@@ -30,6 +30,47 @@ class Model(ABC):
         seed_strength: The count that the prior adds for each seed word. By default, 1% of an
             average topic's tokens, and at least 5.
 
+    Notes:
+        A prior left as `None`, the default, is learned. A number fixes it, the same for every
+        topic. Where a prior has several entries, such as `alpha`, `eta` and `gamma`, it also takes
+        an array of the shape that `fit.priors` shows. Fixed concentrations lie between 1e-9 and
+        1e12, `epsilon` between 1e-9 and 1, and `discount` between 1e-9 and 0.999999.
+
+        The hyperpriors, with each Gamma by its shape and rate:
+
+        - `beta`, `omega`: Gamma(1, 10). With further sources, `beta` is capped.
+        - `delta`, `spread`: Gamma(1, 0.05).
+        - `kappa`, `noise`: Gamma(1, 1).
+        - `alpha`, `eta`, `rho`: A total from Gamma(1, 0.2), times proportions uniform on the
+          simplex. A matrix has that for each row.
+        - `zeta`: The same, with a total from Gamma(1, 0.05).
+        - `alpha` in GDLDA: Stick k has such a total, and proportions from Dirichlet(1, K - 1 - k),
+          so that no topic is favoured.
+        - `alpha` in SBTM and HMTM: K times uniform proportions. `theta` makes one draw, so the
+          total has no effect.
+        - `gamma`: For each row, a total from Gamma(1, 0.2), times uniform proportions.
+        - `alpha` and `gamma` in HDP, NgramHDP and NNTM: Gamma(1, 0.2).
+        - `epsilon`, `discount`: Beta(1, 1).
+
+        The totals have a hyperprior of their own because one on each entry would tighten on the
+        total as K grows. A learned `gamma` captures which topics stick and which follow which
+        across the corpus. A number gives the published symmetric prior.
+
+        The named topics are 0, 1 and so on, in every chain. Each seed word adds `seed_strength` to
+        `beta` in its topic, for the whole run and under every method. That is a whole number of
+        counts: by default 1% of an average topic's tokens, and at least 5. So a seed word's
+        probability is raised by the prior as well as by the text, and a seed that the corpus hardly
+        uses can still be a top word. So that the topic forms around its seeds, the start holds
+        their sentences in it, for 50 sweeps of the pilot and 50 of a sentence model. If the topic
+        ends with under 40% of its seed words' uses, `fit` warns and the diagnosis says so. Seeds
+        only steer: a theme much smaller than an average topic gets merged with another, so read the
+        typical sentences.
+
+        A star stands for any letters, so `immigra*` is the same as listing every word of the
+        vocabulary that begins so. Seeds are matched after the corpus's case folding. Those that the
+        vocabulary lacks give a warning, and are listed in `fit.unknown_seed_words`. A topic with no
+        known seed is an error.
+
     Example:
         >>> isinstance(tz.SBTM(20), tz.Model)
     """

@@ -38,6 +38,20 @@ class CTM(SourcedModel, PrevalenceModel):
         seed_words: Names for the first topics, each with the words to build it around. See `Model`.
         seed_strength: The count that the prior adds for each seed word.
 
+    Notes:
+        Its sites are in `fit.parameters` and `fit.idata`, and have these priors.
+
+        - `mean`: Normal, with a deviation of 2.
+        - `scales`, the logits' deviations: Log-normal, with a median of 1.6.
+        - `correlation_root`, the Cholesky factor of their correlations: Uniform over correlation
+          matrices.
+        - `slopes`, which `idata` has as `coefficients`: Standard normal, on standardised columns.
+
+        The trace `correlation_size` is the correlations' root mean square. Chains whose topics
+        differ a little also differ in these sites, so on real text their R-hat is often high. To
+        report an effect, use `tz.effects`. CTM is a plain declaration, and is fitted, scored and
+        measured as a variant is.
+
     Example:
         >>> tz.CTM(10, prevalence="party + bs(year, df=6)")
     """

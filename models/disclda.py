@@ -34,6 +34,12 @@ class DiscLDA(WordMixture, LabelModel):
             documents that are set aside. False predicts from the topics alone, as published.
         class_topics: The topics in a class's block. By default the blocks take three quarters.
 
+    Notes:
+        The shared topics come first, and then a block of `class_topics` for each class. By default
+        the blocks take up to three quarters of the topics, but each has at least one, which may
+        leave none to share. A document mixes the shared topics and its class's, under `alpha =
+        (shared, own)` for each. This map is fixed: the paper can also learn it.
+
     Example:
         >>> tz.fit(tz.DiscLDA(10, label="sotu_type"), corpus).topic_weights()
     """

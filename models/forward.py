@@ -1,6 +1,15 @@
 """The forward pass that sums topics out, as pure functions of arrays.
 
 `log_emissions` is always (steps, topics): the log probability of each step's words in each topic.
+
+`models/forward.py` is a pure function of a transition, log emissions and a layout. A transition is
+a named tuple of per-document arrays with a linear `step`. LDA's needs no scan. Documents run end to
+end in parallel lanes, so the work is at most twice the number of steps, and minibatches are padded
+only to each other. The gradient is a hand-written backward recursion.
+
+The library's own JAX calls run in scoped float64, and never change JAX's global settings. NUTS
+replaces each Dirichlet site by a softmax of log-Gamma variables, because stick-breaking clips at
+small concentrations even in float64.
 """
 
 from typing import Any

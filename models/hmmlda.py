@@ -32,6 +32,21 @@ class HMMLDA(Model):
         seed_words: Names for the first topics, each with the words to build it around. See `Model`.
         seed_strength: The count that the prior adds for each seed word.
 
+    Notes:
+        `tz.HMMLDA(K, alpha, beta, omega, kappa, num_classes=10)` is due to Griffiths, Steyvers,
+        Blei and Tenenbaum (2004). Each word has a class, in one Markov chain for the whole corpus,
+        which starts afresh with each sentence. Class 0 emits an LDA word. Each *syntax class*, from
+        1 to `num_classes`, has its own words, `class_word[c] ~ Dirichlet(omega)`. Each row of the
+        transitions is `Dirichlet(kappa)`.
+
+        - `fit.syntax_classes(n=10)`: Classes by rank. A class that uses fewer words ends in `""`.
+        - `fit.parameters`: `class_word` (row 0 is class 1), `class_transitions` (row 0 opens a
+          sentence, and row 1 + c follows class c) and `class_shares` (of the tokens, class 0
+          first).
+        - `tz.annotate(fit, text).words["syntax_class"]`: The likeliest class of a word that is
+          likelier syntax than not. Such a word has no topic. A row of `word_probabilities` adds up
+          to the chance of class 0.
+
     Example:
         >>> whole = tz.datasets.state_of_the_union(tz.Preprocess(stop_words=None))
         >>> tz.fit(tz.HMMLDA(10), whole).syntax_classes(10)

@@ -35,6 +35,15 @@ class LabeledLDA(Model):
         rates: The probability that a new document has each label. By default, about the share of
             the training documents that do.
 
+    Notes:
+        A new document's labels are never read. Each is taken to be present at its rate in training,
+        independently, and they are summed out. So `heldout` compares with any other model's, and
+        `transform` gives each label's share of the words. That share is no probability of the
+        label, and there is no `predict`.
+
+        To keep a label such as `Bush, George` whole, use lists or a categorical column. Only Gibbs
+        fits this model.
+
     Example:
         >>> tz.fit(tz.LabeledLDA(2, label="party"), corpus).top_words(10)
     """

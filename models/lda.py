@@ -54,6 +54,25 @@ class LDA(WordMixture, SourcedModel, PrevalenceModel):
         seed_words: Names for the first topics, each with the words to build it around. See `Model`.
         seed_strength: The count that the prior adds for each seed word.
 
+    Notes:
+        With `prevalence`, each document's prior over the topics depends on its columns `x`. Every
+        concentration of topic `k` is multiplied by `exp(x @ slopes[:, k])`: `alpha[k]` in LDA and
+        HTMM, as in Mimno and McCallum's DMR, and also column `k` of `gamma` in SBTM. The columns
+        are centred, and divided by their deviation or a quarter of their range, whichever is
+        larger. Each slope is then standard normal a priori, and the exponent is held within ±10. It
+        helps most where texts are short.
+
+        - `fit.idata["posterior"]["coefficients"]` has the draws by `coefficient` and `topic`, in
+          the columns' own units and the fit's numbers. They are on the log scale of the prior, and
+          only differences between topics move the shares. To report an effect, use `tz.effects`.
+        - `transform`, `heldout` and `compare` need a corpus with the formula's columns. The score
+          is of the words, given the covariates, and the verdict says so. `annotate`, `segment` and
+          `similar_documents` take a bare text, and read it under the training documents' average
+          prior.
+        - Gibbs, SVI and NUTS fit these models, and EM does not. `tz.simulate` takes the columns as
+          `metadata=`. A variant can read covariates of its own.
+        - A saved fit holds each training document's covariates.
+
     Example:
         >>> tz.fit(tz.LDA(10), corpus).top_words(10)
     """

@@ -28,6 +28,14 @@ class MedLDA(WordMixture, HingeModel):
         cost: Each unit of score short of the margin takes twice this from the log joint.
             Their product is the labels' say against the words.
 
+    Notes:
+        Each class has standard normal weights, and multiplies the joint by `exp(-2 cost max(0,
+        margin - y weights @ z))` for each document, where `y` is 1 in the class and -1 outside.
+        `margin * cost` is the labels' say against the words. Both bend the topics toward the
+        labels, noise and all. A wide margin needs large weights, for which a small class cannot
+        pay. NgramMedLDA puts the same classifiers on TNG, in which every token has a topic. Only an
+        outline of the published model was at hand.
+
     Example:
         >>> tz.fit(tz.MedLDA(10, label="sotu_type"), corpus).topic_weights()
     """

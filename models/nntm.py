@@ -33,6 +33,20 @@ class NNTM(NonparametricModel, PhraseModel):
         variant: 1 samples which words are linked into phrases. 2 fixes the training corpus's
             links beforehand, at the pairs that recur beyond chance.
 
+    Notes:
+        - `tz.HDP()`: Draws a topic from its document's mixture (Teh, Jordan, Beal and Blei 2006).
+        - `tz.NgramHDP()`: Is HDP's or, with a chance that depends on the word before, comes from
+          that word's bigram table and has no topic. The tables are LDACollocation's, with `delta`,
+          `eta` and `omega`.
+        - `tz.NNTM()`: Is HDP's or, with a chance that depends on the word before and its topic,
+          joins that word's phrase. It then sits at the phrase's table, so it has the same topic and
+          is no new customer. It comes from that topic's bigram table, under `delta` and `eta`.
+        - `tz.NNTM(variant=2)`: The same story, with the training corpus's links fixed beforehand:
+          at each pair that occurs at least twice, and over three times as often as chance.
+
+        In variant 2, a new document's links are summed out as in variant 1. Fixing them from its
+        words would leak each word into its own score.
+
     Example:
         >>> tz.fit(tz.NNTM(), corpus).top_phrases(5)
     """

@@ -38,6 +38,14 @@ class SLDA(WordMixture, LabelModel):
             classes, that of the probit's utilities, which is 1.
         spread: The standard deviation of the weights. A prior left as None is learned.
 
+    Notes:
+        With `z` the shares of a document's tokens in the topics, its standardised number is
+        `Normal(weights @ z, noise)`, and each weight is `Normal(0, spread)`. The shares add up to
+        1, so they need no intercept. For classes, each has such a utility with `noise=1`, and the
+        largest wins: a multinomial probit, where the paper has a softmax. A numeric column of more
+        than two values is taken as a number, so for numbered classes give `kind="class"`.
+        `fit.model.kind` says which it was.
+
     Example:
         >>> tz.fit(tz.SLDA(10, label="sotu_type"), corpus).topic_weights()
     """

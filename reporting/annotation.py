@@ -103,6 +103,16 @@ def annotate(
     Returns:
         An `Annotation`, which Jupyter shows as coloured text.
 
+    Notes:
+        Jupyter shows the text coloured by each sentence's topic, or each word's if words carry the
+        topics. Paler means less sure, and hovering gives the likeliest topics. The seven commonest
+        topics get colours, and each stretch has its topic's number.
+
+        The probabilities are frequencies in about 2,500 Gibbs draws under the fitted topics, which
+        for sentences start from particle filters. Their Monte Carlo error is typically a few
+        percentage points at most. It is larger in a long text under very small priors, which
+        another `seed` will show.
+
     Example:
         >>> tz.annotate(fit, "The treaty was ratified. Our debt has fallen.").sentences
     """

@@ -66,6 +66,18 @@ def report(
     Returns:
         The file's path.
 
+    Notes:
+        It is one HTML file with no scripts, which works offline, on a phone and in print. It opens
+        with the verdict and the best model's topics, each with its share, whether it recurs, its
+        distinctive words and most typical sentence. If that model has covariates, plots of their
+        effects follow. The rest is folded, and printing unfolds it:
+
+        - The comparison of the models.
+        - For each fit: its topics, diagnosis, trace and rank plots, any learned number of topics,
+          syntax classes, transitions, the graph of upper topics or correlations, plots and scores
+          of any times or labels, and the start of two coloured test documents.
+        - What cleaning set aside, the settings and the versions.
+
     Example:
         >>> tz.report({"SBTM": fit}, test, "report.html", train=train)
     """

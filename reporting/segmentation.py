@@ -95,6 +95,39 @@ def segment(
     Returns:
         A `Segmentation`, or for several documents a dict of them by id.
 
+    Notes:
+        - `"cohesion"`, the default. For: Any fit but LSA and PLSA. How it works: It weighs every
+          segmentation by how well each sentence is predicted by those before it in its segment,
+          through the topics and through repeated stems. Words that the fit does not know count too.
+          Cues add to that: an opening such as "however" or "all right" (in English), new words that
+          the next sentences take up, repeated words that stop, how few words the eight sentences on
+          either side share, and in a text of over 30 sentences, nearness to the start.
+        - `"chain"`. For: SBTM, HTMM, LDSeg and NTSeg. How it works: Its strength is the model's own
+          posterior that the topic, or the upper topic, changes. A number of segments picks the
+          cuts, but leaves the strengths alone.
+        - `"tiling"`. For: Any fit but LSA and PLSA. How it works: TopicTiling (Riedl and Biemann
+          2012) cuts at the deepest dips in the cosine of the topics on either side. `window` is
+          half the mean segment, or with no number given 10 sentences. Its strength is how often a
+          gap is cut when the topics are redrawn.
+
+        With a number, `"cohesion"` chooses the cuts that most often part and join nearby sentences
+        rightly. Where it is unsure of a boundary, it may spend a cut on a segment of one sentence
+        at an end: 9% to 11% of its segments on clinical are that short, against 2% of the true
+        ones. So if the parts are known to be of like length, try `"chain"` or `"tiling"` with the
+        number too. Past 64 segments, the probabilities hold the number only on average. With no
+        number, it cuts wherever 0.6 of a boundary, by its `strengths`, lies within a quarter of a
+        mean segment of one place.
+
+        A segment's topic and upper topic come from reading its words afresh, whatever the method.
+        The command's `start` and `end` count the characters of the decoded text, with no byte-order
+        mark and one for each line end.
+
+        An empty document has no segment, and one sentence has one. More segments than sentences is
+        an error.
+
+        A logistic regression, fitted to texts with known boundaries, calibrates the
+        `probabilities`. Time is linear in the length.
+
     Example:
         >>> tz.segment(fit, text).segments
     """

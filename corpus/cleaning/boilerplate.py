@@ -1,4 +1,4 @@
-"""Sentences that a publisher or a program adds to many documents. docs/cleaning.md has the rules.
+"""Sentences that a publisher or a program adds to many documents. `Preprocess` has the rules.
 
 Repetition alone is no proof. Many people give the same short answer, and every sentence of a
 reprinted story repeats. So a sentence must recur beside text that does not.

@@ -71,6 +71,32 @@ class Fit(Fitted):
         ids: Those of the training documents.
         chains: Each chain's own posterior means, under its own numbers for the topics.
 
+    Notes:
+        A topic's number is arbitrary in each chain. The chains' topics are matched one to one, by
+        the documents that use them and the words that they favour. Each chain is matched to the sum
+        of all the others, until no match changes. The matched topics' counts are then averaged, and
+        so are the documents' shares and the priors.
+
+        LDA, HTMM and SBTM pool their chains, with or without a background and repeats. So do HMTM,
+        BigramLDA, LDACollocation, TNG, PDLDA, LabeledLDA, CTM and most variants. The following do
+        not. Their tables are those of the best chain, and the fit's display and the verdict say
+        why.
+
+        - HDP and its kin: Each chain has its own number of topics.
+        - HMMLDA, PAM, LDSeg, NTSeg: Their classes or upper topics would have to be matched too.
+        - GDLDA; a fixed prior that treats each topic differently: The order of the topics is part
+          of the model.
+        - The other models of time and labels: Each chain's topics belong with its own weights.
+          Their predictions are averaged instead.
+        - Some variants: Their story treats each topic differently, or has sites that can swap
+          places or change sign.
+        - SVI and EM: They seek one optimum.
+        - Fits saved in format 6 or older: They open with the topics that they were saved with.
+
+        A chain that is stuck in a clearly worse mode is left out of the pool. Within a chain, draws
+        are not relabelled. So on a corpus so small or unstructured that topics swap numbers during
+        the run, the means blur, and the diagnosis says so.
+
     Example:
         >>> fit = tz.fit(tz.SBTM(20), train)
         >>> fit.topic_word, fit.document_topic
@@ -187,7 +213,31 @@ class Fit(Fitted):
 
     @cached_property
     def idata(self) -> "DataTree":
-        """For ArviZ: label-free traces, any `coefficients`, and a variant's shared sites."""
+        """For ArviZ: label-free traces, any `coefficients`, and a variant's shared sites.
+
+        `idata["posterior"]` holds, for every draw, values that do not depend on how topics are
+        numbered.
+
+        - `log_joint`: Gibbs: of the words, topics, any links, seating, classes, upper topics,
+          times, labels, weights, and learned priors, with simplexes summed out. NUTS: of its own
+          coordinates. The two are not comparable.
+        - `log_likelihood`: NUTS, SVI and EM: of the training words, given all the parameters.
+        - `beta`, `epsilon`, `alpha_total` and so on: The learned priors, or their totals;
+          `gamma_total` is the mean over rows.
+        - `phrase_share`, `syntax_share`: The share of tokens that continue a phrase, or are in a
+          syntax class.
+        - `slope_size`: With covariates, the root mean square of their slopes. The `coefficients`
+          themselves are there too, under the fit's numbers.
+        - `topic_sizes`: The topics' shares of the tokens, sorted.
+        - `num_topics`, `sizeable_topics`: How many topics a model that learns the number has.
+        - `self_transition_rate`: The share of steps that stay in their topic.
+        - `z`: With `keep_assignments=True`: the topic of each sentence (-1 if empty) or token (-1
+          if syntax), in each chain's own numbers.
+
+        CTM and variants add their shared sites, under the fit's numbers. NUTS adds
+        `sample_stats/diverging`. SVI and EM add `optimization/objective`, by pass or by step. SVI's
+        draws vary the priors and the topic paths, with each simplex at its mean.
+        """
         return trace_tree(self)
 
     @property
@@ -308,6 +358,12 @@ class Fit(Fitted):
 
         Returns:
             A table of documents by topics, whose rows sum to 1.
+
+        Notes:
+            New text is read with the training corpus's preprocessing and vocabulary, even when it
+            comes as a `Corpus` built with other settings. A fit made from tokens splits raw text
+            into words, and drops only punctuation. A document gets the same numbers alone, in a
+            batch or asked twice.
 
         Example:
             >>> fit.transform(["The treaty was ratified."])

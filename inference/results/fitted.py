@@ -65,6 +65,16 @@ class Fitted(ABC):
         Returns:
             The file's path.
 
+        Notes:
+            A save writes a hidden `.part` file beside the target, and then renames it. A failure or
+            a kill leaves the old file whole; a kill may leave the `.part` file too. A cut-off,
+            damaged, foreign or newer file gives an error that says which. Loading runs no code from
+            the file.
+
+            Ids and classes that are strings, numbers, dates, times or tuples of those keep their
+            types. Others are saved as text, with a warning. If a variant has a setting of another
+            type, such as a function, give `load` the model itself in place of its class.
+
         Example:
             >>> fit.save("model.nc")
         """

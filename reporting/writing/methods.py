@@ -183,7 +183,7 @@ def _priors(fit: Fit) -> str:
     learned = fit.model.learned_priors
     fixed = [name for name in fit.model.prior_names if name not in learned]
     summary = "estimates" if isinstance(fit.method, EM) else "posterior means"
-    parts = [f"We fixed the priors {_joined(list(map(value, fixed)))}."] if fixed else []
+    parts = [f"We fixed {_joined(list(map(value, fixed)))}."] if fixed else []
     if learned:
         which = "The other priors" if fixed else "The priors"
         values = _joined(list(map(value, learned)))

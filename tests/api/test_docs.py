@@ -7,7 +7,6 @@ import shlex
 import warnings
 from functools import cache, cached_property
 from pathlib import Path
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -98,17 +97,12 @@ def scheduler(monkeypatch):
 def test_the_examples_run(page, names, request, capsys):
     if page.stem == "scale":
         request.getfixturevalue("scheduler")
-    if page.stem == "corpora":
-        names["jieba"] = SimpleNamespace(lcut=str.split)
-        own = tz.Corpus.from_texts(
-            names["texts"][:5], preprocess=tz.Preprocess(tokenizer=str.split)
-        )
-        tz.fit(tz.LDA(2), own, progress=False).save("model.nc")
     for code in blocks(page, "python"):
         exec(compile(code, page.name, "exec"), names)
     for command in commands(page):
         app(command, standalone_mode=False)
-        assert "distinctive words" in capsys.readouterr().out
+        said = capsys.readouterr()
+        assert "distinctive words" in said.out if command[0] in ("fit", "compare") else any(said)
 
 
 def test_the_reference_and_the_index_leave_nothing_out():

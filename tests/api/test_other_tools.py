@@ -30,7 +30,6 @@ def test_the_page_runs_and_every_library_beats_a_unigram_model(tmp_path):
     assert len(results) == 4 + has_mallet
     assert max(results.values()) < unigram, results
     assert names["search"].best_score_ > 0.7
-    assert (tmp_path / "shares.csv").read_text().startswith("id,topic_0,")
 
 
 @pytest.mark.slow

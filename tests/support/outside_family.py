@@ -1,4 +1,4 @@
-"""A family that topiczoo does not ship, as docs/adding-a-model.md builds it step by step."""
+"""A family that topiczoo does not ship: the example for "Adding a model" in the docs."""
 
 from dataclasses import dataclass
 

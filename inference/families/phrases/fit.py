@@ -27,6 +27,17 @@ class PhraseFit(Fit):
         Returns:
             A table of topics by rank.
 
+        Notes:
+            A link that only backs off says nothing about the pair. So a word *continues a phrase*
+            when it is linked, and its pair's tokens in that topic share a draw from the back-off.
+
+            `top_phrases` counts whole runs of two to eight words, so "new york city" is no use of
+            "new york", and a longer run, such as boilerplate, is left out whole. It shows the
+            vocabulary's forms, which may be stems. A run counts under its last word's topic, in
+            each draw where it occurs there at least twice. Phrases are ranked by their mean count,
+            and one with a mean under 1 is left out. `annotate` joins two words if `link` is over a
+            half and they stand together in one of the fit's phrases.
+
         Example:
             >>> tz.fit(tz.TNG(10), corpus).top_phrases(5)
         """

@@ -43,6 +43,44 @@ def predict(
         By id: the `prediction`; for a class, its `probability` and a column `p(class)` for each;
         otherwise `lower` and `upper`; and `num_tokens`, the known words that it rests on.
 
+    Notes:
+        - A class. `prediction`: The likeliest. Its uncertainty: `probability`, and `p(class)` for
+          each. The score: `weights @ z`, under the words alone. DiscLDA's is the likelihood under
+          each class.
+        - A number. `prediction`: The mean. Its uncertainty: `lower`, `upper`. The score: `weights @
+          z`.
+        - A time. `prediction`: The median. Its uncertainty: `lower`, `upper`. The score: The
+          likelihood at each time, if a word comes from those in use around then with probability
+          0.7, and otherwise from the topics' mixture at that time.
+
+        Single words have a say in a class too. A small class has too few tokens to win topics of
+        its own, and the topics' score alone then falls behind naive Bayes. So the score adds the
+        words' log-likelihood under each class, if half of them came from that class's training
+        words and half from the whole corpus's. Calibration sets its weight, which may be 0. For the
+        published models' own predictions, give `blend_words=False`.
+
+        `num_tokens` counts the known words. A document with none gets the training corpus's own
+        distribution. A predicted time is one of the training times, or of 256 of their quantiles,
+        so a text from outside their range gets a time inside it.
+
+        A training document's topics were drawn knowing its label, so its error says nothing of a
+        new one's. A fit therefore ends by *calibrating* its scores.
+
+        1. A fifth of the documents are set aside, with their copies. For a time, so are all the
+           documents that share it. Either rule needs 20 such groups.
+        2. The model is fitted afresh to the rest, for up to 150 sweeps. A label takes up to four
+           chains, and a time one.
+        3. That fit predicts up to 1,000 of the fifth. This is repeated until 400 are done, or all.
+        4. Those predictions set the single words' weight, how far a score is trusted at each
+           length, and then the odds of the likeliest class. For a number they set the variance, and
+           for a time also how far the words' periods are smoothed.
+
+        For a label, this adds about a quarter to a default fit of 2,000 documents or more, and can
+        double a fit of under 500. The probabilities hold for documents like the training ones, and
+        are rough under about 100 of those. If the documents are parts of a few sources, such as
+        speeches, a label's probabilities are too sure for a new source. A run that was stopped
+        early must be resumed before it can predict.
+
     Example:
         >>> tz.fit(tz.TOT(10, time="year"), corpus).predict(texts[:3])
     """

@@ -107,7 +107,7 @@ def log_urn(prior, draws):
 
 
 def prior_draws(kind, count, rng):
-    """From the hyperpriors that docs/models.md gives."""
+    """From the hyperpriors that the docstring of `Model` gives."""
     rows = rng.gamma(1, 5, (count, 3, 1)) * rng.dirichlet([1, 1], (count, 3))
     found = {"slopes": rng.standard_normal((count, 2, 2)), "alpha": rows[:, 0]}
     if kind is tz.SBTM:
