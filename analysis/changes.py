@@ -15,6 +15,8 @@ _TOP_WORDS, _MOVED = 10, 0.2
 
 
 def changes(fit: "Fit") -> pd.DataFrame:
+    """Topics that are set aside are listed too, since a new subject may have gone to one."""
+    dropped, fit = fit._curation.dropped, fit.curated(fit.edits | {"dropped": []})
     assert fit.history is not None
     grouping, history = fit._grouping, fit.history
     before, after = grouping.shown(history.table(), 0), shown_uses(fit)
@@ -34,6 +36,7 @@ def changes(fit: "Fit") -> pd.DataFrame:
     columns = {
         "label": fit.topic_labels,
         "moved": distances >= _MOVED,
+        "set_aside": fit._topics().isin(dropped),
         "distance": distances.clip(0),
         "share_before": shares(history.topic_tokens),
         "share_of_batch": shares(fit.estimate.document_tokens.sum(0)),

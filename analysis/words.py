@@ -127,7 +127,7 @@ def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.D
     check_sampled(fit, "intervals")
     order = highest(fit._topic_word, n)
     mean = np.take_along_axis(fit._topic_word, order, 1).ravel()
-    lower, upper = beta_interval(mean, _word_variances(fit, order).ravel(), probability)
+    lower, upper = beta_interval(mean, word_variances(fit, order).ravel(), probability)
     index = pd.MultiIndex.from_arrays(
         [fit._topics().repeat(order.shape[1]), np.array(fit.vocabulary, object)[order.ravel()]],
         names=["topic", "word"],
@@ -135,8 +135,18 @@ def word_intervals(fit: "Fit", n: int = 10, *, probability: float = 0.9) -> pd.D
     return pd.DataFrame({"probability": mean, "lower": lower, "upper": upper}, index)
 
 
-def _word_variances(fit: "Fit", words: np.ndarray) -> np.ndarray:
+def word_variances(fit: "Fit", words: np.ndarray) -> np.ndarray:
     """For some words of each topic, the mean squared distance of a draw from `topic_word`."""
+    found = _sampled_variances(fit, words)
+    if fit.history is None:
+        return found
+    # The chains took the earlier documents' counts as known.
+    doubts = fit._grouping.shown(fit.history.table(fit.history.doubts), 0)
+    sizes = fit._grouping.shown(masses(fit, fit.estimate))
+    return found + np.take_along_axis(doubts, words, 1) / sizes[:, None] ** 2
+
+
+def _sampled_variances(fit: "Fit", words: np.ndarray) -> np.ndarray:
     rows, grouping = np.arange(fit.num_topics)[:, None], fit._grouping
     if fit.consensus is not None and not grouping.has_merges:
         return grouping.shown(fit.estimate.topic_word_variance, 0)[rows, words]

@@ -1,6 +1,7 @@
 """Ten batches of AP by `tz.update`, against one fit to all of it."""
 
 import time
+import warnings
 
 import numpy as np
 import topiczoo as tz
@@ -34,6 +35,7 @@ def row(model: tz.Model, train: tz.Corpus, test: tz.Corpus) -> dict[str, object]
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", tz.OverlapWarning)  # AP has a few reprints
     parts = hold_out_every_tenth(load(corpora_folder(__doc__), "ap"))
     models = tz.LDA(20), tz.SBTM(20), tz.SBTM(20, background=True, repeats=True)
     finish([row(model, *parts) for model in models])

@@ -29,6 +29,11 @@ def under_names(table: Any) -> Any:
 
 
 class _NamedFrame(pd.DataFrame):
+    def join(self, *arguments: Any, **options: Any) -> pd.DataFrame:
+        """pandas would drop the names."""
+        joined = super().join(*arguments, **options).rename_axis(columns=self.columns.name)
+        return with_names(joined, self.attrs[NAMES])
+
     def __repr__(self) -> str:
         return repr(under_names(pd.DataFrame(self).__finalize__(self)))
 

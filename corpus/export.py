@@ -48,7 +48,10 @@ def export(table: pd.DataFrame | pd.Series, path: PathLike) -> Path:
         # Excel reads UTF-8 only after a byte-order mark.
         content = text.encode("ascii" if text.isascii() else "utf-8-sig")
     elif suffix in (".tex", ".md"):
-        content = (as_latex if suffix == ".tex" else as_markdown)(_flat(table)).encode()
+        flat = _flat(table)
+        if isinstance(table.index, pd.RangeIndex) and table.index.name is None:
+            flat = flat.iloc[:, 1:]  # the rows' positions say nothing in print
+        content = (as_latex if suffix == ".tex" else as_markdown)(flat).encode()
     else:
         content = (_workbook if suffix == ".xlsx" else _parquet)(table)
     if not path.exists() or _header(path, suffix) == _header(io.BytesIO(content), suffix):

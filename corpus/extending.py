@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 
 from .alignment import align, for_new_text, least_preprocessing
 from .corpus import Corpus
@@ -14,6 +15,7 @@ def extended_vocabulary(
     documents: Corpus | Iterable[str | None],
     vocabulary: tuple[str, ...],
     preprocess: Preprocess | None,
+    earlier_documents: int,
 ) -> tuple[tuple[str, ...], Corpus]:
     """The earlier words and then the new ones, and the documents as a corpus."""
     reading = for_new_text(preprocess or least_preprocessing(vocabulary), None)
@@ -26,9 +28,12 @@ def extended_vocabulary(
         # Or what the earlier rules dropped, such as stop words, would come in as new words.
         settings = replace(reading, min_df=own.min_df, max_df=None)
         source = Corpus.from_texts(documents.texts, preprocess=settings)
-    used = [
-        word for word, count in zip(source.vocabulary, source._word_counts, strict=True) if count
-    ]
+    most = (preprocess and preprocess.max_df) or 1.0
+    share = most if isinstance(most, float) else most / earlier_documents
+    # The fit does not know which words its `max_df` dropped, so those are taken to stay as common.
+    holders = (source.counts() > 0).sum(0)
+    is_used = (holders > 0) & (holders <= share * len(source))
+    used = list(compress(source.vocabulary, is_used))
     new = dict.fromkeys(Forms.of(preprocess).known(used, vocabulary)).keys() - set(vocabulary)
     return (*vocabulary, *sorted(new)), documents
 

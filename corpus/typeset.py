@@ -20,7 +20,7 @@ _IN_LATEX = {
     "*": "{*}",
 } | {mark: f"\\{mark}" for mark in "&%$#_{}"}
 _LONG_TEXT = 40  # characters, past which a column wraps
-LATEX_OPENING = "% Needs \\usepackage{booktabs}\n"
+LATEX_OPENING = "% Needs \\usepackage{booktabs}, and LuaLaTeX or XeLaTeX for unusual characters\n"
 
 
 def as_latex(flat: pd.DataFrame) -> str:
@@ -55,7 +55,7 @@ def _are_numbers(flat: pd.DataFrame) -> list[bool]:
 
 
 def _cells(flat: pd.DataFrame, escaped: Callable[[str], str], minus: str) -> list[list[str]]:
-    """The header and the rows. A column's numbers have the same decimals, and none shows as 0."""
+    """The header and the rows. A column's numbers have the same decimals."""
 
     def text(cell: Any) -> str:
         if isinstance(cell, list | tuple):
@@ -69,15 +69,15 @@ def _cells(flat: pd.DataFrame, escaped: Callable[[str], str], minus: str) -> lis
         largest = values.abs().replace(float("inf"), 0).max(skipna=True)
         is_whole = (values.dropna() % 1 == 0).all()
         decimals = 0 if is_whole else 1 if largest >= 100 else 4 if largest < 0.1 else 3
+        is_p = values.name == "p_value"
+        decimals = 3 if is_p else decimals
 
         def number(value: Any) -> str:
             if pd.isna(value):
                 return ""
-            written = (
-                f"{value:z.{decimals}f}"
-                if not 0 < abs(value) < 10**-decimals / 2
-                else f"{value:.0e}"
-            )
+            if is_p and value < 0.001:
+                return escaped("<0.001")
+            written = f"{value:z.{decimals}f}"
             return minus + written[1:] if written[0] == "-" else written
 
         return list(map(number, values))

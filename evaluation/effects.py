@@ -320,8 +320,9 @@ def effects(
            a 90% interval holds only about 85% of the time.
 
         For documents other than the training corpus, a fit by another method than Gibbs, one with a
-        fixed `alpha`, `gamma` or `epsilon`, or one of CTM, each chain's topics are held still in
-        the first step. For CTM, that step has LDA's prior. The intervals then leave out the doubt
+        fixed `alpha`, `gamma` or `epsilon`, an updated one, or one of CTM, each chain's topics are
+        held still in the first step.
+        For CTM, that step has LDA's prior. The intervals then leave out the doubt
         in the topics' words within a chain. `fit.shares_by` gives plain means by group for any
         model.
 

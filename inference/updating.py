@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.words import expected_uses
-from ..common.checks import check_seed
+from ..analysis.words import expected_uses, masses, word_variances
+from ..common.checks import check_seed, listing
 from ..common.display import counted
-from ..common.errors import InputError, OverlapWarning, warn
+from ..common.errors import InputError, InputWarning, OverlapWarning, warn
 from ..corpus.copies import Sketch
 from ..corpus.corpus import Corpus, check_order
 from ..corpus.extending import extended_vocabulary, in_terms_of
@@ -47,7 +47,8 @@ def update(
         fit: A fit of LDA, HTMM or SBTM with no `prevalence`. It may be an updated one.
         corpus: The new documents, as a `Corpus` or a list of texts. They are read as the fit's own
             were. The words of a corpus's vocabulary that the fit lacks are added, so its `min_df`
-            decides how common a new word must be.
+            decides how common a new word must be. A new word that passes the fit's `max_df` in
+            this batch stays out.
         seed: Fixes the result, whatever the number of workers.
         workers: The number of threads. By default, one for each core.
         progress: Show a progress bar on standard error.
@@ -71,7 +72,9 @@ def update(
         )
     if not fit.finished:
         raise InputError("This run was stopped early. Finish it with resume.")
-    vocabulary, corpus = extended_vocabulary(corpus, fit.vocabulary, fit.preprocess)
+    vocabulary, corpus = extended_vocabulary(
+        corpus, fit.vocabulary, fit.preprocess, len(fit._all_traits[0])
+    )
     check_order(corpus, order_needed_by(fit.model))
     batch = in_terms_of(corpus, vocabulary, fit.preprocess)
     if not batch.num_tokens:
@@ -91,7 +94,17 @@ def update(
     )
     known = np.pad(fit.estimate.topic_word, [(0, 0), (0, len(vocabulary) - len(fit.vocabulary))])
     start = WarmStart.of(known, fit.estimate.parameters, model, vocabulary)
-    return sampled_from(blank, batch, start, Running(int(seed), count_workers(workers), progress))
+    later = sampled_from(blank, batch, start, Running(int(seed), count_workers(workers), progress))
+    if fit._curation.dropped and len(hidden := later.changes.query("moved and set_aside")):
+        share = hidden["share_of_batch"].sum()
+        warn(
+            InputWarning(
+                f"Topics that you set aside have changed, and took {share:.0%} of this batch: "
+                f"{listing(hidden.index.tolist())}. They may now hold a new subject. Read changes, "
+                "and use curated(None) to bring them back."
+            )
+        )
+    return later
 
 
 def _with_settled_seeds(fit: Fit) -> Any:
@@ -108,9 +121,15 @@ def _history(fit: Fit, num_words: int) -> History:
     topics, words = np.nonzero((uses >= _LEAST_USES) & (fit.word_counts > 0))
     earlier = fit.history.batches.tolist() if fit.history else []
     sketch = sketch or Sketch.blank(len(checksums))
+    means, sizes = fit.estimate.topic_word, masses(fit, fit.estimate)[:, None]
+    variances = word_variances(fit.curated(None), np.indices(means.shape)[1])
+    # What the Dirichlet around known counts does not account for, as a variance of the counts.
+    doubts = (variances - means * (1 - means) / (sizes + 1)).clip(0) * sizes * (sizes + 1)
     return History(
         cells=topics * num_words + words,
         uses=uses[topics, words].astype(np.float32),
+        doubts=doubts[topics, words].astype(np.float32),
+        step_counts=fit.estimate.step_counts,
         background=widened(fit._family.background_uses(fit)),
         word_counts=widened(fit.word_counts.astype(np.int64)),
         topic_tokens=fit._model_tokens,

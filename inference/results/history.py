@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...models.priors import Priors
+from ...models.priors import BetaPrior, Priors
 from ...models.seeds import Seeds
 from ..arrays import Checks, is_array
 from ..compiled.draws import Purpose, stream
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 class History(NamedTuple):
     cells: np.ndarray  # topic * words + word, in order, in the updated fit's vocabulary
     uses: np.ndarray  # the expected tokens in each of those
+    doubts: np.ndarray  # their variance, within and between chains
+    step_counts: np.ndarray  # (topics, topics)
     background: np.ndarray  # the same by word for any background, or else empty
     word_counts: np.ndarray  # (words,)
     topic_tokens: np.ndarray  # (topics,) as in the sum of `document_tokens`
@@ -30,10 +32,11 @@ class History(NamedTuple):
     def num_tokens(self) -> int:
         return int(self.word_counts.sum())
 
-    def table(self) -> np.ndarray:
-        """(topics, words) of `uses`."""
+    def table(self, values: np.ndarray | None = None) -> np.ndarray:
+        """(topics, words) of a value for each cell, by default its `uses`."""
         shape = len(self.topic_tokens), len(self.word_counts)
-        return np.bincount(self.cells, self.uses, shape[0] * shape[1]).reshape(shape)
+        values = self.uses if values is None else values
+        return np.bincount(self.cells, values, shape[0] * shape[1]).reshape(shape)
 
     def sizes(self) -> np.ndarray:
         return np.bincount(self.cells // len(self.word_counts), self.uses, len(self.topic_tokens))
@@ -50,6 +53,8 @@ class History(NamedTuple):
     def checks(self, fit: "Fit") -> Checks:
         size, words, count = fit.model.num_topics, len(fit.vocabulary), self.batches.sum()
         yield "history", is_array(self.uses, np.float32, len(self.cells))
+        yield "history", is_array(self.doubts, np.float32, len(self.cells))
+        yield "history", is_array(self.step_counts, np.float64, size, size)
         yield "history", is_array(self.cells, np.int64, len(self.uses))
         yield "history", self.cells.max(initial=0) < size * words
         yield "history", is_array(self.background, np.float64, words * bool(self.background.size))
@@ -71,11 +76,7 @@ def seeds_of(fit: "Fit") -> Seeds:
 
 
 def with_history(fit: "Fit", estimate: ChainEstimate) -> ChainEstimate:
-    """The means over all the documents, from those of chains that saw the last batch alone.
-
-    A batch says nothing of the priors of a topic that it lacks, so those are averaged with the
-    earlier ones by their tokens.
-    """
+    """The means over all the documents, from those of chains that saw the last batch alone."""
     if (history := fit.history) is None:
         return estimate
     seeds, own, found = seeds_of(fit), Seeds.of(fit.model, fit), estimate.parameters
@@ -85,7 +86,31 @@ def with_history(fit: "Fit", estimate: ChainEstimate) -> ChainEstimate:
     uses[seeds.topics, seeds.words] -= seeds.counts
     uses = uses.clip(0) * (fit.word_counts > history.word_counts) + history.table()
     uses[own.topics, own.words] += own.counts
-    part = fit.num_tokens / fit.word_counts.sum()
-    priors = {n: np.asarray(old + part * (found[n] - old)) for n, old in history.priors.items()}
-    uses += (found := found | priors)["beta"]
-    return estimate.changed(topic_word=uses / uses.sum(1, keepdims=True), parameters=found)
+    found = found | _blended_priors(fit, history, estimate)
+    uses += found["beta"]
+    return estimate.changed(
+        topic_word=uses / uses.sum(1, keepdims=True),
+        parameters=found,
+        step_counts=estimate.step_counts + history.step_counts,
+    )
+
+
+def _blended_priors(fit: "Fit", history: History, estimate: ChainEstimate) -> Priors:
+    """The earlier priors and the batch's, each weighed by the tokens that could inform it.
+
+    So a row or a rate of a topic that the batch lacks stays as it was. A small batch leaves a total
+    near its hyperprior, which may be far larger, so totals are blended on the log scale.
+    """
+    tokens, found = estimate.document_tokens.sum(0), {}
+    by_topic = tokens / np.maximum(tokens + history.topic_tokens, 1e-9)
+    overall = fit.num_tokens / fit.word_counts.sum()
+    for name, old in history.priors.items():
+        new = estimate.parameters[name]
+        if not old.ndim or isinstance(fit.model._prior(name).hyperprior, BetaPrior):
+            found[name] = np.asarray(old + (by_topic if old.ndim else overall) * (new - old))
+            continue
+        part = by_topic[:, None] if old.ndim > 1 else overall
+        before, after = (each.sum(-1, keepdims=True) for each in (old, new))
+        proportions = (1 - part) * old / before + part * new / after
+        found[name] = proportions * before ** (1 - part) * after**part
+    return found

@@ -80,10 +80,13 @@ function topicMap() {
     const text = [...(topic.name ?? topic.label.split(" ").slice(0, topics.all.length > 40 ? 1 : 2).join(" "))].slice(0, 24).join("");
     const { x: centre, y: middle, r } = circles[topic.number];
     const half = 5.8 * text.length;
-    const x = Math.min(Math.max(centre, half), width - half);
-    const isFree = (y) => y > 10 && y < height - 10 &&
+    const under = Math.min(Math.max(centre, half), width - half);
+    const places = [[under, middle + r + 13], [under, middle - r - 13], [centre + r + half + 3, middle], [centre - r - half - 3, middle]];
+    const isFree = ([x, y]) => y > 10 && y < height - 10 && x >= half && x <= width - half &&
       taken.every((box) => Math.abs(box.y - y) > 20 || Math.abs(box.x - x) > box.half + half);
-    const y = [middle + r + 13, middle - r - 13].find(isFree);
+    const missesCircles = ([x, y]) =>
+      circles.every((each) => Math.hypot(Math.max(Math.abs(each.x - x) - half, 0), Math.max(Math.abs(each.y - y) - 10, 0)) >= each.r);
+    const [x, y] = places.filter(isFree).find(missesCircles) ?? places.slice(0, 2).find(isFree) ?? [];
     if (y === undefined) return null;
     taken.push({ x, y, half });
     return element("text", { x, y, class: "name", "font-size": 20 }, text);

@@ -39,7 +39,7 @@ def forest(table: pd.DataFrame, topics: int | Iterable[int] | None = None) -> Fi
     if "topic" not in table.columns:
         table = table.reset_index().assign(**{key: str(notes.get(key, "")) for key in _KEYS})
     known = table["topic"].unique().tolist()
-    table = table[table["topic"].isin(chosen("topics", topics, known, known))]
+    table = table[table["topic"].isin(_numbers(table.set_index("topic"), topics, known))]
     contrasts, count = table.groupby(_KEYS, sort=False), table["topic"].nunique()
     check_rows("topics", count, "Choose some topics.", len(contrasts))
     figure, grid = panels(len(contrasts), 7, 1.5 + 0.24 * count, columns=2)
@@ -69,7 +69,7 @@ def effect_curves(table: pd.DataFrame, topics: int | Iterable[int] | None = None
         raise InputError("This table is a contrast, and no curve. Give it to tz.plots.forest.")
     *by, column, _ = table.index.names
     changes = table["estimate"].groupby(level=-1).agg(np.ptp)
-    shown = chosen("topics", topics, changes.index, sorted(changes.nlargest(_DEFAULT_CURVES).index))
+    shown = _numbers(table, topics, sorted(changes.nlargest(_DEFAULT_CURVES).index))
     figure, grid = panels(len(shown), 3.4 if len(shown) > 1 else 5.5, 2.5 + (len(shown) < 4))
     for axes, topic in zip(grid, shown, strict=True):
         own = table.xs(topic, level=-1)
@@ -174,3 +174,11 @@ def _draw_curve(axes: Axes, rows: pd.DataFrame, every: pd.Index, shift: float, s
         axes.set_xlim(-0.5, len(every) - 0.5)
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):g}%")
+
+
+def _numbers(table: pd.DataFrame, topics: Any, default: list[int]) -> list[int]:
+    """Of topics that are given by number or by label. They are the table's last level."""
+    numbers = table.index.get_level_values(-1)
+    named = dict(zip(table["label"], numbers, strict=True))
+    found = chosen("topics", topics, [*numbers.unique(), *named], default)
+    return [named.get(each, each) for each in found]

@@ -2,7 +2,7 @@
 
 import io
 import math
-import pickle
+from copy import deepcopy
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
+from matplotlib.ticker import MaxNLocator
 
 from ...common.checks import check_choice
 from ...common.errors import InputError, Option
@@ -58,7 +59,7 @@ def printed(figure: Figure, suffix: str, width: str | float) -> bytes:
         )
     image = io.BytesIO()
     with DRAWING, matplotlib.rc_context(_SETTINGS):
-        copy = pickle.loads(pickle.dumps(figure))
+        copy = deepcopy(figure)
         _lay_out(copy, float(millimetres) / _MILLIMETRES_PER_INCH)
         copy.savefig(image, format=suffix[1:], dpi=600)
     return image.getvalue()
@@ -88,6 +89,9 @@ def _lay_out(figure: Figure, width: float) -> None:
         line.set(linewidth=line.get_linewidth() * scale, markersize=line.get_markersize() * scale)
     for axes in panels:
         axes.tick_params(labelsize=9 * scale)  # for ticks that the new size adds
-        axes.title.set_wrap(len(panels) == 1)
+        for text in axes.title, axes.xaxis.label:
+            text.set_wrap(True)
+        if isinstance(ticks := axes.xaxis.get_major_locator(), MaxNLocator) and width < 2 * columns:
+            ticks.set_params(nbins=3)
     for text in figure.texts:
         text.set_wrap(True)

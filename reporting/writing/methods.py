@@ -56,7 +56,7 @@ def methods_text(fit: Fit, corpus: Corpus | None = None) -> MethodsText:
 
     Args:
         fit: The result of `tz.fit`.
-        corpus: The training corpus. It adds the topics' coherence.
+        corpus: The training corpus. It adds the number of copies, and the topics' coherence.
 
     Returns:
         A string, with the two parts also as its `paragraph` and `bibtex`.
@@ -73,6 +73,7 @@ def methods_text(fit: Fit, corpus: Corpus | None = None) -> MethodsText:
     cited += ["prevalence"] * bool(fit.model._formula) + [type(fit.method).__name__]
     sentences = [
         _corpus(fit),
+        _copies(corpus),
         _cleaning(fit.preprocess, fit.has_order),
         *_model(fit),
         _priors(fit),
@@ -100,6 +101,13 @@ def _corpus(fit: Fit) -> str:
     return text
 
 
+def _copies(corpus: Corpus | None) -> str:
+    count = 0 if corpus is None else len(corpus.copies)
+    return f"We kept {counted(count, 'document')} that wholly or nearly repeated another." * bool(
+        count
+    )
+
+
 def _cleaning(settings: Preprocess | None, has_order: bool) -> str:
     if settings is None:
         return f"The documents were given as {'tokens' if has_order else 'counts of words'}."
@@ -117,7 +125,7 @@ def _cleaning(settings: Preprocess | None, has_order: bool) -> str:
         f"topiczoo's {str(listed).title()} stop words": isinstance(listed, str),
         f"{counted(own, 'stop word')} of our own": own,
         f"words in fewer than {settings.min_df} documents": (settings.min_df or 1) > 1,
-        f"words in more than {most:.0%} of the documents"
+        f"words in more than {100 * most:g}% of the documents"
         if isinstance(most, float)
         else f"words in more than {most} documents": most is not None,
     }
@@ -162,7 +170,11 @@ def _model(fit: Fit) -> list[str]:
     if column := fit._family.column:
         found.append(f"The model also saw each document's {column}.")
     if model.seed_words:
-        seeds = [f"{name} ({', '.join(words)})" for name, words in model.seed_words]
+        unknown = fit.unknown_seed_words
+        seeds = [
+            f"{name} ({', '.join(word for word in words if word not in unknown.get(name, ()))})"
+            for name, words in model.seed_words
+        ]
         found.append(f"Seed words anchored the topics {_joined(seeds)}.")
     told = {*model.prior_names, *_SOURCES, "prevalence", "seed_words", "classes", "rates"}
     others = {k: v for k, v in chosen_settings(model).items() if k not in told and v != column}
@@ -183,6 +195,7 @@ def _priors(fit: Fit) -> str:
     learned = fit.model.learned_priors
     fixed = [name for name in fit.model.prior_names if name not in learned]
     summary = "estimates" if isinstance(fit.method, EM) else "posterior means"
+    summary = "weighted means over the batches" if fit.history else summary
     parts = [f"We fixed {_joined(list(map(value, fixed)))}."] if fixed else []
     if learned:
         which = "The other priors" if fixed else "The priors"
@@ -222,7 +235,8 @@ def _sampler(fit: Fit) -> list[str]:
         sizes = [f"{size:,}" for size in (*fit.history.batches, len(fit.ids))]
         found.append(
             f"The documents came in batches of {_joined(sizes)}, and the topics after each were "
-            "the prior for the next. These settings are those of the last."
+            "the prior for the next. The sampler's settings are those of the last batch, and any "
+            "limits on a word's frequency those of the first."
         )
     elif fit.warm_started:
         found.append("It started from the topics of an earlier fit.")
@@ -230,12 +244,13 @@ def _sampler(fit: Fit) -> list[str]:
 
 
 def _replication(fit: Fit, corpus: Corpus | None, cited: list[str]) -> list[str]:
-    diagnosis, found = diagnose(fit, corpus), []
+    """Of the topics as they were fitted, since dropping the unstable ones would flatter it."""
+    diagnosis, found = diagnose(fit.curated(None), corpus), []
     topics = diagnosis.topics[diagnosis.topics["recurs"] != "minor"]
     if topics["stability"].notna().any():
         found.append(
-            f"Of {counted(len(topics), 'topic')}, {(topics['recurs'] == 'yes').sum()} recurred "
-            "across chains: their shares of the documents correlated between chains at "
+            f"Of {counted(len(topics), 'fitted topic')}, {(topics['recurs'] == 'yes').sum()} "
+            "recurred across chains: their shares of the documents correlated between chains at "
             f"{recurrence_limit(fit):.2g} or more, and their words agreed. The median correlation "
             f"was {topics['stability'].median():.2f}."
         )
@@ -250,9 +265,11 @@ def _replication(fit: Fit, corpus: Corpus | None, cited: list[str]) -> list[str]
     if diagnosis.stationary is not None:
         verb = "had" if diagnosis.stationary else "was not shown to have"
         found.append(f"The log joint {verb} stopped drifting.")
-    if corpus is not None:
+    if corpus is not None and not fit.history:  # a batch alone may lack most topics' words
+        within = "windows of ten tokens" if corpus.has_order else "whole documents"
         found.append(
-            f"The mean NPMI of each topic's ten likeliest words was {topics['npmi'].mean():.3f}."
+            f"The mean NPMI of each fitted topic's ten likeliest words, within {within}, "
+            f"was {topics['npmi'].mean():.3f}."
         )
     return found
 

@@ -61,6 +61,7 @@ def test_a_merged_effect_is_the_sum_of_its_parts(fit, corpus):
         tz.effects(f, corpus, "side").contrast("side", "a", "b") for f in (fit, edited(fit))
     )
     assert new["label"].tolist()[0] == NAME
+    assert len(tz.plots.forest(new, [NAME, 2]).axes[0].get_yticks()) == 2
     parts = old["estimate"].to_numpy()
     close(new["estimate"], [parts[1] + parts[3], parts[2], parts[4]], atol=1e-6)
 
@@ -85,6 +86,8 @@ def test_every_table_has_the_topics_that_are_left_and_exports_their_names(fit, c
         level = "from" if "from" in table.index.names else "topic"
         assert set(table.index.get_level_values(level)) - {"set aside"} == {1, 2, 4}
         assert NAME in tz.export(table, tmp_path / f"{number}.csv").read_text("utf-8-sig")
+    joined = tz.export(new.document_topic.join(corpus.metadata), tmp_path / "joined.csv")
+    assert joined.read_text("utf-8-sig").startswith(f"id,1: {NAME},topic_2,topic_4,set aside,side")
     assert f"1: {NAME}" in repr(new.topic_shares)
     assert NAME in Page(new.top_words(3)._repr_html_()).text
 

@@ -63,6 +63,18 @@ def test_each_format_still_opens(version, name, texts):
     assert tz.resume(fit, tz.Corpus.from_texts(texts), 2, progress=False).method.draws == 6
 
 
+def test_format_8_keeps_its_edits_and_its_earlier_batches(texts):
+    fit = tz.load(SAVED / "format-8-updated.nc")
+    expected = pd.read_csv(SAVED / "format-8.csv", index_col=0)
+    np.testing.assert_allclose(
+        fit.word_intervals(2), expected[["probability", "lower", "upper"]], rtol=1e-6
+    )
+    assert fit.topic_labels[1] == "Pets"
+    assert fit.curated(None).curated(SAVED / "format-1-edits.json").edits == fit.edits
+    assert "batches of 20 and 10" in tz.methods_text(fit)
+    assert tz.resume(fit, tz.Corpus.from_texts(texts[20:]), 2, progress=False).method.draws == 6
+
+
 def test_a_resumed_run_equals_an_unbroken_one(family, corpus, quick_fit, tmp_path):
     options = {"thin": 3, "keep_assignments": True}
     short = quick_fit(family(3), corpus, draws=21, **options)

@@ -52,6 +52,13 @@ def test_absent_topics_stay_and_new_words_are_learned(model, tmp_path):
         assert later.topic_word.loc[number[name], THEMES[name]].sum() > 0.9
     assert later.topic_shares[number["pets"]] == pytest.approx(15 / 85, abs=0.03)
 
+    for name in "pets", "weather":
+        row = number[name]
+        np.testing.assert_allclose(
+            later.transitions().loc[row], fit.transitions().loc[row], atol=0.02
+        )
+    assert later.priors["alpha"].max() < 0.7 * later.priors["alpha"].sum()
+
     assert_same(loaded := tz.load(later.save(tmp_path / "fit.nc")), later)
     assert loaded.changes.equals(later.changes)
     assert_same(tz.update(fit, batch, workers=1, **SHORT), later)
@@ -98,3 +105,26 @@ def test_what_cannot_be_updated_is_refused_and_a_repeated_batch_warns(texts, qui
         tz.update(fit, corpus, **SHORT)
     with pytest.raises(tz.InputError, match="update"):
         fit.changes  # noqa: B018
+
+
+def test_one_more_document_leaves_the_intervals_as_wide():
+    corpus, _ = tz.simulate(tz.LDA(3, 0.5, 0.5), 121, 30, 3, 6)
+    fit = tz.fit(tz.LDA(3), corpus[:120], **SHORT)
+    tables = (each.word_intervals(5) for each in (fit, tz.update(fit, corpus[120:], **SHORT)))
+    before, after = ((table["upper"] - table["lower"]).mean() for table in tables)
+    assert after == pytest.approx(before, rel=0.05)
+
+
+def test_words_that_max_df_dropped_stay_out(texts, quick_fit):
+    common = [f"Patient. {text}" for text in texts]
+    fit = quick_fit(tz.LDA(2), tz.Corpus.from_texts(common, preprocess=tz.Preprocess(max_df=0.9)))
+    later = tz.update(fit, ["Patient hamsters purr.", "Patient banks."] * 5, **SHORT)
+    assert set(later.vocabulary) - set(fit.vocabulary) == {"hamsters"}
+
+
+def test_a_new_subject_in_a_dropped_topic_is_not_hidden():
+    fit = first_fit(tz.LDA(3)).without(["money"])
+    batch = documents([[*THEMES["money"], "bitcoin", "crypto", "wallet"]], 40, 1)
+    with pytest.warns(tz.InputWarning, match="set aside have changed"):
+        changes = tz.update(fit, batch, **SHORT).changes
+    assert changes.query("set_aside and moved")["label"].tolist() == ["money"]

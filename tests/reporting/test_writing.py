@@ -43,13 +43,15 @@ def test_the_paragraph_follows_the_cleaning_and_claims_no_more_than_is_known(tex
 
 
 def test_tables_keep_a_users_text_as_text(tmp_path):
-    table = pd.DataFrame({"a_b": [AWKWARD, "x\ny"], "n": [-0.25, 1e-9]}).rename_axis("topic")
+    table = pd.DataFrame(
+        {"a_b": [AWKWARD, "x\ny"], "p_value": [0.25, 1e-9], "n": -0.25}
+    ).rename_axis("topic")
     latex = tz.export(table, tmp_path / "t.tex").read_text("utf-8")
     assert r"50\% R\&D\_x \#1 \$5 \{a\} \textasciitilde{}" in latex
     assert r"\input" not in latex
-    assert all(part in latex for part in (r"a\_b", "$-$0.250", "1e-09", "x y"))
+    assert all(part in latex for part in (r"a\_b", "$-$0.250", r"\textless{}0.001", "x y"))
     rows = tz.export(table, tmp_path / "t.md").read_text("utf-8").splitlines()
-    assert [len(re.findall(r"(?<!\\)\|", row)) for row in rows] == [4] * 4
+    assert [len(re.findall(r"(?<!\\)\|", row)) for row in rows] == [5] * 4
     assert r"&lt;b&gt;\|\*c\* \[d\]" in rows[2]
 
 
@@ -62,6 +64,12 @@ def test_a_figure_is_printed_at_the_width_asked_for(fitted, tmp_path):
     pdf = tz.plots.save(figure, tmp_path / "f.pdf", 120).read_bytes()
     assert float(re.search(rb"MediaBox \[ 0 0 ([\d.]+)", pdf)[1]) == pytest.approx(120 / 25.4 * 72)
     assert (figure.get_size_inches() == size).all()
+    corpus = tz.Corpus(
+        *(getattr(fitted[1], n) for n in ("tokens", "vocabulary", "ids")),
+        pd.DataFrame({"x": range(60)}),
+    )
+    curves = tz.plots.effect_curves(tz.effects(fitted[0], corpus, "x").curve("x"))
+    assert tz.plots.save(curves, tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")
     with pytest.raises(tz.InputError, match="millimetres"):
         tz.plots.save(figure, tmp_path / "f.pdf", 3.3)
 
