@@ -69,6 +69,7 @@ def test_absent_topics_stay_and_new_words_are_learned(model, tmp_path):
     assert "batches of 45, 40 and 10" in tz.methods_text(again)
 
 
+@pytest.mark.slow
 def test_the_batch_is_sampled_from_its_posterior_given_the_earlier_counts():
     """Against every assignment of five tokens."""
     alpha, beta = 0.7, 0.4

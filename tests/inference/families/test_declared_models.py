@@ -358,6 +358,7 @@ def test_leave_one_out_matches_real_held_out_scores(model):
     assert gaps.std() < 0.2 * left_out.std()
 
 
+@slow
 def test_leave_one_out_is_refused_where_it_would_mislead(quick_fit):
     corpus = tz.simulate(tz.LDA(8, 1.0, 0.5), 12, 400, 10, 10)[0]
     fit = quick_fit(tz.LDA(8, beta=0.01), corpus)

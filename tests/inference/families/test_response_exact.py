@@ -30,6 +30,8 @@ from topiczoo.models.declaring import double_precision
 from topiczoo.models.documents import Documents
 from topiczoo.testing import assert_mean_is, batch_means, check_sampler
 
+pytestmark = pytest.mark.slow  # for the time that their kernels take to compile
+
 WORDS = 3
 SHARED, PHRASES = {"alpha": [0.4, 0.9], "beta": 0.5}, {"delta": 0.8, "eta": [0.3, 0.4]}
 TIME, HINGE = {"psi": [[0.8, 3], [2.5, 1.2]], "weight": 0.6}, {"margin": 0.9, "cost": 0.7}

@@ -26,6 +26,8 @@ from topiczoo.models.documents import Documents
 from topiczoo.models.seeds import NO_SEEDS
 from topiczoo.testing import assert_mean_is, batch_means
 
+pytestmark = pytest.mark.slow  # for the time that their kernels take to compile
+
 SWEEPS, WORDS = 16_000, 3
 SHARED = {"alpha": [[1.4, 0.2], [0.15, 0.5]], "beta": 0.5, "rho": [0.3, 0.6]}
 MODELS = {

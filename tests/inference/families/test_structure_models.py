@@ -15,6 +15,8 @@ from support.runs import assert_same
 from support.structure_stories import FAMILIES
 from topiczoo.testing import assert_mean_is
 
+pytestmark = pytest.mark.slow  # for the time that their kernels take to compile
+
 each_family = pytest.mark.parametrize("family", FAMILIES)
 PAIRS = 0.02 + 3 * np.repeat(np.eye(3), 2, axis=1)  # each upper topic has two topics
 PLANTED = {
