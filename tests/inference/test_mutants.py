@@ -66,7 +66,7 @@ MUTANTS = {
     "nuts's concentration": ("declared/simplex.py", "self.concentration * value", "value", "test_methods.py::test_nuts_is_exact_at_a_small_concentration"),
     "sources' proposal": ("gibbs/sourced_sentence.py", "true[1] - offered[1]", "true[1]", f"{SOURCED}[sbtm]"),
     "a repeat's draw": ("families/sourced/lda.py", "draws -= is_repeat", "pass", f"{SOURCED}[lda-rows]"),
-    "a bundled repeat's draw": ("families/sourced/bundled_lda.py", "draws + 1 - is_repeat", "draws + 1", f"{SOURCED}[lda]"),
+    "a bundled repeat's draw": ("families/sourced/bundled_lda.py", "draws + 1 - is_repeat", "draws + 1", f"{SOURCED}[lda-run]"),
     "a repeat's position": ("gibbs/sources.py", "((1 - self.repeat) * np.arange(length) + self.delay)", "(np.arange(length) + self.delay)", f"{SOURCED}[sbtm]"),
     "tng's next link": ("families/phrases/tng.py", "next_link if has_links else -1", "-1", f"{ORDER}[TNG-pairs]"),
     "tng's repeated word": ("families/phrases/tng.py", "if word == before and", "if False and", "test_order_exact.py::test_a_repeated_word_whose_links_share_an_urn_matches_enumeration"),

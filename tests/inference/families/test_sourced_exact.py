@@ -46,6 +46,7 @@ CASES = {
     "htmm-repeats": (HTMM(**REPEATS), SENTENCES),
     "lda-background": (LDA(**BACKGROUND), WORDS),
     "lda-repeats": (LDA(**REPEATS), WORDS),
+    "lda-run": (LDA(**REPEATS), [[[1, 0, 0, 0, 0]]]),
     "sbtm-wide": (
         tz.SBTM(
             11,

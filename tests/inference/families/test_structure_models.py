@@ -55,7 +55,7 @@ def test_planted_structure_is_recovered(family, seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", [tz.NUTS(1, 150, 150), tz.SVI()], ids=["NUTS", "SVI"])
+@pytest.mark.parametrize("method", [tz.NUTS(1, 150, 150), tz.SVI(chains=3)], ids=["NUTS", "SVI"])
 @pytest.mark.parametrize("model", [tz.PAM(3, 2, 0.3, 0.1, 0.5), tz.GDLDA(3, 0.5, 0.1)], ids=repr)
 def test_declarations_can_be_fitted(model, method):
     corpus, truth = tz.simulate(model, 40, 30, sentences=5, sentence_length=10)
