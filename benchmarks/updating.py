@@ -37,5 +37,5 @@ def row(model: tz.Model, train: tz.Corpus, test: tz.Corpus) -> dict[str, object]
 if __name__ == "__main__":
     warnings.simplefilter("ignore", tz.OverlapWarning)  # AP has a few reprints
     parts = hold_out_every_tenth(load(corpora_folder(__doc__), "ap"))
-    models = tz.LDA(20), tz.SBTM(20), tz.SBTM(20, background=True, repeats=True)
+    models = tz.LDA(20), tz.SBTM(20)
     finish([row(model, *parts) for model in models])

@@ -40,7 +40,7 @@ def choices(option: str, names: str, **flags: Any) -> dict[str, Choice]:
     for flag, value in flags.items():
         takers = [each for each in chosen.values() if each.takes(flag)]
         if value is not None and not takers:
-            *others, last = (name.lower() for name, each in known.items() if each.takes(flag))
+            *others, last = sorted(name.lower() for name, each in known.items() if each.takes(flag))
             raise InputError(
                 f"--{flag.replace('_', '-')} is for {', '.join(others)}{' or ' * bool(others)}"
                 f"{last}, so choose such a model too."

@@ -415,7 +415,7 @@ def test_commands_take_a_time_or_a_label(run):
         run("select", "a.csv", *QUICK, "--models", "slda", "--label", "era", "--folds", "2")[0] == 0
     )
     for options, message in [
-        (("--model", "lda", "--label", "era"), "--label is for slda"),
+        (("--model", "lda", "--label", "era"), "or slda, so choose"),
         (("--model", "slda"), "--label must name a column"),
     ]:
         status, _, err = run("fit", "a.csv", *options)
