@@ -209,9 +209,7 @@ def part_of(arrays: Sequence[np.ndarray], first: int, end: int) -> list[np.ndarr
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
+    return running_totals(lengths, np.int64)
 
 
 def owners(offsets: np.ndarray) -> np.ndarray:
