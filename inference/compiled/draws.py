@@ -43,15 +43,21 @@ def uniform(key: np.uint64, counter: int) -> float:
 
 
 @inlined
+def single_pair(bits: np.uint64) -> tuple[np.float32, np.float32]:
+    """Two independent uniforms in single precision, which are never 1."""
+    scale, high, low = np.float32(2.0**-24), bits >> np.uint64(40), bits & np.uint64(0xFFFFFF)
+    return np.float32(np.int32(high)) * scale, np.float32(np.int32(low)) * scale
+
+
+@inlined
 def draw_topic(cumulative: np.ndarray, totals: Any, bits: np.uint64, size: int) -> int:
     """One of `size` positions, in proportion to its weight: first a lane, then a vector in it.
 
     `cumulative` holds the running lane-wise sums of the weights, and `totals` the last of them.
     The two choices use separate random bits, so that they run side by side.
     """
-    scale, lanes = np.float32(2.0**-24), width(totals)
-    chosen = choose_lane(totals, np.float32(np.int32(bits >> np.uint64(40))) * scale)
-    threshold = totals * (np.float32(np.int32(bits & np.uint64(0xFFFFFF))) * scale)
+    (across, along), lanes = single_pair(bits), width(totals)
+    chosen, threshold = choose_lane(totals, across), totals * along
     passed = at_most(load_like(cumulative, 0, totals), threshold)
     for block in range(lanes, size - lanes, lanes):
         passed = passed + at_most(load_like(cumulative, block, totals), threshold)

@@ -1,7 +1,7 @@
 """Vectors as a Numba type, in generic LLVM that any processor can run.
 
-Vectors of float32 support + - * and /, and vectors of integers support + - * & << and >>. The right
-operand may be a scalar.
+Vectors of float32 support + - * and /, and vectors of integers support + - * & ^ << and >>. The
+right operand may be a scalar.
 """
 
 import operator
@@ -113,5 +113,6 @@ _register_operator(operator.sub, "fsub", "sub")
 _register_operator(operator.mul, "fmul", "mul")
 _register_operator(operator.truediv, "fdiv", None)
 _register_operator(operator.and_, None, "and_")
+_register_operator(operator.xor, None, "xor")
 _register_operator(operator.lshift, None, "shl")
 _register_operator(operator.rshift, None, "ashr")

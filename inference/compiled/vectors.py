@@ -197,13 +197,23 @@ def scaled_plus(_: Any, counts: Any, slope: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         given = zip(values[1:], (slope, offset), strict=True)
         scalars = [broadcast(context, builder, *each, vector) for each in given]
-        name, converted = (
-            f"llvm.fmuladd.v{vector.lanes}f32",
-            builder.sitofp(values[0], vector.in_llvm),
-        )
+        name = f"llvm.fmuladd.v{vector.lanes}f32"
+        converted = values[0] if counts == vector else builder.sitofp(values[0], vector.in_llvm)
         return call(builder, name, vector.in_llvm, converted, *scalars)
 
     return vector(counts, slope, offset), generate
+
+
+@intrinsic
+def fused(_: Any, vector: Any, factor: Any, term: Any) -> Any:
+    """vector * factor + term, rounded once, even by a processor with no instruction for that."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        given = zip(values[1:], (factor, term), strict=True)
+        others = [broadcast(context, builder, *each, vector) for each in given]
+        return call(builder, f"llvm.fma.v{vector.lanes}f32", vector.in_llvm, values[0], *others)
+
+    return vector(vector.floats, factor, term), generate
 
 
 @intrinsic

@@ -16,11 +16,9 @@ from .state import UNDER_PRIORS, State
 
 
 class Bundle(NamedTuple):
-    """The stacked arrays have a row for each chain."""
-
     tables: tuple  # each chain's `word_topic`
-    sizes: np.ndarray  # stacked `tokens_per_topic`
-    topics: np.ndarray  # stacked
+    sizes: np.ndarray  # (chains, padded topics) `tokens_per_topic`
+    topics: tuple  # each chain's
     smoothing: np.ndarray  # (2, chains) beta, and its total over the words
     keys: np.ndarray
     num_topics: int
@@ -33,10 +31,8 @@ def bundle_of(states: Sequence[State], keys: Sequence[np.uint64]) -> Iterator[Bu
     betas = np.array([state.priors["beta"] for state in states])
     smoothing = np.array([betas, betas * counts[0].num_words], np.float32)
     tables, size = tuple(each.word_topic for each in counts), counts[0].num_topics
-    with (
-        stacked([each.tokens_per_topic for each in counts]) as sizes,
-        stacked([state.topics for state in states]) as topics,
-    ):
+    topics = tuple(state.topics for state in states)
+    with stacked([each.tokens_per_topic for each in counts]) as sizes:
         yield Bundle(tables, sizes, topics, smoothing, np.array(keys, np.uint64), size)
 
 

@@ -170,7 +170,7 @@ def _sweep(text: Text, bundle: Bundle, woven: Woven) -> None:
     for document in range(len(text.document_offsets) - 1):
         start, end = text.document_offsets[document], text.document_offsets[document + 1]
         for token in range(start, end):
-            store(olds, (token - start) * count, pick(bundle.topics, (chains, token)))
+            store(olds, (token - start) * count, pick(bundle.topics, token))
         count_topics(woven, olds[: (end - start) * count], woven.own, chains)
         open_document(bundle, woven, document)
         last_word, last = np.uint32(0), filled(chains, -1)
@@ -190,6 +190,6 @@ def _sweep(text: Text, bundle: Bundle, woven: Woven) -> None:
             across, along = uniform_pair(bundle.keys, token, chains)
             passed = count_passed(woven.cumulative, totals * tiled(along))
             last_word, last = word, chosen_topic(totals, passed, across, bundle.num_topics)
-            put(bundle.topics, (chains, token), last)
+            put(bundle.topics, token, last)
         close_document(bundle, woven, last_word, last)
     unweave(bundle, woven.table)

@@ -16,7 +16,6 @@ from ..compiled.abreast import (
     load_each,
     pick,
     prefetch_each,
-    put,
     running_sums,
     spread,
     topic_numbers,
@@ -30,6 +29,7 @@ from ..compiled.vectors import (
     equal,
     filled,
     first_lane,
+    floats,
     lane_zeros,
     load_like,
     maximum,
@@ -74,12 +74,6 @@ def set_priors(weights: Weights, block: int, wide: Any) -> None:
 
 
 @inlined
-def _place_of(chains: Any, topics: Any) -> Any:
-    """Where each chain has its topic, in an array of wide vectors."""
-    return (topics & -LANES) * width(chains) + chains * LANES + (topics & (LANES - 1))
-
-
-@inlined
 def prefetch_rows(text: Text, bundle: Bundle, token: int) -> None:
     word = text.words[np.uint64(min(token + _LOOK_AHEAD, len(text.words) - 1))]
     last = bundle.num_topics - 1
@@ -91,38 +85,26 @@ def prefetch_rows(text: Text, bundle: Bundle, token: int) -> None:
 
 
 @inlined
-def _ratio(text: Text, bundle: Bundle, scale: Any, span: tuple, token: int, old: Any) -> tuple:
-    """A word, and the lines that turn counts into its ratio, which past the sentence's end is 1.
+def _terms(text: Text, scale: Any, span: tuple, token: int) -> tuple:
+    """A word, its earlier copies, and a slope and an offset for the counts in its ratio.
 
-    Then the same for the present topic, with its count as it would be without the sentence.
+    Past the sentence's end the slope is 0, so that the ratio is the same for all topics.
     """
-    chains, at = chain_numbers(bundle.tables), np.uint64(min(token, span[1] - 1))
-    word, repeats = text.words[at], np.int32(text.repeats[at])
-    slope, one = scale * np.float32(token < span[1]), np.float32(token >= span[1])
-    beta, beta_total = pick(bundle.smoothing, (0, chains)), pick(bundle.smoothing, (1, chains))
-    above = beta * slope + (np.float32(repeats) * slope + one)
-    below = beta_total * slope + (np.float32(token - span[0]) * slope + one)
-    own = pick(bundle.tables, (word, old)) - (1 + repeats), slope, beta * slope + one, below
-    return (word, slope, spread(above), spread(below)), own
+    at, is_inside = np.uint64(min(token, span[1] - 1)), token < span[1]
+    slope = scale * np.float32(is_inside)
+    offset = np.float32(token - span[0]) * slope + np.float32(not is_inside)
+    return text.words[at], np.int32(text.repeats[at]), slope, offset
 
 
 @inlined
-def _in_block(bundle: Bundle, ratio: tuple, block: int) -> tuple:
-    return load_each(bundle.tables, (ratio[0], block)), ratio[1], ratio[2], ratio[3]
-
-
-@inlined
-def _pair(first: tuple, second: tuple, sizes: Any) -> tuple:
+def _pair(bundle: Bundle, first: tuple, second: tuple, block: int, topics: tuple) -> tuple:
     """The product of two words' numerators, and that of their denominators."""
-    above = scaled_plus(first[0], first[1], first[2]) * scaled_plus(second[0], second[1], second[2])
-    return above, scaled_plus(sizes, first[1], first[3]) * scaled_plus(sizes, second[1], second[3])
-
-
-@inlined
-def _multiplied(mantissas: Any, exponents: Any, early: tuple, late: tuple) -> tuple:
-    product, raised = split_exponent(mantissas * (early[0] * late[0]))
-    product, lowered = split_exponent(product / (early[1] * late[1]))
-    return product, exponents + raised + lowered
+    is_old, beta, sizes = topics
+    # Where `is_old` is -1, this takes out the word and its earlier copies. Elsewhere it adds those.
+    early = load_each(bundle.tables, (first[0], block)) + (is_old ^ first[1])
+    late = load_each(bundle.tables, (second[0], block)) + (is_old ^ second[1])
+    above = scaled_plus(early, first[2], beta) * scaled_plus(late, second[2], beta)
+    return above, scaled_plus(sizes, first[2], first[3]) * scaled_plus(sizes, second[2], second[3])
 
 
 @inlined
@@ -162,32 +144,33 @@ def any_chain(flags: Any) -> bool:
 def redraw_plainly(text: Text, bundle: Bundle, weights: Weights, step: int, old: Any) -> Any:
     """Give the sentence's counts a topic from `prior[k] * emit(k)`.
 
-    Most sentences stay, so it is not counted out. Its present topic is weighed apart instead.
+    Most sentences stay, so it is only taken out of the counts that are read, and not the tables.
     """
     tables, chains = bundle.tables, chain_numbers(bundle.tables)
     mantissas, exponents, scale = weights.mantissas, weights.exponents, weights.scale
     start, end = span = text.token_offsets[step], text.token_offsets[step + 1]
-    at, own_size = _place_of(chains, old), pick(bundle.sizes, (chains, old)) - (end - start)
-    own = pick(mantissas, at), pick(exponents, at)
+    beta = spread(pick(bundle.smoothing, (0, chains)) * scale)
+    beta_total, olds = (
+        spread(pick(bundle.smoothing, (1, chains))),
+        spread(old) - topic_numbers(chains),
+    )
     for token in range(start, end, 4):
-        first, own_first = _ratio(text, bundle, scale, span, token, old)
-        second, own_second = _ratio(text, bundle, scale, span, token + 1, old)
-        third, own_third = _ratio(text, bundle, scale, span, token + 2, old)
-        fourth, own_fourth = _ratio(text, bundle, scale, span, token + 3, old)
-        pairs = _pair(own_first, own_second, own_size), _pair(own_third, own_fourth, own_size)
-        own = _multiplied(own[0], own[1], pairs[0], pairs[1])
+        first, second = _terms(text, scale, span, token), _terms(text, scale, span, token + 1)
+        third, fourth = _terms(text, scale, span, token + 2), _terms(text, scale, span, token + 3)
         for ahead in range(token, token + 4):
             prefetch_rows(text, bundle, ahead)
         for block in range(0, bundle.sizes.shape[1], LANES):
-            place, sizes = block * width(chains), load_each(bundle.sizes, (chains, block))
-            early = _pair(_in_block(bundle, first, block), _in_block(bundle, second, block), sizes)
-            late = _pair(_in_block(bundle, third, block), _in_block(bundle, fourth, block), sizes)
-            given = load_like(mantissas, place, sizes), load_like(exponents, place, sizes)
-            found = _multiplied(given[0], given[1], early, late)
-            store(mantissas, place, found[0])
-            store(exponents, place, found[1])
-    put(mantissas, at, own[0])
-    put(exponents, at, own[1])
+            place, is_old = block * width(chains), equal(olds, block) * -1
+            sizes = load_each(bundle.sizes, (chains, block)) - (is_old & (end - start))
+            topics = is_old, beta, floats(sizes) + beta_total
+            early = _pair(bundle, first, second, block, topics)
+            late = _pair(bundle, third, fourth, block, topics)
+            product, raised = split_exponent(
+                load_like(mantissas, place, beta) * (early[0] * late[0])
+            )
+            product, lowered = split_exponent(product / (early[1] * late[1]))
+            store(mantissas, place, product)
+            store(exponents, place, load_like(exponents, place, beta) + raised + lowered)
     new = drawn_topics(bundle, weights, step)
     moves = filled(chains, 1) - equal(new, old)
     if any_chain(moves):

@@ -133,12 +133,21 @@ def place_in(lists: Lists | None, word: int) -> tuple:
 
 
 @inlined
+def count_of(counts: Counts, lists: Lists | None, word: int, topic: int) -> int:
+    start, length = place_in(lists, word)
+    if lists is not None and length != HAS_ROW:
+        position = find(lists, start, length, topic)
+        return lists.entries[np.uint64(position)] & COUNT_MASK if position < start + length else 0
+    return counts.word_topic[np.uint64(start), np.uint64(topic)]
+
+
+@inlined
 def count_word(counts: Counts, lists: Lists | None, word: int, topic: int, change: int) -> None:
     """Leaves `tokens_per_topic` to the caller."""
     start, length = place_in(lists, word)
     if length == HAS_ROW:
         counts.word_topic[np.uint64(start), np.uint64(topic)] += change
-    elif lists is not None:
+    elif lists is not None and change:
         change_entry(lists, word, find(lists, start, length, topic), topic, change)
 
 
@@ -244,8 +253,12 @@ def _tally(count: int, position: int, small: np.ndarray, large: np.ndarray, foun
 @kernel
 def _histogram(cells: np.ndarray, small: np.ndarray, large: np.ndarray) -> int:
     found = 0
-    for start in range(0, len(cells), LANES):
-        for position in range(LANES):
+    for start in range(0, len(cells), BITS):
+        left = np.uint64(set_lanes(load(cells, start)))
+        for block in range(LANES, min(BITS, len(cells) - start), LANES):
+            left |= np.uint64(set_lanes(load(cells, start + block))) << np.uint64(block)
+        while left:
+            position, left = np.int64(trailing_zeros(left)), left & (left - np.uint64(1))
             found = _tally(cells[np.uint64(start + position)], position, small, large, found)
     return found
 

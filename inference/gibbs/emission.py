@@ -25,11 +25,11 @@ from ..compiled.vectors import (
     store,
     zeros,
 )
-from .counts import Counts, add_to_row
-from .lists import HAS_ROW, Lists, place_of
+from .counts import Counts
+from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, Lists, place_of
 from .text import Text
 
-LOOK_AHEAD = 16  # tokens
+_LOOK_AHEAD = 16  # tokens
 
 
 class Emission(NamedTuple):
@@ -42,7 +42,6 @@ class Emission(NamedTuple):
     handicaps: np.ndarray  # exponents that rule the padding out: a prior of 0 is read as 2^-127
     mantissas: np.ndarray
     exponents: np.ndarray
-    per_count: np.ndarray  # what a count adds to a word's weight, if sizes are held still
 
     @classmethod
     def of(cls, counts: Counts, beta: float) -> "Emission":
@@ -58,7 +57,6 @@ class Emission(NamedTuple):
             np.where(np.arange(*shape) < counts.num_topics, 0, -200).astype(np.int32),
             lane_zeros(shape),
             lane_zeros(shape, np.int32),
-            lane_zeros(shape),
         )
 
 
@@ -70,10 +68,15 @@ def wide_part(width: int) -> int:
 
 @inlined
 def prefetch_row(text: Text, counts: Counts, lists: Lists | None, token: int) -> None:
-    """Start loading the row of a word that comes a little later, if all words have one."""
+    """Start loading the row or the list of a word that comes a little later."""
+    word = text.words[np.uint64(min(token + _LOOK_AHEAD, len(text.words) - 1))]
     if lists is not None:
+        later = text.words[np.uint64(min(token + 2 * _LOOK_AHEAD, len(text.words) - 1))]
+        prefetch(lists.places, (later, 0))
+        start, length = place_of(lists, word)
+        prefetch(lists.entries, start * (length != HAS_ROW))
+        prefetch(lists.entries, start * (length != HAS_ROW) + 16)
         return
-    word = text.words[np.uint64(min(token + LOOK_AHEAD, len(text.words) - 1))]
     last = counts.word_topic.shape[1] - LANES
     prefetch(counts.word_topic, (word, 0))
     prefetch(counts.word_topic, (word, last))
@@ -98,21 +101,27 @@ def _factor(text: Text, emission: Emission, start: int, token: int, end: int) ->
 
 
 @called
-def _row(counts: Counts, lists: Lists, word: int, spare: int, sign: int) -> int:
-    row, length = place_of(lists, word)
-    if length != HAS_ROW:
-        row = len(counts.word_topic) - 1 - spare
-        add_to_row(counts, lists, word, counts.word_topic[row], sign)
-    return row
+def _row(counts: Counts, lists: Lists, word: int, spare: int, mask: int) -> int:
+    start, length = place_of(lists, word)
+    if length == HAS_ROW:
+        return start
+    row = np.uint64(len(counts.word_topic) - 1 - spare)
+    # In whole vectors, to spare a branch. A blank entry reads as topic 0, so those go first.
+    for block in range(start + (length - 1) // LANES * LANES, start - 1, -LANES):
+        for place in range(LANES):
+            entry = np.uint32(lists.entries[np.uint64(block + LANES - 1 - place)])
+            counts.word_topic[row, entry >> np.uint32(COUNT_BITS)] = entry & mask
+    return np.int64(row)
 
 
 @inlined
-def _rows(counts: Counts, lists: Lists | None, words: tuple, sign: int) -> tuple:
-    """The rows of four words. Lists are written into the spare rows, or with -1 taken out again."""
+def rows_of_four(counts: Counts, lists: Lists | None, words: tuple, writes: bool) -> tuple:
+    """The rows of four words. Lists are written into the spare rows, or else wiped from them."""
     if lists is None:
         return words
-    first, second = _row(counts, lists, words[0], 0, sign), _row(counts, lists, words[1], 1, sign)
-    third, fourth = _row(counts, lists, words[2], 2, sign), _row(counts, lists, words[3], 3, sign)
+    mask = COUNT_MASK * writes
+    first, second = _row(counts, lists, words[0], 0, mask), _row(counts, lists, words[1], 1, mask)
+    third, fourth = _row(counts, lists, words[2], 2, mask), _row(counts, lists, words[3], 3, mask)
     return first, second, third, fourth
 
 
@@ -177,14 +186,14 @@ def draw_sentence_topic(
             _factor(text, emission, start, token + 3, end),
         )
         words = factors[0][0], factors[1][0], factors[2][0], factors[3][0]
-        rows = _rows(counts, counts.lists, words, 1)
+        rows = rows_of_four(counts, counts.lists, words, True)
         for offset in range(4):
             prefetch_row(text, counts, counts.lists, token + offset)
         for block in range(0, rest, WIDE):
             _multiply(counts, emission, rows, factors, block, wide)
         for block in range(rest, width, LANES):
             _multiply(counts, emission, rows, factors, block, narrow)
-        _rows(counts, counts.lists, words, -1)
+        rows_of_four(counts, counts.lists, words, False)
     return draw_product(counts, emission, bits)
 
 

@@ -3,9 +3,6 @@
 The proposal adds up scores: a byte a topic for a common word, and for a rare word only the topics
 on its list. It is a function of the other sentences alone, so the correction is that of an
 independence sampler. Most sentences are offered the topic that they have, which needs none.
-
-A model gives its part as `prior`, a tuple of rows of `prior_score` that add up, and may add to
-single topics in `gains`. It multiplies an offer's odds by its own exact odds.
 """
 
 import math
@@ -17,20 +14,18 @@ from ..compiled.draws import draw_topic, random_bits, uniform
 from ..compiled.jit import inlined
 from ..compiled.vectors import (
     RUN,
-    WIDE,
     filled,
     lane_zeros,
     largest,
     load_run,
-    load_wide,
     maximum,
     prefetch,
     store,
     total,
 )
-from .counts import Counts
+from .counts import Counts, count_of
 from .emission import Emission, draw_sentence_topic
-from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, find, place_of
+from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, place_of
 from .scores import (
     ABSENT,
     LONGEST,
@@ -41,15 +36,15 @@ from .scores import (
     count_and_score,
     length_score,
     level_of,
-    power,
     repeated,
+    weigh_scores,
+    weight_of,
 )
 from .text import Text
 
-_FLOOR = 40 * UNIT  # no topic's chance lies further below the best one's
-
 
 class Proposal(NamedTuple):
+    emission: Emission
     scores: Scores
     # For an even and an odd sentence: the rows of its common words, their number, and the rest.
     rows: np.ndarray
@@ -61,11 +56,10 @@ class Proposal(NamedTuple):
     cumulative: np.ndarray
 
     @classmethod
-    def of(cls, counts: Counts, emission: Emission) -> "Proposal | None":
-        if counts.lists is None:
-            return None
-        shape = (counts.num_topics,)
+    def of(cls, counts: Counts, beta: float) -> "Proposal":
+        shape, emission = (counts.num_topics,), Emission.of(counts, beta)
         return cls(
+            emission,
             Scores.of(counts, emission),
             rows=np.zeros(2 * LONGEST, np.uint64),
             num_rows=np.zeros(2, np.int64),
@@ -107,15 +101,6 @@ def _prepare(text: Text, counts: Counts, proposal: Proposal, step: int) -> None:
 
 
 @inlined
-def _count_of(counts: Counts, word: int, topic: int) -> int:
-    start, length = place_of(counts.lists, word)
-    if length == HAS_ROW:
-        return counts.word_topic[np.uint64(start), np.uint64(topic)]
-    position = find(counts.lists, start, length, topic)
-    return counts.lists.entries[position] & COUNT_MASK if position < start + length else 0
-
-
-@inlined
 def _own_repeat(emission: Emission, scores: Scores, count: int, repeats: int) -> int:
     """What a repeat adds to the score of the topic that the sentence is in, and must be out of."""
     level = level_of(emission, scores, count - 1 - repeats)
@@ -149,7 +134,9 @@ def _add_other(
         for entry in lists.entries[start : start + length]:
             level = scores.by_count[np.uint64(entry & COUNT_MASK)]
             gains[np.uint64(entry >> COUNT_BITS)] += repeated(scores, level, repeats)
-    return _own_repeat(emission, scores, _count_of(counts, text.words[token], topic), repeats)
+    return _own_repeat(
+        emission, scores, count_of(counts, counts.lists, text.words[token], topic), repeats
+    )
 
 
 @inlined
@@ -208,7 +195,7 @@ def _shortfall(
     """The present topic's score, less `_score`'s floor."""
     missing = 0
     for token in range(text.token_offsets[step], text.token_offsets[step + 1]):
-        count = _count_of(counts, text.words[np.uint64(token)], topic)
+        count = count_of(counts, counts.lists, text.words[np.uint64(token)], topic)
         floor = scores.below[np.uint64(level_of(emission, scores, count))]
         gap = level_of(emission, scores, count - 1) - floor
         missing += gap * (text.repeats[np.uint64(token)] == 0)
@@ -222,29 +209,15 @@ def _top(own: int, rival: int) -> int:
 
 
 @inlined
-def _weight(score: int, top: int) -> np.float32:
-    return power(max(score - top, -_FLOOR))
-
-
-@inlined
-def _weigh(sums: np.ndarray, size: int, top: int, cumulative: np.ndarray) -> Any:
-    totals = filled(load_wide(cumulative, 0), 0)
-    for block in range(0, size, WIDE):
-        totals = totals + power(maximum(load_wide(sums, block) - top, -_FLOOR))
-        store(cumulative, block, totals)
-    return totals
-
-
-@inlined
 def _surely_stays(proposal: Proposal, floor: int, highest: Any, chance: float) -> bool:
     """Two ever tighter bounds on the others' weight settle most sentences, with no sum over all."""
     rival, size = largest(highest), len(proposal.sums)
     top = _top(floor, rival)
-    stay = _weight(floor, top)
-    if chance * (stay + size * _weight(rival, top)) < stay:
+    stay = weight_of(floor, top)
+    if chance * (stay + size * weight_of(rival, top)) < stay:
         return True
     store(proposal.highest, 0, highest)
-    bound = total(_weigh(proposal.highest, RUN, top, proposal.cumulative)) * (size // RUN)
+    bound = total(weigh_scores(proposal.highest, RUN, top, proposal.cumulative)) * (size // RUN)
     return bool(chance * (stay + bound) < stay)
 
 
@@ -256,8 +229,8 @@ def _odds(text: Text, counts: Counts, emission: Emission, step: int, old: int, n
     logarithm, odds = 0.0, 1.0
     for token in range(first, text.token_offsets[step + 1]):
         word, repeats, earlier = text.words[token], np.int64(text.repeats[token]), token - first
-        gained = beta + (_count_of(counts, word, new) + repeats)
-        lost = beta + (_count_of(counts, word, old) - 1 - repeats)
+        gained = beta + (count_of(counts, counts.lists, word, new) + repeats)
+        lost = beta + (count_of(counts, counts.lists, word, old) - 1 - repeats)
         odds *= gained * (beta_total + (sizes[old] - 1 - earlier))
         odds /= lost * (beta_total + (sizes[new] + earlier))
         if not 1e-200 < odds < 1e200:
@@ -279,7 +252,7 @@ def _offer_by_counts(
     """For a long or repetitive sentence, of which only the prior is rounded."""
     top = largest(_add_up(proposal, prior, step, 0, 0))
     for each in range(counts.num_topics):
-        emission.prior[each] = _weight(proposal.sums[each], top)
+        emission.prior[each] = weight_of(proposal.sums[each], top)
     count_and_score(text, counts, emission, proposal.scores, step, topic, -1)
     other = draw_sentence_topic(text, counts, emission, step, random_bits(key, 1))
     count_and_score(text, counts, emission, proposal.scores, step, topic, 1)
@@ -290,14 +263,14 @@ def _offer_by_counts(
 def offer_topic(
     text: Text,
     counts: Counts,
-    emission: Emission,
     proposal: Proposal,
     prior: tuple,
     step: int,
     topic: int,
     key: np.uint64,
 ) -> tuple[int, float]:
-    """A topic, and the odds of accepting it before the prior's. Sentences must come in order."""
+    """The sentence is left counted in the topic that it has."""
+    emission = proposal.emission
     for ahead in range(step + (step > 0), min(step + 2, len(text.token_offsets) - 1)):
         _prepare(text, counts, proposal, ahead)
     length = text.token_offsets[np.uint64(step + 1)] - text.token_offsets[np.uint64(step)]
@@ -309,32 +282,18 @@ def offer_topic(
         return topic, 1.0
     own += _shortfall(text, counts, emission, proposal.scores, step, topic)
     top = _top(own, largest(highest))
-    stay = _weight(own, top)
-    totals = _weigh(proposal.sums, counts.num_topics, top, proposal.cumulative)
+    stay = weight_of(own, top)
+    totals = weigh_scores(proposal.sums, counts.num_topics, top, proposal.cumulative)
     if chance * (stay + total(totals)) < stay:
         return topic, 1.0
     other = draw_topic(proposal.cumulative, totals, random_bits(key, 1), counts.num_topics)
-    back = stay / _weight(proposal.sums[other], top)
+    back = stay / weight_of(proposal.sums[other], top)
     return other, _odds(text, counts, emission, step, topic, other) * back
 
 
 @inlined
-def settle(
-    text: Text,
-    counts: Counts,
-    emission: Emission,
-    proposal: Proposal,
-    topics: np.ndarray,
-    step: int,
-    other: int,
-    odds: float,
-    key: np.uint64,
-) -> int:
-    """Accept an offer or not, and give the sentence's topic."""
-    topic: Any = np.int64(topics[step])
-    if uniform(key, 2) >= odds:
-        return topic
-    count_and_score(text, counts, emission, proposal.scores, step, topic, -1)
-    count_and_score(text, counts, emission, proposal.scores, step, other, 1)
-    topics[step] = other
-    return other
+def accept(
+    text: Text, counts: Counts, proposal: Proposal, step: int, topic: int, other: int
+) -> None:
+    count_and_score(text, counts, proposal.emission, proposal.scores, step, topic, -1)
+    count_and_score(text, counts, proposal.emission, proposal.scores, step, other, 1)

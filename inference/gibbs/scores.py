@@ -7,7 +7,19 @@ import numpy as np
 
 from ..compiled.jit import called, inlined, kernel
 from ..compiled.special import rough_log2
-from ..compiled.vectors import RUN, bits_of, floats, from_bits, lane_zeros, truncated
+from ..compiled.vectors import (
+    RUN,
+    WIDE,
+    bits_of,
+    filled,
+    floats,
+    from_bits,
+    lane_zeros,
+    load_wide,
+    maximum,
+    store,
+    truncated,
+)
 from .counts import Counts
 from .emission import Emission
 from .lists import COUNT_MASK, HAS_ROW, change_entry, find, place_of
@@ -21,6 +33,7 @@ _POINT, SLOPE_POINT = 3, 7
 UNIT, _LARGEST_LEVEL = 1 << _POINT, 255
 _SHIFT = 23 - _POINT  # leaves a float32's exponent, and the first bits of its mantissa
 ABSENT = -20_000  # below any topic's score
+_FLOOR = 40 * UNIT  # no topic's chance lies further below the best one's
 
 
 class Scores(NamedTuple):
@@ -63,14 +76,29 @@ def prior_scores(weights: np.ndarray) -> np.ndarray:
 
 @inlined
 def prior_score(weight: Any) -> Any:
-    """Only differences between these mean anything."""
-    return bits_of(np.float32(weight)) >> _SHIFT
+    """Of a number or a vector. Only differences between these mean anything."""
+    return bits_of(weight) >> _SHIFT
 
 
 @inlined
 def power(score: Any) -> Any:
     """Nearly 2 to the power of a score, by undoing `prior_score`. Adding `UNIT` doubles it."""
     return from_bits((score + 127 * UNIT) << _SHIFT)
+
+
+@inlined
+def weight_of(score: int, top: int) -> np.float32:
+    return power(max(score - top, -_FLOOR))
+
+
+@inlined
+def weigh_scores(scores: np.ndarray, size: int, top: int, cumulative: np.ndarray) -> Any:
+    """Each one's `weight_of`, in the form that `draw_topic` takes."""
+    totals = filled(load_wide(cumulative, 0), 0)
+    for block in range(0, size, WIDE):
+        totals = totals + power(maximum(load_wide(scores, block) - top, -_FLOOR))
+        store(cumulative, block, totals)
+    return totals
 
 
 @inlined

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from .bundle import Bundle, bundle_of
+from .offers import Offers
+from .proposal import Proposal
 from .state import Sampler, State
 
 PROPOSALS_FROM = 65  # topics
 
 
 class SentenceSampler(Sampler):
-    """With lists it takes a Metropolis-Hastings step. Otherwise a lone chain is a bundle of one."""
+    """With `offers` it takes Metropolis-Hastings steps. Else a lone chain is a bundle of one."""
 
     @staticmethod
     def rare_words(num_topics: int) -> int | None:
@@ -22,13 +24,19 @@ class SentenceSampler(Sampler):
 
     @staticmethod
     def widest_bundle(num_topics: int) -> int:
-        """Past these sizes, that many tables would crowd each other out of the cache."""
-        return 4 if num_topics <= 64 else 2 if num_topics <= 200 else 0
+        """More tables would crowd each other out of the cache."""
+        return 4 if num_topics < PROPOSALS_FROM else 0
 
     def sweep(self, state: State, key: np.uint64) -> None:
-        if state.counts.lists is None:
+        if (offers := self.offers(state)) is None:
             return self.sweep_bundle([state], [key])
-        self.sweep_by_proposals(state, key)
+        self.sweep_by_proposals(state, offers, key)
+
+    def offers(self, state: State) -> Offers | None:
+        if state.counts.lists is None:
+            return None
+        plain = Proposal.of(state.counts, float(state.priors["beta"]))
+        return Offers(plain.gains, plain)
 
     def sweep_bundle(self, states: Sequence[State], keys: Sequence[np.uint64]) -> None:
         with bundle_of(states, keys) as bundle, self.bundled_sources(states) as sources:
@@ -42,4 +50,4 @@ class SentenceSampler(Sampler):
     def sweep_exactly(self, bundle: Bundle, sources: Any, states: Sequence[State]) -> None: ...
 
     @abstractmethod
-    def sweep_by_proposals(self, state: State, key: np.uint64) -> None: ...
+    def sweep_by_proposals(self, state: State, offers: Offers, key: np.uint64) -> None: ...

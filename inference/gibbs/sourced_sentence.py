@@ -17,11 +17,11 @@ from ..compiled.vectors import (
     equal,
     filled,
     floats,
+    fused,
     load_like,
     maximum,
     minimum,
     power_of_two,
-    scaled_plus,
     split_exponent,
     store,
     where,
@@ -30,11 +30,8 @@ from ..compiled.vectors import (
 from .bundle import Bundle
 from .bundled_sentence import Weights, any_chain, drawn_topics, prefetch_rows, redraw_plainly
 from .bundled_sources import BundledSources, drawn_sources, other_weights
-from .sources import FROM_TOPIC
+from .sources import DROWNING, FROM_TOPIC, LEAST_WEIGHT
 from .text import Text
-
-# In the proposal, this keeps the product of any four words within float32.
-_LEAST_WEIGHT = np.float32(1e-9)
 
 # Its first token, the one past its last, and its document's first.
 Span = tuple[int, int, int]
@@ -55,17 +52,11 @@ def _count(
 
 @inlined
 def _terms(text: Text, bundle: Bundle, sources: BundledSources, span: Span, token: int) -> tuple:
-    """A word, and what `_factor` adds to its counts. Past the sentence's end the factor is 1."""
-    chains, inside, at = (
-        chain_numbers(bundle.tables),
-        np.float32(token < span[1]),
-        min(token, span[1] - 1),
-    )
-    word, repeats = text.words[np.uint64(at)], np.float32(text.repeats[np.uint64(at)])
+    """A word, its earlier copies in the sentence, and its weights as background and as a repeat."""
+    chains, at = chain_numbers(bundle.tables), min(token, span[1] - 1)
+    word, least = text.words[np.uint64(at)], LEAST_WEIGHT if token < span[1] else DROWNING
     background, repeat = other_weights(sources, chains, word, at, span[2])
-    above = (pick(bundle.smoothing, (0, chains)) + repeats) * inside
-    rest = maximum(repeat, _LEAST_WEIGHT) * inside + (np.float32(1) - inside)
-    return word, inside, above, background * inside, rest
+    return word, np.int32(text.repeats[np.uint64(at)]), background, maximum(repeat, least)
 
 
 @inlined
@@ -76,11 +67,11 @@ def _size_offset(bundle: Bundle, span: Span) -> Any:
 
 
 @inlined
-def _factor(bundle: Bundle, terms: tuple, block: int, per_count: Any, rates: Any) -> Any:
+def _factor(bundle: Bundle, terms: tuple, block: int, beta: Any, per_count: Any, rates: Any) -> Any:
     """The proposal's weight for one word, in a wide vector of topics."""
-    word, slope, above, background, rest = terms
-    own = scaled_plus(load_each(bundle.tables, (word, block)), slope, spread(above)) * per_count
-    return own + (rates * spread(background) + spread(rest))
+    word, repeats, background, repeat = terms
+    smoothed = floats(load_each(bundle.tables, (word, block)) + repeats) + beta
+    return fused(smoothed, per_count, fused(rates, spread(background), spread(repeat)))
 
 
 @inlined
@@ -95,6 +86,7 @@ def _proposed_topics(
             block * width(chains),
             load_each(sources.own_rates, (chains, block)) / size,
         )
+    beta = spread(pick(bundle.smoothing, (0, chains)))
     for token in range(span[0], span[1], 4):
         first = _terms(text, bundle, sources, span, token)
         second = _terms(text, bundle, sources, span, token + 1)
@@ -107,7 +99,7 @@ def _proposed_topics(
                 block * width(chains),
                 load_each(sources.background_rates, (chains, block)),
             )
-            given = block, load_like(weights.spare, place, rates), rates
+            given = block, beta, load_like(weights.spare, place, rates), rates
             early = _factor(bundle, first, *given) * _factor(bundle, second, *given)
             late = _factor(bundle, third, *given) * _factor(bundle, fourth, *given)
             product, raised = split_exponent(
@@ -139,11 +131,11 @@ def _proposal_weight(
     per_count = pick(sources.own_rates, cell) / (
         floats(pick(bundle.sizes, cell)) + _size_offset(bundle, span)
     )
-    rate = pick(sources.background_rates, cell)
+    rate, beta = pick(sources.background_rates, cell), pick(bundle.smoothing, (0, chains))
     for token in range(span[0], span[1]):
-        word, _, above, background, rest = _terms(text, bundle, sources, span, token)
-        own = (floats(pick(bundle.tables, (word, topic))) + above) * per_count
-        product = _times(product, own + (rate * background + rest))
+        word, repeats, background, repeat = _terms(text, bundle, sources, span, token)
+        smoothed = floats(pick(bundle.tables, (word, topic)) + repeats) + beta
+        product = _times(product, fused(smoothed, per_count, fused(rate, background, repeat)))
     return product
 
 

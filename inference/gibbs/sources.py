@@ -5,6 +5,7 @@ a kernel must keep. All weights are relative to the probability that a token is 
 """
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +14,11 @@ from ...corpus.tokens import Tokens
 from ...models.base import Model
 from ...models.priors import Priors
 from ...models.sourced import BACKGROUND, SOURCES
-from ..compiled.jit import kernel
+from ..compiled.jit import inlined, kernel
 from ..compiled.special import log_of, times
+from ..compiled.vectors import WIDE, in_lanes
 from ..means.estimate import Arrays
+from .bundle import from_priors
 from .counts import Counts
 from .factors import Factor, Known, Urns, bag_of
 from .state import DrawSummary, Sampler, State
@@ -24,6 +27,10 @@ from .text import Text, earlier_copies
 FROM_TOPIC, FROM_BACKGROUND, FROM_REPEAT = range(len(SOURCES))
 SEEDS = "background_seeds"  # among a chain's priors
 SHARES = "source_shares"  # among its means: (topics, sources), of all the tokens
+# In a sentence's proposal, this keeps the product of any four words within float32.
+LEAST_WEIGHT = np.float32(1e-9)
+# A pass takes four words. Past the sentence's end, this weight leaves the topic no say.
+DROWNING = np.float32(2**28)
 
 
 class Rates(NamedTuple):
@@ -65,14 +72,36 @@ class History(NamedTuple):
     def positions(self) -> np.ndarray:
         return np.arange(len(self.words)) - self.offsets[:-1].repeat(np.diff(self.offsets))
 
-    def credit(self, own: np.ndarray, repeated: np.ndarray) -> np.ndarray:
-        """What each token adds to its topic's share: itself and its repeats, if the topic gave it.
+    def credit(self, own: np.ndarray, repeated: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """What each step adds to its topic's share: the tokens that it gave, and their repeats.
 
-        The arguments are each token's probability of coming from its topic, and of being a repeat.
+        Each token has a probability of coming from its topic, and one of being a repeat.
+        `steps` are offsets into the tokens, or empty if each token is a step.
         """
-        credit = np.empty(len(self.words))
-        _credit(self, own, repeated, np.empty(self.num_words), credit)
+        credit = np.empty(len(steps) - 1 if len(steps) else len(self.words))
+        _credit(self, own, repeated, steps, np.ones(self.num_words), credit)
         return credit
+
+
+class Sources(NamedTuple):
+    """What a lone chain's kernel needs of them."""
+
+    of_token: np.ndarray  # (tokens,) uint8
+    repeat: np.ndarray  # (tokens,) the weight of a repeat
+    background: np.ndarray  # (words,)
+    background_rates: np.ndarray  # (padded topics,)
+    own_rates: np.ndarray  # 1 less those
+
+    @classmethod
+    def of(cls, history: History, state: State) -> "Sources":
+        def weights() -> tuple[np.ndarray, ...]:
+            rates, counts = Rates.of(state.priors), state.counts
+            background = state.priors.get(BACKGROUND, np.zeros(counts.num_words)).astype(np.float32)
+            shares = np.broadcast_to(rates.background, counts.num_topics)
+            by_topic = (in_lanes(each, lanes=WIDE) for each in (shares, 1 - shares))
+            return repeat_weights(history, rates), background, *by_topic
+
+        return cls._make((state.arrays["sources"], *from_priors([state], "own sources", weights)))
 
 
 class _Repeats(NamedTuple):
@@ -174,7 +203,7 @@ class SourcedSampler(Sampler):
         return cls(Text.of(tokens, model.unit, num_words), history)
 
     @staticmethod
-    def rare_words(num_topics: int) -> None:
+    def rare_words(num_topics: int) -> int | None:
         return None
 
     def count_in(self, counts: Counts, topics: np.ndarray, arrays: Arrays) -> None:
@@ -188,15 +217,20 @@ class SourcedSampler(Sampler):
 
     def credit(self, state: State) -> np.ndarray:
         sources, offsets = state.arrays["sources"], self.text.token_offsets
-        by_token = self.history.credit(sources == FROM_TOPIC, sources == FROM_REPEAT)
-        return np.add.reduceat(by_token, offsets[:-1]) if len(offsets) else by_token
+        return self.history.credit(sources == FROM_TOPIC, sources == FROM_REPEAT, offsets)
 
     def pooled(self, state: State) -> SourceCounts:
-        counts, topics = state.counts, self.text.by_token(state.topics)
-        shapes = (counts.num_topics, len(SOURCES)), counts.num_words, (self.history.longest, 2)
-        tables = tuple(np.zeros(shape, np.int64) for shape in shapes)
-        logs = _count_sources(self.history, state.arrays["sources"], topics, *tables)
-        return SourceCounts._make((*tables, logs))
+        counts, sources = state.counts, state.arrays["sources"]
+        shapes = (counts.num_topics, len(SOURCES)), counts.num_words, self.history.longest
+        by_topic, background, repeats = tables = tuple(np.zeros(n, np.int64) for n in shapes)
+        logs = _count_sources(self.text, self.history, sources, state.topics, tables)
+        by_position = np.column_stack([self._tokens_by_position - repeats, repeats])
+        return SourceCounts(by_topic, background, by_position, logs)
+
+    @cached_property
+    def _tokens_by_position(self) -> np.ndarray:
+        lengths = np.bincount(np.diff(self.history.offsets), minlength=self.history.longest + 1)
+        return lengths[::-1].cumsum()[::-1][1:]
 
 
 def repeat_weights(history: History, rates: Rates) -> np.ndarray:
@@ -214,37 +248,51 @@ def _weigh_repeats(history: History, per_copy: np.ndarray, repeat: np.ndarray) -
             repeat[token] = np.float32(history.copies[token]) * per_copy[np.uint64(position)]
 
 
+@inlined
+def _tokens_of(steps: np.ndarray, step: int) -> tuple[int, int]:
+    return (steps[np.uint64(step)], steps[np.uint64(step + 1)]) if len(steps) else (step, step + 1)
+
+
 @kernel
 def _credit(
-    history: History, own: np.ndarray, repeated: np.ndarray, worth: np.ndarray, credit: np.ndarray
+    history: History,
+    own: np.ndarray,
+    repeated: np.ndarray,
+    steps: np.ndarray,
+    worth: np.ndarray,
+    credit: np.ndarray,
 ) -> None:
     """Backwards, since a repeat shares its worth among the earlier copies of its word."""
-    for token in range(len(credit)):
-        worth[history.words[token]] = 1
-    for token in range(len(credit) - 1, -1, -1):
-        at = np.uint64(token)
-        word, copies = history.words[at], history.copies[at]
-        credit[at] = worth[word] * own[at]
-        worth[word] = worth[word] * (1 + repeated[at] / copies) if copies else 1.0
+    for step in range(len(credit) - 1, -1, -1):
+        (start, end), total = _tokens_of(steps, step), 0.0
+        for token in range(end - 1, start - 1, -1):
+            at = np.uint64(token)
+            word, copies = history.words[at], np.int64(history.copies[at])
+            total += worth[word] * own[at]
+            # With no branch, since whether a word came before cannot be predicted.
+            came = np.float64(min(copies, 1))
+            worth[word] = worth[word] * (came + came * repeated[at] / max(copies, 1)) + (1 - came)
+        credit[np.uint64(step)] = total
 
 
 @kernel
 def _count_sources(
-    history: History,
-    sources: np.ndarray,
-    topics: np.ndarray,
-    by_topic: np.ndarray,
-    background: np.ndarray,
-    by_position: np.ndarray,
+    text: Text, history: History, sources: np.ndarray, topics: np.ndarray, tables: tuple
 ) -> float:
-    product = 0.0, 1.0
+    (by_topic, background, repeats), product = tables, (0.0, 1.0)
     for document in range(len(history.offsets) - 1):
-        start = history.offsets[document]
-        for position in range(history.offsets[document + 1] - start):
-            token = np.uint64(start + position)
-            is_repeat = sources[token] == FROM_REPEAT
-            by_topic[topics[token], sources[token]] += 1
-            background[history.words[token]] += sources[token] == FROM_BACKGROUND
-            by_position[np.uint64(position), np.uint64(is_repeat)] += 1
-            product = times(product, np.float64(max(history.copies[token] * is_repeat, 1)))
+        first = history.offsets[document]
+        for step in range(text.document_offsets[document], text.document_offsets[document + 1]):
+            (start, end), common, copied = _tokens_of(text.token_offsets, step), 0, 0
+            for token in range(start, end):
+                at = np.uint64(token)
+                is_common, is_repeat = sources[at] == FROM_BACKGROUND, sources[at] == FROM_REPEAT
+                common, copied = common + is_common, copied + is_repeat
+                background[history.words[at]] += is_common
+                repeats[np.uint64(token - first)] += is_repeat
+                product = times(product, np.float64(max(history.copies[at] * is_repeat, 1)))
+            topic = topics[np.uint64(step)]
+            by_topic[topic, FROM_TOPIC] += end - start - common - copied
+            by_topic[topic, FROM_BACKGROUND] += common
+            by_topic[topic, FROM_REPEAT] += copied
     return log_of(product)

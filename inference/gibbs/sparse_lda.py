@@ -21,13 +21,12 @@ from ..compiled.vectors import (
     load,
     load_wide,
     maximum,
-    prefetch,
     store,
     total,
     zeros,
 )
 from .counts import Counts, count_word
-from .emission import LOOK_AHEAD
+from .emission import prefetch_row
 from .lists import COUNT_BITS, COUNT_MASK, HAS_ROW, Lists, change_entry, find, place_of
 from .mixture import Mixture, count_topic, has_own_priors, open_document, open_topic, use_document
 from .text import Text
@@ -36,15 +35,6 @@ from .tilts import Dates, set_date
 # The running total is summed afresh before rounding can have moved it by a billionth.
 _MOST_WEAR = 1e6
 _RULING = 0.9  # the share of the weights from which a bound pays
-
-
-@inlined
-def _prefetch(text: Text, lists: Lists, token: int) -> None:
-    last = len(text.words) - 1
-    prefetch(lists.places, (text.words[np.uint64(min(token + 2 * LOOK_AHEAD, last))], 0))
-    start, length = place_of(lists, text.words[np.uint64(min(token + LOOK_AHEAD, last))])
-    prefetch(lists.entries, start * (length != HAS_ROW))
-    prefetch(lists.entries, start * (length != HAS_ROW) + 16)
 
 
 @inlined
@@ -148,7 +138,7 @@ def sweep(text: Text, counts: Counts, topics: np.ndarray, mixture: Mixture, key:
             mass += _move(counts, mixture, topics[np.uint64(token)], 0, 1)
             wear += mass
         for token in range(first, end):
-            _prefetch(text, counts.lists, token)
+            prefetch_row(text, counts, counts.lists, token)
             word, old = text.words[np.uint64(token)], topics[np.uint64(token)]
             weight, wear = mixture.weights[old], wear + mass
             without = mass + _move(counts, mixture, old, -1, -1)

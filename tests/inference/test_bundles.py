@@ -36,11 +36,20 @@ def test_a_chain_draws_the_same_in_any_bundle(family, planted, quick_fit, settin
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("settings", [{}, {"prevalence": "x"}, PLUS])
+def test_a_chain_of_many_topics_draws_the_same_in_a_pair(planted, quick_fit, settings):
+    corpus = planted(tz.LDA)[0]
+    corpus = replace(corpus, metadata=corpus.metadata.assign(x=np.arange(len(corpus)) % 7))
+    fits = (quick_fit(tz.LDA(50, **settings), corpus, chains=3, workers=n) for n in (1, 3))
+    assert_same(*fits)
+
+
+@pytest.mark.slow
 def test_the_processor_s_vector_width_changes_nothing(tmp_path):
     program = """
 import hashlib, topiczoo as tz
 corpus = tz.simulate(tz.SBTM(4, 1.0, 0.05, 0.3), 60, 100, sentences=9, sentence_length=6)[0]
-for model in tz.LDA(11), tz.SBTM(11, background=True, repeats=True):
+for model in tz.LDA(11), *(tz.SBTM(size, background=True, repeats=True) for size in (11, 70)):
     fit = tz.fit(model, corpus, chains=4, workers=1, warmup=20, draws=2, progress=False)
     print(hashlib.sha256(b"".join(c.position.topics for c in fit.chains)).hexdigest())
 """

@@ -27,9 +27,9 @@ STRUCTURE_HELDOUT = ORDER_HELDOUT.replace("order", "structure")
 
 # The file, the term, what replaces it, and the test that has to notice.
 MUTANTS = {
-    "repeated words": ("gibbs/bundled_sentence.py", "np.float32(repeats) * slope + one", "one", f"{GIBBS}[sbtm-dense]"),
-    "own repeated words": ("gibbs/bundled_sentence.py", " - (1 + repeats)", " - 1", f"{GIBBS}[sbtm-dense]"),
-    "growing topic": ("gibbs/bundled_sentence.py", "np.float32(token - span[0]) * slope + one", "one", f"{GIBBS}[htmm-dense]"),
+    "repeated words": ("gibbs/bundled_sentence.py", "np.int32(text.repeats[at]), slope", "np.int32(0), slope", f"{GIBBS}[sbtm-dense]"),
+    "own repeated words": ("gibbs/bundled_sentence.py", "(is_old ^ first[1])", "(is_old + first[1])", f"{GIBBS}[sbtm-dense]"),
+    "growing topic": ("gibbs/bundled_sentence.py", "np.float32(token - span[0]) * slope + ", "", f"{GIBBS}[htmm-dense]"),
     "long sentence's repeats": ("gibbs/emission.py", " + np.float32(text.repeats[position])", "", f"{GIBBS}[htmm-long-mixed]"),
     "sbtm a=k=b": ("families/core/bundled_sbtm.py", " + (stays & spread(returns))", "", f"{GIBBS}[sbtm-flat-dense]"),
     "sbtm a=k": ("families/core/bundled_sbtm.py", "(chains, block)) + stays)", "(chains, block)))", f"{GIBBS}[sbtm-flat-dense]"),
@@ -65,6 +65,8 @@ MUTANTS = {
     "svi's batch scale": ("declared/svi.py", " + num_batches * (guide", " + (guide", "test_methods.py::test_minibatch_bounds_average_to_the_exact_evidence"),
     "nuts's concentration": ("declared/simplex.py", "self.concentration * value", "value", "test_methods.py::test_nuts_is_exact_at_a_small_concentration"),
     "sources' proposal": ("gibbs/sourced_sentence.py", "true[1] - offered[1]", "true[1]", f"{SOURCED}[sbtm]"),
+    "an offer's way back": ("gibbs/sourced_proposal.py", "(after - before) * back", "(after - before)", f"{SOURCED}[sbtm-offers]"),
+    "a refused offer's sources": ("gibbs/sourced_proposal.py", "= proposal.spare[token - start]", "= 0", f"{SOURCED}[htmm-offers]"),
     "a repeat's draw": ("families/sourced/lda.py", "draws -= is_repeat", "pass", f"{SOURCED}[lda-rows]"),
     "a bundled repeat's draw": ("families/sourced/bundled_lda.py", "draws + 1 - is_repeat", "draws + 1", f"{SOURCED}[lda-run]"),
     "a repeat's position": ("gibbs/sources.py", "((1 - self.repeat) * np.arange(length) + self.delay)", "(np.arange(length) + self.delay)", f"{SOURCED}[sbtm]"),

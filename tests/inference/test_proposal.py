@@ -33,11 +33,12 @@ def test_it_ignores_the_present_topic_and_is_near_the_conditional(beta, rare):
     topics, found = rng.integers(SIZE, size=1 + len(others)), []
     for topics[0] in (0, 33, 69):
         sampler, state = start(model, corpus, topics, rare)
-        emission = Emission.of(state.counts, beta)
-        proposal = Proposal.of(state.counts, emission)
+        proposal = Proposal.of(state.counts, beta)
         row = np.zeros_like(proposal.sums)
         row[:SIZE] = prior_scores(prior)
-        floor, own = own_score(sampler.text, state.counts, emission, proposal, row, int(topics[0]))
+        floor, own = own_score(
+            sampler.text, state.counts, proposal.emission, proposal, row, int(topics[0])
+        )
         assert floor <= own
         proposal.sums[topics[0]] = own
         found.append(proposal.sums[:SIZE])

@@ -55,7 +55,7 @@ def _count_document(bundle: Bundle, urns: _Urns, drawn: np.ndarray, steps: tuple
     draws = filled(chains, 0)
     for step in range(steps[0], steps[1]):
         drew = pick(drawn, (chains, step))
-        add_to(urns.draws, (chains, pick(bundle.topics, (chains, step))), drew * sign)
+        add_to(urns.draws, (chains, pick(bundle.topics, step)), drew * sign)
         draws = draws + drew
     return draws
 
@@ -90,9 +90,9 @@ def _sweep(
             pick(urns.totals, (chains, row)),
         )
         for step in range(start, end):
-            has_next, old = step + 1 < end, pick(bundle.topics, (chains, step))
+            has_next, old = step + 1 < end, pick(bundle.topics, step)
             after, drew = (
-                pick(bundle.topics, (chains, step + has_next)),
+                pick(bundle.topics, step + has_next),
                 pick(drawn, (chains, step)),
             )
             next_drew = pick(drawn, (chains, step + has_next)) * np.int32(has_next)
@@ -122,7 +122,7 @@ def _sweep(
             new = redraw_sentence(text, bundle, weights, sources, (start, step), old)
             shares = uniform_pair(bundle.keys, 4 * step + 1, chains)
             drew = _is_drawn(shares[0], again, kept, equal(new, before))
-            put(bundle.topics, (chains, step), new)
+            put(bundle.topics, step, new)
             put(drawn, (chains, step), drew)
             add_to(urns.draws, (chains, new), drew)
             draws, before = draws + drew, new

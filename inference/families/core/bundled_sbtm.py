@@ -55,8 +55,8 @@ def _count_document(bundle: Bundle, urns: _Urns, start: int, end: int, change: i
     chains = chain_numbers(bundle.tables)
     for step in range(start + 1, end):
         source, target = (
-            pick(bundle.topics, (chains, step - 1)),
-            pick(bundle.topics, (chains, step)),
+            pick(bundle.topics, step - 1),
+            pick(bundle.topics, step),
         )
         _count_step(urns, chains, source, target, change)
 
@@ -92,14 +92,14 @@ def _sweep(text: Text, bundle: Bundle, weights: Weights, sources: Any, urns: _Ur
         _count_document(bundle, urns, start, end, 1)
         row, before = own_row(urns.scales, document), filled(chains, -1)
         for step in range(start, end):
-            old, has_next = pick(bundle.topics, (chains, step)), step + 1 < end
-            after = pick(bundle.topics, (chains, step + has_next))
+            old, has_next = pick(bundle.topics, step), step + 1 < end
+            after = pick(bundle.topics, step + has_next)
             # The step into this sentence is still out, from the turn of the last.
             if has_next:
                 _count_step(urns, chains, old, after, -1)
             _weigh_topics(urns, weights, chains, row, before, after, has_next)
             new = redraw_sentence(text, bundle, weights, sources, (start, step), old)
-            put(bundle.topics, (chains, step), new)
+            put(bundle.topics, step, new)
             if step > start:
                 _count_step(urns, chains, before, new, 1)
             before = new

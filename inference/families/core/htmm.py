@@ -10,8 +10,7 @@ from ...compiled.jit import inlined, kernel
 from ...compiled.vectors import RUN, lane_zeros
 from ...gibbs.bundle import Bundle
 from ...gibbs.counts import Counts
-from ...gibbs.emission import Emission
-from ...gibbs.proposal import Proposal, offer_topic, settle
+from ...gibbs.offers import Offers, offer_topic, settle
 from ...gibbs.scores import prior_score
 from ...gibbs.sentences import SentenceSampler
 from ...gibbs.state import State
@@ -51,13 +50,13 @@ class HTMMSampler(SentenceSampler):
     def sweep_exactly(self, bundle: Bundle, sources: Any, states: Sequence[State]) -> None:
         bundled_htmm.sweep(self.text, bundle, sources, states)
 
-    def sweep_by_proposals(self, state: State, key: np.uint64) -> None:
+    def sweep_by_proposals(self, state: State, offers: Offers, key: np.uint64) -> None:
         counts, alpha = state.counts, np.array(state.priors["alpha"])
-        emission, shape = Emission.of(counts, float(state.priors["beta"])), alpha.shape
+        shape = alpha.shape
         scratch = lane_zeros(shape, np.int32), lane_zeros(shape), lane_zeros(shape, np.int16, RUN)
         priors = alpha.sum(), float(state.priors["epsilon"]), alpha.copy(), state.scales
         steps = state.topics, self.drawn(state), _Urn(alpha, *scratch)
-        _sweep(self.text, counts, emission, Proposal.of(counts, emission), *steps, priors, key)
+        _sweep(self.text, counts, offers, *steps, priors, key)
 
     def mean_transition(self, state: State, documents: slice) -> None:
         return None
@@ -101,8 +100,7 @@ def _use_scales(
 def _sweep(
     text: Text,
     counts: Counts,
-    emission: Emission,
-    proposal: Proposal,
+    offers: Offers,
     topics: np.ndarray,
     drawn: np.ndarray,
     urn: _Urn,
@@ -150,10 +148,10 @@ def _sweep(
 
             topic, rows = np.int64(topics[np.uint64(step)]), (urn.scores,)
             bits = random_bits(key, 3 * step)
-            other, odds = offer_topic(text, counts, emission, proposal, rows, step, topic, bits)
+            other, odds = offer_topic(text, counts, offers, rows, step, topic, bits)
             if other != topic:
                 odds *= np.float64(prior[other]) / prior[topic]
-                topic = settle(text, counts, emission, proposal, topics, step, other, odds, bits)
+                topic = settle(text, counts, offers, topics, step, other, odds, bits)
             keeps = uniform(key, 3 * step + 1) * (redrawn_before + kept) < kept
             drawn[step] = not (keeps & (topic == before))
             _count_draw(urn, before, 0)

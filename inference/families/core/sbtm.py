@@ -10,8 +10,7 @@ from ...compiled.jit import inlined, kernel
 from ...compiled.vectors import RUN, in_lanes, lane_zeros, prefetch
 from ...gibbs.bundle import Bundle, from_priors
 from ...gibbs.counts import Counts
-from ...gibbs.emission import Emission
-from ...gibbs.proposal import Proposal, offer_topic, settle
+from ...gibbs.offers import Offers, offer_topic, settle
 from ...gibbs.scores import prior_score, prior_scores
 from ...gibbs.sentences import SentenceSampler
 from ...gibbs.state import State, UrnDraws
@@ -79,10 +78,9 @@ class SBTMSampler(SentenceSampler):
     def sweep_exactly(self, bundle: Bundle, sources: Any, states: Sequence[State]) -> None:
         bundled_sbtm.sweep(self.text, bundle, sources, states)
 
-    def sweep_by_proposals(self, state: State, key: np.uint64) -> None:
+    def sweep_by_proposals(self, state: State, offers: Offers, key: np.uint64) -> None:
         counts, chain = state.counts, from_priors([state], "chain", lambda: _Chain.of(state))
-        emission = Emission.of(counts, float(state.priors["beta"]))
-        _sweep(self.text, counts, emission, Proposal.of(counts, emission), state.topics, chain, key)
+        _sweep(self.text, counts, offers, state.topics, chain, key)
 
     def urns(self, state: State) -> dict[str, UrnDraws]:
         draws = self.text.document_offsets, state.topics
@@ -195,8 +193,7 @@ def _score_topics(chain: _Chain, before: int, after: int, gains: np.ndarray) -> 
 def _sweep(
     text: Text,
     counts: Counts,
-    emission: Emission,
-    proposal: Proposal,
+    offers: Offers,
     topics: np.ndarray,
     chain: _Chain,
     key: np.uint64,
@@ -214,11 +211,11 @@ def _sweep(
             _count_step(chain, topic, after, -1)
             _ready_rows(chain, chain.scaling, before, after)
             _prefetch_rows(chain.scores, topic, topics[np.uint64(min(step + 2, len(topics) - 1))])
-            rows = _score_topics(chain, before, after, proposal.gains)
-            other, odds = offer_topic(text, counts, emission, proposal, rows, step, topic, bits)
+            rows = _score_topics(chain, before, after, offers.gains)
+            other, odds = offer_topic(text, counts, offers, rows, step, topic, bits)
             if other != topic:
                 odds *= _prior(chain, before, other, after) / _prior(chain, before, topic, after)
-                topic = settle(text, counts, emission, proposal, topics, step, other, odds, bits)
+                topic = settle(text, counts, offers, topics, step, other, odds, bits)
             _count_step(chain, before, topic, 1)
             before = topic
         # Undoing the document's steps is cheaper than clearing K x K cells.

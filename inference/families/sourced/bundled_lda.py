@@ -68,7 +68,7 @@ def _sweep(
         draws = filled(chains, end - start)
         for token in range(start, end):
             topic, source = (
-                pick(bundle.topics, (chains, token)),
+                pick(bundle.topics, token),
                 pick(sources.of_token, (chains, token)),
             )
             store(woven.olds, (token - start) * count, where(equal(source, FROM_TOPIC), topic, -1))
@@ -119,8 +119,8 @@ def _sweep(
                 where(equal(source, FROM_BACKGROUND), other, last),
                 equal(source, FROM_REPEAT),
             )
-            draws, kept = draws + 1 - is_repeat, pick(bundle.topics, (chains, token))
-            put(bundle.topics, (chains, token), where(is_repeat, kept, last_drawn))
+            draws, kept = draws + 1 - is_repeat, pick(bundle.topics, token)
+            put(bundle.topics, token, where(is_repeat, kept, last_drawn))
             put(sources.of_token, (chains, token), source)
         close_document(bundle, woven, last_word, last)
     unweave(bundle, woven.table)

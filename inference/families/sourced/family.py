@@ -98,7 +98,7 @@ class SourcedFamily[M: SourcedModel](CoreFamily[M]):
         by_token = topics.repeat(np.diff(offsets))
         shares = source_shares(chain, history, by_token)
         table = np.transpose([np.bincount(by_token, row, len(chain.topic_word)) for row in shares])
-        credit = np.add.reduceat(history.credit(shares[0], shares[2]), offsets[:-1])
+        credit = history.credit(shares[0], shares[2], offsets)
         return credit, {SHARES: table / table.sum()}
 
     def topic_draws(self, fit: Fit, estimate: ChainEstimate) -> np.ndarray:

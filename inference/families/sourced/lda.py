@@ -4,47 +4,29 @@ A repeat has its topic summed out, so it makes no draw from its document's mixtu
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ....models.sourced import BACKGROUND
-from ...compiled.draws import draw_topic, random_bits
+from ...compiled.draws import draw_topic, random_bits, single_pair
 from ...compiled.jit import inlined, kernel
-from ...compiled.vectors import LANES, floats, in_lanes, load, store, total, zeros
-from ...gibbs.bundle import from_priors
+from ...compiled.vectors import LANES, floats, load, store, total, zeros
 from ...gibbs.counts import Counts
 from ...gibbs.emission import prefetch_row
-from ...gibbs.lda import PlainLDASampler
+from ...gibbs.lda import PlainLDASampler, is_woven
 from ...gibbs.mixture import Mixture, count_topic, open_document, use_document
-from ...gibbs.sources import FROM_REPEAT, FROM_TOPIC, History, Rates, SourcedSampler, repeat_weights
+from ...gibbs.sources import FROM_REPEAT, FROM_TOPIC, SourcedSampler, Sources
 from ...gibbs.state import State
 from ...gibbs.text import Text
 from ...sparse import Sparse
 from . import bundled_lda
 
 
-class Sources(NamedTuple):
-    """What a lone chain's kernel needs of them."""
-
-    of_token: np.ndarray  # (tokens,) uint8
-    repeat: np.ndarray  # (tokens,) the weight of a repeat
-    background: np.ndarray  # (words,)
-    background_rates: np.ndarray  # (padded topics,)
-    own_rates: np.ndarray  # 1 less those
-
-    @classmethod
-    def of(cls, history: History, state: State) -> "Sources":
-        def weights() -> tuple[np.ndarray, ...]:
-            rates, counts = Rates.of(state.priors), state.counts
-            background = state.priors.get(BACKGROUND, np.zeros(counts.num_words)).astype(np.float32)
-            shares = np.broadcast_to(rates.background, counts.num_topics)
-            return repeat_weights(history, rates), background, *map(in_lanes, (shares, 1 - shares))
-
-        return cls._make((state.arrays["sources"], *from_priors([state], "own sources", weights)))
-
-
 class SourcedLDASampler(SourcedSampler, PlainLDASampler):
+    @staticmethod
+    def widest_bundle(num_topics: int) -> int:
+        return PlainLDASampler.widest_bundle(num_topics) * is_woven(num_topics)
+
     def sweep_under(self, mixture: Mixture, state: State, key: np.uint64) -> None:
         if "sources" not in state.arrays:
             return super().sweep_under(mixture, state, key)
@@ -63,12 +45,6 @@ class SourcedLDASampler(SourcedSampler, PlainLDASampler):
 
     def drawn_shares(self, state: State) -> Sparse:
         return self.own_draws(state)
-
-
-@inlined
-def _share(key: np.uint64, counter: int) -> np.float32:
-    """Uniform in single precision, and never 1."""
-    return np.float32(np.int32(random_bits(key, counter) >> np.uint64(40))) * np.float32(2.0**-24)
 
 
 @inlined
@@ -118,7 +94,7 @@ def _sweep(
             draws -= source != FROM_REPEAT
             totals = _weigh_topics(counts, mixture, sources, word)
             repeat = sources.repeat[at] * np.float32(alpha_total + draws)
-            if _share(key, 3 * token) * (total(totals) + repeat) < repeat:
+            if single_pair(random_bits(key, 3 * token))[0] * (total(totals) + repeat) < repeat:
                 sources.of_token[at] = FROM_REPEAT
                 continue
             bits = random_bits(key, 3 * token + 1)
@@ -127,7 +103,7 @@ def _sweep(
             size = np.float32(counts.tokens_per_topic[topic]) + mixture.beta_total
             own = count * sources.own_rates[topic]
             fresh = own + size * (sources.background_rates[topic] * sources.background[word])
-            source = np.uint8(_share(key, 3 * token + 2) * fresh > own)
+            source = np.uint8(single_pair(random_bits(key, 3 * token + 2))[0] * fresh > own)
             topics[at], sources.of_token[at] = topic, source
             _count(counts, mixture, word, topic, source, 1)
             draws += 1

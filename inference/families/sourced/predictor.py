@@ -78,7 +78,7 @@ class SourcedPredictor(NamedTuple):
         for path in paths:
             topics = path.repeat(lengths)
             own, repeated = shares[0][topics, places], shares[2][topics, places]
-            tokens += np.bincount(topics, history.credit(own, repeated), size)
+            tokens += np.bincount(path, history.credit(own, repeated, document.step_offsets), size)
         return tokens / len(paths)
 
     def _plain(self, document: Document) -> tuple[Predictor, Document]:

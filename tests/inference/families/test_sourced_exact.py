@@ -17,8 +17,9 @@ from support.states import sampler_for
 from support.tiny_models import MODELS, TOPICS
 from topiczoo.corpus.tokens import Tokens, owners
 from topiczoo.evaluation.monte_carlo import assert_mean_is, batch_means, standard_error
+from topiczoo.inference.families.sourced import sentences as sourced_sentences
 from topiczoo.inference.family import Running, family_of
-from topiczoo.inference.gibbs import lda
+from topiczoo.inference.gibbs import lda, sentences
 from topiczoo.inference.gibbs.context import RunContext
 from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.inference.gibbs.shard import Shard
@@ -49,14 +50,20 @@ CASES = {
     "lda-run": (LDA(**REPEATS), [[[1, 0, 0, 0, 0]]]),
     "sbtm-wide": (
         tz.SBTM(
-            11,
-            alpha=np.arange(1, 12),
+            19,
+            alpha=np.arange(1, 20),
             beta=0.3,
             gamma=0.2,
-            **BOTH | {"background_rate": np.linspace(0.1, 0.8, 11)},
+            **BOTH | {"background_rate": np.linspace(0.1, 0.8, 19)},
         ),
         [[[0, 1], [1]]],
     ),
+}
+# The kernel for many topics, where words have rows and where they have lists.
+CASES |= {
+    f"{name}-{layout}": CASES[name]
+    for name in ("sbtm", "htmm", "sbtm-wide", "sbtm-background", "htmm-repeats")
+    for layout in ("offers", "lists")
 }
 
 
@@ -95,6 +102,10 @@ def features(model, corpus, topics, sources):
 def test_draws_match_the_enumerated_posterior(case, monkeypatch):
     if case == "lda-rows":  # the kernel for more topics
         monkeypatch.setattr(lda, "MOST_BUNDLED", 0)
+    if case.endswith(("offers", "lists")):
+        monkeypatch.setattr(sentences, "PROPOSALS_FROM", 1)
+    if case.endswith("lists"):
+        monkeypatch.setattr(sourced_sentences, "LISTS_FROM", 1)
     model, documents = CASES[case]
     corpus = reference.corpus_of(documents)
     (chain, shard, seeds), draws = seeded(model, corpus), []

@@ -35,8 +35,12 @@ def test_planted_topics_and_sources_are_found(family):
     assert matched_correlations(truth, fit).min() > 0.95
     unseeded = tz.fit(family(5, **BOTH, background_strength=0), train, **options)  # as simulated
     assert np.corrcoef(truth["background"], unseeded.background)[0, 1] > 0.8
+    # A higher rate and a longer delay look alike, so it is their share of the tokens that is known.
+    before = np.arange(12 * 8)
+    share = np.mean(RATES["repeat_rate"] * before / (before + RATES["repeat_delay"]))
     # Four standard errors, were a tenth of the tokens independent trials.
-    assert fit.priors["repeat_rate"] == pytest.approx(0.3, abs=4 * (0.21 / 2600) ** 0.5)
+    error = (share * (1 - share) / (train.num_tokens / 10)) ** 0.5
+    assert fit.sources["repeat"] == pytest.approx(share, abs=4 * error)
     assert tz.heldout(fit, test).perplexity < 0.95 * tz.heldout(plain, test).perplexity
 
 
