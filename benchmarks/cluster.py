@@ -11,7 +11,7 @@ from topiczoo.corpus.tokens import Tokens
 from common import corpora_folder, finish, load
 
 TARGET, COPIES = 1.7, 10
-OPTIONS = {"chains": 2, "warmup": 10, "draws": 5, "progress": False}
+OPTIONS = {"chains": 4, "warmup": 30, "draws": 15, "progress": False}
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 
 

@@ -20,10 +20,12 @@ VARIATIONAL = ("gensim", "scikit-learn")
 # Where the leading peer stands after each turn. MALLET can pause every tenth sweep from the 30th.
 BURN_IN, GOALS, SCORED_GOALS = 100, (30, *range(100, 501, 50)), (30, 100, 200, 350, 500)
 STEP = 10
-# A default fit has 400 sweeps. With fewer, its start weighs more, so this errs against topiczoo.
-FIT_SWEEPS = {"ap": 400, "20ng": 160}
-# It has eight chains. With many topics each runs alone or in a pair, so two stand for them.
-CHAINS = {20: 8, 100: 2, 1000: 2}
+# A default fit has eight chains of 400 sweeps. The slower cells have fewer, to save an hour. What
+# all chains share then weighs more, as does the start, so this errs against topiczoo.
+CHAINS_AND_SWEEPS = {
+    "ap": {20: (8, 400), 100: (8, 400), 1000: (2, 400)},
+    "20ng": {20: (8, 400), 100: (2, 400), 1000: (2, 160)},
+}
 FITS = (25, 50, 100, 200, 500)
 FITS_UNTIL_REACHED = (150, 300, 400, 700, 1000, 1500)
 # By K: the most test documents to score, evenly spaced. A cell has some thirty points.
@@ -70,13 +72,14 @@ def throughput(scratch: Path, corpus: str, num_topics: int) -> Results:
         def rate(name: str) -> float:
             return tokens * sweeps[name] / peers[name].ask("advance", sweeps[name])
 
+        chains, length = CHAINS_AND_SWEEPS[corpus][num_topics]
         found: Results = {"peer": max(PEERS, key=rate)}
         for name in OWN:
             with Process(name, scratch, num_topics) as own:
                 own.load(corpus)
-                own.ask("rehearse", chains := CHAINS[num_topics])
-                before, seconds = rate(found["peer"]), own.ask("whole_fit", FIT_SWEEPS[corpus])
-            speed = tokens * chains * FIT_SWEEPS[corpus] / seconds
+                own.ask("rehearse", chains)
+                before, seconds = rate(found["peer"]), own.ask("whole_fit", length)
+            speed = tokens * chains * length / seconds
             found[name] = speed, (before + rate(found["peer"])) / 2
     return found
 

@@ -54,8 +54,11 @@ The kernels:
 - Kernels check no bounds. `Tokens` checks its arrays when built, and `results/validation.py` a
   fit's.
 - A topic is drawn by choosing a lane with an in-register prefix sum, and a vector within that lane.
-- LDA weighs a token's topics before the last token is counted back in, and then corrects exactly
-  for the one weight that changed. The processor can then overlap two tokens.
+- With few topics, chains that share a thread are swept as a *bundle*, each in its own lanes of
+  every vector (`bundle.py`, `meeting.py`). A chain draws the same in any bundle.
+- With more, LDA weighs a token's topics before the last token is counted back in, and then corrects
+  exactly for the one weight that changed. The processor can then overlap two tokens, and up to 128
+  topics two chains as well.
 - From 200 topics, LDA splits a token's weights into its word's list and the part that `beta` gives,
   whose total it keeps up to date. Under TOT, a token whose topic holds most of its document's
   weight first tries a bound on the other topics, which usually shows that it stays.
@@ -68,7 +71,8 @@ The kernels:
   counts: a longer one, a repetitive one, or any under a tiny `beta`.
 - With further sources, a sentence's topic is proposed with the sources summed out and the counts
   held still, and its sources are then drawn in turn. A Metropolis-Hastings step corrects that.
-  Given its sources, a sentence would hardly ever move. In LDA, a repeat has its topic summed out.
+  Given its sources, a sentence would hardly ever move. From 65 topics that step is one of the
+  `offers.py`, and from 250 it reads lists. In LDA, a repeat has its topic summed out.
 - A bigram table keeps only its tables' sizes, in a short sorted list for each pair of words in the
   corpus. A word's weights are then a dense pass over the topics, and that list.
 - In scoring, particles share the prior's part of each prediction and keep their own counts sparse.

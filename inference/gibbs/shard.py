@@ -88,12 +88,13 @@ class Shard:
         """Fold the state into the documents' means as draw `number`, from 1."""
         state = self.state(counts, priors)
         sampler, topics, topical = self.sampler, state.topics, self.sampler.topical(state)
+        # First, so that its tables of topics by topics are gone before the means make theirs.
+        tally = Tally.of(sampler, state, tuple(priors), np.uint64(0))
         credit, stepping = sampler.credit(state), sampler.stepping(state)
         transitions = partial(sampler.mean_transition, state)
         drawn = sampler.drawn_shares(state)
         steps: dict[str, Any] = {"credit": credit, "stepping": stepping, "drawn": drawn}
         totals = self.progress.means.add(plan, number, self.tokens, topics, transitions, **steps)
-        tally = Tally.of(sampler, state, tuple(priors), np.uint64(0))
         assignments = self._assignments(plan, topical) if keep_assignments else None
         return ShardDraw(tally, totals, assignments, sampler.read(state))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..sparse import Sparse, rows_of
+from ..sparse import Sparse, by_rows, rows_of
 from .estimate import ChainEstimate
 
 NO_MATCH = -1
@@ -32,11 +32,17 @@ class Signer(NamedTuple):
         return cls(evenly(np.flatnonzero(has_words), _MOST_COLUMNS), np.sort(commonest))
 
     def signatures(self, chain: ChainEstimate) -> np.ndarray:
-        table = chain.stored("topic_word")
-        is_sparse = isinstance(table, Sparse)
-        roots = np.sqrt(np.asarray(table.part(self.words)) if is_sparse else table[:, self.words])
         by_document = share_profiles(rows_of(chain.stored("document_tokens"), self.documents))
-        return np.hstack([by_document, unit_rows(roots - roots.mean(0))])
+        table, known = chain.stored("topic_word"), len(self.documents)
+        # Filled in place, since with many topics a few copies would be a fit's peak of memory.
+        found = np.empty((len(table), known + len(self.words)))
+        found[:, :known], roots = by_document, found[:, known:]
+        own = table.part(self.words) if isinstance(table, Sparse) else table[:, self.words].T
+        for words, block in by_rows(own):
+            roots[:, words] = np.sqrt(block).T
+        roots -= roots.mean(0)
+        roots /= np.maximum(np.sqrt(np.vecdot(roots, roots)), 1e-12)[:, None]
+        return found
 
 
 def share_profiles(document_tokens: np.ndarray) -> np.ndarray:
@@ -56,7 +62,7 @@ def evenly(items: np.ndarray, most: int) -> np.ndarray:
 
 
 def rounded(signatures: np.ndarray) -> np.ndarray:
-    return np.rint(signatures * _RESOLUTION).astype(np.int16)
+    return np.array([np.rint(row * _RESOLUTION).astype(np.int16) for row in signatures])
 
 
 def in_order(rows: np.ndarray, numbers: np.ndarray) -> np.ndarray:
@@ -72,7 +78,7 @@ def matched(reference: np.ndarray, signatures: np.ndarray, named: int = 0) -> np
     """
     from scipy.optimize import linear_sum_assignment
 
-    likeness = reference[named:].astype(np.float32) @ signatures[named:].astype(np.float32).T
+    likeness = np.asarray(reference[named:], np.float32) @ signatures[named:].astype(np.float32).T
     rows, columns = linear_sum_assignment(likeness, maximize=True)
     numbers = np.full(len(reference), NO_MATCH)
     numbers[:named], numbers[named + rows] = range(named), named + columns
@@ -97,9 +103,8 @@ def matched_together(
             if is_added[number] and is_added.sum() == 1:
                 continue
             total -= is_added[number] * own[numbers[number]]
-            others = np.rint(
-                total / np.float32(is_added.sum() - is_added[number]), dtype=np.float32
-            )
+            others = np.divide(total, is_added.sum() - is_added[number], dtype=np.float32)
+            np.rint(others, out=others)
             numbers[number], is_added[number] = matched(others, own, named), counted[number]
             total += is_added[number] * own[numbers[number]]
         if all(map(np.array_equal, before, (numbers, is_added))):
