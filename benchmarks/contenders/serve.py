@@ -28,8 +28,8 @@ class Contender(ABC):
     def __init__(self, folder: Path, num_topics: int) -> None:
         """Read the corpus. The random start belongs to the first `advance`, where it is timed."""
 
-    @abstractmethod
-    def advance(self, sweeps: int) -> None: ...
+    def advance(self, sweeps: int) -> None:
+        raise NotImplementedError
 
     def estimate(self) -> tuple[np.ndarray, np.ndarray]:
         """Alpha, and each topic's weights for the words in the order of their ids."""

@@ -1,4 +1,4 @@
-"""topiczoo's Gibbs samplers. No other file of the speed benchmark uses the library's internals."""
+"""topiczoo's fits, each of which is timed whole."""
 
 from functools import partial
 from pathlib import Path
@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import topiczoo as tz
 from topiczoo.corpus.tokens import Tokens
-from topiczoo.inference.gibbs.runner import GibbsRun
 
 from . import arrays
 from .serve import Contender
@@ -23,28 +22,16 @@ def read_corpus(folder: Path) -> tz.Corpus:
     return tz.Corpus(tokens, tuple(arrays.vocabulary(folder)), tuple(ids), pd.DataFrame(index=ids))
 
 
-class WarmUp(tz.Gibbs):
-    """Ends before its first draw."""
-
-    @property
-    def sweeps(self) -> int:
-        return self.warmup
-
-
 class LDA(Contender):
     kind = tz.LDA
 
     def __init__(self, folder: Path, num_topics: int) -> None:
         self.model, self.corpus = self.kind(num_topics), read_corpus(folder)
-        self.num_tokens, self.sweeps = self.corpus.num_tokens, 0
+        self.num_tokens = self.corpus.num_tokens
 
     def warm_up(self) -> None:
-        self.advance(30)
         self.fit(30)
         self.last_state(1)
-
-    def advance(self, sweeps: int) -> None:
-        self._run(WarmUp(chains=1, warmup=self.sweeps + sweeps))
 
     def rehearse(self, chains: int) -> None:
         """Loads the kernels that a real corpus needs, and the tiny one does not."""
@@ -76,13 +63,6 @@ class LDA(Contender):
 
     def _fit(self, **options: int) -> None:
         self.result = tz.fit(self.model, self.corpus, chains=1, **options, **_QUIET)
-
-    def _run(self, method: tz.Gibbs) -> None:
-        if not self.sweeps:
-            self.run = GibbsRun(self.model, self.corpus, method, seed=0, workers=1)
-            self.run.start(None, False)
-        self.run.method, self.sweeps = method, method.sweeps
-        self.run.run(False, lambda: None)
 
 
 class SBTM(LDA):
