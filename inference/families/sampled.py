@@ -47,6 +47,7 @@ class SampledFamily[M: Model](Family[M]):
     # Whether it starts from clusters of passages instead, where the corpus has enough of them.
     starts_from_passages: ClassVar[bool] = False
     tries_pilot_too: ClassVar[bool] = False
+    mixes_by_sentence: ClassVar[bool] = False  # each sentence has a mixture, in the pilot too
 
     def check(self, corpus: Corpus, method: Method) -> None:
         super().check(corpus, method)

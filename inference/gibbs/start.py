@@ -109,16 +109,16 @@ def _from_pilot(
 ) -> None:
     """Each sentence takes the commonest topic of its words in a pilot, and any surplus is merged.
 
-    A model of words keeps the pilot's topics.
+    A model of words keeps the pilot's topics, so the pilot itself merges its surplus.
     """
     model, surpluses = context.model, _surpluses(context)
     _pilot(context, group, rng, tick, surpluses[0])
-    if model.unit == "word":
-        group.read(keep_pilot)
-    else:
+    if model.unit != "word":
         group.read(_end_pilot, len(model.seed_words or ()), group.keys(rng))
     for surplus, left in pairwise(surpluses):
         _merge(context, group, rng, tick, surplus, left)
+    if model.unit == "word":
+        group.read(keep_pilot)
 
 
 def _trial(context: RunContext, group: ShardGroup, rng: np.random.Generator) -> float:
@@ -172,8 +172,8 @@ def _surpluses(context: RunContext) -> list[int]:
     """The topics beyond the model's own at each stage, down to 0."""
     model, size = context.model, context.model.num_topics
     # Seed words tie a topic to its number, which merging would not keep.
-    is_seeded = model.seed_words is not None
-    if model.unit == "word" or is_seeded or not 1 < size <= _MOST_TOPICS_TO_MERGE:
+    can_merge = model.seed_words is None and 1 < size <= _MOST_TOPICS_TO_MERGE
+    if not can_merge or (model.unit == "word" and not _pilots_by_sentence(context)):
         return [0]
     room = len(context.corpus.tokens.spans) // _FEWEST_SENTENCES_PER_TOPIC - size
     most = max(min(_SURPLUS_PER_TOPIC * size, MOST_SURPLUS, room), 0)
@@ -189,12 +189,16 @@ def _merge(
     surplus: int,
     left: int,
 ) -> None:
-    """Let the sentences settle, and merge topics until the surplus is `left`. Counts go stale."""
+    """Let the steps settle, and merge topics until the surplus is `left`. Counts go stale."""
     model, size = context.model, context.model.num_topics
-    context.recount(group, context.family.sampler, size + surplus)
-    priors = model._first_priors(model.prior_names, surplus)
-    for name in (name for name in priors if model._prior(name).is_proportional):
-        priors[name] = priors[name] * (2 / (size + surplus))  # as diffuse as a mixture's
+    if model.unit == "word":
+        context.recount(group, PlainLDASampler, size + surplus)
+        priors = _pilot_priors(context, size + surplus)
+    else:
+        context.recount(group, context.family.sampler, size + surplus)
+        priors = model._first_priors(model.prior_names, surplus)
+        for name in (name for name in priors if model._prior(name).is_proportional):
+            priors[name] = priors[name] * (2 / (size + surplus))  # as diffuse as a mixture's
     for _ in range(_SWEEPS_PER_STAGE):
         group.change(Shard.sweep, priors, group.keys(rng))
         tick()
@@ -214,18 +218,28 @@ def _pilot(
     context: RunContext, group: ShardGroup, rng: np.random.Generator, tick: Tick, surplus: int = 0
 ) -> None:
     """Leaves each shard with a topic for each token."""
-    size, corpus = context.model.num_topics + surplus, context.corpus
-    group.read(_begin_pilot, context.family, size, group.keys(rng))
+    size, by_sentence = context.model.num_topics + surplus, _pilots_by_sentence(context)
+    group.read(_begin_pilot, context.family, size, group.keys(rng), by_sentence)
     context.recount(group, PlainLDASampler, size)
-    # In short documents a smaller alpha is needed, or the prior would drown out the words.
-    mean_length = corpus.num_tokens / np.count_nonzero(~corpus.is_empty)
-    alpha = min(_PILOT_ALPHA, mean_length / (8 * size))
-    priors = {"alpha": np.full(size, alpha), "beta": np.array(_PILOT_BETA)}
+    priors = _pilot_priors(context, size)
     if context.model.seed_words is not None:
         return hold_seeds(group, context.seeds, priors, PILOT_SWEEPS, rng, tick)
     for _ in range(_pilot_sweeps(surplus)):
         group.change(Shard.sweep, priors, group.keys(rng))
         tick()
+
+
+def _pilots_by_sentence(context: RunContext) -> bool:
+    """Topics that always share a document can be told apart only by their sentences."""
+    return context.family.mixes_by_sentence and context.model.seed_words is None
+
+
+def _pilot_priors(context: RunContext, size: int) -> Priors:
+    corpus, by_sentence = context.corpus, _pilots_by_sentence(context)
+    mixtures = len(corpus.tokens.spans) if by_sentence else np.count_nonzero(~corpus.is_empty)
+    # In short documents a smaller alpha is needed, or the prior would drown out the words.
+    alpha = min(_PILOT_ALPHA, corpus.num_tokens / mixtures / (8 * size))
+    return {"alpha": np.full(size, alpha), "beta": np.array(_PILOT_BETA)}
 
 
 def _scatter(shard: Shard, _: Counts, family: "SampledFamily", size: int, keys: np.ndarray) -> None:
@@ -246,9 +260,17 @@ def _settle(
 
 
 def _begin_pilot(
-    shard: Shard, counts: Counts, family: "SampledFamily", size: int, keys: np.ndarray
+    shard: Shard,
+    counts: Counts,
+    family: "SampledFamily",
+    size: int,
+    keys: np.ndarray,
+    by_sentence: bool = False,
 ) -> None:
-    shard.sampler = PlainLDASampler(Text.of(shard.tokens, "word", 0))
+    text = Text.of(shard.tokens, "word", 0)
+    if by_sentence:
+        text = text._replace(document_offsets=shard.tokens.sentence_steps[0])
+    shard.sampler = PlainLDASampler(text)
     _scatter(shard, counts, family, size, keys)
 
 

@@ -98,7 +98,7 @@ class SegmentFamily[M: SegmentModel](TwoLevelFamily[M]):
 @register(LDSeg)
 class LDSegFamily(SegmentFamily[LDSeg]):
     sampler = LDSegSampler
-    is_topics_alone = True
+    is_topics_alone = mixes_by_sentence = True
 
 
 @register(NTSeg)
