@@ -101,7 +101,7 @@ def _factor(text: Text, emission: Emission, start: int, token: int, end: int) ->
 
 
 @called
-def _row(counts: Counts, lists: Lists, word: int, spare: int, mask: int) -> int:
+def _row(counts: Counts, lists: Lists, word: int, spare: int, mask: int) -> int | np.int64:
     start, length = place_of(lists, word)
     if length == HAS_ROW:
         return start

@@ -4,7 +4,7 @@ A model gives its part as `prior`, a tuple of rows of `prior_score` that add up,
 single topics in `gains`. It multiplies an offer's odds by its own exact odds.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,7 +48,8 @@ def settle(
     key: np.uint64,
 ) -> int:
     """Accept an offer or not, and give the sentence's topic."""
-    topic, accepts = np.int64(topics[step]), uniform(key, 2) < odds
+    topic: Any = np.int64(topics[step])
+    accepts = uniform(key, 2) < odds
     _settle(text, counts, offers.plain, offers.sourced, (step, topic, other), accepts)
     topics[step] = topic = other if accepts else topic
     return topic

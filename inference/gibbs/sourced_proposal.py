@@ -35,6 +35,7 @@ from .sources import DROWNING, FROM_BACKGROUND, FROM_TOPIC, LEAST_WEIGHT, Source
 from .text import Text
 
 _RULED_OUT = -(2**30)  # the padding's score
+_TOKENS_IN_RANGE = 2**16  # so many cannot make a score overflow
 
 
 class SourcedProposal(NamedTuple):
@@ -146,6 +147,15 @@ def _multiply(
     )
 
 
+@called
+def _recentre(scores: np.ndarray, size: int) -> None:
+    top = scores[0]
+    for topic in range(size):
+        top = max(top, scores[topic])
+    for topic in range(len(scores)):
+        scores[topic] = max(scores[topic] - top, _RULED_OUT // 2) if topic < size else _RULED_OUT
+
+
 @inlined
 def _score(text: Text, counts: Counts, proposal: SourcedProposal, prior: tuple, step: int) -> int:
     """With the sources summed out, and the counts held still in the sentence. Gives the best."""
@@ -176,6 +186,8 @@ def _score(text: Text, counts: Counts, proposal: SourcedProposal, prior: tuple, 
         for block in range(rest, width, LANES):
             _multiply(counts, proposal, rows, terms, block, narrow)
         rows_of_four(counts, counts.lists, words, False)
+        if (token + 4 - start) % _TOKENS_IN_RANGE == 0:
+            _recentre(proposal.scores, counts.num_topics)
     highest = load_wide(proposal.scores, 0)
     for block in range(WIDE, len(proposal.scores), WIDE):
         highest = maximum(highest, load_wide(proposal.scores, block))

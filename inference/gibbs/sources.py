@@ -270,7 +270,7 @@ def _credit(
             word, copies = history.words[at], np.int64(history.copies[at])
             total += worth[word] * own[at]
             # With no branch, since whether a word came before cannot be predicted.
-            came = np.float64(min(copies, 1))
+            came = np.float64(np.minimum(copies, 1))
             worth[word] = worth[word] * (came + came * repeated[at] / max(copies, 1)) + (1 - came)
         credit[np.uint64(step)] = total
 

@@ -14,7 +14,7 @@ from ..family import family_of
 from ..means.estimate import ChainEstimate
 from .urn import Particles, Urn, advance, reset
 
-_GUIDES = 2**12  # for each topic
+_MOST_GUIDES = 2**12  # for each topic
 
 
 def replicas(
@@ -32,11 +32,12 @@ def words_for(
     lengths, (size, num_words) = np.diff(steps.token_offsets), topic_word.shape
     # Topic k's cumulative probabilities run from k to k + 1, so one search serves all the topics.
     cumulative = (np.minimum(topic_word.cumsum(1), 1) + np.arange(size)[:, None]).ravel()
-    guides = cumulative.searchsorted(np.arange(size * _GUIDES + 1) / _GUIDES, side="right")
+    each = min(1 << num_words.bit_length(), _MOST_GUIDES)  # a power of two scales a point exactly
+    guides = cumulative.searchsorted(np.arange(size * each + 1) / each, side="right")
     for topics in paths:
         by_token = np.repeat(topics, lengths)
         cells = np.empty(len(by_token), np.int64)
-        _search(cumulative, guides, by_token + rng.random(len(by_token)), cells)
+        _search(cumulative, guides, each, by_token + rng.random(len(by_token)), cells)
         yield np.minimum(cells - by_token * num_words, num_words - 1)
 
 
@@ -86,11 +87,11 @@ def from_declaration(
 
 @kernel
 def _search(
-    cumulative: np.ndarray, guides: np.ndarray, points: np.ndarray, cells: np.ndarray
+    cumulative: np.ndarray, guides: np.ndarray, each: int, points: np.ndarray, cells: np.ndarray
 ) -> None:
     """As `searchsorted`, but from a guide that leaves only a few cells to pass."""
     for token in range(len(points)):
-        cell = guides[int(points[token] * _GUIDES)]
+        cell = guides[int(points[token] * each)]
         while cell < len(cumulative) and cumulative[cell] <= points[token]:
             cell += 1
         cells[token] = cell

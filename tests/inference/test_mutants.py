@@ -28,7 +28,7 @@ STRUCTURE_HELDOUT = ORDER_HELDOUT.replace("order", "structure")
 # The file, the term, what replaces it, and the test that has to notice.
 MUTANTS = {
     "repeated words": ("gibbs/bundled_sentence.py", "np.int32(text.repeats[at]), slope", "np.int32(0), slope", f"{GIBBS}[sbtm-dense]"),
-    "own repeated words": ("gibbs/bundled_sentence.py", "(is_old ^ first[1])", "(is_old + first[1])", f"{GIBBS}[sbtm-dense]"),
+    "own repeated words": ("gibbs/bundled_sentence.py", "(is_old ^ second[1])", "(is_old + second[1])", f"{GIBBS}[sbtm-dense]"),
     "growing topic": ("gibbs/bundled_sentence.py", "np.float32(token - span[0]) * slope + ", "", f"{GIBBS}[htmm-dense]"),
     "long sentence's repeats": ("gibbs/emission.py", " + np.float32(text.repeats[position])", "", f"{GIBBS}[htmm-long-mixed]"),
     "sbtm a=k=b": ("families/core/bundled_sbtm.py", " + (stays & spread(returns))", "", f"{GIBBS}[sbtm-flat-dense]"),

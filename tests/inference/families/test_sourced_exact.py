@@ -21,9 +21,11 @@ from topiczoo.inference.families.sourced import sentences as sourced_sentences
 from topiczoo.inference.family import Running, family_of
 from topiczoo.inference.gibbs import lda, sentences
 from topiczoo.inference.gibbs.context import RunContext
+from topiczoo.inference.gibbs.counts import Counts
 from topiczoo.inference.gibbs.group import LocalGroup
 from topiczoo.inference.gibbs.shard import Shard
 from topiczoo.inference.gibbs.sources import SEEDS
+from topiczoo.inference.gibbs.state import State
 from topiczoo.inference.means.estimate import Learned
 from topiczoo.models.declaring import double_precision
 from topiczoo.models.documents import Documents
@@ -116,6 +118,23 @@ def test_draws_match_the_enumerated_posterior(case, monkeypatch):
         draws.append((shard.progress.topics.copy(), shard.progress.arrays["sources"].copy()))
     sampled = features(model, corpus, *map(np.array, zip(*draws[100:], strict=True)))
     assert_mean_is(batch_means(sampled), softmax(scores) @ features(model, corpus, paths, sources))
+
+
+@pytest.mark.slow
+def test_a_sentence_of_millions_of_tokens_goes_to_the_topic_that_has_its_words():
+    length, size, num_words = 6_000_000, 70, 50
+    tokens = Tokens.without_text(np.arange(length) % 10, np.array([length]), np.array([1]))
+    sampler = sampler_for(tz.HTMM(size, background=True), tokens, num_words)
+    counts = Counts.of_seeds(tokens.word_counts(num_words), size, None)
+    counts.word_topic[10:20, :size], counts.tokens_per_topic[:size] = 10**6, 10**7
+    counts.word_topic[:20, 5] = np.repeat([10**6, 0], 10)
+    topics = np.array([9], np.uint16)
+    arrays = sampler.first_arrays() | {"sources": np.zeros(length, np.uint8)}
+    sampler.count_in(counts, topics, arrays)
+    priors = {"alpha": np.ones(size), "beta": np.array(0.05), "epsilon": np.array(0.5)}
+    priors |= {"background_rate": np.full(size, 0.3), "background": np.ones(num_words) / num_words}
+    sampler.sweep(State(topics, counts, priors, {}, arrays), np.uint64(1))
+    assert topics[0] == 5
 
 
 def test_the_log_joint_is_the_story_s():
