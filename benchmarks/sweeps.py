@@ -4,12 +4,19 @@ import time
 from typing import Any
 
 import topiczoo as tz
-from contenders.with_topiczoo import WarmUp
 from topiczoo.inference.family import family_of
 from topiczoo.inference.gibbs.runner import GibbsRun
 from topiczoo.models.response_model import response_of, settled
 
 SKIPPED, TIMED, ROUNDS = 60, 40, 2
+
+
+class WarmUp(tz.Gibbs):
+    """Ends before its first draw."""
+
+    @property
+    def sweeps(self) -> int:
+        return self.warmup
 
 
 def sweep_seconds(model: tz.Model, corpus: tz.Corpus) -> float:
