@@ -71,8 +71,8 @@ The kernels:
   counts: a longer one, a repetitive one, or any under a tiny `beta`.
 - With further sources, a sentence's topic is proposed with the sources summed out and the counts
   held still, and its sources are then drawn in turn. A Metropolis-Hastings step corrects that.
-  Given its sources, a sentence would hardly ever move. From 65 topics that step is one of the
-  `offers.py`, and from 250 it reads lists. In LDA, a repeat has its topic summed out.
+  Given its sources, a sentence would hardly ever move. From 65 topics `sourced_proposal.py` takes
+  that step, and from 250 it reads lists. In LDA, a repeat has its topic summed out.
 - A bigram table keeps only its tables' sizes, in a short sorted list for each pair of words in the
   corpus. A word's weights are then a dense pass over the topics, and that list.
 - In scoring, particles share the prior's part of each prediction and keep their own counts sparse.

@@ -43,8 +43,8 @@ _MOST_TOPICS_TO_MERGE = 99  # past this, the surplus costs time and memory, and 
 
 # Where every passage mixes all the topics, their clusters say little, and sentences are slow to
 # leave them. So a sentence model tries its pilot too, and uses that if it is clearly better.
-# On real text it leads by up to 0.03, but its topics replicate worse. Where passages fail, it leads
-# by 0.05 or more.
+# On real text the pilot's log joint leads by up to 0.03, yet replicates that start differently
+# agree less. On simulated text whose passages say little, it leads by 0.045 or more.
 _TRIAL_SWEEPS, _CLEAR_LEAD = 15, 0.04  # in nats a token
 _MOST_TRIAL_TOKENS = 1_000_000
 
